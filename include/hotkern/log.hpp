@@ -1,0 +1,22 @@
+#pragma once
+
+#include <hotkern/export.hpp>
+
+#include <functional>
+#include <string_view>
+
+namespace hotkern {
+
+/// Each level includes those before it. `info` adds a line for each miss, with its reason.
+enum class LogLevel { off, warn, info, debug };
+
+using LogFunction = std::function<void(LogLevel level, std::string_view message)>;
+
+/// Sends hotkern's messages to `function`, which any thread may call. An empty one restores standard error.
+/// Returns the function that was set before.
+HOTKERN_API LogFunction set_log_function(LogFunction function);
+
+/// Overrides HOTKERN_LOG.
+HOTKERN_API void set_log_level(LogLevel level);
+
+} // namespace hotkern

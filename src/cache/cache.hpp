@@ -1,0 +1,79 @@
+#pragma once
+
+#include "cache/key.hpp"
+
+#include <hotkern/cache_settings.hpp>
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace hotkern::cache {
+
+/// An entry's checked and unpacked content.
+struct Found {
+    std::string payload;
+    KeyId id;                 ///< Differs from the one asked for only after `find_for_any_compiler`.
+    double build_seconds = 0; ///< What making it took.
+    const char *store = "";   ///< "memory", "disk", "bundle" or "remote"
+};
+
+using FoundPointer = std::shared_ptr<const Found>;
+
+/// Says whether an entry is of use, for example by giving it to a driver. One that is refused counts as damaged:
+/// the search goes on in the next store, and what is built in the end replaces it. What it throws is passed on.
+using Accept = std::function<bool(const FoundPointer &)>;
+
+/// The duty to build one key. Other threads, processes and machines that want the key wait, for a bounded time,
+/// until it is published or the claim is dropped. It may be handed to another thread.
+class Claim {
+public:
+    virtual ~Claim() = default;
+
+    /// Why the look-up missed: what differs from the nearest earlier build of the same name.
+    virtual const std::string &reason() const = 0;
+
+    /// Whether another thread, process or machine waits for this key. For a holder that could publish later.
+    virtual bool is_awaited() const = 0;
+
+    /// Stores the result wherever the mode allows, and ends the claim. A storage fault is a warning.
+    virtual void publish(std::string payload, double build_seconds) = 0;
+};
+
+/// Exactly one of the two is set.
+struct Obtained {
+    FoundPointer found;
+    std::unique_ptr<Claim> claim;
+};
+
+/// Memory, a folder, bundles and a remote store, searched in that order. No storage fault is ever thrown: it gives
+/// one warning, and the look-up misses. Safe to share among threads.
+class Cache {
+public:
+    /// The process's cache for these settings, whose mode must not be `off`. Checks the folder, once.
+    static std::shared_ptr<Cache> open(const CacheSettings &settings);
+
+    /// Takes no lock and needs no write. Null on a miss.
+    FoundPointer find(const KeyId &id, const Accept &accept);
+
+    /// For a machine without the compiler: searches the bundles by inputs and target alone.
+    FoundPointer find_for_any_compiler(const KeyId &id, const Accept &accept);
+
+    /// For after `find` missed: waits for whoever builds the key, or else claims it. In the mode `require` it throws
+    /// BuildError, with the reason for the miss, instead of claiming.
+    Obtained obtain(const Key &key, const Accept &accept);
+
+    /// Replaces an entry by an equivalent one that holds more.
+    void improve(const Key &key, std::string payload, double build_seconds);
+
+    /// A note is a small replaceable record that only saves work. Empty if it is absent or damaged.
+    std::string read_note(const support::Digest &name);
+    void write_note(const support::Digest &name, std::string_view bytes);
+};
+
+/// Counts a build that went past the cache. Hits, misses and waits count themselves.
+void count_bypass();
+
+} // namespace hotkern::cache

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "support/field.hpp"
+#include "support/hash.hpp"
+
+#include <string>
+
+namespace hotkern::cache {
+
+support::Digest digest_of(const support::Fields &fields);
+
+/// The digests of a key's three parts: all that a look-up needs.
+struct KeyId {
+    support::Digest inputs;
+    support::Digest target;
+    support::Digest compiler;
+
+    bool operator==(const KeyId &) const = default;
+
+    /// Names the entry. Its hex digits are the key that users see.
+    support::Digest combined() const;
+};
+
+/// Everything that decides a build's result.
+struct Key {
+    support::Fields inputs;
+    support::Fields target;
+    support::Fields compiler;
+    /// What is built, such as "saxpy.cl". Not hashed: it groups the earlier builds that a miss is compared with.
+    std::string name;
+
+    KeyId id() const;
+};
+
+} // namespace hotkern::cache

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "support/hash.hpp"
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+namespace hotkern::source {
+
+/// Source as a compiler should see it: UTF-8 with no BOM, LF line ends and a final newline, with the saved file's
+/// line numbers. Immutable.
+struct Text {
+    std::string bytes;
+    support::Digest digest; ///< Of `bytes`, so the way a file was saved does not change a key.
+};
+
+using TextPointer = std::shared_ptr<const Text>;
+
+/// Cleans source as people save it. Throws Error, naming `name`, if it is not text or is past the size limit.
+TextPointer clean_text(std::string saved, std::string_view name);
+
+/// The file as it is now. A file is read once a process and only checked afterwards.
+/// Throws Error if it cannot be read.
+TextPointer read_text(const std::string &path);
+
+} // namespace hotkern::source

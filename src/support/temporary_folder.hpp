@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+
+namespace hotkern::support {
+
+/// A new private folder, removed with all that it holds. Its path has only characters that are safe in any
+/// compiler's options. A forked child leaves its parent's folders alone.
+class TemporaryFolder {
+public:
+    /// Tries TMPDIR, /tmp, /dev/shm and /var/tmp. Throws FileError if none can be written.
+    TemporaryFolder();
+    TemporaryFolder(const TemporaryFolder &) = delete;
+    TemporaryFolder &operator=(const TemporaryFolder &) = delete;
+    ~TemporaryFolder();
+
+    const std::string &path() const { return path_; }
+
+    /// Adds `name` as a symbolic link to `target`, and returns the link's path.
+    std::string link(const std::string &name, const std::string &target) const;
+
+private:
+    std::string path_;
+    int owner_;
+};
+
+} // namespace hotkern::support

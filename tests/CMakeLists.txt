@@ -1,0 +1,21 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+add_library(hotkern_test_common STATIC common/files.cpp common/process.cpp)
+target_include_directories(hotkern_test_common PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(hotkern_test_common PUBLIC GTest::gmock GTest::gtest)
+
+# Makes the program test_<name> of the current folder's *_test.cpp files. Further arguments are what it links.
+function(hotkern_add_tests name)
+    file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
+    add_executable(test_${name} ${sources})
+    target_link_libraries(test_${name} PRIVATE ${ARGN} hotkern_test_common GTest::gmock_main)
+    target_compile_options(test_${name} PRIVATE -O0) # tests gain nothing from the optimiser's time
+    add_test(NAME ${name} COMMAND test_${name})
+endfunction()
+
+file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(suite IN LISTS suites)
+    get_filename_component(folder ${suite} DIRECTORY)
+    add_subdirectory(${folder})
+endforeach()

@@ -1,0 +1,1 @@
+hotkern_add_tests(support hotkern_support)
