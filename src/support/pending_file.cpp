@@ -1,0 +1,65 @@
+#include "support/pending_file.hpp"
+
+#include "support/identity.hpp"
+
+#include <cerrno>
+#include <cstdio>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+namespace hotkern::support {
+
+PendingFile::PendingFile(std::string path, FileAccess access)
+    : path_(std::move(path)), file_(File::create(path_ + "." + unique_token() + ".tmp", access.permissions)) {
+    if (access.despite_umask)
+        ::fchmod(file_.descriptor(), access.permissions);
+}
+
+PendingFile::~PendingFile() {
+    if (temporary_exists_)
+        remove_file(file_.path());
+}
+
+void PendingFile::commit() {
+    file_.close();
+    const char *temporary = file_.path().c_str();
+    // ext4 starts writing to the disk when a rename replaces a file, but not when two files change places.
+    struct stat old;
+    if (::lstat(path_.c_str(), &old) == 0 && S_ISREG(old.st_mode) &&
+        ::renameat2(AT_FDCWD, temporary, AT_FDCWD, path_.c_str(), RENAME_EXCHANGE) == 0)
+        return;
+    if (::rename(temporary, path_.c_str()) != 0)
+        throw FileError("write", path_, errno);
+    temporary_exists_ = false;
+}
+
+File open_for_update(std::string path, FileAccess access) {
+    const int descriptor = TEMP_FAILURE_RETRY(
+        ::open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK, access.permissions));
+    if (descriptor < 0)
+        throw FileError("write", path, errno);
+    if (access.despite_umask)
+        ::fchmod(descriptor, access.permissions);
+    return {descriptor, std::move(path)};
+}
+
+void overwrite(const File &file, std::string_view bytes) {
+    if (TEMP_FAILURE_RETRY(::pwrite(file.descriptor(), bytes.data(), bytes.size(), 0)) < 0)
+        throw FileError("write", file.path(), errno);
+}
+
+void touch(const File &file) noexcept {
+    ::futimens(file.descriptor(), nullptr);
+}
+
+void share_folder(const std::string &path, std::uint32_t group, std::uint32_t permissions) noexcept {
+    const int descriptor = ::open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC | O_NOFOLLOW);
+    if (descriptor < 0)
+        return;
+    [[maybe_unused]] const int refused = ::fchown(descriptor, static_cast<uid_t>(-1), group);
+    ::fchmod(descriptor, permissions);
+    ::close(descriptor);
+}
+
+} // namespace hotkern::support
