@@ -1,5 +1,7 @@
 #pragma once
 
+#include <hotkern/export.hpp>
+
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -23,9 +25,26 @@ struct CacheSettings {
     std::uint64_t max_size = std::uint64_t{2} << 30U; ///< HOTKERN_CACHE_MAX_SIZE, in bytes; 0 for no cap
     std::uint64_t max_entries = 20000;                ///< HOTKERN_CACHE_MAX_ENTRIES; 0 for no cap
     std::vector<std::string> bundles{};               ///< HOTKERN_BUNDLES
-    std::string remote{};                             ///< HOTKERN_REMOTE
+    std::string remote{};                             ///< HOTKERN_REMOTE: redis://[[user]:password@]host[:port][/db]
+
+    double max_age_seconds = 14 * 86400.0; ///< HOTKERN_CACHE_MAX_AGE, since last use; 0 for no cap
+    bool shared = false;                   ///< HOTKERN_CACHE_SHARED: trust all who can write to the folder
+    double wait_seconds = 120;             ///< HOTKERN_CACHE_WAIT: the longest wait for another's build of a key
+
+    std::string remote_password{};               ///< HOTKERN_REMOTE_PASSWORD, where the address has none
+    std::string remote_secret{};                 ///< HOTKERN_REMOTE_SECRET: sign entries, and refuse unsigned ones
+    bool remote_read_only = false;               ///< HOTKERN_REMOTE_READ_ONLY
+    double remote_expiry_seconds = 14 * 86400.0; ///< HOTKERN_REMOTE_EXPIRY, since last use; 0 for never
+    double remote_timeout_seconds = 0.5;         ///< HOTKERN_REMOTE_TIMEOUT
 
     bool operator==(const CacheSettings &) const = default;
 };
+
+/// The process's settings. They are read from the environment at first use; a variable with a bad value gets a
+/// warning and keeps its default, but for HOTKERN_CACHE, which throws Error.
+HOTKERN_API CacheSettings cache_settings();
+
+/// Applies to the builds that start from now on. Throws Error for a time that is negative or not a number.
+HOTKERN_API void set_cache_settings(CacheSettings settings);
 
 } // namespace hotkern

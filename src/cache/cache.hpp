@@ -1,5 +1,6 @@
 #pragma once
 
+#include "cache/entry.hpp"
 #include "cache/key.hpp"
 
 #include <hotkern/cache_settings.hpp>
@@ -9,18 +10,12 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace hotkern::cache {
 
-/// An entry's checked and unpacked content.
-struct Found {
-    std::string payload;
-    KeyId id;                 ///< Differs from the one asked for only after `find_for_any_compiler`.
-    double build_seconds = 0; ///< What making it took.
-    const char *store = "";   ///< "memory", "disk", "bundle" or "remote"
-};
-
-using FoundPointer = std::shared_ptr<const Found>;
+class DiskStore;
+class Store;
 
 /// Says whether an entry is of use, for example by giving it to a driver. One that is refused counts as damaged:
 /// the search goes on in the next store, and what is built in the end replaces it. What it throws is passed on.
@@ -50,10 +45,13 @@ struct Obtained {
 
 /// Memory, a folder, bundles and a remote store, searched in that order. No storage fault is ever thrown: it gives
 /// one warning, and the look-up misses. Safe to share among threads.
-class Cache {
+class Cache : public std::enable_shared_from_this<Cache> {
 public:
     /// The process's cache for these settings, whose mode must not be `off`. Checks the folder, once.
     static std::shared_ptr<Cache> open(const CacheSettings &settings);
+
+    explicit Cache(CacheSettings settings);
+    ~Cache();
 
     /// Takes no lock and needs no write. Null on a miss.
     FoundPointer find(const KeyId &id, const Accept &accept);
@@ -71,7 +69,31 @@ public:
     /// A note is a small replaceable record that only saves work. Empty if it is absent or damaged.
     std::string read_note(const support::Digest &name);
     void write_note(const support::Digest &name, std::string_view bytes);
+
+    /// The whole, checked entry from any store, without counting a hit. Empty if none has it.
+    std::string export_entry(const KeyId &id);
+
+private:
+    friend class CacheClaim;
+    struct Search;
+
+    std::vector<std::shared_ptr<Store>> stores() const;
+    FoundPointer search(const KeyId &id, Search &state, bool remote_too);
+    FoundPointer search_store(Store &store, const KeyId &id, Search &state);
+    FoundPointer hit(FoundPointer found);
+    FoundPointer save(const Key &key, const KeyId &id, std::string payload, double build_seconds);
+    void add_to_history(const Key &key, const KeyId &id);
+    std::string explain_miss(const Key &key, const KeyId &id, const Search &state);
+
+    CacheSettings settings_;
+    std::uint64_t serial_;            ///< Tells this cache's items in process-wide tables from those of others.
+    std::shared_ptr<DiskStore> disk_; ///< Null if there is no folder that can be trusted.
+    std::vector<std::shared_ptr<Store>> bundles_;
+    std::shared_ptr<Store> remote_;
 };
+
+/// Makes every cache of the process search `bundle` too.
+void add_bundle(std::shared_ptr<Store> bundle);
 
 /// Counts a build that went past the cache. Hits, misses and waits count themselves.
 void count_bypass();

@@ -2,6 +2,7 @@
 
 #include "support/field.hpp"
 #include "support/hash.hpp"
+#include "support/serial.hpp"
 
 #include <string>
 
@@ -15,7 +16,7 @@ struct KeyId {
     support::Digest target;
     support::Digest compiler;
 
-    bool operator==(const KeyId &) const = default;
+    auto operator<=>(const KeyId &) const = default;
 
     /// Names the entry. Its hex digits are the key that users see.
     support::Digest combined() const;
@@ -31,5 +32,11 @@ struct Key {
 
     KeyId id() const;
 };
+
+void write_id(support::Writer &writer, const KeyId &id);
+KeyId read_id(support::Reader &reader);
+
+void write_key(support::Writer &writer, const Key &key);
+Key read_key(support::Reader &reader);
 
 } // namespace hotkern::cache

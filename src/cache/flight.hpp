@@ -1,0 +1,40 @@
+#pragma once
+
+#include "cache/memory_store.hpp"
+
+namespace hotkern::cache {
+
+/// One thread's work on a key, which the process's other threads wait for. Only that thread goes on to take leases.
+class Flight {
+public:
+    /// Leads the flight for `slot` if there is none, or else follows it.
+    explicit Flight(const MemoryStore::Slot &slot);
+    Flight(const Flight &) = delete;
+    Flight &operator=(const Flight &) = delete;
+    ~Flight();
+
+    bool leads() const { return leads_; }
+
+    /// For the leader.
+    bool has_followers() const;
+    void set_result(FoundPointer result);
+
+    /// For a follower: false if the leader is still at work after that time.
+    bool wait_for_end(double seconds) const;
+
+    /// Null if the leader gave up.
+    FoundPointer result() const;
+
+    /// Follows every flight that another thread has handed on or still leads, for at most that time in all.
+    static void wait_for_all(double seconds);
+
+    struct State;
+
+private:
+    MemoryStore::Slot slot_;
+    std::shared_ptr<State> state_;
+    const void *table_; ///< Tells a forked child that the flight is its parent's.
+    bool leads_ = false;
+};
+
+} // namespace hotkern::cache
