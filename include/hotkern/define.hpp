@@ -21,8 +21,6 @@ struct Define {
 
     Define(std::string macro, std::string text = "1") : name(std::move(macro)), value(std::move(text)) {}
     Define(const char *macro) : Define(std::string(macro)) {}
-    // Without this, `{{"NAME", "text"}}` could also be read as a string between two pointers.
-    Define(const char *macro, const char *text) : Define(std::string(macro), std::string(text)) {}
 
     /// A number keeps its type: 0.5f becomes `0.5f`, 2.0 becomes `2.0` and true becomes `1`.
     template <class Number, std::enable_if_t<std::is_arithmetic_v<Number>, int> = 0>

@@ -1,0 +1,237 @@
+#pragma once
+
+#include <hotkern/array.hpp>
+#include <hotkern/buffer.hpp>
+#include <hotkern/type.hpp>
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <type_traits>
+#include <utility>
+
+namespace hotkern {
+
+/// Dynamic local (shared) memory. On OpenCL it fills a `local` pointer parameter. On CUDA it follows the last
+/// parameter and sizes `extern __shared__`.
+template <class T>
+struct Local {
+    std::size_t count = 0;
+};
+
+/// `count` elements of dynamic local memory; with no type, bytes.
+template <class T = void>
+Local<T> local(Size count) {
+    return {count};
+}
+
+template <class Viewed>
+struct WithOffset {
+    Viewed &view;
+};
+
+/// Fills two parameters: a pointer to the start of the view's memory, and its 64-bit offset in elements.
+/// Use the result within the call.
+template <class Viewed>
+WithOffset<std::remove_reference_t<Viewed>> with_offset(Viewed &&view) {
+    static_assert(std::is_base_of_v<AnyArray, std::remove_cvref_t<Viewed>>, "hotkern: with_offset takes an array");
+    return {view};
+}
+
+/// The host's own `cl_mem` or CUDA device pointer, for one call. Its elements are checked as T.
+template <class T = void>
+struct NativeBuffer {
+    NativeHandle memory;
+};
+
+/// The host's own OpenCL image (`cl_mem`) and `cl_sampler`.
+struct NativeImage {
+    NativeHandle image;
+};
+struct NativeSampler {
+    NativeHandle sampler;
+};
+
+/// Specialise to pass your own type to kernels. `argument` returns anything that a kernel takes:
+///
+///     template <> struct hotkern::ArgumentTraits<Grid> {
+///         static NativeBuffer<float> argument(Grid &grid) { return {grid.memory}; }
+///         static NativeBuffer<const float> argument(const Grid &grid) { return {grid.memory}; }
+///     };
+template <class T>
+struct ArgumentTraits {};
+
+class Argument;
+
+namespace detail {
+
+enum class Passed : std::uint8_t {
+    value,       ///< An integer converts if it is in range, and a float widens.
+    exact_value, ///< Nothing converts.
+    number,      ///< A float also rounds.
+    view,
+    view_with_offset,
+    native_buffer,
+    local,
+    image,
+    sampler,
+};
+
+/// An argument with its type erased. It owns nothing.
+struct RawArgument {
+    union {
+        const void *data;   ///< A value's bytes, or a View
+        std::uint64_t word; ///< A native handle, or a count of local elements
+    };
+    const Type *type;
+    Passed passed;
+    bool is_const;
+};
+
+template <class T>
+concept HasArgumentTraits = requires(T &value) {
+    ArgumentTraits<std::remove_cv_t<T>>::argument(value);
+};
+
+/// What stands for `value` in a call.
+template <class T>
+decltype(auto) adapt(T &value) {
+    if constexpr (HasArgumentTraits<T>)
+        return ArgumentTraits<std::remove_cv_t<T>>::argument(value);
+    else
+        return value;
+}
+
+template <class T>
+using Adapted = std::remove_reference_t<decltype(adapt(std::declval<std::remove_reference_t<T> &>()))>;
+
+/// How an argument of type T is passed: `Element` is void where that is known only at run time.
+template <class T>
+struct Passing {
+    static_assert(!std::is_pointer_v<T> && !std::is_array_v<T>,
+                  "hotkern: a kernel cannot take a host pointer. Pass an hk::Array, or wrap a device pointer or a "
+                  "cl_mem as hk::NativeBuffer<T>{pointer}");
+    using Element = T;
+    static constexpr Passed passed = Passed::value;
+    static const void *source(const T &value) { return std::addressof(value); }
+};
+
+template <class T, Passed How>
+struct PassingAs {
+    using Element = T;
+    static constexpr Passed passed = How;
+};
+
+template <class T>
+struct ElementOfView {
+    using Type = void;
+};
+template <class T>
+struct ElementOfView<Array<T>> {
+    using Type = T;
+};
+
+template <class T>
+requires std::is_base_of_v<ViewHandle, T>
+struct Passing<T> : PassingAs<typename ElementOfView<T>::Type, Passed::view> {
+    static const void *source(const T &view) { return &Access::state(view); }
+};
+template <class T>
+struct Passing<WithOffset<T>> : PassingAs<typename Passing<std::remove_cv_t<T>>::Element, Passed::view_with_offset> {
+    static const void *source(WithOffset<T> argument) { return &Access::state(argument.view); }
+};
+template <class T>
+struct Passing<NativeBuffer<T>> : PassingAs<std::remove_cv_t<T>, Passed::native_buffer> {
+    static std::uint64_t source(NativeBuffer<T> buffer) { return buffer.memory.template as<std::uint64_t>(); }
+};
+template <>
+struct Passing<std::nullptr_t> : PassingAs<void, Passed::native_buffer> {
+    static std::uint64_t source(std::nullptr_t) { return 0; }
+};
+template <class T>
+struct Passing<Local<T>> : PassingAs<T, Passed::local> {
+    static std::uint64_t source(Local<T> memory) { return memory.count; }
+};
+template <>
+struct Passing<NativeImage> : PassingAs<void, Passed::image> {
+    static std::uint64_t source(NativeImage argument) { return argument.image.as<std::uint64_t>(); }
+};
+template <>
+struct Passing<NativeSampler> : PassingAs<void, Passed::sampler> {
+    static std::uint64_t source(NativeSampler argument) { return argument.sampler.as<std::uint64_t>(); }
+};
+
+/// Whether the memory that an argument of type T stands for may only be read.
+template <class T>
+inline constexpr bool is_const_memory = (std::is_const_v<T> && std::is_base_of_v<ViewHandle, T>);
+template <class T>
+inline constexpr bool is_const_memory<WithOffset<T>> = std::is_const_v<T>;
+template <class T>
+inline constexpr bool is_const_memory<const WithOffset<T>> = std::is_const_v<T>;
+template <class T>
+inline constexpr bool is_const_memory<NativeBuffer<T>> = std::is_const_v<T>;
+template <class T>
+inline constexpr bool is_const_memory<const NativeBuffer<T>> = std::is_const_v<T>;
+
+/// The result points into `value`, which must outlive it.
+template <class T>
+RawArgument erase(T &&value) {
+    using Bare = std::remove_cvref_t<T>;
+    if constexpr (std::is_same_v<Bare, Argument>)
+        return value.raw();
+    else {
+        using How = Passing<Bare>;
+        RawArgument raw{
+            {}, &type_of<typename How::Element>(), How::passed, is_const_memory<std::remove_reference_t<T>>};
+        if constexpr (std::is_pointer_v<decltype(How::source(value))>)
+            raw.data = How::source(value);
+        else
+            raw.word = How::source(value);
+        return raw;
+    }
+}
+
+} // namespace detail
+
+/// An argument for a list that is put together at run time. It copies a value, and keeps an array alive.
+class HOTKERN_API Argument {
+public:
+    /// From anything that a kernel call takes.
+    template <class T, std::enable_if_t<!std::is_same_v<std::remove_cvref_t<T>, Argument>, int> = 0>
+    Argument(T &&value) { // NOLINT(bugprone-forwarding-reference-overload)
+        own(detail::erase(detail::adapt(value)));
+    }
+
+    /// A value of a type that is known only at run time. It must be the parameter's very type.
+    static Argument exact(const Type &type, const void *bytes);
+
+    /// A number without a type of its own, as a script or a user gives it. It rounds to a floating-point or complex
+    /// parameter, and never becomes an integer.
+    static Argument number(double value);
+    static Argument number(double real, double imaginary);
+
+    detail::RawArgument raw() const {
+        detail::RawArgument raw = raw_;
+        if (is_inline_)
+            raw.data = bytes_;
+        return raw;
+    }
+
+    /// Takes a copy of what `raw` points to.
+    static Argument from_raw(const detail::RawArgument &raw) {
+        Argument argument;
+        argument.own(raw);
+        return argument;
+    }
+
+private:
+    Argument() = default;
+    void own(const detail::RawArgument &raw);
+
+    alignas(16) unsigned char bytes_[16] = {};
+    detail::RawArgument raw_{};
+    bool is_inline_ = false;
+    std::shared_ptr<const void> owner_;
+};
+
+} // namespace hotkern

@@ -1,0 +1,145 @@
+#pragma once
+
+#include <hotkern/buffer.hpp>
+#include <hotkern/shape.hpp>
+#include <hotkern/type.hpp>
+
+#include <cstddef>
+#include <span>
+#include <utility>
+#include <vector>
+
+namespace hotkern {
+
+/// An array on a device whose element type is known only at run time. Copies of the object share the elements.
+/// Like a const std::vector, a const array cannot be given to a kernel that writes it.
+class HOTKERN_API AnyArray : public detail::ViewHandle {
+public:
+    AnyArray() = default;
+
+    /// Uninitialised, on the queue's device.
+    AnyArray(const Queue &queue, const Type &type, Size size);
+    AnyArray(const Queue &queue, const Type &type, const Shape &shape);
+
+    /// The buffer's bytes as elements.
+    AnyArray(const Buffer &buffer, const Type &type);
+
+    /// Any view of the buffer's bytes. `strides` and `offset` count elements, and must stay inside the buffer.
+    AnyArray(const Buffer &buffer, const Type &type, const Shape &shape, std::span<const std::ptrdiff_t> strides,
+             Size offset = 0);
+
+    const Type &type() const;
+    std::size_t size() const;
+    std::size_t rank() const { return shape().rank(); }
+    const Shape &shape() const;
+
+    /// In elements, one for each dimension.
+    std::span<const std::ptrdiff_t> strides() const;
+
+    /// Whether the elements lie in row-major order with no gaps.
+    bool is_contiguous() const;
+
+    /// Elements from the start of the memory to the view's first.
+    std::size_t offset() const;
+
+    /// The same bytes, untyped. The array must be contiguous.
+    Buffer buffer() const;
+
+    /// A view from `begin` up to `end` along the first dimension.
+    AnyArray slice(Size begin, Size end) const;
+
+    /// A view, as NumPy's `a[1:, 3, ::2]` is `a.view({Slice{.begin = 1}, 3, Slice{.step = 2}})`.
+    AnyArray view(const std::vector<Index> &indices) const;
+
+    /// A view of a contiguous array with another shape of the same size.
+    AnyArray reshape(const Shape &shape) const;
+
+    /// A view whose dimension i is this one's `axes[i]`. With no axes, their order is reversed.
+    AnyArray transpose(const std::vector<std::size_t> &axes = {}) const;
+
+    /// A view that kernels and copies may only read.
+    AnyArray read_only() const;
+
+    /// As Buffer's, but `count` is in elements and must be the array's size. The host's side is row-major.
+    void write(const Queue &queue, const void *host, std::size_t count) const;
+    void read(const Queue &queue, void *host, std::size_t count) const;
+    void write_async(const Queue &queue, const void *host, std::size_t count, const Order &order = {}) const;
+    void read_async(const Queue &queue, void *host, std::size_t count, const Order &order = {}) const;
+
+    /// From an array of the same type and shape, on any device.
+    void copy_from(const Queue &queue, const AnyArray &source, const Order &order = {}) const;
+
+    /// Sets every element to the one at `element`.
+    void fill(const Queue &queue, const void *element, const Order &order = {}) const;
+
+protected:
+    void require_type(const Type &expected) const;
+};
+
+namespace detail {
+template <class Elements, class T>
+concept RangeOf = std::is_constructible_v < std::span<const T>,
+const Elements & > ;
+} // namespace detail
+
+/// An AnyArray of T.
+template <class T>
+class Array : public AnyArray {
+public:
+    using value_type = T;
+
+    Array() = default;
+
+    /// Uninitialised.
+    Array(const Queue &queue, Size size) : AnyArray(queue, type_of<T>(), size) {}
+    Array(const Queue &queue, const Shape &shape) : AnyArray(queue, type_of<T>(), shape) {}
+
+    /// A copy of any contiguous range of T.
+    template <detail::RangeOf<T> Elements>
+    Array(const Queue &queue, const Elements &host) : Array(queue, std::span<const T>(host).size()) {
+        write(queue, host);
+    }
+
+    template <detail::RangeOf<T> Elements>
+    Array(const Queue &queue, const Shape &shape, const Elements &host) : Array(queue, shape) {
+        write(queue, host);
+    }
+
+    explicit Array(const Buffer &buffer) : AnyArray(buffer, type_of<T>()) {}
+
+    /// Throws ArgumentError if the element type is another.
+    explicit Array(AnyArray array) : AnyArray(std::move(array)) { require_type(type_of<T>()); }
+
+    Array slice(Size begin, Size end) const { return Array(AnyArray::slice(begin, end)); }
+    Array view(const std::vector<Index> &indices) const { return Array(AnyArray::view(indices)); }
+    Array reshape(const Shape &shape) const { return Array(AnyArray::reshape(shape)); }
+    Array transpose(const std::vector<std::size_t> &axes = {}) const { return Array(AnyArray::transpose(axes)); }
+    Array read_only() const { return Array(AnyArray::read_only()); }
+
+    void write(const Queue &queue, std::span<const T> host) const { AnyArray::write(queue, host.data(), host.size()); }
+    void read(const Queue &queue, std::span<T> host) const { AnyArray::read(queue, host.data(), host.size()); }
+
+    void write_async(const Queue &queue, std::span<const T> host, const Order &order = {}) const {
+        AnyArray::write_async(queue, host.data(), host.size(), order);
+    }
+
+    void read_async(const Queue &queue, std::span<T> host, const Order &order = {}) const {
+        AnyArray::read_async(queue, host.data(), host.size(), order);
+    }
+
+    void fill(const Queue &queue, const T &value, const Order &order = {}) const {
+        AnyArray::fill(queue, &value, order);
+    }
+
+    /// Waits for the queue's earlier commands.
+    std::vector<T> to_host(const Queue &queue) const {
+        std::vector<T> host(size());
+        read(queue, host);
+        return host;
+    }
+};
+
+template <class Elements>
+Array(const Queue &, const Elements &) -> Array<typename Elements::value_type>;
+
+} // namespace hotkern

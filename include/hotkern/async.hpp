@@ -1,0 +1,37 @@
+#pragma once
+
+#include <hotkern/program.hpp>
+
+#include <future>
+
+// Builds that run beside the caller and beside each other, in worker processes. Opt-in, since <future> is heavy.
+
+namespace hotkern {
+
+/// As Program's constructor. Start many, then take the results: HOTKERN_JOBS of them compile at a time.
+HOTKERN_API std::future<Program> build_async(const Context &context, const Source &source,
+                                             const BuildOptions &options = {});
+
+/// As `compile`.
+HOTKERN_API std::future<Artifact> compile_async(const Source &source, const BuildOptions &options);
+HOTKERN_API std::future<Artifact> compile_async(const Device &device, const Source &source,
+                                                const BuildOptions &options = {});
+
+/// Which builds compile in a worker process, where a compiler's crash or hang fails only that build.
+enum class WorkerUse {
+    never,
+    async, ///< The asynchronous ones. A single build is quicker in the caller's own process.
+    always,
+};
+
+/// Each field starts from the variable named beside it.
+struct JobSettings {
+    unsigned jobs = 0;                    ///< HOTKERN_JOBS: compiles at a time; 0 for the cores that may be used
+    WorkerUse workers = WorkerUse::async; ///< HOTKERN_WORKERS
+    double compile_timeout = 1800;        ///< HOTKERN_COMPILE_TIMEOUT: seconds that a worker has for one compile
+};
+
+HOTKERN_API JobSettings job_settings();
+HOTKERN_API void set_job_settings(const JobSettings &settings);
+
+} // namespace hotkern

@@ -1,0 +1,89 @@
+#pragma once
+
+#include <hotkern/event.hpp>
+#include <hotkern/queue.hpp>
+
+#include <cstddef>
+#include <memory>
+#include <vector>
+
+namespace hotkern {
+
+namespace detail {
+
+struct View;
+
+/// What buffers and arrays have in common: a part of some device memory. The memory lives until its last view is
+/// gone and its commands are done. Views are safe to share among threads; ordering the commands is the caller's job.
+class HOTKERN_API ViewHandle : public Handle<const View> {
+public:
+    const Context &context() const;
+    std::size_t size_bytes() const;
+    bool is_read_only() const;
+
+    /// A `cl_mem` or a `CUdeviceptr` for the view's first byte. It is lent. Throws if the device cannot address that.
+    NativeHandle native() const;
+
+    /// Every launch and copy that uses this memory waits for the event from now on, on any queue.
+    void add_pending(const Event &event) const;
+
+    /// The added events that are not done yet.
+    std::vector<Event> pending() const;
+};
+
+} // namespace detail
+
+/// Bytes on a device. A buffer fits any pointer parameter; use an Array to have the element type checked.
+class HOTKERN_API Buffer : public detail::ViewHandle {
+public:
+    Buffer() = default;
+
+    /// Uninitialised, on the queue's device.
+    Buffer(const Queue &queue, std::size_t bytes);
+
+    /// Borrows a `cl_mem`, which is retained, or a CUDA device pointer. `owner` is kept while the memory is in use.
+    static Buffer adopt(const Queue &queue, NativeHandle memory, std::size_t bytes, std::shared_ptr<void> owner = {});
+
+    /// A sub-buffer that shares this memory.
+    Buffer slice(std::size_t offset, std::size_t bytes) const;
+
+    /// A view that kernels and copies may only read.
+    Buffer read_only() const;
+
+    /// These copy the first `bytes` and return when that is done.
+    void write(const Queue &queue, const void *host, std::size_t bytes) const;
+    void read(const Queue &queue, void *host, std::size_t bytes) const;
+
+    /// These return at once; `host` must stay as it is until the copy is done. They overlap best with PinnedMemory.
+    void write_async(const Queue &queue, const void *host, std::size_t bytes, const Order &order = {}) const;
+    void read_async(const Queue &queue, void *host, std::size_t bytes, const Order &order = {}) const;
+
+    /// From a buffer of the same size, on any device. Between APIs or OpenCL contexts it goes through the host.
+    void copy_from(const Queue &queue, const Buffer &source, const Order &order = {}) const;
+
+    /// Repeats a pattern whose size divides the buffer's.
+    void fill(const Queue &queue, const void *pattern, std::size_t pattern_bytes, const Order &order = {}) const;
+};
+
+/// `bytes` of page-locked host memory, aligned for any element. Copies from and to it are faster and truly overlap.
+HOTKERN_API std::shared_ptr<void> allocate_pinned(const Queue &queue, std::size_t bytes);
+
+/// Pinned host memory as a contiguous range of uninitialised elements. Copies of the object share the memory.
+template <class T>
+class PinnedMemory {
+public:
+    PinnedMemory(const Queue &queue, std::size_t size)
+        : memory_(allocate_pinned(queue, size > SIZE_MAX / sizeof(T) ? SIZE_MAX : size * sizeof(T))), size_(size) {}
+
+    T *data() const { return static_cast<T *>(memory_.get()); }
+    std::size_t size() const { return size_; }
+    T *begin() const { return data(); }
+    T *end() const { return data() + size_; }
+    T &operator[](std::size_t index) const { return data()[index]; }
+
+private:
+    std::shared_ptr<void> memory_;
+    std::size_t size_;
+};
+
+} // namespace hotkern

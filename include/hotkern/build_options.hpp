@@ -1,0 +1,36 @@
+#pragma once
+
+#include <hotkern/cache_settings.hpp>
+#include <hotkern/define.hpp>
+#include <hotkern/type.hpp>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace hotkern {
+
+struct BuildOptions {
+    std::vector<Define> defines{};
+    std::vector<std::string> include_folders{};
+    std::vector<Header> headers{};
+    std::vector<std::string> options{}; ///< For the compiler, unaltered
+    bool fast_math = false;
+    std::vector<std::string> instances{}; ///< C++ template kernels to build, such as "scale<float, 4>" (CUDA)
+    std::vector<const Type *> structs{};  ///< Described structs to declare before the source: `types_of<Body>()`
+    std::string target{};                 ///< A CUDA architecture, such as "sm_90a"; empty for the device's own
+    std::string cache_folder{};           ///< For this program alone
+    std::optional<CacheMode> cache_mode{};
+};
+
+/// What a build did.
+struct BuildReport {
+    CacheResult cache = CacheResult::bypass;
+    std::string reason;      ///< Why it was a miss or a bypass; empty for a hit
+    std::string key;         ///< 32 hex digits, as `hotkern cache show` takes them
+    double milliseconds = 0; ///< From the source's name to a loaded module, or to the artifact
+};
+
+HOTKERN_API const char *to_string(CacheResult result);
+
+} // namespace hotkern

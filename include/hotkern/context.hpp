@@ -1,0 +1,43 @@
+#pragma once
+
+#include <hotkern/device.hpp>
+
+#include <cstddef>
+#include <functional>
+#include <string_view>
+#include <vector>
+
+namespace hotkern {
+
+namespace detail {
+struct ContextState;
+}
+
+/// One or more devices, opened for work. One device may be listed twice. On CUDA it uses each device's primary
+/// context, as the CUDA runtime does. Safe to share among threads.
+class HOTKERN_API Context : public detail::Handle<detail::ContextState> {
+public:
+    /// HOTKERN_DEVICE, else CUDA, an OpenCL GPU, a CPU.
+    Context();
+    /// See `choose_devices`.
+    explicit Context(std::string_view choice);
+    explicit Context(const Device &device);
+    explicit Context(const std::vector<Device> &devices);
+    /// The best device that `filter` accepts.
+    explicit Context(const std::function<bool(const DeviceInfo &)> &filter);
+
+    /// Borrows a `cl_context` with all its devices, which is retained, or a `CUcontext`, which must outlive all that
+    /// is made from it. A null `CUcontext` means the calling thread's current one.
+    static Context adopt(Api api, NativeHandle context);
+
+    const std::vector<Device> &devices() const;
+    const Device &device(std::size_t index = 0) const;
+
+    /// The `cl_context` or `CUcontext` of one of the devices. It is lent: retain it to keep it.
+    NativeHandle native(std::size_t device = 0) const;
+
+private:
+    explicit Context(std::shared_ptr<detail::ContextState> state) { state_ = std::move(state); }
+};
+
+} // namespace hotkern

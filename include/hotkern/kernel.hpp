@@ -1,0 +1,84 @@
+#pragma once
+
+#include <hotkern/argument.hpp>
+#include <hotkern/launch.hpp>
+#include <hotkern/queue.hpp>
+#include <hotkern/signature.hpp>
+
+#include <cstddef>
+#include <initializer_list>
+#include <span>
+#include <string>
+
+namespace hotkern {
+
+class Kernel;
+
+namespace detail {
+struct KernelState;
+struct PreparedState;
+
+/// The one way to a device: checks the sizes and arguments, and launches.
+HOTKERN_API void launch(const Kernel &kernel, const Queue &queue, const Launch &launch, const RawArgument *arguments,
+                        std::size_t count);
+} // namespace detail
+
+/// A launch whose sizes and arguments are checked and bound once. It keeps its arrays alive. Copies of the object
+/// share the binding. Threads may launch it together, but a `set` must not overlap any other use.
+class HOTKERN_API PreparedLaunch : public detail::Handle<detail::PreparedState> {
+public:
+    PreparedLaunch() = default;
+
+    /// Events belong to each launch, so `launch` must have none.
+    PreparedLaunch(const Kernel &kernel, const Queue &queue, const Launch &launch, std::span<const Argument> arguments);
+
+    void operator()() const;
+    void operator()(const Order &order) const;
+
+    /// Changes one argument, counted from 0 as it was given. If that is refused, the old one stays.
+    template <class T>
+    void set(Size index, T &&value) const {
+        set_raw(index, detail::erase(detail::adapt(value)));
+    }
+
+    void set_sizes(const Launch &launch) const;
+
+private:
+    void set_raw(std::size_t index, const detail::RawArgument &argument) const;
+};
+
+/// A kernel of a built program. Every launch is checked against the device compiler's signature.
+/// Safe to share among threads, each with its own arguments.
+class HOTKERN_API Kernel : public detail::Handle<detail::KernelState> {
+public:
+    const std::string &name() const;
+    const Context &context() const;
+    const Signature &signature(std::size_t device = 0) const;
+    const KernelLimits &limits(std::size_t device = 0) const;
+
+    /// Returns at once. Throws ArgumentError, before anything runs, for an argument or size that does not fit.
+    template <class... Arguments>
+    void operator()(const Queue &queue, const Launch &launch, Arguments &&...arguments) const {
+        launch_raw(queue, launch, {detail::erase(detail::adapt(arguments))...});
+    }
+
+    /// With a list that is put together at run time.
+    void launch(const Queue &queue, const Launch &launch, std::span<const Argument> arguments) const;
+
+    template <class... Arguments>
+    PreparedLaunch prepare(const Queue &queue, const Launch &launch, Arguments &&...arguments) const {
+        const std::initializer_list<Argument> list{Argument(arguments)...};
+        return {*this, queue, launch, list};
+    }
+
+    /// A `cl_kernel` of the caller's own, whose arguments hotkern never sets, or the `CUfunction`. It is lent.
+    NativeHandle native(std::size_t device = 0) const;
+
+private:
+    void launch_raw(const Queue &queue, const Launch &launch,
+                    std::initializer_list<detail::RawArgument> arguments) const {
+        detail::launch(*this, queue, launch, arguments.begin(), arguments.size());
+    }
+};
+
+} // namespace hotkern

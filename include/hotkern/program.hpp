@@ -1,0 +1,52 @@
+#pragma once
+
+#include <hotkern/artifact.hpp>
+#include <hotkern/context.hpp>
+#include <hotkern/kernel.hpp>
+#include <hotkern/typed_kernel.hpp>
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace hotkern {
+
+namespace detail {
+struct ProgramState;
+}
+
+/// A source that is built and loaded on every device of a context. Safe to share among threads.
+class HOTKERN_API Program : public detail::Handle<detail::ProgramState> {
+public:
+    Program() = default;
+
+    /// Takes the binary from the cache, or compiles and stores it. Warnings go to the log function, on a hit too.
+    /// Throws BuildError.
+    Program(const Context &context, const Source &source, const BuildOptions &options = {});
+
+    /// Kernels keep their program alive.
+    Kernel kernel(std::string_view name) const;
+
+    /// With a declared signature: `program.kernel<void(float *, int)>("fill")`.
+    template <class Declaration>
+    TypedKernel<Declaration> kernel(std::string_view name) const {
+        return TypedKernel<Declaration>(kernel(name));
+    }
+
+    std::vector<Kernel> kernels() const;
+
+    const Context &context() const;
+    Artifact artifact(std::size_t device = 0) const;
+    const BuildReport &report(std::size_t device = 0) const;
+    const std::string &log(std::size_t device = 0) const;
+
+    /// A `cl_program` or a `CUmodule`. It is lent.
+    NativeHandle native(std::size_t device = 0) const;
+};
+
+/// Waits until all that was built so far is in the cache. Some drivers give their binary late, so storing goes on in
+/// the background; a normal exit waits for it too. Call this before `_exit`, or before the cache is copied.
+HOTKERN_API void flush_cache();
+
+} // namespace hotkern

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <hotkern/kernel.hpp>
+
+#include <cstddef>
+#include <initializer_list>
+#include <span>
+
+namespace hotkern {
+
+namespace detail {
+struct SequenceState;
+}
+
+/// Launches and copies that are recorded once and replayed, in order, with one call: a graph on CUDA. Recording
+/// checks everything and runs nothing. It keeps its arrays alive. Not safe to share among threads.
+class HOTKERN_API Sequence : public detail::Handle<detail::SequenceState> {
+public:
+    Sequence() = default;
+    explicit Sequence(const Queue &queue);
+
+    /// Each `add` returns the step's index. Events belong to each replay, so `launch` must have none.
+    template <class AnyKernel, class... Arguments>
+    std::size_t add(const AnyKernel &kernel, const Launch &launch, Arguments &&...arguments) const {
+        return add(kernel.prepare(queue(), launch, arguments...));
+    }
+
+    /// Records the launch as it is now; later changes to `prepared` do not reach the sequence.
+    std::size_t add(const PreparedLaunch &prepared) const;
+
+    /// Both are contiguous, of one size, and within the queue's reach.
+    std::size_t add_copy(const detail::ViewHandle &to, const detail::ViewHandle &from) const;
+
+    /// `host` is used at each replay, and must outlive them all.
+    std::size_t add_write(const detail::ViewHandle &to, const void *host, std::size_t bytes) const;
+    std::size_t add_read(const detail::ViewHandle &from, void *host, std::size_t bytes) const;
+
+    /// Changes one argument of a recorded launch, for the replays that follow.
+    template <class T>
+    void set(Size step, Size argument, T &&value) const {
+        set_raw(step, argument, detail::erase(detail::adapt(value)));
+    }
+
+    void set_sizes(Size step, const Launch &launch) const;
+
+    /// Returns at once.
+    void replay(const Order &order = {}) const;
+
+    const Queue &queue() const;
+    std::size_t size() const;
+
+private:
+    void set_raw(std::size_t step, std::size_t index, const detail::RawArgument &argument) const;
+};
+
+} // namespace hotkern

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <hotkern/define.hpp>
+#include <hotkern/device_info.hpp>
+#include <hotkern/handle.hpp>
+
+#include <string>
+#include <vector>
+
+namespace hotkern {
+
+namespace detail {
+struct SourceState;
+}
+
+/// A program's text, or the file that holds it. Immutable, and safe to share among threads.
+class HOTKERN_API Source : public detail::Handle<const detail::SourceState> {
+public:
+    /// The ending gives the language: .cl, .cu or .hk. The file is read at each build, so it is never stale.
+    static Source file(std::string path);
+    static Source file(std::string path, Language language);
+
+    /// `name` stands for the text in messages, and tells programs apart when a miss is explained.
+    static Source text(std::string text, Language language, std::string name = {});
+    static Source opencl(std::string text, std::string name = {});
+    static Source cuda(std::string text, std::string name = {});
+    static Source portable(std::string text, std::string name = {});
+
+    /// The same source with in-memory headers that travel with it.
+    Source with_headers(std::vector<Header> headers) const;
+
+    Language language() const;
+
+    /// The path as it was given, or the text's name.
+    const std::string &name() const;
+};
+
+} // namespace hotkern

@@ -1,0 +1,91 @@
+#include "backend/artifact.hpp"
+
+#include <utility>
+
+// The binary comes first, so that it is aligned and can be given to a driver where it lies.
+//
+//   artifact  = binary format text(source) list(kernel) text(log) list(text(variant)) list(layout) fixed(binary's size)
+//   kernel    = text(name) text(symbol) list(parameter)
+//   parameter = text(name) kind is_const type text(type's name)
+//   type      = kind scalar lanes size alignment
+//   layout    = list(offset type)
+
+namespace hotkern::backend {
+
+namespace {
+
+constexpr std::size_t trailer_size = 8;
+
+void write_type(support::Writer &out, const Type &type) {
+    out.number(static_cast<unsigned>(type.kind)).number(static_cast<unsigned>(type.scalar));
+    out.number(type.lanes).number(type.size).number(type.alignment);
+}
+
+std::uint32_t read_size(support::Reader &in) {
+    return static_cast<std::uint32_t>(in.at_most(UINT32_MAX));
+}
+
+Type read_type(support::Reader &in) {
+    return {in.choice(TypeKind::structure), in.choice(Scalar::f64), static_cast<std::uint8_t>(in.at_most(16)),
+            read_size(in), read_size(in)};
+}
+
+void write_kernel(support::Writer &out, const KernelEntry &kernel) {
+    out.text(kernel.signature.name).text(kernel.symbol);
+    out.list(kernel.signature.parameters, [&](const Parameter &parameter) {
+        out.text(parameter.name).number(static_cast<unsigned>(parameter.kind)).number(parameter.is_const ? 1 : 0);
+        write_type(out, parameter.type);
+        out.text(parameter.type_name);
+    });
+}
+
+KernelEntry read_kernel(support::Reader &in) {
+    KernelEntry kernel;
+    kernel.signature.name = in.text();
+    kernel.symbol = in.text();
+    kernel.signature.parameters = in.list([&] {
+        return Parameter{std::string(in.text()), in.choice(ParameterKind::sampler), in.at_most(1) != 0, read_type(in),
+                         std::string(in.text())};
+    });
+    return kernel;
+}
+
+} // namespace
+
+SharedBytes SharedBytes::of(std::string bytes) {
+    auto owner = std::make_shared<const std::string>(std::move(bytes));
+    return {*owner, owner};
+}
+
+std::string serialise(const Artifact &artifact) {
+    support::Writer out;
+    out.raw(artifact.binary.view).number(static_cast<unsigned>(artifact.format)).text(artifact.source.view);
+    out.list(artifact.kernels, [&](const KernelEntry &kernel) { write_kernel(out, kernel); });
+    out.text(artifact.log).texts(artifact.variants);
+    out.list(artifact.layouts, [&](const Layout &layout) {
+        out.list(layout.members,
+                 [&](const Layout::Member &member) { write_type(out.number(member.offset), member.type); });
+    });
+    return out.fixed(artifact.binary.view.size()).take();
+}
+
+Artifact parse_artifact(const SharedBytes &bytes) {
+    if (bytes.view.size() < trailer_size)
+        throw support::FormatError("the artifact is cut short");
+    const std::size_t body_size = bytes.view.size() - trailer_size;
+    support::Reader in(bytes.view.substr(0, body_size));
+
+    Artifact artifact;
+    artifact.binary = {in.raw(support::Reader(bytes.view.substr(body_size)).fixed()), bytes.owner};
+    artifact.format = in.choice(Format::ptx);
+    artifact.source = {in.text(), bytes.owner};
+    artifact.kernels = in.list([&] { return read_kernel(in); });
+    artifact.log = in.text();
+    artifact.variants = in.texts();
+    artifact.layouts = in.list([&] {
+        return Layout{in.list([&] { return Layout::Member{read_size(in), read_type(in)}; })};
+    });
+    return artifact;
+}
+
+} // namespace hotkern::backend

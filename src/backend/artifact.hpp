@@ -1,0 +1,56 @@
+#pragma once
+
+#include "support/serial.hpp"
+
+#include <hotkern/signature.hpp>
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace hotkern::backend {
+
+enum class Format { opencl, cubin, ptx };
+
+struct KernelEntry {
+    Signature signature;
+    std::string symbol;
+};
+
+/// The device compiler's answer to a LayoutQuery.
+struct Layout {
+    struct Member {
+        std::uint32_t offset = 0;
+        Type type; ///< Of the member as it was named; for an array, only its size counts
+    };
+    std::vector<Member> members;
+};
+
+/// Bytes that stay where they are, such as inside a cache entry.
+struct SharedBytes {
+    std::string_view view;
+    std::shared_ptr<const void> owner;
+
+    static SharedBytes of(std::string bytes);
+};
+
+/// The result of a compile: plain data.
+struct Artifact {
+    Format format = Format::opencl;
+    SharedBytes binary; ///< Aligned to 16 bytes. PTX ends with its NUL.
+    SharedBytes source; ///< The main text, for people to inspect
+    std::vector<KernelEntry> kernels;
+    std::string log;
+    /// The launch variants whose machine code the binary has, for a driver that makes it late. See Module.
+    std::vector<std::string> variants;
+    std::vector<Layout> layouts;
+};
+
+std::string serialise(const Artifact &artifact);
+
+/// The result points into `bytes`. Throws support::FormatError.
+Artifact parse_artifact(const SharedBytes &bytes);
+
+} // namespace hotkern::backend

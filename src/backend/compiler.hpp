@@ -1,0 +1,74 @@
+#pragma once
+
+#include "backend/artifact.hpp"
+#include "support/field.hpp"
+
+#include <hotkern/define.hpp>
+#include <hotkern/device_info.hpp>
+#include <hotkern/error.hpp>
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+namespace hotkern::backend {
+
+/// Asks where the device compiler puts the members of a struct that a kernel takes, by value or through a pointer.
+struct LayoutQuery {
+    std::string kernel; ///< Its Signature::name
+    std::size_t parameter = 0;
+    std::string type_name;            ///< Its Parameter::type_name
+    std::vector<std::string> members; ///< As `offsetof` takes them: "mass", "bounds.low", "cells[0].id"
+};
+
+/// All that a compile reads: plain data, so that another process can do the work.
+struct CompileRequest {
+    Header main;
+    /// Found by their exact names, before any folder.
+    std::vector<Header> headers;
+    /// Usually empty: the texts then include nothing but `headers` and the compiler's own. Absolute, and may hold any
+    /// character.
+    std::vector<std::string> include_folders;
+    /// hotkern's own declarations. They follow the defines, precede `main`, and do not move its lines.
+    std::string preamble;
+    std::vector<Define> defines;
+    std::vector<std::string> options;
+    bool fast_math = false;
+    std::vector<std::string> instances;
+    /// If there are any, only Artifact::layouts is wanted, in this order, and no binary.
+    std::vector<LayoutQuery> layouts;
+};
+
+/// The compiler refused the source. The message is its log, with files under the request's names.
+class CompileFailure : public BuildError {
+public:
+    using BuildError::BuildError;
+};
+
+/// What a compiler is, as far as keys and the scanner must know. Found out without loading the compiler.
+struct CompilerTraits {
+    Language language = Language::opencl;
+    support::Fields target;
+    /// Its exact identity, with its own headers and the variables that add to a build. Empty if it is not installed.
+    support::Fields identity;
+    std::string why_absent;    ///< If it is not installed: where it was sought, and how to get it
+    std::string bypass_reason; ///< If not empty, why nothing that it builds may be cached
+    bool has_own_headers = false;
+    std::vector<std::string> own_folders;
+    bool searches_working_folder = false;
+    /// From which `Backend::compiler` makes the same compiler in another process.
+    std::string recipe;
+};
+
+/// A compiler for one target. It lasts for ever, and is safe on any thread.
+class Compiler {
+public:
+    virtual ~Compiler() = default;
+
+    virtual const CompilerTraits &traits() const = 0;
+
+    /// Throws CompileFailure for a fault of the source, and DeviceError for any other.
+    virtual Artifact compile(const CompileRequest &request) = 0;
+};
+
+} // namespace hotkern::backend

@@ -1,0 +1,204 @@
+#pragma once
+
+#include "backend/artifact.hpp"
+#include "backend/compiler.hpp"
+
+#include <hotkern/device_info.hpp>
+#include <hotkern/signature.hpp>
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// A back end's objects. The runtime has checked every size and argument before it calls them, never passes an empty
+// range, and never calls them in a forked child, though it may destroy them there. Failures are DeviceErrors that
+// name the operation and the driver's code. Every object is safe on any thread, leaves the thread's current context
+// as it was, keeps alive what it depends on, and can be destroyed while its work is in flight or after `main`.
+
+namespace hotkern::backend {
+
+/// A driver's handle or device address.
+using Native = std::uint64_t;
+
+struct Resource {
+    virtual ~Resource() = default;
+
+    Native native = 0;
+    /// The native context. Kernels can use only memory of their own domain.
+    Native domain = 0;
+    Api api = Api::opencl;
+};
+
+class Event : public Resource {
+public:
+    virtual void wait() = 0;
+    virtual bool done() = 0;
+
+    /// Both throw Error, naming the queue's `timing` option, if the times were not taken. The events are done.
+    virtual double milliseconds() = 0;
+    virtual double milliseconds_since(Event &earlier) = 0;
+};
+
+struct Sync {
+    std::span<Event *const> wait; ///< All within the queue's reach, though perhaps of an unflushed queue
+    std::shared_ptr<Event> *signal = nullptr;
+};
+
+class Memory : public Resource {
+public:
+    /// Its `native` addresses the byte at `offset`, which is not 0. Null if the device cannot do that.
+    virtual std::shared_ptr<Memory> part(std::size_t offset, std::size_t bytes) = 0;
+
+    bool is_read_only = false;
+};
+
+/// A copy. Each end is memory with an offset, or else `host`.
+struct Transfer {
+    Memory *to = nullptr;
+    std::size_t to_offset = 0;
+    Memory *from = nullptr;
+    std::size_t from_offset = 0;
+    void *host = nullptr;
+    std::size_t bytes = 0;
+};
+
+/// Unused dimensions have 1 group of 1 work-item.
+struct Grid {
+    unsigned rank = 1;
+    bool cooperative = false;
+    std::size_t groups[3] = {1, 1, 1};
+    std::size_t local[3] = {1, 1, 1};
+    std::size_t offset[3] = {};
+    unsigned cluster[3] = {}; ///< Zeros for none
+    /// Dynamic local memory that no parameter stands for, where Device::has_unnamed_local_memory.
+    std::size_t local_bytes = 0;
+};
+
+class Queue;
+
+class Function {
+public:
+    virtual ~Function() = default;
+
+    /// `values[i]` points to parameter i's bytes: a value; the Native of a buffer (0 for null), image or sampler; or
+    /// the std::uint64_t size in bytes of local memory, which is not 0. Allocates nothing unless asked for an event.
+    virtual void launch(Queue &queue, const Grid &grid, void **values, const Sync &sync) = 0;
+
+    /// A handle that the host may launch by itself.
+    virtual Native lend() = 0;
+
+    KernelLimits limits;
+};
+
+/// Steps that the driver replays as one, in order. For one thread at a time.
+class Graph {
+public:
+    virtual ~Graph() = default;
+
+    /// Steps are counted from 0. Values are copied. Adding is allowed after a replay too.
+    virtual void add_launch(Function &function, const Grid &grid, void **values) = 0;
+    virtual void add_transfer(const Transfer &transfer) = 0;
+
+    /// Affects later replays only.
+    virtual void change_launch(std::size_t step, const Grid &grid, void **values) = 0;
+
+    virtual void replay(const Sync &sync) = 0;
+};
+
+class Queue : public Resource {
+public:
+    virtual void finish() = 0;
+    virtual void flush() = 0;
+
+    /// A command that does nothing but wait and signal.
+    virtual void mark(const Sync &sync) = 0;
+
+    virtual void transfer(const Transfer &transfer, bool blocking, const Sync &sync) = 0;
+
+    /// The pattern may have any size that divides `bytes`, and is copied before the call returns.
+    virtual void fill(Memory &memory, std::size_t offset, std::size_t bytes, std::string_view pattern,
+                      const Sync &sync) = 0;
+
+    /// Whether it can wait for this event, or copy from and to this memory.
+    virtual bool reaches(const Resource &resource) const = 0;
+
+    /// Null where the driver has no graphs: the runtime then replays step by step.
+    virtual std::unique_ptr<Graph> make_graph() = 0;
+};
+
+/// An artifact that is loaded on one device.
+class Module : public Resource {
+public:
+    virtual std::unique_ptr<Function> function(const KernelEntry &kernel) = 0;
+
+    /// A `__constant__` or `__device__` variable at file level, with its size. Null if there is none.
+    virtual std::shared_ptr<Memory> variable(const std::string &name, std::size_t &bytes) = 0;
+
+    /// The binary that `Device::build` left out, with the machine code of all variants so far. It may be slow.
+    virtual std::string fetch_binary() = 0;
+
+    /// Some drivers make machine code at the first launch of each variant: a kernel with a local size and the like.
+    /// Such a module calls `observer`, on any thread, once it has run a variant that is new to it and its artifact.
+    /// From then on `fetch_binary`, and `Compiler::compile` of the same request on this machine, have that code.
+    /// Set before the first `function`.
+    std::function<void(const std::string &variant)> observer;
+    bool compiles_late = false;
+};
+
+struct Built {
+    Artifact artifact; ///< Its binary is empty if fetching it would slow the caller: see Module::fetch_binary.
+    std::shared_ptr<Module> module;
+};
+
+/// A device that a context can be made on. It lasts for ever.
+class Hardware {
+public:
+    virtual ~Hardware() = default;
+
+    /// `target` is BuildOptions::target. Throws Error if it is none that this device can run.
+    virtual Compiler &compiler(const std::string &target) = 0;
+
+    DeviceInfo info;
+    Native native = 0;
+    Language language = Language::opencl;
+    bool has_unnamed_local_memory = false;
+    /// Whether parameters are laid out like a struct's members, with padding, when the limit on their bytes counts.
+    bool pads_parameters = false;
+};
+
+/// Hardware within a native context, which is its `native` and `domain`.
+class Device : public Resource {
+public:
+    virtual std::shared_ptr<Queue> make_queue(bool timing) = 0;
+
+    /// Null if the queue is another device's or another context's.
+    virtual std::shared_ptr<Queue> adopt_queue(Native queue, bool timing) = 0;
+
+    virtual std::shared_ptr<Event> adopt_event(Native event) = 0;
+    virtual std::shared_ptr<Memory> allocate(std::size_t bytes) = 0;
+
+    /// Throws ArgumentError if the driver can tell that the memory is of another context, or shorter than `bytes`.
+    virtual std::shared_ptr<Memory> adopt_memory(Native memory, std::size_t bytes) = 0;
+
+    virtual std::shared_ptr<void> allocate_pinned(std::size_t bytes) = 0;
+
+    /// Compiles and loads in this process, by the quickest way. `compiler` is one of `hardware`'s.
+    virtual Built build(Compiler &compiler, const CompileRequest &request) = 0;
+
+    /// Throws RejectedBinary if the driver does not take the binary, and DeviceError for any other failure.
+    virtual std::shared_ptr<Module> load(const Artifact &artifact) = 0;
+
+    Hardware *hardware = nullptr;
+};
+
+class RejectedBinary : public DeviceError {
+public:
+    using DeviceError::DeviceError;
+};
+
+} // namespace hotkern::backend
