@@ -11,11 +11,7 @@ function(hotkern_add_tests name)
     add_executable(test_${name} ${sources})
     target_link_libraries(test_${name} PRIVATE ${ARGN} hotkern_test_common GTest::gmock_main)
     target_compile_options(test_${name} PRIVATE -O0) # tests gain nothing from the optimiser's time
-    add_test(NAME ${name} COMMAND test_${name})
+    hotkern_add_test(${name} test_${name})
 endfunction()
 
-file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
-foreach(suite IN LISTS suites)
-    get_filename_component(folder ${suite} DIRECTORY)
-    add_subdirectory(${folder})
-endforeach()
+hotkern_add_subfolders()
