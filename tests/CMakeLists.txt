@@ -5,6 +5,10 @@ add_library(hotkern_test_common STATIC common/files.cpp common/process.cpp)
 target_include_directories(hotkern_test_common PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(hotkern_test_common PUBLIC GTest::gmock GTest::gtest)
 
+# For tests of the whole library: a fixture that runs on every device.
+add_library(hotkern_test_devices STATIC common/devices.cpp)
+target_link_libraries(hotkern_test_devices PUBLIC hotkern::hotkern hotkern_test_common)
+
 # Makes the program test_<name> of the current folder's *_test.cpp files. Further arguments are what it links.
 function(hotkern_add_tests name)
     file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
