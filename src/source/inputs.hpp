@@ -37,6 +37,7 @@ struct Request {
     std::vector<Define> defines;
     std::vector<std::string> options; ///< Raw. They may hold -I, -D, -U and forced includes.
     Dialect dialect;
+    bool reads_files = true; ///< If false, only `headers` exist, even for an absolute name.
 };
 
 /// Ties the name under which the compiler knows a file, which is the same wherever the file lies, to its path now.
@@ -58,6 +59,15 @@ struct Unit {
     std::vector<std::string> options;
 };
 
+/// What the user wrote for one of the unit's texts, for messages.
+struct Listing {
+    std::string name;
+    TextPointer text;
+    /// A generated header stands for one line of another text: `text` is then null.
+    std::string parent;
+    std::size_t line = 0;
+};
+
 struct Dependencies;
 
 struct Scan {
@@ -72,6 +82,7 @@ struct Scan {
     bool guessed = false;
     /// Every file read and every look-up that found nothing. Null if the program touches no file system.
     std::shared_ptr<const Dependencies> dependencies;
+    std::vector<Listing> listings;
 };
 
 enum class Caution {

@@ -3,16 +3,23 @@
 #include "support/hash.hpp"
 
 #include <memory>
+#include <mutex>
 #include <string>
 #include <string_view>
 
 namespace hotkern::source {
+
+struct Outline;
 
 /// Source as a compiler should see it: UTF-8 with no BOM, LF line ends and a final newline, with the saved file's
 /// line numbers. Immutable.
 struct Text {
     std::string bytes;
     support::Digest digest; ///< Of `bytes`, so the way a file was saved does not change a key.
+
+    // Made at first use, by `outline_of`.
+    mutable std::once_flag outlined;
+    mutable std::shared_ptr<const Outline> outline;
 };
 
 using TextPointer = std::shared_ptr<const Text>;

@@ -126,6 +126,23 @@ std::string read_file(const std::string &path, std::uint64_t limit) {
     return file->read(0, status.stamp.size);
 }
 
+std::string read_stream(const std::string &path, std::size_t limit) {
+    const File file(TEMP_FAILURE_RETRY(::open(path.c_str(), O_RDONLY | O_CLOEXEC)), path);
+    if (file.descriptor() < 0)
+        throw FileError("open", path, errno);
+    std::string bytes;
+    for (char block[16384]; bytes.size() < limit;) {
+        const std::size_t wanted = limit - bytes.size() < sizeof block ? limit - bytes.size() : sizeof block;
+        const ssize_t count = TEMP_FAILURE_RETRY(::read(file.descriptor(), block, wanted));
+        if (count < 0)
+            throw FileError("read", path, errno);
+        if (count == 0)
+            break;
+        bytes.append(block, static_cast<std::size_t>(count));
+    }
+    return bytes;
+}
+
 void write_new_file(const std::string &path, std::string_view bytes, std::uint32_t permissions) {
     File file = File::create(path, permissions);
     file.write(bytes);

@@ -82,6 +82,9 @@ private:
 /// A whole regular file. Throws FileError if it is absent, of another kind, or larger than `limit`.
 std::string read_file(const std::string &path, std::uint64_t limit);
 
+/// What a pipe or a device gives until its end, but no more than `limit` bytes. Waits for a pipe's writer.
+std::string read_stream(const std::string &path, std::size_t limit);
+
 /// Makes a file that does not exist yet.
 void write_new_file(const std::string &path, std::string_view bytes, std::uint32_t permissions = 0600);
 

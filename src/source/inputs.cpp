@@ -1,0 +1,186 @@
+#include "source/inputs.hpp"
+
+#include "source/rewriter.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+namespace hotkern::source {
+
+namespace {
+
+/// Whether a splice may stand inside a word, and hide it from a plain search.
+bool may_split_word(std::string_view text) {
+    for (std::size_t at = text.find('\\', 1); at != std::string_view::npos; at = text.find('\\', at + 1))
+        if (is_name_character(text[at - 1]) && (text[at + 1] == '\n' || is_blank(text[at + 1])))
+            return true;
+    return false;
+}
+
+void check_define(const Define &define) {
+    const std::string_view name = leading_name(define.name);
+    bool is_well_formed = !name.empty() && !support::is_digit(name[0]) && name != "defined";
+    if (is_well_formed && name.size() < define.name.size()) {
+        const std::optional<Macro> macro = parse_macro(define.name);
+        is_well_formed = macro && macro->is_function && macro->body.empty() && !support::contains(define.name, "\n");
+    }
+    if (!is_well_formed)
+        throw BuildError(fmt::format("cannot define \"{}\": a define's name must be an identifier, with or without "
+                                     "parameters, as in BLOCK or SQUARE(x)",
+                                     define.name));
+    const std::string_view value = support::trim(define.value);
+    const bool ends_line = define.value.find_first_of(std::string_view("\n\r\0", 3)) != std::string::npos;
+    // An open comment, raw string or splice would swallow the next line.
+    const bool may_run_on = support::contains(value, "/*") || support::contains(value, "R\"") || value.ends_with('\\');
+    if (ends_line || (may_run_on && make_outline(fmt::format("#if {}\n#endif\n", value)).directives.size() != 2))
+        throw BuildError(fmt::format("cannot define {}: its value must be one whole line of text. Put a longer macro "
+                                     "in a header",
+                                     define.name));
+}
+
+/// The scan of the request's own text, with no header looked for.
+Scan scan_alone(const Request &request, const Options &options) {
+    Scan scan;
+    scan.unit.main.name = unit_name(request.name);
+    scan.unit.options = options.passed_on;
+    scan.origins.push_back({scan.unit.main.name, request.name});
+    scan.listings.push_back({scan.unit.main.name, request.text});
+
+    scan.fields.reserve(3 + request.defines.size());
+    scan.fields.push_back({"source", request.text->digest.hex()});
+    scan.fields.push_back({"source name", scan.unit.main.name});
+    for (const Define &define : request.defines)
+        scan.fields.push_back({"define " + define.name, define.value});
+    // The order of defines matters only among those of one macro.
+    if (request.defines.size() > 1)
+        std::stable_sort(scan.fields.begin() + 2, scan.fields.end(), [](const auto &left, const auto &right) {
+            constexpr std::size_t prefix = std::string_view("define ").size();
+            return leading_name(std::string_view(left.label).substr(prefix)) <
+                   leading_name(std::string_view(right.label).substr(prefix));
+        });
+    std::string listed;
+    for (const std::string &option : options.passed_on) {
+        const bool is_plain = !option.empty() && option.find_first_of(" '") == std::string::npos;
+        listed += listed.empty() ? "" : " ";
+        listed += is_plain ? option : "'" + support::replace_all(option, "'", "''") + "'";
+    }
+    if (!listed.empty())
+        scan.fields.push_back({"options", std::move(listed)});
+    return scan;
+}
+
+bool may_read_clock(std::string_view text) {
+    return mentions(text, "__TIME") || mentions(text, "__DATE__");
+}
+
+void note_clock(const Outline &outline, std::string_view user, Scan &scan) {
+    if (!outline.clock_macro.empty() && scan.bypass_reason.empty())
+        scan.bypass_reason = fmt::format("{} uses {}", user, outline.clock_macro);
+}
+
+void note_clock_in_defines(const std::vector<Define> &defines, Scan &scan) {
+    for (const Define &define : defines)
+        if (may_read_clock(define.value))
+            note_clock(make_outline(define.value + "\n"), "the define " + define.name, scan);
+}
+
+void check_trackable(const Request &request, const Options &options) {
+    if (!options.untracked.empty())
+        throw Untrackable{
+            fmt::format("the option {} makes the compiler use files that are not tracked", options.untracked)};
+    for (const std::vector<Define> *defines : {&request.defines, &options.defines})
+        for (const Define &define : *defines)
+            if (mentions(define.value, "__has_include") || mentions(define.value, "__has_embed"))
+                throw Untrackable{fmt::format("the define {} asks whether a file exists", define.name)};
+}
+
+Scan scan_headers(const Request &request, const Options &options, Caution caution) {
+    std::unique_ptr<Walk> walked;
+    if (caution == Caution::guess)
+        walked = walk(request, options, WalkOrder::in_order, caution);
+    if (!walked)
+        walked = walk(request, options, WalkOrder::any_order, caution);
+    Scan scan = scan_alone(request, options);
+    for (const SourceFile &file : walked->search.files()) {
+        if (file.outline().has_trigraphs)
+            throw Untrackable{fmt::format("{} has trigraphs, which only some compilers read", file.path)};
+        note_clock(file.outline(), file.path, scan);
+    }
+    rewrite(*walked, request, options, caution, scan);
+    return scan;
+}
+
+/// A unit of the user's texts as they are, whose headers the compiler finds.
+Scan leave_to_compiler(const Request &request, const Options &options, std::string reason) {
+    Scan scan = scan_alone(request, options);
+    scan.bypass_reason = std::move(reason);
+    scan.unit.main.text = request.text->bytes;
+    for (const Header &header : request.headers) {
+        TextPointer text = clean_text(header.text, header.name);
+        scan.unit.headers.push_back({header.name, text->bytes});
+        scan.listings.push_back({header.name, std::move(text)});
+    }
+    std::vector<std::string> &folders = scan.unit.include_folders;
+    if (!request.folder.empty())
+        folders.push_back(request.folder);
+    folders.insert(folders.end(), options.folders.begin(), options.folders.end());
+    if (!options.forced_includes.empty()) {
+        folders.emplace_back(".");
+        std::string text;
+        for (const std::string &name : options.forced_includes)
+            text += fmt::format("#include \"{}\"\n", name);
+        text += fmt::format("#include \"{}\"\n", scan.unit.main.name);
+        scan.unit.headers.push_back(std::exchange(scan.unit.main, {"hk0-main", text}));
+    }
+    return scan;
+}
+
+} // namespace
+
+bool may_include(const Request &request) {
+    for (const std::string &option : request.options)
+        if (mentions(option, "include"))
+            return true;
+    const std::string_view text = request.text->bytes;
+    if (text.find('#') == std::string_view::npos && !mentions(text, "%:"))
+        return mentions(text, "?\?=") || may_split_word(text);
+    return mentions(text, "include") || mentions(text, "import") || mentions(text, "embed") || mentions(text, "?\?") ||
+           may_split_word(text);
+}
+
+Scan scan(const Request &request, Caution caution) {
+    for (const Define &define : request.defines)
+        check_define(define);
+    const Options options = read_options(request);
+    Scan result;
+    try {
+        check_trackable(request, options);
+        if (may_include(request)) {
+            result = scan_headers(request, options, caution);
+        } else {
+            result = scan_alone(request, options);
+            result.unit.main.text = request.text->bytes;
+            if (may_read_clock(request.text->bytes))
+                note_clock(outline_of(*request.text), request.name, result);
+        }
+    } catch (Untrackable &untrackable) {
+        return leave_to_compiler(request, options, std::move(untrackable.reason));
+    }
+    note_clock_in_defines(request.defines, result);
+    note_clock_in_defines(options.defines, result);
+    return result;
+}
+
+bool guess_was_wrong(std::string_view log) {
+    // The second is how a skipped __has_include fails. If it has another cause, that only costs a compile.
+    return mentions(log, wrong_guess_marker) || mentions(log, "division by zero");
+}
+
+bool compiler_saw_scanned_bytes(const Scan &scan) {
+    // A unit carries all its bytes, unless the compiler was left to search.
+    return scan.bypass_reason.empty() && scan.unit.include_folders.empty();
+}
+
+} // namespace hotkern::source
