@@ -1,0 +1,28 @@
+#pragma once
+
+#include <hotkern/device_info.hpp>
+#include <hotkern/type.hpp>
+
+#include <string>
+#include <vector>
+
+// Host types as OpenCL C and CUDA C++ spell them. `language` is never `portable`.
+
+namespace hotkern::support {
+
+/// Such as "uint", "unsigned int", "float2" (a complex number too) or a described struct's name. CUDA's `__half` needs
+/// cuda_fp16.h. Throws ArgumentError for a type that has no name there.
+std::string device_type_name(const Type &type, Language language);
+
+/// Declares one described struct under `name`, with the host's layout. `name_of` names a member that is a described
+/// struct itself. On OpenCL a `Half` member is declared `ushort`, since not every device has members of `half`.
+std::string declare_struct(const Type &type, const std::string &name, Language language,
+                           std::string (*name_of)(const Type &) = nullptr);
+
+/// Declares described structs and those that they hold, each once, under their own names.
+std::string declare_structs(const std::vector<const Type *> &types, Language language);
+
+/// What a device needs for the host's type: more than the host where it holds a complex number, which is a vector.
+std::uint32_t device_alignment(const Type &type);
+
+} // namespace hotkern::support
