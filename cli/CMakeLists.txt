@@ -1,0 +1,18 @@
+find_package(CLI11 2.1 REQUIRED)
+find_package(nlohmann_json 3.9 REQUIRED)
+
+# Apart from the rest, because its fuzzer takes it without the library.
+set(npy_sources ${CMAKE_CURRENT_SOURCE_DIR}/npy.cpp ${CMAKE_CURRENT_SOURCE_DIR}/host_array.cpp)
+add_library(hotkern_npy OBJECT ${npy_sources})
+target_include_directories(hotkern_npy PUBLIC ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(hotkern_npy PUBLIC fmt::fmt)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+list(REMOVE_ITEM sources ${npy_sources})
+add_executable(hotkern_cli ${sources})
+target_link_libraries(hotkern_cli PRIVATE
+    hotkern::hotkern hotkern_npy CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads)
+# CLI11 is most of the compile time, and a unity build reads it once.
+set_target_properties(hotkern_cli PROPERTIES OUTPUT_NAME hotkern UNITY_BUILD_BATCH_SIZE 0)
+target_compile_options(hotkern_cli PRIVATE $<$<CONFIG:Release>:-O1>)
+hotkern_install(hotkern_cli ${CMAKE_INSTALL_BINDIR})

@@ -1,0 +1,80 @@
+#include "build_flags.hpp"
+
+#include <CLI/CLI.hpp>
+#include <fmt/core.h>
+
+namespace hotkern::cli {
+
+CLI::Option *add_repeated(CLI::App &command, const std::string &name, std::vector<std::string> &values,
+                          const std::string &value_name, const std::string &description) {
+    const auto keep = [&values](const CLI::results_t &given) {
+        values = given;
+        return true;
+    };
+    return command.add_option(name, keep, description)->take_all()->option_text(value_name);
+}
+
+void BuildFlags::add_to(CLI::App &command) {
+    const std::string group = "Build flags";
+    add_repeated(command, "-I", options_.include_folders, "DIR", "Look for headers in this folder")->group(group);
+    add_repeated(command, "-D", defines_, "NAME[=VALUE]", "Define a macro; its value defaults to 1")->group(group);
+    add_repeated(command, "--option", options_.options, "TEXT", "Give this to the compiler, unaltered")->group(group);
+    add_repeated(command, "--instance", options_.instances, "NAME", "Build a C++ template kernel: 'scale<float, 4>'")
+        ->group(group);
+    command.add_flag("--fast-math", options_.fast_math, "Trade floating-point accuracy for speed")->group(group);
+    command.add_option("--language", language_, "opencl, cuda or portable; default by ending: .cl, .cu, .hk")
+        ->check(CLI::IsMember({"opencl", "cuda", "portable"}))
+        ->option_text("NAME")
+        ->group(group);
+    command.add_option("--device", device_, "cuda, opencl:1, or part of a name; default: the best for the language")
+        ->option_text("CHOICE")
+        ->group(group);
+}
+
+Source BuildFlags::source(const std::string &file) const {
+    if (language_ == "opencl")
+        return Source::file(file, Language::opencl);
+    if (language_ == "cuda")
+        return Source::file(file, Language::cuda);
+    if (language_ == "portable")
+        return Source::file(file, Language::portable);
+    try {
+        return Source::file(file);
+    } catch (const Error &) {
+        throw Error(fmt::format("cannot tell the language of {}: name the file .cl, .cu or .hk, or give --language "
+                                "opencl, cuda or portable",
+                                file));
+    }
+}
+
+BuildOptions BuildFlags::options() const {
+    BuildOptions options = options_;
+    for (const std::string &define : defines_) {
+        const std::size_t equals = define.find('=');
+        if (define.empty() || equals == 0)
+            throw UsageError(fmt::format("-D '{}' names no macro: write -D NAME or -D NAME=VALUE", define));
+        options.defines.emplace_back(define.substr(0, equals),
+                                     equals == std::string::npos ? "1" : define.substr(equals + 1));
+    }
+    return options;
+}
+
+std::vector<Device> BuildFlags::devices(Language language) const {
+    return choose_devices(device_, language);
+}
+
+void add_report(Json &line, const BuildReport &report) {
+    line.set("cache", to_string(report.cache)).set("reason", report.reason).set("key", report.key);
+    line.set("build_ms", report.milliseconds);
+}
+
+std::string describe_milliseconds(double milliseconds) {
+    return fmt::format("{:.{}f} ms", milliseconds, milliseconds < 10 ? 2 : milliseconds < 100 ? 1 : 0);
+}
+
+std::string describe(const BuildReport &report) {
+    const std::string reason = report.reason.empty() ? "" : fmt::format(" ({})", report.reason);
+    return fmt::format("{} in {}{}", to_string(report.cache), describe_milliseconds(report.milliseconds), reason);
+}
+
+} // namespace hotkern::cli

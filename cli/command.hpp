@@ -1,0 +1,41 @@
+#pragma once
+
+#include "json.hpp"
+
+#include <hotkern/error.hpp>
+
+#include <string>
+
+// A subcommand is one file with one add_..._command function, which main.cpp calls. The function declares the flags
+// and sets a callback. What the callback throws is printed, and gives exit status 2 for a UsageError, otherwise 1.
+
+namespace CLI {
+class App;
+}
+
+namespace hotkern::cli {
+
+/// The command line itself is wrong.
+class UsageError : public Error {
+public:
+    using Error::Error;
+};
+
+/// What all subcommands share.
+struct Invocation {
+    bool json = false;
+    bool failed = false; ///< Exit with status 1: a failure was reported, and the command went on.
+};
+
+/// A subcommand, at any depth, that takes --json. `footer` ends its help, usually with examples.
+CLI::App &add_command(CLI::App &parent, Invocation &invocation, const std::string &name, const std::string &description,
+                      const std::string &footer = {});
+
+/// Prints the error on standard error. With --json it also prints `line`, with the message added as `error`.
+void report_failure(Invocation &invocation, Json line, const std::exception &error);
+
+void add_devices_command(CLI::App &app, Invocation &invocation);
+void add_build_command(CLI::App &app, Invocation &invocation);
+void add_run_command(CLI::App &app, Invocation &invocation);
+
+} // namespace hotkern::cli

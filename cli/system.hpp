@@ -1,0 +1,18 @@
+#pragma once
+
+#include <initializer_list>
+#include <string>
+#include <string_view>
+
+// The command's only OS calls.
+
+namespace hotkern::cli {
+
+/// Whether standard error is a terminal that can redraw a line.
+bool standard_error_is_terminal();
+
+/// Writes the parts as the file's content. An existing file is replaced only once all is written, and keeps its
+/// permissions; links are followed, and a pipe or device is written to. Throws Error.
+void replace_file(const std::string &path, std::initializer_list<std::string_view> parts);
+
+} // namespace hotkern::cli
