@@ -1,0 +1,29 @@
+# The installed package. It holds no absolute path, so it works wherever it is moved.
+
+include(CMakePackageConfigHelpers)
+
+target_link_options(hotkern PRIVATE LINKER:--version-script=${CMAKE_CURRENT_LIST_DIR}/hotkern.map)
+set_property(TARGET hotkern APPEND PROPERTY LINK_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/hotkern.map)
+
+set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/hotkern)
+install(TARGETS hotkern EXPORT hotkern-targets)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/hotkern TYPE INCLUDE)
+install(EXPORT hotkern-targets NAMESPACE hotkern:: DESTINATION ${package_dir})
+install(FILES ${PROJECT_SOURCE_DIR}/LICENSE DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/hotkern)
+
+# Before 1.0, a minor version may break the interface, as the library's SOVERSION says too.
+write_basic_package_version_file(${PROJECT_BINARY_DIR}/package/hotkern-config-version.cmake
+    COMPATIBILITY SameMinorVersion)
+install(FILES
+    ${PROJECT_BINARY_DIR}/package/hotkern-config-version.cmake
+    ${CMAKE_CURRENT_LIST_DIR}/hotkern-config.cmake
+    ${CMAKE_CURRENT_LIST_DIR}/HotkernEmbed.cmake
+    ${CMAKE_CURRENT_LIST_DIR}/HotkernEmbedFiles.cmake
+    DESTINATION ${package_dir})
+
+file(RELATIVE_PATH pc_to_include ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+if(NOT CMAKE_INSTALL_PREFIX STREQUAL "/usr")
+    set(pc_rpath " -Wl,-rpath,\${libdir}") # as CMake does, so that a program runs without LD_LIBRARY_PATH
+endif()
+configure_file(${CMAKE_CURRENT_LIST_DIR}/hotkern.pc.in ${PROJECT_BINARY_DIR}/package/hotkern.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/package/hotkern.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
