@@ -77,6 +77,8 @@ const SourceFile *HeaderSearch::find_in_memory(const HeaderName &name, const Sou
     if (found == in_memory_.end())
         found = in_memory_.find(name.text);
     if (found == in_memory_.end())
+        found = in_memory_.find(without_dots(name.text));
+    if (found == in_memory_.end())
         return nullptr;
     auto &[header, file] = found->second;
     if (file == nullptr)
