@@ -29,5 +29,6 @@ hotkern_add_layer(backend backend)
 hotkern_add_layer(opencl backend/opencl)
 hotkern_add_layer(cuda backend/cuda)
 hotkern_add_layer(runtime runtime)
+add_subdirectory(cache/redis)
 
 set_source_files_properties(support/hash.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -O2)

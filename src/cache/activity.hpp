@@ -2,13 +2,13 @@
 
 #include "cache/key.hpp"
 
+#include <hotkern/cache_settings.hpp>
+
 #include <map>
 #include <memory>
 #include <mutex>
 
 namespace hotkern::cache {
-
-class Cache;
 
 /// What all the caches of the process have done. A forked child starts afresh.
 struct Activity {
@@ -38,7 +38,7 @@ struct Activity {
 
     std::mutex mutex;
     Counts counts;
-    std::map<KeyId, std::weak_ptr<Cache>> used; ///< Each key that was hit or built, and where.
+    std::map<KeyId, std::shared_ptr<const CacheSettings>> used; ///< Each key that was hit or built, and where.
 };
 
 } // namespace hotkern::cache

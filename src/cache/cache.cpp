@@ -4,9 +4,9 @@
 #include "cache/bundle_store.hpp"
 #include "cache/disk_store.hpp"
 #include "cache/memory_store.hpp"
+#include "cache/redis_store.hpp"
 #include "cache/search.hpp"
 #include "support/clock.hpp"
-#include "support/forever.hpp"
 #include "support/log.hpp"
 #include "support/per_process.hpp"
 
@@ -56,7 +56,7 @@ std::shared_ptr<Cache> Cache::open(const CacheSettings &settings) {
     auto &open = support::per_process<OpenCaches>();
     const auto existing = [&]() -> std::shared_ptr<Cache> {
         for (const std::weak_ptr<Cache> &known : open.caches)
-            if (auto cache = known.lock(); cache && cache->settings_ == settings)
+            if (auto cache = known.lock(); cache && cache->settings() == settings)
                 return cache;
         return nullptr;
     };
@@ -73,14 +73,21 @@ std::shared_ptr<Cache> Cache::open(const CacheSettings &settings) {
     return made;
 }
 
-Cache::Cache(CacheSettings settings) : settings_(std::move(settings)), serial_(++caches_made) {
+Cache::Cache(const CacheSettings &settings)
+    : settings_(std::make_shared<CacheSettings>(settings)), serial_(++caches_made) {
     try {
-        disk_ = std::make_shared<DiskStore>(settings_);
+        disk_ = std::make_shared<DiskStore>(settings);
     } catch (const Error &error) {
         support::warn_once(error.what(), fmt::format("{}. Until then nothing is cached on disk", error.what()));
     }
-    for (const std::string &path : settings_.bundles)
+    for (const std::string &path : settings_->bundles)
         bundles_.push_back(bundle_store(path));
+    try {
+        if (!settings_->remote.empty())
+            remote_ = redis_store(settings);
+    } catch (const Error &error) {
+        support::warn_once("HOTKERN_REMOTE", fmt::format("{}. Builds go on without it", error.what()));
+    }
 }
 
 Cache::~Cache() {
@@ -163,7 +170,7 @@ FoundPointer Cache::hit(FoundPointer found) {
            : store == "bundle" ? counts.bundle_hits
                                : counts.remote_hits);
         counts.seconds_saved += found->build_seconds;
-        activity.used[found->id] = weak_from_this();
+        activity.used[found->id] = settings_;
     });
     return found;
 }
@@ -188,7 +195,7 @@ FoundPointer Cache::find_for_any_compiler(const KeyId &id, const Accept &accept)
 FoundPointer Cache::save(const Key &key, const KeyId &id, std::string payload, double build_seconds) {
     FoundPointer found = std::make_shared<Found>(Found{std::move(payload), id, build_seconds, "memory"});
     MemoryStore::instance().put({serial_, id.combined()}, {found, std::make_shared<Key>(key)});
-    if (settings_.mode == CacheMode::read_only || (!disk_ && !remote_))
+    if (settings_->mode == CacheMode::read_only || (!disk_ && !remote_))
         return found;
     try {
         const std::string entry = encode_entry(key, found->payload, build_seconds, support::wall_clock_ns());

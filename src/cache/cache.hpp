@@ -50,8 +50,10 @@ public:
     /// The process's cache for these settings, whose mode must not be `off`. Checks the folder, once.
     static std::shared_ptr<Cache> open(const CacheSettings &settings);
 
-    explicit Cache(CacheSettings settings);
+    explicit Cache(const CacheSettings &settings);
     ~Cache();
+
+    const CacheSettings &settings() const { return *settings_; }
 
     /// Takes no lock and needs no write. Null on a miss.
     FoundPointer find(const KeyId &id, const Accept &accept);
@@ -85,7 +87,7 @@ private:
     void add_to_history(const Key &key, const KeyId &id);
     std::string explain_miss(const Key &key, const KeyId &id, const Search &state);
 
-    CacheSettings settings_;
+    std::shared_ptr<const CacheSettings> settings_;
     std::uint64_t serial_;            ///< Tells this cache's items in process-wide tables from those of others.
     std::shared_ptr<DiskStore> disk_; ///< Null if there is no folder that can be trusted.
     std::vector<std::shared_ptr<Store>> bundles_;

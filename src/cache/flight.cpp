@@ -73,7 +73,7 @@ FoundPointer Flight::result() const {
     return state_->result;
 }
 
-void Flight::wait_for_all(double seconds) {
+void Flight::wait_for_all(double seconds, const std::function<bool(const support::Digest &)> &wanted) {
     const double deadline = support::steady_seconds() + seconds;
     std::list<Flight> followed;
     std::vector<MemoryStore::Slot> slots;
@@ -84,7 +84,7 @@ void Flight::wait_for_all(double seconds) {
             slots.push_back(slot);
     }
     for (const MemoryStore::Slot &slot : slots)
-        if (followed.emplace_back(slot).leads())
+        if (wanted(slot.second) && followed.emplace_back(slot).leads())
             followed.pop_back();
     for (const Flight &flight : followed)
         flight.wait_for_end(deadline - support::steady_seconds());

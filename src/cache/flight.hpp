@@ -25,8 +25,8 @@ public:
     /// Null if the leader gave up.
     FoundPointer result() const;
 
-    /// Follows every flight that another thread has handed on or still leads, for at most that time in all.
-    static void wait_for_all(double seconds);
+    /// Follows the flights under way for the entries that are `wanted`, for at most that time in all.
+    static void wait_for_all(double seconds, const std::function<bool(const support::Digest &)> &wanted);
 
     struct State;
 
