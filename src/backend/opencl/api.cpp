@@ -1,0 +1,103 @@
+#include "backend/opencl/api.hpp"
+
+#include "support/fork.hpp"
+#include "support/library.hpp"
+
+#include <fmt/core.h>
+
+namespace hotkern::backend::opencl {
+
+EntryPoints cl;
+
+namespace {
+
+support::Library open_loader() {
+    try {
+        return support::Library("libOpenCL.so.1");
+    } catch (const Error &error) {
+        throw Error(fmt::format("no OpenCL loader ({}). Install one with a driver; on Debian or Ubuntu, the packages "
+                                "ocl-icd-libopencl1 and pocl-opencl-icd",
+                                error.what()));
+    }
+}
+
+void *resolve_entry_point(const support::Library &loader, const char *name) {
+    void *const address = loader.symbol(name);
+    if (address == nullptr)
+        throw Error(fmt::format("libOpenCL.so.1 has no {}. Install a loader for OpenCL 1.2 or later", name));
+    return address;
+}
+
+const char *status_constant(cl_int status) {
+    switch (status) {
+#define HOTKERN_STATUS(name)                                                                                           \
+    case CL_##name:                                                                                                    \
+        return "CL_" #name;
+        HOTKERN_STATUS(DEVICE_NOT_FOUND)
+        HOTKERN_STATUS(DEVICE_NOT_AVAILABLE)
+        HOTKERN_STATUS(COMPILER_NOT_AVAILABLE)
+        HOTKERN_STATUS(MEM_OBJECT_ALLOCATION_FAILURE)
+        HOTKERN_STATUS(OUT_OF_RESOURCES)
+        HOTKERN_STATUS(OUT_OF_HOST_MEMORY)
+        HOTKERN_STATUS(PROFILING_INFO_NOT_AVAILABLE)
+        HOTKERN_STATUS(MEM_COPY_OVERLAP)
+        HOTKERN_STATUS(BUILD_PROGRAM_FAILURE)
+        HOTKERN_STATUS(MAP_FAILURE)
+        HOTKERN_STATUS(MISALIGNED_SUB_BUFFER_OFFSET)
+        HOTKERN_STATUS(EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)
+        HOTKERN_STATUS(KERNEL_ARG_INFO_NOT_AVAILABLE)
+        HOTKERN_STATUS(INVALID_VALUE)
+        HOTKERN_STATUS(INVALID_PLATFORM)
+        HOTKERN_STATUS(INVALID_DEVICE)
+        HOTKERN_STATUS(INVALID_CONTEXT)
+        HOTKERN_STATUS(INVALID_QUEUE_PROPERTIES)
+        HOTKERN_STATUS(INVALID_COMMAND_QUEUE)
+        HOTKERN_STATUS(INVALID_MEM_OBJECT)
+        HOTKERN_STATUS(INVALID_IMAGE_SIZE)
+        HOTKERN_STATUS(INVALID_SAMPLER)
+        HOTKERN_STATUS(INVALID_BINARY)
+        HOTKERN_STATUS(INVALID_BUILD_OPTIONS)
+        HOTKERN_STATUS(INVALID_PROGRAM)
+        HOTKERN_STATUS(INVALID_PROGRAM_EXECUTABLE)
+        HOTKERN_STATUS(INVALID_KERNEL_NAME)
+        HOTKERN_STATUS(INVALID_KERNEL_DEFINITION)
+        HOTKERN_STATUS(INVALID_KERNEL)
+        HOTKERN_STATUS(INVALID_ARG_INDEX)
+        HOTKERN_STATUS(INVALID_ARG_VALUE)
+        HOTKERN_STATUS(INVALID_ARG_SIZE)
+        HOTKERN_STATUS(INVALID_KERNEL_ARGS)
+        HOTKERN_STATUS(INVALID_WORK_DIMENSION)
+        HOTKERN_STATUS(INVALID_WORK_GROUP_SIZE)
+        HOTKERN_STATUS(INVALID_WORK_ITEM_SIZE)
+        HOTKERN_STATUS(INVALID_GLOBAL_OFFSET)
+        HOTKERN_STATUS(INVALID_EVENT_WAIT_LIST)
+        HOTKERN_STATUS(INVALID_EVENT)
+        HOTKERN_STATUS(INVALID_OPERATION)
+        HOTKERN_STATUS(INVALID_BUFFER_SIZE)
+        HOTKERN_STATUS(INVALID_GLOBAL_WORK_SIZE)
+#undef HOTKERN_STATUS
+    default:
+        return "OpenCL error";
+    }
+}
+
+} // namespace
+
+void load_entry_points() {
+    support::require_usable_drivers();
+    const support::Library loader = open_loader();
+#define HOTKERN_RESOLVE(name) cl.name = reinterpret_cast<decltype(cl.name)>(resolve_entry_point(loader, "cl" #name));
+    HOTKERN_OPENCL_ENTRY_POINTS(HOTKERN_RESOLVE)
+#undef HOTKERN_RESOLVE
+    support::note_driver_use();
+}
+
+std::string status_name(cl_int status) {
+    return fmt::format("{} ({})", status_constant(status), status);
+}
+
+void fail(std::string_view action, cl_int status) {
+    throw DeviceError(fmt::format("cannot {}: {}", action, status_name(status)), status);
+}
+
+} // namespace hotkern::backend::opencl

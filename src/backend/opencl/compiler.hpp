@@ -1,0 +1,31 @@
+#pragma once
+
+#include "backend/opencl/program.hpp"
+
+namespace hotkern::backend::opencl {
+
+/// The driver's compiler for one kind of device, in a context of its own.
+class ClCompiler final : public Compiler {
+public:
+    ClCompiler(const ClHardware &hardware, CompilerTraits traits) : hardware_(hardware), traits_(std::move(traits)) {}
+
+    /// Devices with equal traits get the same one.
+    static ClCompiler &of(const ClHardware &hardware);
+
+    const CompilerTraits &traits() const override { return traits_; }
+    Artifact compile(const CompileRequest &request) override;
+
+private:
+    const ClHardware &hardware_;
+    CompilerTraits traits_;
+    std::mutex mutex_;
+    Owned<cl_context> context_;
+};
+
+/// All of the artifact but its binary.
+Artifact describe_program(const Site &site, const CompileRequest &request, const Compiled &compiled);
+
+/// The artifact for a request with layout queries.
+Artifact answer_layouts(const Site &site, const CompileRequest &request);
+
+} // namespace hotkern::backend::opencl

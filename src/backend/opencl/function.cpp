@@ -1,0 +1,166 @@
+#include "backend/opencl/function.hpp"
+
+#include "backend/opencl/queue.hpp"
+#include "backend/opencl/variants.hpp"
+#include "support/forever.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <set>
+
+namespace hotkern::backend::opencl {
+
+namespace {
+
+/// A copy that lasts for ever, so that a launch can leave its name with the queue in one store.
+const char *lasting_kernel_name(const std::string &name) {
+    struct Names {
+        std::mutex mutex;
+        std::set<std::string> all;
+    };
+    auto &names = support::forever<Names>();
+    const std::lock_guard lock(names.mutex);
+    return names.all.insert(name).first->c_str();
+}
+
+KernelLimits read_kernel_limits(cl_kernel kernel, cl_device_id device) {
+    const auto get = cl.GetKernelWorkGroupInfo;
+    KernelLimits limits;
+    limits.max_local_size = query<std::size_t>(get, kernel, device, CL_KERNEL_WORK_GROUP_SIZE);
+    const auto required = query<std::array<std::size_t, 3>>(get, kernel, device, CL_KERNEL_COMPILE_WORK_GROUP_SIZE);
+    std::copy(required.begin(), required.end(), limits.required_local_size);
+    limits.local_size_multiple =
+        std::max<std::size_t>(query<std::size_t>(get, kernel, device, CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE), 1);
+    limits.local_memory = query<cl_ulong>(get, kernel, device, CL_KERNEL_LOCAL_MEM_SIZE);
+    limits.private_memory = query<cl_ulong>(get, kernel, device, CL_KERNEL_PRIVATE_MEM_SIZE);
+    return limits;
+}
+
+/// Stands in place of a size for local memory, whose size comes with each launch.
+constexpr std::size_t sized_at_launch = ~std::size_t{0};
+
+std::size_t argument_size(const Parameter &parameter) {
+    if (parameter.kind == ParameterKind::local)
+        return sized_at_launch;
+    return parameter.kind == ParameterKind::value ? parameter.type.size : sizeof(void *);
+}
+
+class ClFunction final : public Function {
+public:
+    ClFunction(std::shared_ptr<ClModule> module, const KernelEntry &entry)
+        : module_(std::move(module)), kernel_(module_->make_kernel(entry.symbol)), symbol_(entry.symbol),
+          name_(lasting_kernel_name(entry.signature.name)), compiles_late_(module_->compiles_late) {
+        limits = read_kernel_limits(kernel_.get(), module_->device());
+        sizes_.reserve(entry.signature.parameters.size());
+        for (const Parameter &parameter : entry.signature.parameters)
+            sizes_.push_back(argument_size(parameter));
+    }
+
+    void launch(Queue &any_queue, const Grid &grid, void **values, const Sync &sync) override {
+        auto &queue = static_cast<ClQueue &>(any_queue);
+        const std::size_t global[3] = {grid.groups[0] * grid.local[0], grid.groups[1] * grid.local[1],
+                                       grid.groups[2] * grid.local[2]};
+        const VariantKey variant = compiles_late_ ? variant_key(grid, global) : 0;
+        if (variant != last_variant_.load(std::memory_order_relaxed) || !sync.wait.empty() || sync.signal != nullptr)
+            [[unlikely]]
+            return launch_with_events(queue, grid, global, values, sync, variant);
+        enqueue(queue, grid, global, values, 0, nullptr, nullptr);
+    }
+
+    Native lend() override {
+        // A kernel of its own: the host sets arguments without this object's lock.
+        const std::lock_guard lock(mutex_);
+        if (!lent_)
+            lent_ = module_->make_kernel(symbol_);
+        return to_native(lent_.get());
+    }
+
+private:
+    [[gnu::always_inline]] void enqueue(ClQueue &queue, const Grid &grid, const std::size_t *global, void **values,
+                                        cl_uint wait_count, const cl_event *waits, cl_event *event) {
+        const auto set_argument = cl.SetKernelArg;
+        cl_kernel kernel = kernel_.get();
+        const std::size_t *const sizes = sizes_.data();
+        const auto count = static_cast<cl_uint>(sizes_.size());
+        queue.note_kernel(name_);
+        const std::lock_guard lock(mutex_);
+        for (cl_uint index = 0; index < count; ++index) {
+            std::size_t size = sizes[index];
+            const void *value = values[index];
+            if (size == sized_at_launch) [[unlikely]] {
+                std::uint64_t bytes = 0;
+                std::memcpy(&bytes, value, sizeof bytes);
+                size = bytes;
+                value = nullptr;
+            }
+            if (const cl_int status = set_argument(kernel, index, size, value); status != CL_SUCCESS) [[unlikely]]
+                fail_argument(index, status);
+        }
+        const cl_int status = cl.EnqueueNDRangeKernel(queue.handle(), kernel, grid.rank, grid.offset, global,
+                                                      grid.local, wait_count, waits, event);
+        if (status != CL_SUCCESS) [[unlikely]]
+            fail_launch(grid, status);
+    }
+
+    [[gnu::noinline]] void launch_with_events(ClQueue &queue, const Grid &grid, const std::size_t *global,
+                                              void **values, const Sync &sync, VariantKey variant) {
+        const ClQueue::WaitList waits(queue, sync);
+        const bool is_first = variant != last_variant_.load(std::memory_order_relaxed) && !recall_variant(variant);
+        cl_event event = nullptr;
+        enqueue(queue, grid, global, values, waits.size(), waits.data(),
+                is_first || sync.signal != nullptr ? &event : nullptr);
+        Owned<cl_event> owned(event);
+        if (is_first)
+            note_first_launch(variant, event);
+        queue.signal(sync, std::move(owned));
+    }
+
+    bool recall_variant(VariantKey variant) {
+        const std::lock_guard lock(mutex_);
+        if (std::find(variants_.begin(), variants_.end(), variant) == variants_.end())
+            return false;
+        last_variant_.store(variant, std::memory_order_relaxed);
+        return true;
+    }
+
+    void note_first_launch(VariantKey variant, cl_event launch) {
+        {
+            const std::lock_guard lock(mutex_);
+            variants_.push_back(variant);
+        }
+        if (std::string name = variant_name(name_, variant); module_->add_variant(name))
+            expect_variant(module_, std::move(name), retain(cl.RetainEvent, launch));
+    }
+
+    [[noreturn, gnu::noinline]] void fail_argument(cl_uint index, cl_int status) const {
+        fail(fmt::format("set argument {} of {}", index, name_), status);
+    }
+
+    [[noreturn, gnu::noinline]] void fail_launch(const Grid &grid, cl_int status) const {
+        fail(fmt::format("launch {} with {}x{}x{} groups of {}x{}x{}", name_, grid.groups[0], grid.groups[1],
+                         grid.groups[2], grid.local[0], grid.local[1], grid.local[2]),
+             status);
+    }
+
+    std::shared_ptr<ClModule> module_;
+    Owned<cl_kernel> kernel_;
+    std::string symbol_;
+    const char *name_;
+    bool compiles_late_;
+    std::vector<std::size_t> sizes_;
+    std::atomic<VariantKey> last_variant_{0};
+    std::mutex mutex_; ///< A cl_kernel holds one set of arguments, so it is held from the first of them to the enqueue
+    std::vector<VariantKey> variants_;
+    Owned<cl_kernel> lent_;
+};
+
+} // namespace
+
+std::unique_ptr<Function> make_function(std::shared_ptr<ClModule> module, const KernelEntry &kernel) {
+    return std::make_unique<ClFunction>(std::move(module), kernel);
+}
+
+} // namespace hotkern::backend::opencl

@@ -1,0 +1,98 @@
+#include "backend/opencl/hardware.hpp"
+
+#include "backend/opencl/compiler.hpp"
+#include "support/text.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <limits>
+
+namespace hotkern::backend::opencl {
+
+namespace {
+
+// From cl_nv_device_attribute_query and cl_amd_device_attribute_query.
+constexpr cl_device_info nvidia_warp_size = 0x4003;
+constexpr cl_device_info amd_wavefront_width = 0x4043;
+
+std::string device_text(cl_device_id device, cl_device_info property) {
+    return std::string(support::trim(query_text(cl.GetDeviceInfo, device, property)));
+}
+
+std::size_t warp_size_of(cl_device_id device, std::string_view extensions) {
+    cl_uint size = 1;
+    if (support::contains(extensions, "cl_nv_device_attribute_query"))
+        cl.GetDeviceInfo(device, nvidia_warp_size, sizeof size, &size, nullptr);
+    else if (support::contains(extensions, "cl_amd_device_attribute_query"))
+        cl.GetDeviceInfo(device, amd_wavefront_width, sizeof size, &size, nullptr);
+    return std::max<std::size_t>(size, 1);
+}
+
+DeviceType type_of_device(cl_device_id device) {
+    // A simulator claims every type at once, and is no GPU.
+    const auto type = query<cl_device_type>(cl.GetDeviceInfo, device, CL_DEVICE_TYPE);
+    if ((type & CL_DEVICE_TYPE_CPU) != 0)
+        return DeviceType::cpu;
+    return (type & CL_DEVICE_TYPE_GPU) != 0 ? DeviceType::gpu : DeviceType::other;
+}
+
+void read_size_limits(cl_device_id device, bool has_grid_limits, DeviceInfo &info) {
+    info.max_local_size = query<std::size_t>(cl.GetDeviceInfo, device, CL_DEVICE_MAX_WORK_GROUP_SIZE);
+    auto local_sizes = query_list<std::size_t>(cl.GetDeviceInfo, device, CL_DEVICE_MAX_WORK_ITEM_SIZES);
+    local_sizes.resize(3, 1);
+    std::copy_n(local_sizes.begin(), 3, info.max_local_sizes);
+    // OpenCL tells no limit on groups. Drivers count them in 32 bits.
+    std::fill_n(info.max_groups, 3, std::numeric_limits<std::uint32_t>::max());
+    if (has_grid_limits)
+        info.max_groups[0] = std::numeric_limits<std::int32_t>::max();
+}
+
+} // namespace
+
+bool is_pocl_platform(cl_platform_id platform) {
+    return query_text(cl.GetPlatformInfo, platform, CL_PLATFORM_NAME) == "Portable Computing Language";
+}
+
+ClHardware::ClHardware(cl_device_id handle, std::string id)
+    : device(handle), platform(query<cl_platform_id>(cl.GetDeviceInfo, handle, CL_DEVICE_PLATFORM)),
+      is_pocl(is_pocl_platform(platform)) {
+    const std::string extensions = device_text(device, CL_DEVICE_EXTENSIONS);
+    const bool is_nvidia = !is_pocl && support::contains(extensions, "cl_nv_compiler_options");
+    native = to_native(device);
+    pads_parameters = is_nvidia;
+    info.id = std::move(id);
+    info.name = device_text(device, CL_DEVICE_NAME);
+    info.vendor = device_text(device, CL_DEVICE_VENDOR);
+    info.platform = query_text(cl.GetPlatformInfo, platform, CL_PLATFORM_NAME);
+    info.driver = device_text(device, CL_DRIVER_VERSION);
+    info.target = device_text(device, CL_DEVICE_VERSION);
+    info.type = type_of_device(device);
+    info.compute_units = query<cl_uint>(cl.GetDeviceInfo, device, CL_DEVICE_MAX_COMPUTE_UNITS);
+    info.warp_size = warp_size_of(device, extensions);
+    read_size_limits(device, is_nvidia, info);
+    info.global_memory = query<cl_ulong>(cl.GetDeviceInfo, device, CL_DEVICE_GLOBAL_MEM_SIZE);
+    info.max_buffer_size = query<cl_ulong>(cl.GetDeviceInfo, device, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
+    info.local_memory = query<cl_ulong>(cl.GetDeviceInfo, device, CL_DEVICE_LOCAL_MEM_SIZE);
+    info.constant_memory = query<cl_ulong>(cl.GetDeviceInfo, device, CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE);
+    info.max_parameter_bytes = query<std::size_t>(cl.GetDeviceInfo, device, CL_DEVICE_MAX_PARAMETER_SIZE);
+    info.view_alignment = std::max(query<cl_uint>(cl.GetDeviceInfo, device, CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8, 1U);
+    info.has_double = support::contains(extensions, "cl_khr_fp64");
+    info.has_half = support::contains(extensions, "cl_khr_fp16");
+    info.has_global_offset = true;
+}
+
+Compiler &ClHardware::compiler(const std::string &target) {
+    if (!target.empty())
+        throw Error(fmt::format("cannot build for the target \"{}\" on {}: targets are CUDA's, and OpenCL builds for "
+                                "the device itself. Leave the target out, or choose a CUDA device",
+                                target, info.id));
+    return own_compiler();
+}
+
+ClCompiler &ClHardware::own_compiler() {
+    std::call_once(compiler_found_, [this] { compiler_ = &ClCompiler::of(*this); });
+    return *compiler_;
+}
+
+} // namespace hotkern::backend::opencl

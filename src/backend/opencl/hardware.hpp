@@ -1,0 +1,31 @@
+#pragma once
+
+#include "backend/opencl/api.hpp"
+
+#include <mutex>
+
+namespace hotkern::backend::opencl {
+
+class ClCompiler;
+
+class ClHardware final : public Hardware {
+public:
+    ClHardware(cl_device_id handle, std::string id);
+
+    Compiler &compiler(const std::string &target) override;
+
+    /// Shared with every identical device.
+    ClCompiler &own_compiler();
+
+    cl_device_id device;
+    cl_platform_id platform;
+    bool is_pocl = false;
+
+private:
+    std::once_flag compiler_found_;
+    ClCompiler *compiler_ = nullptr;
+};
+
+bool is_pocl_platform(cl_platform_id platform);
+
+} // namespace hotkern::backend::opencl

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "backend/opencl/owned.hpp"
+
+namespace hotkern::backend::opencl {
+
+class ClMemory final : public Memory {
+public:
+    /// Sub-buffers may start at multiples of `alignment`.
+    ClMemory(Owned<cl_mem> buffer, cl_context context, std::size_t alignment);
+
+    static std::shared_ptr<Memory> adopt(cl_mem buffer, std::size_t bytes, cl_context context, std::size_t alignment);
+
+    std::shared_ptr<Memory> part(std::size_t offset, std::size_t bytes) override;
+
+private:
+    Owned<cl_mem> buffer_;
+    std::size_t alignment_;
+};
+
+Owned<cl_mem> make_buffer(cl_context context, cl_mem_flags flags, std::size_t bytes, void *content = nullptr);
+
+inline cl_mem handle_of(const Memory &memory) {
+    return from_native<cl_mem>(memory.native);
+}
+
+} // namespace hotkern::backend::opencl

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "backend/opencl/program.hpp"
+
+namespace hotkern::backend::opencl {
+
+/// Integer constant expressions, each below 2^31 - 1, that are evaluated behind a program's text.
+struct Question {
+    std::vector<std::string> expressions;
+};
+
+struct Answer {
+    std::vector<std::uint32_t> values; ///< One for each expression; none if the compiler refused any of them
+};
+
+struct Probe {
+    std::string declarations; ///< Shared by the questions
+    /// The names in all of the above that must not be read as the user's macros.
+    std::vector<std::string> plain_names;
+    std::vector<Question> questions;
+};
+
+enum class ProbeMethod {
+    attributes, ///< Reads the values back as kernels' required local sizes. No launch, but drivers may cap them.
+    launch,     ///< Runs a kernel that stores the values
+};
+
+/// The cheaper one on this device.
+ProbeMethod preferred_method(const ClHardware &hardware);
+
+/// Compiles the request once more, in a program of its own, and again for as long as questions are refused. Falls back
+/// on the other method by itself. Throws CompileFailure if the request does not compile even without a question.
+std::vector<Answer> ask_compiler(const Site &site, const CompileRequest &request, const Probe &probe,
+                                 ProbeMethod method);
+
+} // namespace hotkern::backend::opencl

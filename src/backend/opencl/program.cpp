@@ -1,0 +1,92 @@
+#include "backend/opencl/program.hpp"
+
+#include "backend/opencl/build_log.hpp"
+#include "support/text.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace hotkern::backend::opencl {
+
+namespace {
+
+/// Keeps Clang from printing "1 warning generated." to standard error. PoCL passes on only the options that it knows,
+/// but it splits them at spaces, and Clang's side of it at tabs too.
+constexpr std::string_view quiet_pocl_option = " -D__hotkern_quiet\t-fno-caret-diagnostics";
+
+std::string build_options(const Site &site, const CompileRequest &request, const Additions &additions,
+                          const Staging &staging) {
+    std::string options = "-cl-kernel-arg-info " + staging.options();
+    if (site.hardware->is_pocl)
+        options += quiet_pocl_option;
+    if (request.fast_math)
+        options += " -cl-fast-relaxed-math";
+    for (const std::vector<std::string> *list : {&request.options, &additions.options})
+        for (const std::string &option : *list)
+            options.append(" ").append(option);
+    return options;
+}
+
+} // namespace
+
+Compiled try_compile(const Site &site, const CompileRequest &request, const Additions &additions) {
+    const Staging staging(request, additions);
+    const char *text = staging.source().c_str();
+    const std::size_t length = staging.source().size();
+    Owned<cl_program> program =
+        create("make an OpenCL program", cl.CreateProgramWithSource, site.context, 1, &text, &length);
+    cl_device_id device = site.hardware->device;
+    const std::string options = build_options(site, request, additions, staging);
+    const cl_int status = cl.BuildProgram(program.get(), 1, &device, options.c_str(), nullptr, nullptr);
+    [[maybe_unused]] static const bool compiler_is_loaded = (watch_for_exit(), true);
+
+    // NVIDIA gives CL_INVALID_BINARY for what its assembler refuses, such as too much local memory.
+    if (status != CL_SUCCESS && status != CL_BUILD_PROGRAM_FAILURE && status != CL_INVALID_BUILD_OPTIONS &&
+        status != CL_INVALID_BINARY)
+        fail("build " + request.main.name, status);
+    std::string log =
+        clean_log(staging.hide_paths(query_text(cl.GetProgramBuildInfo, program.get(), device, CL_PROGRAM_BUILD_LOG)));
+    if (status == CL_SUCCESS)
+        return {std::move(program), std::move(log)};
+    if (status == CL_INVALID_BUILD_OPTIONS)
+        log +=
+            fmt::format("error: the OpenCL driver refuses the options \"{}\"\n", support::join(request.options, " "));
+    else if (log.empty())
+        log = fmt::format("{}: error: the OpenCL driver gives {} and no log\n", request.main.name, status_name(status));
+    return {nullptr, std::move(log)};
+}
+
+Compiled compile_program(const Site &site, const CompileRequest &request) {
+    if (!request.instances.empty())
+        throw CompileFailure(fmt::format("{}: error: cannot build the instance \"{}\": C++ template instances are "
+                                         "CUDA's, and OpenCL C has none. Use defines, or choose a CUDA device",
+                                         request.main.name, request.instances.front()));
+    Compiled compiled = try_compile(site, request);
+    if (!compiled.program)
+        throw CompileFailure(compiled.log);
+    return compiled;
+}
+
+std::string binary_of(cl_program program, cl_device_id device) {
+    const auto devices = query_list<cl_device_id>(cl.GetProgramInfo, program, CL_PROGRAM_DEVICES);
+    const auto place = static_cast<std::size_t>(std::find(devices.begin(), devices.end(), device) - devices.begin());
+    std::vector<std::size_t> sizes(devices.size());
+    check(
+        cl.GetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizes.size() * sizeof(std::size_t), sizes.data(), nullptr),
+        "fetch a program's binary");
+    if (place == devices.size() || sizes[place] == 0)
+        throw DeviceError("cannot fetch a program's binary: the OpenCL driver gives none");
+    // Every device gets room, since some drivers write even where the pointer is null.
+    std::vector<std::string> binaries(devices.size());
+    std::vector<char *> places;
+    for (std::size_t index = 0; index < devices.size(); ++index) {
+        binaries[index].resize(sizes[index]);
+        places.push_back(binaries[index].data());
+    }
+    check(cl.GetProgramInfo(program, CL_PROGRAM_BINARIES, places.size() * sizeof(char *), places.data(), nullptr),
+          "fetch a program's binary");
+    return std::move(binaries[place]);
+}
+
+} // namespace hotkern::backend::opencl

@@ -1,0 +1,193 @@
+#include "backend/opencl/queue.hpp"
+
+#include "backend/opencl/event.hpp"
+#include "backend/opencl/memory.hpp"
+#include "backend/opencl/variants.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+namespace hotkern::backend::opencl {
+
+namespace {
+
+constexpr std::size_t largest_fill_pattern = 128;
+
+/// The shortest prefix that the driver's own fill could repeat to give `pattern`; else `pattern` itself.
+std::string_view shortest_period(std::string_view pattern) {
+    for (std::size_t size = 1; size <= largest_fill_pattern && pattern.size() % size == 0; size *= 2)
+        if (pattern.substr(size) == pattern.substr(0, pattern.size() - size))
+            return pattern.substr(0, size);
+    return pattern;
+}
+
+} // namespace
+
+ClQueue::WaitList::WaitList(ClQueue &queue, const Sync &sync) {
+    if (sync.wait.size() > std::size(few_)) {
+        many_.resize(sync.wait.size());
+        events_ = many_.data();
+    }
+    for (Event *const each : sync.wait) {
+        auto &event = static_cast<ClEvent &>(*each);
+        const cl_int stage = status_of(event.handle());
+        // What a driver does with an event that has already failed is its own choice, and may be to hang.
+        if (stage < 0)
+            fail_on_device("wait for an event", stage, event.kernel());
+        if (stage == CL_COMPLETE)
+            continue;
+        event.submit();
+        queue.watch_prerequisite(event.handle());
+        events_[size_++] = event.handle();
+    }
+}
+
+ClQueue::ClQueue(std::shared_ptr<ClContext> context, Owned<cl_command_queue> queue)
+    : context_(std::move(context)), queue_(std::move(queue)) {
+    native = to_native(queue_.get());
+    domain = to_native(context_->handle());
+    prerequisites_.reserve(64);
+}
+
+ClQueue::~ClQueue() {
+    if (may_release())
+        report_finished_variants();
+}
+
+void ClQueue::watch_prerequisite(cl_event event) {
+    const std::lock_guard lock(mutex_);
+    if (!prerequisites_.empty() && prerequisites_.back().get() == event)
+        return;
+    if (prerequisites_.size() == prerequisites_.capacity()) {
+        drop_finished_prerequisites();
+        prerequisites_.reserve(2 * prerequisites_.size()); // so that the sweeps stay rare
+    }
+    prerequisites_.push_back(retain(cl.RetainEvent, event));
+}
+
+void ClQueue::drop_finished_prerequisites() {
+    std::erase_if(prerequisites_, [&](const Owned<cl_event> &event) {
+        const cl_int stage = status_of(event.get());
+        if (stage < 0)
+            prerequisite_failure_ = stage;
+        return stage <= CL_COMPLETE;
+    });
+}
+
+/// Follows each call that has waited for all earlier commands.
+void ClQueue::conclude(std::string_view action, cl_int status) {
+    cl_int dropped = CL_SUCCESS;
+    {
+        const std::lock_guard lock(mutex_);
+        drop_finished_prerequisites();
+        dropped = std::exchange(prerequisite_failure_, CL_SUCCESS);
+    }
+    if (dropped != CL_SUCCESS)
+        throw DeviceError("cannot " + std::string(action) + ": an event that the queue waited for failed with " +
+                              status_name(dropped),
+                          dropped);
+    if (status != CL_SUCCESS)
+        fail_on_device(action, status, last_kernel_);
+    report_finished_variants();
+}
+
+void ClQueue::signal(const Sync &sync, Owned<cl_event> event) {
+    if (sync.signal != nullptr)
+        *sync.signal =
+            std::make_shared<ClEvent>(std::move(event), domain, retain(cl.RetainCommandQueue, handle()), last_kernel_);
+}
+
+void ClQueue::finish() {
+    conclude("finish a queue", cl.Finish(handle()));
+}
+
+void ClQueue::flush() {
+    if (const cl_int status = cl.Flush(handle()); status != CL_SUCCESS)
+        fail_on_device("flush a queue", status, last_kernel_);
+}
+
+void ClQueue::mark(const Sync &sync) {
+    const WaitList waits(*this, sync);
+    if (waits.size() == 0 && sync.signal == nullptr)
+        return;
+    cl_event event = nullptr;
+    check(cl.EnqueueMarkerWithWaitList(handle(), waits.size(), waits.data(), &event), "enqueue a marker");
+    signal(sync, Owned<cl_event>(event));
+}
+
+void ClQueue::transfer(const Transfer &transfer, bool blocking, const Sync &sync) {
+    const WaitList waits(*this, sync);
+    const bool on_device = transfer.to != nullptr && transfer.from != nullptr;
+    const bool holds_pinned = !on_device && !blocking && context_->is_pinned(transfer.host);
+    cl_event event = nullptr;
+    cl_event *const wanted = sync.signal != nullptr || holds_pinned ? &event : nullptr;
+    const cl_bool blocks = blocking ? CL_TRUE : CL_FALSE;
+    const char *action = "copy between buffers";
+    cl_int status = CL_SUCCESS;
+    if (on_device) {
+        status =
+            cl.EnqueueCopyBuffer(handle(), handle_of(*transfer.from), handle_of(*transfer.to), transfer.from_offset,
+                                 transfer.to_offset, transfer.bytes, waits.size(), waits.data(), wanted);
+        check(status, action);
+        if (blocking)
+            status = cl.Finish(handle());
+    } else if (transfer.to != nullptr) {
+        action = "copy to the device";
+        status = cl.EnqueueWriteBuffer(handle(), handle_of(*transfer.to), blocks, transfer.to_offset, transfer.bytes,
+                                       transfer.host, waits.size(), waits.data(), wanted);
+    } else {
+        action = "copy to the host";
+        status = cl.EnqueueReadBuffer(handle(), handle_of(*transfer.from), blocks, transfer.from_offset, transfer.bytes,
+                                      transfer.host, waits.size(), waits.data(), wanted);
+    }
+    Owned<cl_event> owned(event);
+    if (blocking)
+        conclude(action, status);
+    check(status, action);
+    if (holds_pinned) {
+        flush();
+        context_->note_pinned_copy(transfer.host, handle(), event);
+    }
+    signal(sync, std::move(owned));
+}
+
+void ClQueue::fill(Memory &memory, std::size_t offset, std::size_t bytes, std::string_view pattern, const Sync &sync) {
+    const WaitList waits(*this, sync);
+    cl_event event = nullptr;
+    cl_event *const wanted = sync.signal != nullptr ? &event : nullptr;
+    pattern = shortest_period(pattern);
+    if (std::has_single_bit(pattern.size()) && pattern.size() <= largest_fill_pattern && offset % pattern.size() == 0)
+        check(cl.EnqueueFillBuffer(handle(), handle_of(memory), pattern.data(), pattern.size(), offset, bytes,
+                                   waits.size(), waits.data(), wanted),
+              "fill a buffer");
+    else
+        fill_by_copies(handle_of(memory), offset, bytes, pattern, waits, wanted);
+    signal(sync, Owned<cl_event>(event));
+}
+
+/// Copies in one tile of the pattern, then doubles the filled range until it is whole.
+void ClQueue::fill_by_copies(cl_mem buffer, std::size_t offset, std::size_t bytes, std::string_view pattern,
+                             const WaitList &waits, cl_event *event) {
+    std::string tile;
+    while (tile.size() < std::min<std::size_t>(bytes, 64 << 10))
+        tile += pattern;
+    const Owned<cl_mem> seed =
+        make_buffer(context_->handle(), CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, tile.size(), tile.data());
+    check(cl.EnqueueCopyBuffer(handle(), seed.get(), buffer, 0, offset, tile.size(), waits.size(), waits.data(),
+                               tile.size() == bytes ? event : nullptr),
+          "fill a buffer");
+    for (std::size_t filled = tile.size(); filled < bytes;) {
+        const std::size_t step = std::min(filled, bytes - filled);
+        check(cl.EnqueueCopyBuffer(handle(), buffer, buffer, offset, offset + filled, step, 0, nullptr,
+                                   filled + step == bytes ? event : nullptr),
+              "fill a buffer");
+        filled += step;
+    }
+}
+
+bool ClQueue::reaches(const Resource &resource) const {
+    return resource.api == Api::opencl && resource.domain == domain;
+}
+
+} // namespace hotkern::backend::opencl

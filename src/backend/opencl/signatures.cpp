@@ -1,0 +1,164 @@
+#include "backend/opencl/signatures.hpp"
+
+#include "backend/opencl/types.hpp"
+#include "support/text.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+namespace hotkern::backend::opencl {
+
+namespace {
+
+/// PoCL's macros rename whatever is called like a built-in function: `step` becomes `_cl_step`.
+std::string name_in_source(const Site &site, const std::string &name) {
+    return site.hardware->is_pocl && name.starts_with("_cl_") ? name.substr(4) : name;
+}
+
+/// The value's or the pointer's element type, from the name that the driver gives.
+std::string element_name(std::string_view declared, bool is_pointer) {
+    declared = support::trim(declared);
+    if (is_pointer && declared.ends_with('*'))
+        declared = support::trim(declared.substr(0, declared.size() - 1));
+    // Clang shortens "unsigned " to "u" wherever it stands.
+    return support::replace_all(declared, "ulong long", "unsigned long long");
+}
+
+/// A pointer to rows, `float (*)[4]`, takes a buffer of floats. So does one to `atomic_float`.
+std::string_view stored_type(std::string_view name) {
+    name = support::trim(name.substr(0, name.find('[')));
+    constexpr std::string_view atomic = "atomic_";
+    constexpr std::string_view standard_atomics[] = {"atomic_int",   "atomic_uint",  "atomic_long",
+                                                     "atomic_ulong", "atomic_float", "atomic_double"};
+    return std::count(std::begin(standard_atomics), std::end(standard_atomics), name) != 0 ? name.substr(atomic.size())
+                                                                                           : name;
+}
+
+Parameter read_parameter(const Site &site, cl_kernel kernel, cl_uint index) {
+    const auto get = cl.GetKernelArgInfo;
+    const auto space = query<cl_kernel_arg_address_qualifier>(get, kernel, index, CL_KERNEL_ARG_ADDRESS_QUALIFIER);
+    const std::string declared = query_text(get, kernel, index, CL_KERNEL_ARG_TYPE_NAME);
+    Parameter parameter;
+    parameter.name = name_in_source(site, query_text(get, kernel, index, CL_KERNEL_ARG_NAME));
+    parameter.type_name = element_name(declared, space != CL_KERNEL_ARG_ADDRESS_PRIVATE);
+    if (!support::contains(declared, "*") &&
+        query<cl_kernel_arg_access_qualifier>(get, kernel, index, CL_KERNEL_ARG_ACCESS_QUALIFIER) !=
+            CL_KERNEL_ARG_ACCESS_NONE &&
+        (space == CL_KERNEL_ARG_ADDRESS_GLOBAL || declared.starts_with("image"))) {
+        parameter.kind = ParameterKind::image;
+    } else if (parameter.type_name == "sampler_t") {
+        parameter.kind = ParameterKind::sampler;
+    } else if (space == CL_KERNEL_ARG_ADDRESS_LOCAL) {
+        parameter.kind = ParameterKind::local;
+    } else if (space != CL_KERNEL_ARG_ADDRESS_PRIVATE) {
+        parameter.kind = ParameterKind::buffer;
+        parameter.is_const = space == CL_KERNEL_ARG_ADDRESS_CONSTANT ||
+                             (query<cl_kernel_arg_type_qualifier>(get, kernel, index, CL_KERNEL_ARG_TYPE_QUALIFIER) &
+                              CL_KERNEL_ARG_TYPE_CONST) != 0;
+    }
+    return parameter;
+}
+
+KernelEntry read_kernel(const Site &site, cl_kernel kernel) {
+    KernelEntry entry;
+    entry.symbol = query_text(cl.GetKernelInfo, kernel, CL_KERNEL_FUNCTION_NAME);
+    entry.signature.name = name_in_source(site, entry.symbol);
+    const auto count = query<cl_uint>(cl.GetKernelInfo, kernel, CL_KERNEL_NUM_ARGS);
+    for (cl_uint index = 0; index < count; ++index)
+        entry.signature.parameters.push_back(read_parameter(site, kernel, index));
+    return entry;
+}
+
+std::vector<Owned<cl_kernel>> all_kernels(cl_program program) {
+    cl_uint count = 0;
+    check(cl.CreateKernelsInProgram(program, 0, nullptr, &count), "list a program's kernels");
+    std::vector<cl_kernel> kernels(count);
+    if (count != 0)
+        check(cl.CreateKernelsInProgram(program, count, kernels.data(), nullptr), "list a program's kernels");
+    return std::vector<Owned<cl_kernel>>(kernels.begin(), kernels.end());
+}
+
+void resolve_types(const Site &site, const CompileRequest &request, std::vector<KernelEntry> &kernels) {
+    std::map<std::string_view, std::vector<Parameter *>> unknown;
+    for (KernelEntry &kernel : kernels)
+        for (Parameter &parameter : kernel.signature.parameters) {
+            if (parameter.kind == ParameterKind::image || parameter.kind == ParameterKind::sampler)
+                continue;
+            const std::string_view name = stored_type(parameter.type_name);
+            if (const std::optional<Type> type = built_in_type(name))
+                parameter.type = *type;
+            else
+                unknown[name].push_back(&parameter);
+        }
+    if (unknown.empty())
+        return;
+
+    Probe probe = type_probe(site.hardware->info);
+    for (const auto &entry : unknown) {
+        protect_names(entry.first, probe);
+        probe.questions.push_back(type_question(entry.first));
+    }
+    const std::vector<Answer> answers = ask_compiler(site, request, probe, preferred_method(*site.hardware));
+    auto answer = answers.begin();
+    for (const auto &entry : unknown) {
+        for (Parameter *const parameter : entry.second) {
+            parameter->type = answered_type(*answer);
+            if (is_sampler(*answer))
+                parameter->kind = ParameterKind::sampler;
+        }
+        ++answer;
+    }
+}
+
+/// One answer for each member of each query: its type's values, then its offset.
+std::vector<Answer> ask_for_members(const Site &site, const CompileRequest &request, bool protect_members) {
+    Probe probe = type_probe(site.hardware->info);
+    for (const LayoutQuery &layout : request.layouts) {
+        const std::string_view type = stored_type(layout.type_name);
+        protect_names(type, probe);
+        for (const std::string &member : layout.members) {
+            if (protect_members)
+                protect_names(member, probe);
+            Question question = type_question(fmt::format("__typeof__((({} *)0)->{})", type, member));
+            question.expressions.push_back(fmt::format("__builtin_offsetof({}, {})", type, member));
+            probe.questions.push_back(std::move(question));
+        }
+    }
+    return ask_compiler(site, request, probe, preferred_method(*site.hardware));
+}
+
+} // namespace
+
+std::vector<KernelEntry> read_kernels(const Site &site, const CompileRequest &request, cl_program program) {
+    std::vector<KernelEntry> kernels;
+    for (const Owned<cl_kernel> &kernel : all_kernels(program))
+        kernels.push_back(read_kernel(site, kernel.get()));
+    resolve_types(site, request, kernels);
+    return kernels;
+}
+
+std::vector<Layout> read_layouts(const Site &site, const CompileRequest &request) {
+    // A macro with a member's name has renamed it, if it came before the struct, and hides it otherwise.
+    std::vector<Answer> answers = ask_for_members(site, request, false);
+    std::vector<Answer> without_macros;
+    std::vector<Layout> layouts;
+    std::size_t next = 0;
+    for (const LayoutQuery &query : request.layouts) {
+        Layout &layout = layouts.emplace_back();
+        for (const std::string &member : query.members) {
+            if (answers[next].values.empty() && without_macros.empty())
+                without_macros = ask_for_members(site, request, true);
+            const Answer &answer = answers[next].values.empty() ? without_macros[next] : answers[next];
+            if (answer.values.empty())
+                throw CompileFailure(fmt::format("{}: error: {}, which {} takes, has no member named '{}'\n",
+                                                 request.main.name, query.type_name, query.kernel, member));
+            layout.members.push_back({answer.values.back(), answered_type(answer)});
+            ++next;
+        }
+    }
+    return layouts;
+}
+
+} // namespace hotkern::backend::opencl

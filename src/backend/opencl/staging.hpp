@@ -1,0 +1,45 @@
+#pragma once
+
+#include "backend/compiler.hpp"
+#include "support/temporary_folder.hpp"
+
+#include <optional>
+#include <utility>
+
+namespace hotkern::backend::opencl {
+
+/// What a probe adds to a request.
+struct Additions {
+    std::string before; ///< Ahead of the defines
+    std::string after;  ///< Behind the main text
+    std::vector<std::string> options;
+};
+
+/// A request as the driver takes it: one source string, options, and files that last as long as this object.
+///
+/// With headers, the source only includes a staged main file, and the headers lie beside that file. So no folder is
+/// searched before theirs, and no temporary path is in the options or the preprocessed text, which PoCL hashes.
+class Staging {
+public:
+    Staging(const CompileRequest &request, const Additions &additions);
+
+    const std::string &source() const { return source_; }
+    const std::string &options() const { return options_; }
+
+    /// `log` with the request's own names in place of temporary paths.
+    std::string hide_paths(std::string log) const;
+
+private:
+    std::string stage_headers(const std::vector<Header> &headers);
+    void add_include_folder(const std::string &folder, std::size_t index);
+
+    std::optional<support::TemporaryFolder> folder_;
+    std::vector<std::pair<std::string, std::string>> aliases_;
+    std::string source_;
+    std::string options_;
+};
+
+/// A directive after which lines count from 1 in the file `name`.
+std::string line_directive(std::string_view name);
+
+} // namespace hotkern::backend::opencl

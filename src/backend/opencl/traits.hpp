@@ -1,0 +1,10 @@
+#pragma once
+
+#include "backend/opencl/hardware.hpp"
+
+namespace hotkern::backend::opencl {
+
+/// All that decides a device's binaries. Reads no file.
+CompilerTraits read_traits(const ClHardware &hardware);
+
+} // namespace hotkern::backend::opencl

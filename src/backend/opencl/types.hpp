@@ -1,0 +1,28 @@
+#pragma once
+
+#include "backend/opencl/probe.hpp"
+
+#include <optional>
+
+// OpenCL C's types: by name where the language fixes them, and else by questions to the compiler.
+
+namespace hotkern::backend::opencl {
+
+/// Of a name such as "uint4" or "void".
+std::optional<Type> built_in_type(std::string_view name);
+
+/// A probe with no question yet, which declares what `type_question` needs.
+Probe type_probe(const DeviceInfo &device);
+
+/// Keeps the user's macros away from the identifiers in `text`.
+void protect_names(std::string_view text, Probe &probe);
+
+/// Has three expressions. `type` may be any type name or `__typeof__`.
+Question type_question(std::string_view type);
+
+/// From an answer that begins with the values of a `type_question`. Untyped if the question was refused, as for a
+/// struct that is only declared.
+Type answered_type(const Answer &answer);
+bool is_sampler(const Answer &answer);
+
+} // namespace hotkern::backend::opencl
