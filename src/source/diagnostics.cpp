@@ -128,6 +128,12 @@ private:
     struct File {
         const Listing *listing;
         std::vector<std::string_view> lines = {}; ///< Split at first use.
+
+        std::optional<std::string_view> line(std::size_t number) {
+            if (lines.empty())
+                lines = support::split(listing->text->bytes, '\n');
+            return number > 0 && number < lines.size() ? std::optional(lines[number - 1]) : std::nullopt;
+        }
     };
 
     /// A back end may keep the unit in a temporary folder, whose path has no spaces.
@@ -147,22 +153,18 @@ private:
             message = {generated.parent, generated.line, 0, message.severity, message.text};
             file = files_.find(message.file);
         }
+        const std::optional<std::string_view> source =
+            file == files_.end() ? std::nullopt : file->second.line(message.line);
+        // NVRTC tells the column only by its caret, under a copy of the line that it indents.
+        if (source && message.column == 0 && !caret.empty() && excerpt.ends_with(*source))
+            if (const std::size_t indent = excerpt.size() - source->size(); caret.find('^') >= indent)
+                message.column = caret.find('^') - indent + 1;
         output_ +=
             fmt::format("{}:{}{}: {}: {}\n", message.file, message.line,
                         message.column > 0 ? fmt::format(":{}", message.column) : "", message.severity, message.text);
-        if (file == files_.end())
-            return false;
-        std::vector<std::string_view> &lines = file->second.lines;
-        if (lines.empty())
-            lines = support::split(file->second.listing->text->bytes, '\n');
-        if (message.line == 0 || message.line >= lines.size())
-            return false;
-        const std::string_view source = lines[message.line - 1];
-        // NVRTC tells the column only by its caret, under a copy of the line that it indents.
-        if (message.column == 0 && excerpt.ends_with(source) && caret.find('^') >= excerpt.size() - source.size())
-            message.column = caret.find('^') - (excerpt.size() - source.size()) + 1;
-        write_source(source, excerpt.empty() && !caret.empty() ? 0 : message.column);
-        return true;
+        if (source)
+            write_source(*source, message.column);
+        return source.has_value();
     }
 
     void write_source(std::string_view source, std::size_t column) {

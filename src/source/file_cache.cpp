@@ -2,7 +2,7 @@
 
 #include "source/limits.hpp"
 #include "support/clock.hpp"
-#include "support/fork.hpp"
+#include "support/per_process.hpp"
 
 #include <cerrno>
 #include <list>
@@ -16,12 +16,6 @@ namespace {
 /// Keeps the most recently used files, by device and inode.
 class FileCache {
 public:
-    static FileCache &instance() {
-        // A fork may catch another thread inside the cache, so the child starts a new one.
-        static FileCache *current = (support::on_fork_in_child([] { current = new FileCache; }), new FileCache);
-        return *current;
-    }
-
     TextPointer find(const support::FileStamp &stamp) {
         const std::lock_guard lock(mutex_);
         const auto found = index_.find({stamp.device, stamp.inode});
@@ -71,7 +65,7 @@ bool is_settled(const support::FileStamp &stamp, std::int64_t now_ns) {
 }
 
 LoadedFile load_file(const std::string &path, const support::FileStamp &stamp) {
-    if (TextPointer text = FileCache::instance().find(stamp))
+    if (TextPointer text = support::per_process<FileCache>().find(stamp))
         return {std::move(text), stamp, true};
 
     // The time and the stamp are taken before the bytes, so that a write in between shows at the next check.
@@ -88,7 +82,7 @@ LoadedFile load_file(const std::string &path, const support::FileStamp &stamp) {
 
     LoadedFile loaded{clean_text(std::move(bytes), path), opened, is_whole && is_settled(opened, now_ns)};
     if (loaded.settled)
-        FileCache::instance().keep(loaded);
+        support::per_process<FileCache>().keep(loaded);
     return loaded;
 }
 

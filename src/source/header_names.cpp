@@ -75,8 +75,8 @@ bool is_query_operator(const Token &token) {
 
 std::optional<HeaderName> literal_header_name(std::string_view operand) {
     const bool is_angled = operand.starts_with('<');
-    const std::size_t end = operand.find(is_angled ? '>' : '"', 1);
-    if ((!is_angled && !operand.starts_with('"')) || end == std::string_view::npos || end == 1)
+    const std::size_t end = operand.find_first_of(is_angled ? ">\n" : "\"\n", 1);
+    if ((!is_angled && !operand.starts_with('"')) || end == std::string_view::npos || end == 1 || operand[end] == '\n')
         return std::nullopt;
     return HeaderName{std::string(operand.substr(1, end - 1)), is_angled};
 }

@@ -51,6 +51,11 @@ bool may_look_beside(const Directive &directive) {
 
 } // namespace
 
+std::string missing_header_message(std::string_view name, std::string_view searched) {
+    return fmt::format("cannot find the header \"{}\"{}. Check its name, or add its folder to the include folders",
+                       name, searched);
+}
+
 HeaderSearch::HeaderSearch(const Request &request, const Options &options)
     : request_(request), places_(request, options.folders) {
     add_file({.text = request.text,

@@ -47,6 +47,9 @@ struct UnusableHeader {
     std::string reason;
 };
 
+/// `searched` is what `HeaderSearch::describe_search` gives, or empty.
+std::string missing_header_message(std::string_view name, std::string_view searched = {});
+
 /// Finds headers as a compiler does, and notes every look at the file system.
 class HeaderSearch {
 public:

@@ -1,6 +1,8 @@
 #include "source/inputs.hpp"
 
+#include "source/limits.hpp"
 #include "source/rewriter.hpp"
+#include "support/path.hpp"
 
 #include <fmt/core.h>
 
@@ -104,12 +106,30 @@ Scan scan_headers(const Request &request, const Options &options, Caution cautio
         walked = walk(request, options, WalkOrder::any_order, caution);
     Scan scan = scan_alone(request, options);
     for (const SourceFile &file : walked->search.files()) {
-        if (file.outline().has_trigraphs)
-            throw Untrackable{fmt::format("{} has trigraphs, which only some compilers read", file.path)};
+        if (const std::string_view ambiguity = file.outline().ambiguity; !ambiguity.empty())
+            throw Untrackable{fmt::format("{} has {}, which compilers read differently", file.path, ambiguity)};
         note_clock(file.outline(), file.path, scan);
     }
     rewrite(*walked, request, options, caution, scan);
+    if (request.dialect.searches_working_folder)
+        for (const Header &header : scan.unit.headers)
+            if (!support::real_path(header.name).empty())
+                throw Untrackable{fmt::format("the compiler would read {} from the working folder", header.name)};
     return scan;
+}
+
+/// The path by which a compiler can read the request's text itself; empty if there is none.
+std::string path_of_text(const Request &request) {
+    std::string path = support::absolute_path(support::join_path(request.folder, support::file_name(request.name)));
+    if (!request.reads_files || request.folder.empty() || path.find_first_of("\"\\\n") != std::string::npos)
+        return {};
+    try {
+        std::string saved = support::read_file(path, max_source_bytes);
+        const bool is_utf16 = saved.find('\0') != std::string::npos;
+        return !is_utf16 && clean_text(std::move(saved), path)->digest == request.text->digest ? path : "";
+    } catch (const Error &) {
+        return {}; // a string, or a pipe
+    }
 }
 
 /// A unit of the user's texts as they are, whose headers the compiler finds.
@@ -123,16 +143,23 @@ Scan leave_to_compiler(const Request &request, const Options &options, std::stri
         scan.listings.push_back({header.name, std::move(text)});
     }
     std::vector<std::string> &folders = scan.unit.include_folders;
-    if (!request.folder.empty())
-        folders.push_back(request.folder);
-    folders.insert(folders.end(), options.folders.begin(), options.folders.end());
-    if (!options.forced_includes.empty()) {
-        folders.emplace_back(".");
-        std::string text;
-        for (const std::string &name : options.forced_includes)
-            text += fmt::format("#include \"{}\"\n", name);
-        text += fmt::format("#include \"{}\"\n", scan.unit.main.name);
-        scan.unit.headers.push_back(std::exchange(scan.unit.main, {"hk0-main", text}));
+    folders = options.folders;
+    // Compilers have no common option for a folder that only quoted includes search. Reading the main file in its
+    // place has that effect.
+    const std::string path = path_of_text(request);
+    if (!path.empty())
+        scan.listings.push_back({path, request.text});
+    else if (!request.folder.empty())
+        folders.insert(folders.begin(), request.folder);
+    if (!path.empty() || !options.forced_includes.empty()) {
+        // The digest is for drivers that cache by the main text alone.
+        std::string text = fmt::format("// {}\n", request.text->digest.hex());
+        for (const std::string &name : options.forced_includes) {
+            const bool is_here = request.reads_files && !support::real_path(name).empty();
+            text += fmt::format("#include \"{}\"\n", is_here ? support::absolute_path(name) : name);
+        }
+        text += fmt::format("#include \"{}\"\n", path.empty() ? scan.unit.main.name : path);
+        scan.unit.headers.push_back(std::exchange(scan.unit.main, {std::string(stub_name), text}));
     }
     return scan;
 }
@@ -144,9 +171,7 @@ bool may_include(const Request &request) {
         if (mentions(option, "include"))
             return true;
     const std::string_view text = request.text->bytes;
-    if (text.find('#') == std::string_view::npos && !mentions(text, "%:"))
-        return mentions(text, "?\?=") || may_split_word(text);
-    return mentions(text, "include") || mentions(text, "import") || mentions(text, "embed") || mentions(text, "?\?") ||
+    return mentions(text, "include") || mentions(text, "import") || mentions(text, "embed") || mentions(text, "?\?/") ||
            may_split_word(text);
 }
 

@@ -89,7 +89,7 @@ void MacroTable::apply(const Directive &directive, Truth reached) {
     } else if (directive.kind == DirectiveKind::push_macro) {
         pushed_[name].push_back(entry(name));
     } else if (std::vector<Meanings> &stack = pushed_[name]; !stack.empty()) {
-        change(name, stack.back(), reached);
+        change(name, stack.back(), Truth::maybe); // NVRTC ignores the pragma
         stack.pop_back();
     }
 }

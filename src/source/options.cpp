@@ -137,6 +137,9 @@ private:
     }
 
     void take_value(Role role, std::string_view value) {
+        if (role == Role::forced_include && unquote(value).find_first_of("\"\n\r") != std::string::npos)
+            throw BuildError(
+                fmt::format("cannot include {}: a header's name cannot hold a quote or a line end", value));
         const std::size_t equals = value.find('=');
         if (role == Role::define)
             options_.defines.emplace_back(std::string(value.substr(0, equals)),

@@ -21,6 +21,7 @@ public:
                 continue;
             joined_.append(text, copied, at - copied);
             copied = end + 1;
+            may_hide_directive_ |= end > at + 1 && text[text.find_first_not_of(" \t\f\v", copied)] == '#';
             splices_.push_back({joined_.size(), copied - joined_.size()});
         }
         if (copied > 0)
@@ -28,6 +29,9 @@ public:
     }
 
     const std::string &text() const { return splices_.empty() ? original_ : joined_; }
+
+    /// Clang allows spaces between a splice's backslash and newline, and NVRTC does not.
+    bool may_hide_directive() const { return may_hide_directive_; }
 
     /// Offsets must be asked for in order.
     std::uint32_t original_offset(std::size_t offset) {
@@ -56,6 +60,7 @@ private:
     std::size_t shift_ = 0;
     std::size_t counted_ = 0;
     std::uint32_t line_ = 1;
+    bool may_hide_directive_ = false;
 };
 
 struct Keyword {
@@ -70,8 +75,9 @@ constexpr Keyword directive_keywords[] = {
     {"ifdef", DirectiveKind::if_, "defined "},
     {"ifndef", DirectiveKind::if_, "!defined "},
     {"elif", DirectiveKind::elif},
-    {"elifdef", DirectiveKind::elif, "defined "},
-    {"elifndef", DirectiveKind::elif, "!defined "},
+    // NVRTC passes over these two, so they get a condition that is never surely true.
+    {"elifdef", DirectiveKind::elif, "defined __elifdef && defined "},
+    {"elifndef", DirectiveKind::elif, "defined __elifdef && !defined "},
     {"else", DirectiveKind::else_},
     {"endif", DirectiveKind::endif},
     {"undef", DirectiveKind::undef},
@@ -81,6 +87,21 @@ constexpr Keyword directive_keywords[] = {
     {"embed", DirectiveKind::embed},
 };
 
+/// The operands of push_macro and pop_macro wherever they stand but in a plain #pragma.
+std::vector<std::string> find_pragma_macros(std::string_view text) {
+    std::vector<std::string> names;
+    for (const std::string_view word : {"push_macro", "pop_macro"}) {
+        for (std::size_t at = text.find(word); at != std::string_view::npos; at = text.find(word, at + 1)) {
+            const std::string_view before = text.substr(0, text.substr(0, at).find_last_not_of(" \t") + 1);
+            const std::size_t name = text.find_first_not_of(" \t(\\\"", at + word.size());
+            const std::string_view opening = text.substr(at, name - at);
+            if (!before.ends_with("pragma") && support::contains(opening, "("))
+                names.emplace_back(opening.ends_with('"') ? leading_name(text.substr(name)) : "");
+        }
+    }
+    return names;
+}
+
 /// Jumps from one character that could start a comment, a literal or a directive to the next.
 class Outliner {
 public:
@@ -89,7 +110,12 @@ public:
           reads_names_(mentions(text_, "__TIME") || mentions(text_, "__DATE__") || mentions(text_, "_Pragma")) {}
 
     Outline run() {
-        outline_.has_trigraphs = mentions(text_, "?\?=") || mentions(text_, "?\?/\n");
+        if (mentions(text_, "?\?=") || mentions(text_, "?\?/\n"))
+            outline_.ambiguity = "trigraphs";
+        else if (spliced_.may_hide_directive())
+            outline_.ambiguity = "a space after a backslash, on the line above a directive";
+        if (mentions(text_, "_macro"))
+            outline_.pragma_macros = find_pragma_macros(text_);
         bool line_is_empty = true;
         while (at_ < text_.size()) {
             const std::string_view code = take_code("/\"'#%");
@@ -132,9 +158,7 @@ private:
     std::string_view take_literal_or_character() {
         const std::size_t begin = at_;
         at_ = text_[at_] == '"' || text_[at_] == '\'' ? end_of_literal(text_, at_) : at_ + 1;
-        const std::string_view taken = text_.substr(begin, at_ - begin);
-        outline_.hides_pragmas |= taken.starts_with("\"pop_macro");
-        return taken;
+        return text_.substr(begin, at_ - begin);
     }
 
     bool skip_comment() {
@@ -206,7 +230,6 @@ private:
     }
 
     void add(DirectiveKind kind, std::size_t begin, std::string operand) {
-        outline_.hides_pragmas |= kind == DirectiveKind::define && support::contains(operand, "pop_macro");
         const std::uint32_t first = spliced_.original_offset(begin);
         const std::uint32_t line = spliced_.line_of(first);
         const std::uint32_t end = spliced_.original_offset(std::min(at_, text_.size() - 1));

@@ -45,10 +45,11 @@ struct Directive {
 /// All of a text that bears on what a compile reads.
 struct Outline {
     std::vector<Directive> directives;
-    std::string guard;          ///< The macro of an include guard around all the directives.
-    std::string clock_macro;    ///< __TIME__ or one of its kin, if the code has any.
-    bool hides_pragmas = false; ///< It may pop a macro through _Pragma.
-    bool has_trigraphs = false; ///< Compilers disagree on where its directives are.
+    std::string guard;       ///< The macro of an include guard around all the directives.
+    std::string clock_macro; ///< __TIME__ or one of its kin, if the code has any.
+    /// Macros that it may push or pop through _Pragma. An empty name stands for any.
+    std::vector<std::string> pragma_macros;
+    std::string_view ambiguity; ///< What in it makes compilers disagree on where its directives are.
 };
 
 /// `text` must end in a newline and hold no zero byte.

@@ -11,7 +11,7 @@
 
 // In the encoding of support/serial.hpp, newest entry first:
 //
-//   record   = number(version) text(entry)*
+//   record   = number(version) (text(entry) fixed(checksum of the entry))*
 //   entry    = digest(inputs) text(headers) probe*
 //   headers  = list(text(name) location)
 //   probe    = location number(finding) [number(file) digest [stamp]]     as far as the finding has them
@@ -66,6 +66,8 @@ std::vector<Entry> read_entries(std::string_view record) {
             return entries;
         while (!reader.rest().empty() && entries.size() < max_entries) {
             support::Reader entry(reader.text());
+            if (reader.fixed() != support::hash(entry.rest()).low)
+                break;
             entries.push_back({entry.digest(), entry.text(), entry.rest()});
         }
     } catch (const support::FormatError &) {
@@ -78,7 +80,8 @@ std::vector<Entry> read_entries(std::string_view record) {
 std::string write_record(const Entry &newest, const std::vector<Entry> &older) {
     support::Writer record;
     const auto write = [&](const Entry &entry) {
-        record.text(support::Writer().digest(entry.inputs).text(entry.headers).raw(entry.probes).bytes());
+        const std::string bytes = support::Writer().digest(entry.inputs).text(entry.headers).raw(entry.probes).take();
+        record.text(bytes).fixed(support::hash(bytes).low);
     };
     record.number(record_version);
     write(newest);

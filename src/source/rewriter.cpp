@@ -85,8 +85,9 @@ private:
         if (change_counts_.empty())
             return;
         for (const SourceFile &file : files_) {
-            if (file.outline().hides_pragmas)
-                throw Untrackable{fmt::format("{} may use _Pragma to change a macro that names a header", file.path)};
+            for (const std::string &name : file.outline().pragma_macros)
+                if (name.empty() || change_counts_.contains(name))
+                    throw Untrackable{fmt::format("{} may change a header's name through _Pragma", file.path)};
             for (const Directive &directive : file.outline().directives)
                 if (directive.changes_macro())
                     if (const auto count = change_counts_.find(directive.macro()); count != change_counts_.end())
@@ -168,12 +169,9 @@ private:
             return fmt::format("#{} \"{}\"", keyword, names_[target.file->index]);
         if (target.kind == Target::Kind::compilers)
             return fmt::format("#{} <{}>", keyword, target.name);
-        std::string name = target.name;
-        std::replace_if(
-            name.begin(), name.end(), [](char c) { return c == '"' || c == '\\'; }, '/');
-        return fmt::format("#error cannot find the header \"{}\". Check its name, or add its folder to the include "
-                           "folders",
-                           name);
+        // Escaped, so that the name stays one string and cannot open a comment.
+        const std::string name = support::replace_all(support::replace_all(target.name, "\\", "\\\\"), "\"", "\\\"");
+        return "#error " + missing_header_message(name);
     }
 
     std::string replace_include(const SourceFile &file, const Directive &directive) {
@@ -242,7 +240,7 @@ private:
             text += include_line(target) + "\n";
         text += fmt::format("#include \"{}\"\n", names_[0]);
         changes_.text(text);
-        scan_.unit.headers.push_back(std::exchange(scan_.unit.main, {"hk0-main", text}));
+        scan_.unit.headers.push_back(std::exchange(scan_.unit.main, {std::string(stub_name), text}));
     }
 
     Walk &walk_;

@@ -7,6 +7,9 @@ namespace hotkern::source {
 /// In the log of a unit that the compiler read otherwise than the walk did.
 constexpr std::string_view wrong_guess_marker = "hotkern_wrong_guess";
 
+/// Of a main text that only includes the user's.
+constexpr std::string_view stub_name = "hk0-main";
+
 /// The flat name for the `occurrence`th file of that base name in a unit. No toolkit has a header of such a name.
 std::string unit_name(std::string_view path, std::size_t occurrence = 1);
 

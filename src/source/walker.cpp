@@ -261,9 +261,7 @@ private:
         try {
             Target target = walk_.search.find(name, here_.file, is_next, purpose);
             if (target.kind == Target::Kind::missing && is_sure)
-                fail(fmt::format("cannot find the header \"{}\"{}. Check its name, or add its folder to the include "
-                                 "folders",
-                                 name.text, walk_.search.describe_search(name, here_.file)));
+                fail(missing_header_message(name.text, walk_.search.describe_search(name, here_.file)));
             return target;
         } catch (const UnusableHeader &unusable) {
             if (reached == Truth::yes)

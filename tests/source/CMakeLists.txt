@@ -1,0 +1,1 @@
+hotkern_add_tests(source hotkern_source hotkern_support)
