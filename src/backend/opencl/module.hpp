@@ -2,6 +2,7 @@
 
 #include "backend/opencl/compiler.hpp"
 
+#include <atomic>
 #include <mutex>
 #include <optional>
 
