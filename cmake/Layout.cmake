@@ -2,6 +2,7 @@
 
 # The worker program and the loadable modules, which the library finds relative to itself.
 set(HOTKERN_PRIVATE_DIR ${CMAKE_INSTALL_LIBDIR}/hotkern)
+add_custom_target(hotkern_private) # builds all of them
 
 # Installs a program or module in `destination`, from where it finds libhotkern wherever the tree is moved.
 function(hotkern_install target destination)
@@ -18,4 +19,5 @@ function(hotkern_install_private target)
         RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${HOTKERN_PRIVATE_DIR}
         LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${HOTKERN_PRIVATE_DIR})
     hotkern_install(${target} ${HOTKERN_PRIVATE_DIR})
+    add_dependencies(hotkern_private ${target})
 endfunction()

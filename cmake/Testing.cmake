@@ -9,6 +9,14 @@ function(hotkern_add_test name)
     set(scratch ${PROJECT_BINARY_DIR}/scratch/${name})
     set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT ${HOTKERN_TEST_TIMEOUT} ENVIRONMENT
         "HOTKERN_CACHE_DIR=${scratch}/hotkern;POCL_CACHE_DIR=${scratch}/pocl;CUDA_CACHE_PATH=${scratch}/cuda")
+    if(HOTKERN_SANITIZE)
+        set(suppressions print_suppressions=0:suppressions=${PROJECT_SOURCE_DIR}/.ci)
+        set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT
+            ASAN_OPTIONS=protect_shadow_gap=0 # CUDA's driver maps memory there
+            UBSAN_OPTIONS=print_stacktrace=1
+            LSAN_OPTIONS=${suppressions}/lsan.supp
+            TSAN_OPTIONS=${suppressions}/tsan.supp:second_deadlock_stack=1)
+    endif()
 endfunction()
 
 # Adds each folder below the current one that has a CMakeLists.txt.

@@ -1,0 +1,45 @@
+# The usual jobs. Each first installs what it lacks, on Debian or Ubuntu. See docs/building.md.
+
+PREFIX ?= /usr/local
+JOBS ?= $(shell nproc)
+BENCHMARKS ?= OFF
+TREE := build/release
+
+# All jobs share one build tree, so the library is compiled once.
+configure = cmake --preset release --log-level=WARNING $(1) >/dev/null
+compile = cmake --build $(TREE) -j $(JOBS)
+
+.PHONY: demo test build bench lint install clean
+.NOTPARALLEL:
+
+demo:
+	@scripts/install-packages build run
+	$(call configure,-DHOTKERN_BUILD_TESTS=OFF -DHOTKERN_BUILD_BENCHMARKS=OFF)
+	$(compile) --target hotkern_cli
+	@scripts/demo $(TREE)/bin/hotkern
+
+build:
+	@scripts/install-packages build run test
+	$(call configure,-DHOTKERN_BUILD_BENCHMARKS=$(BENCHMARKS))
+	$(compile)
+
+test: build
+	scripts/with-nvrtc ctest --test-dir $(TREE) -j $(JOBS) --output-on-failure --no-tests=error $(CTEST_FLAGS)
+
+bench:
+	@scripts/install-packages build run bench
+	$(call configure,-DHOTKERN_BUILD_TESTS=OFF -DHOTKERN_BUILD_BENCHMARKS=ON)
+	$(compile)
+	scripts/with-nvrtc python3 bench/run.py --build $(TREE) $(BENCH_FLAGS)
+
+lint:
+	.ci/run format python tidy
+
+install:
+	@scripts/install-packages build
+	$(call configure,-DHOTKERN_BUILD_TESTS=OFF -DHOTKERN_BUILD_BENCHMARKS=OFF -DCMAKE_INSTALL_PREFIX=$(PREFIX))
+	$(compile)
+	cmake --install $(TREE)
+
+clean:
+	rm -rf build

@@ -1,0 +1,131 @@
+#!/usr/bin/env python3
+"""Checks that each folder includes only what its layer may. Usage: check_layers.py [ROOT]"""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+PUBLIC = "include/hotkern/"
+PLAIN_DATA = tuple(
+    f"{PUBLIC}{name}.hpp"
+    for name in ("cache_settings", "define", "device_info", "error", "export", "log", "signature", "type")
+)
+BASE = (*PLAIN_DATA, "src/support/")
+BACKEND_INTERFACE = "src/backend/*"
+
+
+@dataclass(frozen=True)
+class Layer:
+    """What the files under a path may include, besides each other and the C++ standard library."""
+
+    project: tuple[str, ...] = ()
+    """Files, folders (ending with /) and folders without their subfolders (ending with /*)."""
+    outside: tuple[str, ...] | None = ("fmt/core.h",)
+    """Beginnings of outside headers' names; None for any."""
+    uses_os: bool = False
+
+
+LAYERS = {
+    PUBLIC: Layer(outside=()),
+    "src/support/": Layer(PLAIN_DATA, ("fmt/core.h", "xxhash.h", "cpuid.h", "elf.h"), uses_os=True),
+    "src/source/": Layer(BASE),
+    "src/cache/": Layer(BASE, ("fmt/core.h", "zstd.h")),
+    "src/cache/redis/": Layer((*BASE, "src/cache/*"), ("hiredis/", "sodium.h", "sys/time.h")),  # for timeval
+    "src/trace/": Layer(BASE),
+    BACKEND_INTERFACE: Layer(BASE),
+    "src/backend/opencl/": Layer((*BASE, BACKEND_INTERFACE), ("fmt/core.h", "CL/")),
+    "src/backend/cuda/": Layer((*BASE, BACKEND_INTERFACE), ("fmt/core.h", "cxxabi.h", "elf.h")),
+    "src/runtime/": Layer((PUBLIC, "src/support/", "src/source/", "src/cache/", "src/trace/", BACKEND_INTERFACE)),
+    "worker/": Layer((PUBLIC, "src/")),
+    "cli/": Layer((PUBLIC,), ("fmt/core.h", "CLI/", "nlohmann/")),
+    "cli/system.cpp": Layer((PUBLIC, "cli/"), uses_os=True),
+    "python/": Layer((PUBLIC, "src/trace/"), None, uses_os=True),
+    "examples/": Layer((PUBLIC,), None, uses_os=True),
+    "bench/": Layer((PUBLIC,), None, uses_os=True),
+}
+
+OS_HEADER = re.compile(
+    r"(sys|linux|net|netinet|arpa)/.*"
+    r"|(dirent|dlfcn|fcntl|ftw|glob|grp|link|netdb|poll|pthread|pwd|sched|signal|spawn|termios|unistd|windows)\.h"
+)
+STANDARD_HEADER = re.compile(r"[a-z_]+")
+# Slow to compile, or tied to the host program's locale.
+BANNED_IN_LIBRARY = {"filesystem", "regex", "iostream", "istream", "ostream", "fstream", "sstream"}
+
+# Comments and literals are matched only to be stepped over: device code in a string has includes of its own.
+TOKEN = re.compile(
+    r'^[ \t]*#[ \t]*include[ \t]*(?P<open>["<])(?P<name>[^">\n]+)[">]'
+    r'|R"(?P<delimiter>\w*)\(.*?\)(?P=delimiter)"'
+    r'|"(?:\\.|[^"\\\n])*"'
+    r"|'(?:\\.|[^'\\\n])'"
+    r"|//[^\n]*|/\*.*?\*/",
+    re.MULTILINE | re.DOTALL,
+)
+
+
+def covers(pattern: str, path: str) -> bool:
+    if pattern.endswith("/*"):
+        return os.path.dirname(path) == pattern[:-2]
+    return path.startswith(pattern) if pattern.endswith("/") else path == pattern
+
+
+def resolve(root: Path, includer: str, name: str, is_quoted: bool) -> str | None:
+    """The project's file that an include names, if it names one."""
+    for folder in [os.path.dirname(includer)] * is_quoted + ["include", "src", "tests", "."]:
+        if (root / folder / name).is_file():
+            return os.path.normpath(os.path.join(folder, name))
+    return None
+
+
+def objection(home: str, name: str, target: str | None) -> str | None:
+    """Why a file of the layer `home` may not include this."""
+    layer = LAYERS[home]
+    if target is not None:
+        is_allowed = any(covers(pattern, target) for pattern in (home, *layer.project))
+        return None if is_allowed else f"{home} may not include {target}"
+    if OS_HEADER.fullmatch(name) and name not in (layer.outside or ()):
+        return None if layer.uses_os else f"<{name}> is the OS's; put the call in src/support/"
+    if name in BANNED_IN_LIBRARY and home.startswith(("src/", PUBLIC)):
+        return f"the library does not use <{name}>"
+    if STANDARD_HEADER.fullmatch(name) or layer.outside is None or name.startswith(layer.outside):
+        return None
+    return f"{home} may not include the outside header {name}"
+
+
+def check_file(root: Path, path: str) -> Iterator[str]:
+    homes = [pattern for pattern in LAYERS if covers(pattern, path)]
+    if not homes:
+        yield f"{path}: it is in no layer; add its folder to scripts/check_layers.py"
+        return
+    text = (root / path).read_text(encoding="utf-8", errors="replace")
+    for token in TOKEN.finditer(text):
+        if token["name"] is None:
+            continue
+        target = resolve(root, path, token["name"], token["open"] == '"')
+        if reason := objection(max(homes, key=len), token["name"], target):
+            line = text.count("\n", 0, token.start()) + 1
+            yield f"{path}:{line}: {reason}"
+
+
+def main() -> int:
+    root = Path(sys.argv[1]) if len(sys.argv) > 1 else Path(__file__).resolve().parent.parent
+    files = sorted(
+        file.relative_to(root).as_posix()
+        for top in {pattern.split("/")[0] for pattern in LAYERS}
+        for file in (root / top).rglob("*")
+        if file.suffix in (".cpp", ".hpp") or (file.suffix == ".h" and top in ("include", "src", "cli"))
+    )
+    problems = [problem for path in files for problem in check_file(root, path)]
+    if not files:
+        problems.append(f"{root} has no sources")
+    print("\n".join(problems) or f"{len(files)} files keep to their layers")
+    return 1 if problems else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
