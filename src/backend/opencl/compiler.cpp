@@ -34,7 +34,7 @@ Artifact ClCompiler::compile(const CompileRequest &request) {
         return answer_layouts(site, request);
     const Compiled compiled = compile_program(site, request);
     Artifact artifact = describe_program(site, request, compiled);
-    artifact.binary = SharedBytes::of(binary_of(compiled.program.get(), hardware_.device));
+    artifact.binary = SharedBytes::of(binary_of(compiled.program.get()));
     return artifact;
 }
 

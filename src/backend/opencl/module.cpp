@@ -57,8 +57,8 @@ std::shared_ptr<Memory> ClModule::variable(const std::string &, std::size_t &) {
 
 std::string ClModule::fetch_binary() {
     if (is_frozen_.exchange(true) && request_)
-        return binary_of(compile_program(site_, *request_).program.get(), device());
-    return binary_of(program_.get(), device());
+        return binary_of(compile_program(site_, *request_).program.get());
+    return binary_of(program_.get());
 }
 
 bool ClModule::add_variant(const std::string &variant) {

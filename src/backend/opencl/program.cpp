@@ -68,25 +68,25 @@ Compiled compile_program(const Site &site, const CompileRequest &request) {
     return compiled;
 }
 
-std::string binary_of(cl_program program, cl_device_id device) {
-    const auto devices = query_list<cl_device_id>(cl.GetProgramInfo, program, CL_PROGRAM_DEVICES);
-    const auto place = static_cast<std::size_t>(std::find(devices.begin(), devices.end(), device) - devices.begin());
-    std::vector<std::size_t> sizes(devices.size());
+std::string binary_of(cl_program program) {
+    std::vector<std::size_t> sizes(query<cl_uint>(cl.GetProgramInfo, program, CL_PROGRAM_NUM_DEVICES));
     check(
         cl.GetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizes.size() * sizeof(std::size_t), sizes.data(), nullptr),
         "fetch a program's binary");
-    if (place == devices.size() || sizes[place] == 0)
+    // Only one device has a binary. Its place is not that in CL_PROGRAM_DEVICES on PoCL, which leaves out the others.
+    const auto largest = std::max_element(sizes.begin(), sizes.end());
+    if (largest == sizes.end() || *largest == 0)
         throw DeviceError("cannot fetch a program's binary: the OpenCL driver gives none");
     // Every device gets room, since some drivers write even where the pointer is null.
-    std::vector<std::string> binaries(devices.size());
+    std::vector<std::string> binaries(sizes.size());
     std::vector<char *> places;
-    for (std::size_t index = 0; index < devices.size(); ++index) {
+    for (std::size_t index = 0; index < sizes.size(); ++index) {
         binaries[index].resize(sizes[index]);
         places.push_back(binaries[index].data());
     }
     check(cl.GetProgramInfo(program, CL_PROGRAM_BINARIES, places.size() * sizeof(char *), places.data(), nullptr),
           "fetch a program's binary");
-    return std::move(binaries[place]);
+    return std::move(binaries[largest - sizes.begin()]);
 }
 
 } // namespace hotkern::backend::opencl

@@ -23,7 +23,7 @@ Compiled try_compile(const Site &site, const CompileRequest &request, const Addi
 /// Throws CompileFailure rather than return no program.
 Compiled compile_program(const Site &site, const CompileRequest &request);
 
-/// On PoCL this makes general machine code for every kernel, which is slow.
-std::string binary_of(cl_program program, cl_device_id device);
+/// Of a program built for one device. On PoCL this makes general machine code for every kernel, which is slow.
+std::string binary_of(cl_program program);
 
 } // namespace hotkern::backend::opencl
