@@ -14,7 +14,7 @@ struct Premise {
     std::string macro;
     const Directive *definition = nullptr;
 
-    auto operator<=>(const Premise &) const = default;
+    bool operator==(const Premise &) const = default;
 };
 
 using Premises = std::vector<Premise>;

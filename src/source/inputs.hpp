@@ -118,7 +118,7 @@ struct Recalled {
 };
 
 /// The scan in `record` whose dependencies all still hold, if there is one.
-std::optional<Recalled> recall(std::string record, const Request &request);
+std::optional<Recalled> recall(std::string_view record, const Request &request);
 
 std::vector<Origin> origins(const Recalled &recalled, const Request &request);
 

@@ -173,7 +173,7 @@ support::Digest record_name(const Request &request) {
     return support::hash(writer.bytes());
 }
 
-std::optional<Recalled> recall(std::string record, const Request &request) {
+std::optional<Recalled> recall(std::string_view record, const Request &request) {
     const std::vector<Entry> entries = read_entries(record);
     Places places(request, read_options(request).folders);
     ProbeChecker checker(places);

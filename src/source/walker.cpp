@@ -20,7 +20,9 @@ constexpr std::size_t budget_per_expansion = 200'000;
 /// How often a guarded header is walked while it is unknown whether the compiler has seen it yet.
 constexpr unsigned max_unsure_visits = 3;
 constexpr unsigned max_rounds = 16;
+/// Of one site, and of all sites together beyond their first.
 constexpr std::size_t max_outcomes = 1024;
+constexpr std::size_t max_further_outcomes = 100'000;
 
 struct TooMuchWork {};
 
@@ -289,7 +291,7 @@ private:
                 targets.push_back(known->target);
                 continue;
             }
-            if (outcomes.size() == max_outcomes)
+            if (outcomes.size() == max_outcomes || (!outcomes.empty() && ++further_outcomes_ > max_further_outcomes))
                 throw Untrackable{"the header's name has too many possible expansions"};
             targets.push_back(find(reading.name, is_next, purpose, readings.size() == 1 ? reached : Truth::maybe));
             outcomes.push_back({std::move(reading.premises), targets.back()});
@@ -346,6 +348,7 @@ private:
     bool guesses_;
     std::size_t budget_ = base_budget;
     std::size_t spent_files_ = 0;
+    std::size_t further_outcomes_ = 0;
     std::deque<FileState> states_;
     Position here_;
     std::vector<Position> includers_;

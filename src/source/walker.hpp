@@ -2,6 +2,8 @@
 
 #include "source/header_names.hpp"
 
+#include <tuple>
+
 namespace hotkern::source {
 
 struct Outcome {
@@ -15,7 +17,9 @@ struct Site {
     std::uint32_t directive = 0; ///< Its offset.
     std::size_t token = 0;
 
-    auto operator<=>(const Site &) const = default;
+    bool operator<(const Site &other) const {
+        return std::tie(file, directive, token) < std::tie(other.file, other.directive, other.token);
+    }
 };
 
 enum class WalkOrder {

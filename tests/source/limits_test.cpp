@@ -66,6 +66,13 @@ TEST(Limits, MacroNesting) {
     EXPECT_THAT(project.refusal(), HasSubstr("limit of 256 deep"));
 }
 
+TEST(Limits, TooManyOutcomesAreLeftToTheCompiler) {
+    std::string text;
+    for (int count = 0; count < 2000; ++count)
+        text += "#if __A\n#define H <a.h>\n#endif\n#include H\n";
+    EXPECT_THAT(Project(text).scanned().bypass_reason, HasSubstr("too many possible expansions"));
+}
+
 // Followed naively, each of these takes 2^60 steps.
 TEST(Limits, DoublingAtEveryLevelStillEnds) {
     for (const char *pattern :

@@ -35,8 +35,10 @@ public:
                          block(0, 0) + block(0, 0));
         project.request.defines = {{"GIVEN", "<h4.h>"}, {"M0", std::to_string(below(3))}};
         project.request.dialect.has_own_headers = one_in(3);
-        for (const char *hidden : {"-D__VENDOR=2", "-DM1=1", "-DM2=2", "-DPICK=6", "-D_GUARD2"})
-            if (one_in(hidden[2] == '_' && hidden[3] == '_' ? 2 : 6))
+        if (one_in(2))
+            compilers_macros.emplace_back("-D__VENDOR=2");
+        for (const char *hidden : {"-DM1=1", "-DM2=2", "-DPICK=6", "-D_GUARD2"})
+            if (one_in(6))
                 compilers_macros.emplace_back(hidden);
     }
 
@@ -77,7 +79,7 @@ private:
     std::string condition() {
         const std::string name = macro();
         const std::string optional = fmt::format("optional{}.h", below(2));
-        const std::string simple =
+        std::string simple =
             pick({"defined " + name, "!defined(" + name + ")", name + " == 1", name + " + __VENDOR > 2",
                   "defined(__VENDOR)", "__has_include(<" + optional + ">)", "HAS(\"" + optional + "\")",
                   "__has_include(STR(CAT(optional, " + name + ").h))", "0", "1"});
