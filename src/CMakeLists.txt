@@ -32,3 +32,4 @@ hotkern_add_layer(runtime runtime)
 add_subdirectory(cache/redis)
 
 set_source_files_properties(support/hash.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -O2)
+set_source_files_properties(runtime/names.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_DEFINITIONS HOTKERN_VERSION="${PROJECT_VERSION}")

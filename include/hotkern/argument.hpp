@@ -77,6 +77,10 @@ enum class Passed : std::uint8_t {
     sampler,
 };
 
+constexpr bool is_value(Passed passed) {
+    return passed <= Passed::number;
+}
+
 /// An argument with its type erased. It owns nothing.
 struct RawArgument {
     union {

@@ -41,7 +41,7 @@ public:
     /// Uninitialised, on the queue's device.
     Buffer(const Queue &queue, std::size_t bytes);
 
-    /// Borrows a `cl_mem`, which is retained, or a CUDA device pointer. `owner` is kept while the memory is in use.
+    /// Borrows a `cl_mem`, which is retained, or a CUDA device pointer. `owner` is kept as long as any view of it.
     static Buffer adopt(const Queue &queue, NativeHandle memory, std::size_t bytes, std::shared_ptr<void> owner = {});
 
     /// A sub-buffer that shares this memory.

@@ -35,13 +35,16 @@ TemporaryFolder::TemporaryFolder() : owner_(::getpid()) {
 }
 
 TemporaryFolder::~TemporaryFolder() {
-    if (owner_ != ::getpid())
-        return;
+    if (owner_ == ::getpid())
+        remove_tree(path_);
+}
+
+void remove_tree(const std::string &folder) {
     const auto remove = [](const char *path, const struct stat *, int, FTW *) {
         std::remove(path);
         return 0;
     };
-    ::nftw(path_.c_str(), remove, 16, FTW_DEPTH | FTW_PHYS);
+    ::nftw(folder.c_str(), remove, 16, FTW_DEPTH | FTW_PHYS);
 }
 
 std::string TemporaryFolder::link(const std::string &name, const std::string &target) const {

@@ -24,4 +24,7 @@ private:
     int owner_;
 };
 
+/// Removes as much as it can. Does not follow links.
+void remove_tree(const std::string &folder);
+
 } // namespace hotkern::support

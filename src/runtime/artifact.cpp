@@ -1,0 +1,76 @@
+#include <hotkern/artifact.hpp>
+
+#include "runtime/program_state.hpp"
+#include "support/text.hpp"
+
+#include <fmt/core.h>
+
+namespace hotkern {
+
+const backend::KernelEntry &runtime::find_kernel(const detail::ArtifactState &built, std::string_view name) {
+    const auto &kernels = built.artifact.kernels;
+    const backend::KernelEntry *found = nullptr;
+    for (const backend::KernelEntry &kernel : kernels)
+        if (kernel.signature.name == name && std::exchange(found, &kernel) != nullptr)
+            throw ArgumentError(
+                fmt::format("{} has several kernels named '{}'. Ask for one by its symbol, such as '{}' for {}",
+                            built.plan->request.name, name, kernel.symbol, to_string(kernel.signature)));
+    if (found != nullptr)
+        return *found;
+
+    const std::string compact = support::replace_all(name, " ", "");
+    std::vector<std::string> names;
+    for (const backend::KernelEntry &kernel : kernels) {
+        if (kernel.symbol == name || support::replace_all(kernel.signature.name, " ", "") == compact)
+            return kernel;
+        names.push_back(kernel.signature.name);
+    }
+    throw ArgumentError(fmt::format(
+        "{} has no kernel '{}'. It has {}{}", built.plan->request.name, name,
+        names.empty() ? "no kernel at all" : support::join(names, ", "),
+        support::contains(name, "<") ? ". A template is built only for the instances in the build options" : ""));
+}
+
+std::string_view Artifact::binary() const {
+    return state().binary().view;
+}
+
+BinaryFormat Artifact::format() const {
+    const backend::Format format = state().artifact.format;
+    return format == backend::Format::cubin ? BinaryFormat::cubin
+           : format == backend::Format::ptx ? BinaryFormat::ptx
+                                            : BinaryFormat::opencl;
+}
+
+std::vector<Signature> Artifact::signatures() const {
+    std::vector<Signature> signatures;
+    for (const backend::KernelEntry &kernel : state().artifact.kernels)
+        signatures.push_back(kernel.signature);
+    return signatures;
+}
+
+const std::string &Artifact::symbol(std::string_view kernel) const {
+    return runtime::find_kernel(state(), kernel).symbol;
+}
+
+const std::string &Artifact::log() const {
+    return state().log;
+}
+
+const BuildReport &Artifact::report() const {
+    return state().report;
+}
+
+Artifact compile(const Source &source, const BuildOptions &options) {
+    return detail::Access::wrap<Artifact>(
+        runtime::build(runtime::named_destination(source, options), source, options, nullptr, runtime::Pace::alone)
+            .artifact);
+}
+
+Artifact compile(const Device &device, const Source &source, const BuildOptions &options) {
+    return detail::Access::wrap<Artifact>(
+        runtime::build(runtime::destination_of(device, source, options), source, options, nullptr, runtime::Pace::alone)
+            .artifact);
+}
+
+} // namespace hotkern

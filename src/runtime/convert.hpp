@@ -1,0 +1,18 @@
+#pragma once
+
+#include <hotkern/argument.hpp>
+
+#include <string>
+
+namespace hotkern::runtime {
+
+enum class Converted { done, out_of_range, inexact, refused };
+
+/// Writes a number as the type `to` into the 16 bytes at `out`, if the way it is passed allows that and its value
+/// survives. Otherwise `out` is left as it is.
+Converted convert_number(const detail::RawArgument &argument, const Type &to, void *out);
+
+/// The value of a real number, for messages.
+std::string number_text(const detail::RawArgument &argument);
+
+} // namespace hotkern::runtime

@@ -1,0 +1,175 @@
+#include <hotkern/program.hpp>
+
+#include "runtime/program_state.hpp"
+#include "runtime/refusal.hpp"
+#include "support/per_process.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <future>
+
+namespace hotkern {
+
+namespace {
+
+struct KernelNames {
+    std::mutex mutex;
+    std::set<std::string, std::less<>> names;
+};
+
+const char *lasting_name(const std::string &name) {
+    auto &known = support::per_process<KernelNames>();
+    const std::lock_guard lock(known.mutex);
+    return known.names.insert(name).first->c_str();
+}
+
+void check_device_takes(const runtime::DeviceKernel &kernel) {
+    std::size_t bytes = 0;
+    for (std::size_t index = 0; index < kernel.parameter_count; ++index) {
+        const Parameter &parameter = kernel.signature->parameters[index];
+        const bool by_value = parameter.kind == ParameterKind::value;
+        if (by_value && parameter.type.scalar == Scalar::f16 && !kernel.info->has_half)
+            runtime::refuse(kernel, index,
+                            fmt::format("{} can only store halves. Pass a float", runtime::describe(*kernel.info)));
+        const std::size_t size = by_value ? parameter.type.size : sizeof(backend::Native);
+        if (kernel.device->hardware->pads_parameters) {
+            const std::size_t alignment = by_value ? std::max<std::size_t>(parameter.type.alignment, 1) : size;
+            bytes = (bytes + alignment - 1) / alignment * alignment;
+        }
+        bytes += size;
+    }
+    if (bytes > kernel.info->max_parameter_bytes)
+        runtime::refuse(kernel,
+                        fmt::format("its parameters need {} bytes, but {} allows {}. Put the large ones in a buffer",
+                                    bytes, runtime::describe(*kernel.info), kernel.info->max_parameter_bytes));
+}
+
+void bind_kernel(runtime::DeviceKernel &kernel, backend::Device &device, const runtime::Loaded &loaded,
+                 std::string_view name) {
+    const backend::KernelEntry &entry = runtime::find_kernel(*loaded.artifact, name);
+    const std::vector<Parameter> &parameters = entry.signature.parameters;
+    kernel.name = lasting_name(entry.signature.name);
+    kernel.device = &device;
+    kernel.domain = device.domain;
+    kernel.info = &device.hardware->info;
+    kernel.artifact = loaded.artifact.get();
+    kernel.signature = &entry.signature;
+    kernel.parameter_count = parameters.size();
+    kernel.gates = std::make_unique<runtime::ParameterGate[]>(parameters.size());
+    kernel.takes_unnamed_local = device.hardware->has_unnamed_local_memory;
+    for (std::size_t index = 0; index < parameters.size(); ++index) {
+        kernel.gates[index].is_const = parameters[index].is_const;
+        kernel.takes_unnamed_local = kernel.takes_unnamed_local && parameters[index].kind != ParameterKind::local;
+    }
+    check_device_takes(kernel);
+    kernel.function = loaded.module->function(entry);
+}
+
+bool builds_alike(const runtime::Destination &a, const runtime::Destination &b) {
+    const backend::CompilerTraits &first = a.compiler->traits();
+    const backend::CompilerTraits &second = b.compiler->traits();
+    return first.target == second.target && first.identity == second.identity && a.device->name == b.device->name;
+}
+
+std::vector<runtime::Loaded> build_on_several(const Context &context, const Source &source, const BuildOptions &options,
+                                              runtime::Pace pace) {
+    const auto &opened = detail::Access::state(context).opened;
+    std::vector<runtime::Destination> destinations;
+    std::vector<std::size_t> first_alike;
+    for (const Device &device : context.devices()) {
+        destinations.push_back(runtime::destination_of(device, source, options));
+        const auto is_alike = [&](const runtime::Destination &other) {
+            return builds_alike(other, destinations.back());
+        };
+        first_alike.push_back(std::find_if(destinations.begin(), destinations.end(), is_alike) - destinations.begin());
+    }
+
+    // The first kind is built on this thread, and the others beside it.
+    std::vector<std::future<runtime::Loaded>> builds(opened.size());
+    for (std::size_t index = 0; index < opened.size(); ++index)
+        if (first_alike[index] == index)
+            builds[index] = std::async(index == 0 ? std::launch::deferred : std::launch::async, [&, index] {
+                return runtime::build(destinations[index], source, options, opened[index].get(),
+                                      index == 0 ? pace : runtime::Pace::beside_others);
+            });
+    std::vector<runtime::Loaded> loaded(opened.size());
+    for (std::size_t index = 0; index < opened.size(); ++index)
+        loaded[index] = first_alike[index] == index ? builds[index].get()
+                                                    : runtime::load_again(loaded[first_alike[index]], *opened[index]);
+    return loaded;
+}
+
+const runtime::Loaded &loaded_on(const Program &program, std::size_t device) {
+    detail::Access::state(program.context()).at(device);
+    return detail::Access::state(program).on_device[device];
+}
+
+} // namespace
+
+std::shared_ptr<detail::ProgramState> runtime::build_program(const Context &context, const Source &source,
+                                                             const BuildOptions &options, Pace pace) {
+    std::shared_ptr<detail::ProgramState> program(new detail::ProgramState{context});
+    const auto &opened = Access::state(context).opened;
+    if (opened.size() == 1)
+        program->on_device.push_back(
+            build(destination_of(context.device(), source, options), source, options, opened[0].get(), pace));
+    else
+        program->on_device = build_on_several(context, source, options, pace);
+    return program;
+}
+
+Program::Program(const Context &context, const Source &source, const BuildOptions &options) {
+    state_ = runtime::build_program(context, source, options, runtime::Pace::alone);
+}
+
+Kernel Program::kernel(std::string_view name) const {
+    support::require_usable_drivers();
+    detail::ProgramState &program = state();
+    const std::lock_guard lock(program.mutex);
+    auto found = program.kernels.find(name);
+    if (found == program.kernels.end()) {
+        detail::KernelState kernel{program.context, "", std::vector<runtime::DeviceKernel>(program.on_device.size())};
+        for (std::size_t index = 0; index < program.on_device.size(); ++index)
+            bind_kernel(kernel.on_device[index], detail::Access::state(program.context).at(index),
+                        program.on_device[index], name);
+        kernel.name = kernel.on_device[0].name;
+        found = program.kernels.emplace(name, std::move(kernel)).first;
+    }
+    return detail::Access::wrap<Kernel>(std::shared_ptr<detail::KernelState>(state_, &found->second));
+}
+
+std::vector<Kernel> Program::kernels() const {
+    const std::vector<backend::KernelEntry> &entries = state().on_device[0].artifact->artifact.kernels;
+    std::vector<Kernel> all;
+    for (const backend::KernelEntry &entry : entries) {
+        const auto has_its_name = [&](const backend::KernelEntry &other) {
+            return other.signature.name == entry.signature.name;
+        };
+        const bool is_overloaded = std::count_if(entries.begin(), entries.end(), has_its_name) > 1;
+        all.push_back(kernel(is_overloaded ? entry.symbol : entry.signature.name));
+    }
+    return all;
+}
+
+const Context &Program::context() const {
+    return state().context;
+}
+
+Artifact Program::artifact(std::size_t device) const {
+    return detail::Access::wrap<Artifact>(loaded_on(*this, device).artifact);
+}
+
+const BuildReport &Program::report(std::size_t device) const {
+    return loaded_on(*this, device).artifact->report;
+}
+
+const std::string &Program::log(std::size_t device) const {
+    return loaded_on(*this, device).artifact->log;
+}
+
+NativeHandle Program::native(std::size_t device) const {
+    return loaded_on(*this, device).module->native;
+}
+
+} // namespace hotkern

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "source/source_text.hpp"
+
+#include <hotkern/source.hpp>
+
+#include <string>
+#include <vector>
+
+namespace hotkern::detail {
+
+struct SourceState {
+    Language language = Language::portable;
+    std::string name;
+    source::TextPointer text; ///< Null for a file, whose path is `name`
+    std::vector<Header> headers;
+};
+
+} // namespace hotkern::detail
