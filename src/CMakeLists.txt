@@ -24,6 +24,7 @@ target_link_options(hotkern PRIVATE LINKER:-z,nodelete LINKER:-z,now LINKER:-Bsy
 
 hotkern_add_layer(support support)
 hotkern_add_layer(source source)
+hotkern_add_layer(template source/template)
 hotkern_add_layer(cache cache)
 hotkern_add_layer(backend backend)
 hotkern_add_layer(opencl backend/opencl)

@@ -30,7 +30,7 @@ std::string cuda_vector_name(Scalar scalar, unsigned lanes) {
     return fmt::format("{}{}{}", to_string(type_of(scalar)), is_long ? "long" : "", lanes);
 }
 
-std::string member_declaration(const Member &member, Language language, std::string (*name_of)(const Type &)) {
+std::string member_declaration(const Member &member, Language language, const StructNamer &name_of) {
     Type type = *member.type;
     std::string extents;
     for (const std::uint32_t extent : member.extents)
@@ -95,8 +95,7 @@ std::uint32_t device_alignment(const Type &type) {
     return alignment;
 }
 
-std::string declare_struct(const Type &type, const std::string &name, Language language,
-                           std::string (*name_of)(const Type &)) {
+std::string declare_struct(const Type &type, const std::string &name, Language language, const StructNamer &name_of) {
     std::vector<Member> members(type.members, type.members + type.member_count);
     std::sort(members.begin(), members.end(), [](const Member &a, const Member &b) { return a.offset < b.offset; });
 

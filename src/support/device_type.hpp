@@ -3,6 +3,7 @@
 #include <hotkern/device_info.hpp>
 #include <hotkern/type.hpp>
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -14,10 +15,12 @@ namespace hotkern::support {
 /// cuda_fp16.h. Throws ArgumentError for a type that has no name there.
 std::string device_type_name(const Type &type, Language language);
 
+using StructNamer = std::function<std::string(const Type &)>;
+
 /// Declares one described struct under `name`, with the host's layout. `name_of` names a member that is a described
 /// struct itself. On OpenCL a `Half` member is declared `ushort`, since not every device has members of `half`.
 std::string declare_struct(const Type &type, const std::string &name, Language language,
-                           std::string (*name_of)(const Type &) = nullptr);
+                           const StructNamer &name_of = {});
 
 /// Declares described structs and those that they hold, each once, under their own names.
 std::string declare_structs(const std::vector<const Type *> &types, Language language);

@@ -1,0 +1,1 @@
+hotkern_add_tests(template hotkern_template hotkern_support)
