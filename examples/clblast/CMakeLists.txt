@@ -1,0 +1,10 @@
+find_package(OpenCL QUIET)
+find_path(HOTKERN_CLBLAST_INCLUDE clblast_c.h)
+find_library(HOTKERN_CLBLAST_LIBRARY clblast)
+if(NOT (OpenCL_FOUND AND HOTKERN_CLBLAST_INCLUDE AND HOTKERN_CLBLAST_LIBRARY))
+    message(STATUS "The CLBlast example is left out: it needs libclblast-dev and ocl-icd-opencl-dev")
+    return()
+endif()
+
+hotkern_add_example(clblast LIBRARIES ${HOTKERN_CLBLAST_LIBRARY} OpenCL::OpenCL)
+target_include_directories(example_clblast SYSTEM PRIVATE ${HOTKERN_CLBLAST_INCLUDE})
