@@ -172,6 +172,10 @@ Argument RunArgument::bind_numbers(const Parameter *parameter) {
     if (parameter != nullptr && parameter->kind == ParameterKind::value &&
         find_element_type(parameter->type.scalar, 1) != nullptr)
         return convert_numbers(*parameter);
+    if (parameter != nullptr && (parameter->kind == ParameterKind::buffer || parameter->kind == ParameterKind::local))
+        throw ArgumentError(problem(fmt::format(
+            "`{}` takes {}, not a number", to_string(*parameter),
+            parameter->kind == ParameterKind::local ? "local:BYTES" : "a buffer, such as f32:1024 or FILE.npy")));
 
     // The library has the last word on any other parameter, and on the count.
     array_ = {find_element_type(Scalar::f64, 1), {}, std::string(sizeof(double), '\0')};

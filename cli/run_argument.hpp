@@ -13,7 +13,7 @@
 
 namespace hotkern::cli {
 
-/// One ARG of `hotkern run`. The members are listed in the order of their use.
+/// One ARG of `hotkern run`. Its functions are called in the order in which they stand here.
 class RunArgument {
 public:
     enum class Kind { numbers, made_array, file, local, null };
