@@ -16,6 +16,9 @@ PLAIN_DATA = tuple(
     for name in ("cache_settings", "define", "device_info", "error", "export", "log", "signature", "type")
 )
 BASE = (*PLAIN_DATA, "src/support/")
+# Public headers that a layer below the runtime implements. They name no device object.
+TEMPLATE_TYPES = tuple(f"{PUBLIC}{name}.hpp" for name in ("functions", "module", "template_value"))
+TRACE_BUILDER = f"{PUBLIC}trace/builder.hpp"
 BACKEND_INTERFACE = "src/backend/*"
 
 
@@ -34,9 +37,10 @@ LAYERS = {
     PUBLIC: Layer(outside=()),
     "src/support/": Layer(PLAIN_DATA, ("fmt/core.h", "xxhash.h", "cpuid.h", "elf.h"), uses_os=True),
     "src/source/": Layer(BASE),
+    "src/source/template/": Layer((*BASE, "src/source/", *TEMPLATE_TYPES)),
     "src/cache/": Layer(BASE, ("fmt/core.h", "zstd.h")),
     "src/cache/redis/": Layer((*BASE, "src/cache/*"), ("hiredis/", "sodium.h", "sys/time.h")),  # for timeval
-    "src/trace/": Layer(BASE),
+    "src/trace/": Layer((*BASE, TRACE_BUILDER)),
     BACKEND_INTERFACE: Layer(BASE),
     "src/backend/opencl/": Layer((*BASE, BACKEND_INTERFACE), ("fmt/core.h", "CL/")),
     "src/backend/cuda/": Layer((*BASE, BACKEND_INTERFACE), ("fmt/core.h", "cxxabi.h", "elf.h")),
