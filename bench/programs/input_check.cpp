@@ -1,0 +1,39 @@
+// Usage: input_check FILE PATHS_FILE INCLUDE_FOLDER [DEFINE]...
+// Times a hit that loads nothing, first from disk and then from memory, beside a stat of each path in PATHS_FILE.
+#include "measure.hpp"
+
+#include <hotkern/hotkern.hpp>
+
+#include <sys/stat.h>
+
+namespace hk = hotkern;
+
+int main(int count, char **arguments) {
+    return bench::report(count, arguments, [](const std::vector<std::string> &words) {
+        const hk::Context context;
+        const hk::Source source = hk::Source::file(words.at(0));
+        std::vector<std::string> paths;
+        std::ifstream list(words.at(1));
+        for (std::string path; std::getline(list, path);)
+            paths.push_back(path);
+        hk::BuildOptions options{.include_folders = {words.at(2)}};
+        for (std::size_t index = 3; index < words.size(); ++index) {
+            const std::size_t equals = words[index].find('=');
+            options.defines.emplace_back(words[index].substr(0, equals),
+                                         equals == std::string::npos ? "1" : words[index].substr(equals + 1));
+        }
+
+        bench::Samples samples;
+        for (int round = 0; round < 22; ++round) {
+            samples["stat"].push_back(bench::seconds_of([&] {
+                struct stat status;
+                for (const std::string &path : paths)
+                    ::stat(path.c_str(), &status);
+            }));
+            const hk::BuildReport report = hk::compile(context.device(), source, options).report();
+            bench::require(round == 0 || report.cache == hk::CacheResult::hit, "no hit: " + report.reason);
+            samples[round == 0 ? "first" : "again"].push_back(report.milliseconds / 1000);
+        }
+        return samples;
+    });
+}
