@@ -30,7 +30,8 @@ bench:
 	@scripts/install-packages build run bench
 	$(call configure,-DHOTKERN_BUILD_TESTS=OFF -DHOTKERN_BUILD_BENCHMARKS=ON)
 	$(compile)
-	scripts/with-nvrtc python3 bench/run.py --build $(TREE) $(BENCH_FLAGS)
+	@scripts/venv-install -r bench/requirements.txt
+	scripts/with-nvrtc .venv/bin/python bench/run.py --build $(TREE) $(BENCH_FLAGS)
 
 lint:
 	.ci/run format python tidy
