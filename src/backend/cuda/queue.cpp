@@ -1,0 +1,105 @@
+#include "backend/cuda/queue.hpp"
+
+#include "backend/cuda/graph.hpp"
+#include "backend/cuda/memory.hpp"
+#include "support/forever.hpp"
+
+#include <mutex>
+#include <vector>
+
+namespace hotkern::backend::cuda {
+
+namespace {
+
+struct LiveQueues {
+    std::mutex mutex;
+    std::vector<const CudaQueue *> list;
+};
+
+} // namespace
+
+CudaQueue::CudaQueue(Native context, Native stream, bool timing) : timing_(timing) {
+    set_handles(*this, stream, context);
+    auto &live = support::forever<LiveQueues>();
+    const std::lock_guard lock(live.mutex);
+    live.list.push_back(this);
+}
+
+CudaQueue::CudaQueue(Native context, bool timing) : CudaQueue(context, 0, timing) {
+    const BesideCapture scope(context);
+    CUstream_st *made = nullptr;
+    check(driver.create_stream(&made, stream_non_blocking), "make a queue");
+    native = native_of(made);
+    owns_stream_ = true;
+}
+
+CudaQueue::~CudaQueue() {
+    if (!support::drivers_usable())
+        return;
+    {
+        auto &live = support::forever<LiveQueues>();
+        const std::lock_guard lock(live.mutex);
+        std::erase(live.list, this);
+    }
+    if (owns_stream_)
+        release_after_capture(domain, [owned = stream()] { driver.destroy_stream(owned); });
+}
+
+CUgraph_st *CudaQueue::captured_graph() const {
+    int status = 0;
+    CUgraph_st *graph = nullptr;
+    if (native <= legacy_stream || driver.capture_info(stream(), &status, nullptr, &graph, nullptr, nullptr) != success)
+        return nullptr;
+    return status == capture_active ? graph : nullptr;
+}
+
+std::shared_ptr<CudaEvent> CudaQueue::begin_command(const Sync &sync) {
+    const bool captured = captured_graph() != nullptr;
+    for (Event *event : sync.wait)
+        static_cast<CudaEvent *>(event)->hold_back(stream(), captured);
+    return sync.signal != nullptr ? std::make_shared<CudaEvent>(domain, stream(), timing_, captured) : nullptr;
+}
+
+void CudaQueue::finish() {
+    const BesideCapture scope(domain);
+    if (captured_graph() != nullptr) // the driver would refuse too, and spoil the host's capture
+        fail(error_capture_unsupported, "finish a queue");
+    check(driver.finish_stream(stream()), "finish a queue");
+}
+
+void CudaQueue::mark(const Sync &sync) {
+    submit(sync, [] {});
+}
+
+void CudaQueue::transfer(const Transfer &transfer, bool blocking, const Sync &sync) {
+    const BesideCapture scope(domain);
+    if (blocking && captured_graph() != nullptr)
+        fail(error_capture_unsupported, "make a blocking copy");
+    submit(sync, [&] { enqueue(copy_of(transfer), stream()); });
+    if (blocking)
+        check(driver.finish_stream(stream()), "finish a copy");
+}
+
+void CudaQueue::fill(Memory &memory, std::size_t offset, std::size_t bytes, std::string_view pattern,
+                     const Sync &sync) {
+    submit(sync, [&] { enqueue_fill(memory.native + offset, bytes, pattern, stream(), captured_graph() != nullptr); });
+}
+
+std::unique_ptr<Graph> CudaQueue::make_graph() {
+    return make_cuda_graph(shared_from_this());
+}
+
+CUgraph_st *graph_being_captured() {
+    auto &live = support::forever<LiveQueues>();
+    const std::lock_guard lock(live.mutex);
+    for (const CudaQueue *queue : live.list) {
+        if (!queue->was_last_used_by_this_thread())
+            continue;
+        const CurrentContext scope(queue->domain);
+        if (CUgraph_st *const graph = queue->captured_graph())
+            return graph;
+    }
+    return nullptr;
+}
+
+} // namespace hotkern::backend::cuda

@@ -1,0 +1,70 @@
+#pragma once
+
+#include "backend/cuda/event.hpp"
+
+#include <atomic>
+#include <thread>
+
+namespace hotkern::backend::cuda {
+
+class CudaQueue final : public Queue, public std::enable_shared_from_this<CudaQueue> {
+public:
+    /// Makes a stream that does not synchronise with the default one.
+    CudaQueue(Native context, bool timing);
+
+    /// Borrows the host's stream.
+    CudaQueue(Native context, Native stream, bool timing);
+
+    CudaQueue(const CudaQueue &) = delete;
+    CudaQueue &operator=(const CudaQueue &) = delete;
+    ~CudaQueue() override;
+
+    void finish() override;
+    void flush() override {}
+    void mark(const Sync &sync) override;
+    void transfer(const Transfer &transfer, bool blocking, const Sync &sync) override;
+    void fill(Memory &memory, std::size_t offset, std::size_t bytes, std::string_view pattern,
+              const Sync &sync) override;
+    bool reaches(const Resource &resource) const override { return resource.api == Api::cuda; }
+    std::unique_ptr<Graph> make_graph() override;
+
+    CUstream_st *stream() const { return handle_of<CUstream_st>(native); }
+
+    /// Null unless the stream is being captured. The context must be current.
+    CUgraph_st *captured_graph() const;
+
+    /// Runs `command`, which puts work into `stream()`, in the context and between the events of `sync`.
+    template <class Command>
+    void submit(const Sync &sync, const Command &command) {
+        const CurrentContext scope(domain);
+        note_user();
+        if (sync.wait.empty() && sync.signal == nullptr)
+            return command();
+        std::shared_ptr<CudaEvent> event = begin_command(sync);
+        command();
+        if (event != nullptr) {
+            event->record(stream());
+            *sync.signal = std::move(event);
+        }
+    }
+
+    void note_user() {
+        const std::thread::id self = std::this_thread::get_id();
+        if (last_user_.load(std::memory_order_relaxed) != self)
+            last_user_.store(self, std::memory_order_relaxed);
+    }
+
+    bool was_last_used_by_this_thread() const { return last_user_ == std::this_thread::get_id(); }
+
+private:
+    std::shared_ptr<CudaEvent> begin_command(const Sync &sync);
+
+    bool timing_;
+    bool owns_stream_ = false;
+    std::atomic<std::thread::id> last_user_{};
+};
+
+/// The graph into which a queue that this thread used last is being captured; null if there is none.
+CUgraph_st *graph_being_captured();
+
+} // namespace hotkern::backend::cuda

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "backend/cuda/toolkit.hpp"
+
+namespace hotkern::backend::cuda {
+
+/// What the compiler's output must run on. Zeros stand for anything.
+struct Needs {
+    int driver_version = 0;
+    int architecture = 0;
+};
+
+struct Choice {
+    const Toolkit *toolkit = nullptr;
+    std::string problem; ///< If there is none: where it was sought or why it does not do, and the remedy
+};
+
+/// The first installed NVRTC that meets the needs, in the order that docs/cuda.md gives. Loads nothing.
+Choice choose_toolkit(const Needs &needs);
+
+} // namespace hotkern::backend::cuda

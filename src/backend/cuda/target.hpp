@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace hotkern::backend::cuda {
+
+/// What NVRTC's `-arch` names.
+struct Target {
+    int architecture = 0; ///< 90 for compute capability 9.0
+    char suffix = 0;      ///< 'a' for one exact GPU's features, 'f' for its family's
+    bool is_ptx = false;  ///< compute_90 rather than sm_90
+
+    bool operator==(const Target &) const = default;
+
+    static std::optional<Target> parse(std::string_view name);
+    std::string name() const;
+
+    bool runs_on(int gpu) const;
+};
+
+// For messages.
+std::string targets_that_run_on(int gpu);
+std::string targets_among(const std::vector<int> &architectures);
+
+} // namespace hotkern::backend::cuda

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "backend/compiler.hpp"
+#include "backend/cuda/nvrtc.hpp"
+#include "backend/cuda/precompiled.hpp"
+#include "backend/cuda/questions.hpp"
+#include "backend/cuda/target.hpp"
+
+#include <deque>
+
+namespace hotkern::backend::cuda {
+
+/// A request in NVRTC's terms, which can be compiled several times with different questions. It refers to its
+/// arguments.
+class Unit {
+public:
+    Unit(const CompileRequest &request, const Toolkit &toolkit, const Target &target);
+    Unit(const Unit &) = delete;
+    Unit &operator=(const Unit &) = delete;
+
+    /// Output::lowered has the questions' answers, and then the symbols of the request's instances.
+    Output build(const Questions &questions) const;
+
+    /// Makes no code where that is quicker.
+    Output ask(const Questions &questions) const;
+
+private:
+    void add_options(const Target &target);
+    void add_headers();
+    const char *prepared(const std::string &text);
+    bool has_option(std::initializer_list<std::string_view> names) const;
+    Job job_for(const Questions &questions, const std::string &questions_text) const;
+
+    const CompileRequest &request_;
+    const Toolkit &toolkit_;
+    const Nvrtc &nvrtc_;
+    Job job_;
+    std::deque<std::string> changed_texts_;
+    std::set<std::string_view> header_names_;
+    bool has_computed_include_ = false;
+    Prefix prefix_;
+};
+
+} // namespace hotkern::backend::cuda
