@@ -124,13 +124,14 @@ RunPlan make_plan(const RunRequest &request) {
     return plan;
 }
 
-Kernel choose_kernel(const Program &program, const RunRequest &request) {
+Kernel choose_kernel(const Program &program, Language language, const RunRequest &request) {
     if (!request.kernel.empty())
         return program.kernel(request.kernel);
     const std::vector<Signature> signatures = program.artifact().signatures();
     if (signatures.empty())
-        throw Error(fmt::format("{} has no kernel. A C++ template kernel needs its arguments: --kernel 'name<float>'",
-                                request.file));
+        throw Error(
+            fmt::format("{} has no kernel{}", request.file,
+                        language == Language::cuda ? ". A template needs its arguments: --kernel 'name<float>'" : ""));
     if (signatures.size() == 1)
         return program.kernel(signatures[0].name);
     std::string list;
@@ -170,7 +171,7 @@ void run_plan(const RunRequest &request, RunPlan &plan, Json &line, bool json) {
     line.set("device", device.info().id);
     add_report(line, program.report());
 
-    const Kernel kernel = choose_kernel(program, request);
+    const Kernel kernel = choose_kernel(program, source.language(), request);
     launch_and_wait(kernel, queue, plan);
     const double run_ms = std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - built).count();
     line.set("kernel", kernel.name()).set("run_ms", run_ms);
