@@ -15,6 +15,10 @@ void *Library::symbol(const char *name) const {
     return ::dlsym(handle_, name);
 }
 
+void *global_symbol(const char *name) {
+    return ::dlsym(RTLD_DEFAULT, name);
+}
+
 std::string library_path_of(const void *address) {
     Dl_info info{};
     return ::dladdr(address, &info) != 0 && info.dli_fname != nullptr ? info.dli_fname : "";

@@ -17,6 +17,9 @@ private:
     void *handle_;
 };
 
+/// A symbol of the program, or of a library that it links or preloads. Null if there is none.
+void *global_symbol(const char *name);
+
 /// The file of the loaded library or program that holds `address`; empty if there is none.
 std::string library_path_of(const void *address);
 
