@@ -140,12 +140,14 @@ public:
     virtual std::shared_ptr<Memory> variable(const std::string &name, std::size_t &bytes) = 0;
 
     /// The binary that `Device::build` left out, with the machine code of all variants so far. It may be slow.
+    /// A module from `Device::load` can give back only the binary that it was given: use `Compiler::compile` for more.
     virtual std::string fetch_binary() = 0;
 
     /// Some drivers make machine code at the first launch of each variant: a kernel with a local size and the like.
     /// Such a module calls `observer`, on any thread, once it has run a variant that is new to it and its artifact.
     /// From then on `fetch_binary`, and `Compiler::compile` of the same request on this machine, have that code.
-    /// Set before the first `function`.
+    /// It is called from a later wait, launch or destructor, or just before the process's exit handlers, and keeps the
+    /// module alive until then. Set before the first `function`.
     std::function<void(const std::string &variant)> observer;
     bool compiles_late = false;
 };

@@ -2,6 +2,7 @@
 
 #include "backend/opencl/hardware.hpp"
 #include "support/environment.hpp"
+#include "support/library.hpp"
 
 #include <cstdlib>
 
@@ -28,6 +29,10 @@ private:
 const auto *const driver_folders = testing::AddGlobalTestEnvironment(new DriverFolders);
 
 } // namespace
+
+void *host_symbol(const char *name) {
+    return support::Library(support::library_path_of(reinterpret_cast<void *>(cl.GetPlatformIDs))).symbol(name);
+}
 
 CompileRequest request_of(std::string text) {
     return {.main = {"main.cl", std::move(text)}};

@@ -3,12 +3,11 @@
 #include "backend/backend.hpp"
 #include "backend/opencl/owned.hpp"
 #include "common/process.hpp"
-#include "support/library.hpp"
 
 #include <gmock/gmock.h>
 
-/// A function of the loader that the back end does not use, as a host would call it.
-#define HOST_CL(name) reinterpret_cast<decltype(&::name)>(::hotkern::support::Library("libOpenCL.so.1").symbol(#name))
+/// An OpenCL function that the back end does not use, from the library that it does use.
+#define HOST_CL(name) reinterpret_cast<decltype(&::name)>(host_symbol(#name))
 
 /// The message of the `Exception` that `statement` throws; empty if it throws none.
 #define MESSAGE_OF(Exception, statement)                                                                               \
@@ -26,6 +25,8 @@ namespace hotkern::backend::opencl {
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::Not;
+
+void *host_symbol(const char *name);
 
 CompileRequest request_of(std::string text);
 

@@ -236,6 +236,25 @@ DEVICE_TEST(Adoption, HandlesAreRetainedAndGivenBack) {
                 HasSubstr("another context"));
 }
 
+DEVICE_TEST(Adoption, ASubDeviceBuildsAndRuns) {
+    const cl_device_partition_property one_unit[] = {CL_DEVICE_PARTITION_BY_COUNTS, 1,
+                                                     CL_DEVICE_PARTITION_BY_COUNTS_LIST_END, 0};
+    cl_device_id part = nullptr;
+    if (HOST_CL(clCreateSubDevices)(from_native<cl_device_id>(rig.device->hardware->native), one_unit, 1, &part,
+                                    nullptr) != CL_SUCCESS)
+        return;
+    const auto context = create("make a context", cl.CreateContext, nullptr, 1, &part, nullptr, nullptr);
+    const Rig adopted(opencl_backend().adopt(to_native(context.get())).at(0));
+    EXPECT_EQ(adopted.info().id, rig.info().id);
+    EXPECT_EQ(&adopted.compiler(), &rig.compiler());
+    const auto queue = create("make a queue", cl.CreateCommandQueue, context.get(), part, 0);
+    EXPECT_NE(adopted.device->adopt_queue(to_native(queue.get()), false), nullptr);
+    Built built = adopted.build(request_of("__kernel void k(__global int *out) { *out = 3; }"));
+    built.artifact.binary = SharedBytes::of(built.module->fetch_binary());
+    EXPECT_THAT(adopted.run(*adopted.device->load(built.artifact), built.artifact), ElementsAre(3));
+    HOST_CL(clReleaseDevice)(part);
+}
+
 DEVICE_TEST(Adoption, AnOutOfOrderQueueIsRefused) {
     const Owned<cl_command_queue> queue(cl.CreateCommandQueue(rig.context(),
                                                               from_native<cl_device_id>(rig.device->hardware->native),

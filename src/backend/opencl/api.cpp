@@ -21,11 +21,19 @@ support::Library open_loader() {
     }
 }
 
-void *resolve_entry_point(const support::Library &loader, const char *name) {
-    void *const address = loader.symbol(name);
-    if (address == nullptr)
-        throw Error(fmt::format("libOpenCL.so.1 has no {}. Install a loader for OpenCL 1.2 or later", name));
-    return address;
+/// Returns the name of an entry point that `find` lacks, or null.
+template <class Find>
+const char *resolve_entry_points(Find find) {
+    const char *missing = nullptr;
+    const auto resolve = [&]<class Pointer>(Pointer &pointer, const char *name) {
+        pointer = reinterpret_cast<Pointer>(find(name));
+        if (pointer == nullptr)
+            missing = name;
+    };
+#define HOTKERN_RESOLVE(name) resolve(cl.name, "cl" #name);
+    HOTKERN_OPENCL_ENTRY_POINTS(HOTKERN_RESOLVE)
+#undef HOTKERN_RESOLVE
+    return missing;
 }
 
 const char *status_constant(cl_int status) {
@@ -85,10 +93,13 @@ const char *status_constant(cl_int status) {
 
 void load_entry_points() {
     support::require_usable_drivers();
-    const support::Library loader = open_loader();
-#define HOTKERN_RESOLVE(name) cl.name = reinterpret_cast<decltype(cl.name)>(resolve_entry_point(loader, "cl" #name));
-    HOTKERN_OPENCL_ENTRY_POINTS(HOTKERN_RESOLVE)
-#undef HOTKERN_RESOLVE
+    // The OpenCL that the program itself calls comes first: its handles may be adopted, and tools such as Oclgrind
+    // work by preloading one.
+    if (resolve_entry_points(support::global_symbol) != nullptr) {
+        const support::Library loader = open_loader();
+        if (const char *missing = resolve_entry_points([&](const char *name) { return loader.symbol(name); }))
+            throw Error(fmt::format("libOpenCL.so.1 has no {}. Install a loader for OpenCL 1.2 or later", missing));
+    }
     support::note_driver_use();
 }
 

@@ -140,10 +140,7 @@ private:
         };
         if (const auto known = find(device); known != known_.end())
             return *known;
-        cl_device_id root = device;
-        while (cl_device_id parent = query<cl_device_id>(cl.GetDeviceInfo, root, CL_DEVICE_PARENT_DEVICE))
-            root = parent;
-        const auto parent = find(root);
+        const auto parent = find(root_device(device));
         check(cl.RetainDevice(device), "retain an OpenCL device");
         return known_.emplace_back(device, parent != known_.end() ? parent->info.id : "opencl");
     }

@@ -2,7 +2,11 @@
 
 #include "support/text.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
+#include <charconv>
+#include <vector>
 
 namespace hotkern::backend::opencl {
 
@@ -33,7 +37,72 @@ bool is_log_noise(std::string_view line) {
     });
 }
 
+/// From the physical line `first` on, lines count from `line` in the file `name`.
+struct Stretch {
+    std::size_t first;
+    std::size_t line;
+    std::string name;
+};
+
+/// Removes the number at the start of `text`. False if there is none.
+bool take_number(std::string_view &text, std::size_t &number) {
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+    text.remove_prefix(static_cast<std::size_t>(end - text.data()));
+    return error == std::errc();
+}
+
+bool take_word(std::string_view &text, std::string_view word) {
+    text = support::trim(text);
+    if (!text.starts_with(word))
+        return false;
+    text = support::trim(text.substr(word.size()));
+    return true;
+}
+
+std::string unquoted(std::string_view literal) {
+    std::string name;
+    for (std::size_t at = 1; at < literal.size() && literal[at] != '"'; ++at)
+        name += literal[at] == '\\' && at + 1 < literal.size() ? literal[++at] : literal[at];
+    return name;
+}
+
+std::vector<Stretch> stretches_of(std::string_view file, std::string_view text) {
+    std::vector<Stretch> stretches{{0, 0, std::string(file)}};
+    std::size_t physical = 0;
+    for (std::string_view line : support::split(text, '\n')) {
+        ++physical;
+        std::size_t number = 0;
+        if (!take_word(line, "#") || !take_word(line, "line") || !take_number(line, number))
+            continue;
+        line = support::trim(line);
+        stretches.push_back({physical + 1, number, line.starts_with('"') ? unquoted(line) : stretches.back().name});
+    }
+    return stretches;
+}
+
 } // namespace
+
+std::string follow_line_directives(std::string_view log, std::string_view file, std::string_view text) {
+    const std::string marker = std::string(file) + ":";
+    std::vector<Stretch> stretches;
+    std::string result;
+    for (std::size_t at = log.find(marker); at != std::string_view::npos; at = log.find(marker)) {
+        result += log.substr(0, at);
+        log.remove_prefix(at + marker.size());
+        const bool is_whole_name = result.empty() || support::contains(" \n=", {&result.back(), 1});
+        std::size_t physical = 0;
+        if (!is_whole_name || !take_number(log, physical)) {
+            result += marker;
+            continue;
+        }
+        if (stretches.empty())
+            stretches = stretches_of(file, text);
+        const Stretch &stretch = std::partition_point(stretches.begin(), stretches.end(),
+                                                      [&](const Stretch &each) { return each.first <= physical; })[-1];
+        result += fmt::format("{}:{}", stretch.name, stretch.line + (physical - stretch.first));
+    }
+    return result.append(log);
+}
 
 std::string clean_log(std::string_view log) {
     std::string cleaned;

@@ -30,8 +30,10 @@ public:
         auto queue = from_native<cl_command_queue>(adopted);
         if (queue == nullptr)
             throw ArgumentError("cannot adopt a cl_command_queue: it is null");
+        // PoCL lists a context's sub-devices as their parent.
+        auto device = query<cl_device_id>(cl.GetCommandQueueInfo, queue, CL_QUEUE_DEVICE);
         if (query<cl_context>(cl.GetCommandQueueInfo, queue, CL_QUEUE_CONTEXT) != site_.context ||
-            query<cl_device_id>(cl.GetCommandQueueInfo, queue, CL_QUEUE_DEVICE) != site_.hardware->device)
+            (device != site_.hardware->device && root_device(device) != site_.hardware->device))
             return nullptr;
         const auto properties = query<cl_command_queue_properties>(cl.GetCommandQueueInfo, queue, CL_QUEUE_PROPERTIES);
         if ((properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0)

@@ -32,6 +32,8 @@ KernelLimits read_kernel_limits(cl_kernel kernel, cl_device_id device) {
     limits.max_local_size = query<std::size_t>(get, kernel, device, CL_KERNEL_WORK_GROUP_SIZE);
     const auto required = query<std::array<std::size_t, 3>>(get, kernel, device, CL_KERNEL_COMPILE_WORK_GROUP_SIZE);
     std::copy(required.begin(), required.end(), limits.required_local_size);
+    // Some drivers give one cautious figure for every kernel, even for one that was compiled for more.
+    limits.max_local_size = std::max(limits.max_local_size, required[0] * required[1] * required[2]);
     limits.local_size_multiple =
         std::max<std::size_t>(query<std::size_t>(get, kernel, device, CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE), 1);
     limits.local_memory = query<cl_ulong>(get, kernel, device, CL_KERNEL_LOCAL_MEM_SIZE);

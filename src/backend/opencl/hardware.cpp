@@ -50,6 +50,12 @@ void read_size_limits(cl_device_id device, bool has_grid_limits, DeviceInfo &inf
 
 } // namespace
 
+cl_device_id root_device(cl_device_id device) {
+    while (cl_device_id parent = query<cl_device_id>(cl.GetDeviceInfo, device, CL_DEVICE_PARENT_DEVICE))
+        device = parent;
+    return device;
+}
+
 bool is_pocl_platform(cl_platform_id platform) {
     return query_text(cl.GetPlatformInfo, platform, CL_PLATFORM_NAME) == "Portable Computing Language";
 }

@@ -26,6 +26,9 @@ private:
     ClCompiler *compiler_ = nullptr;
 };
 
+/// The device that was partitioned to give `device`; else `device` itself.
+cl_device_id root_device(cl_device_id device);
+
 bool is_pocl_platform(cl_platform_id platform);
 
 } // namespace hotkern::backend::opencl

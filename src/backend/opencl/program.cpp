@@ -46,7 +46,7 @@ Compiled try_compile(const Site &site, const CompileRequest &request, const Addi
         status != CL_INVALID_BINARY)
         fail("build " + request.main.name, status);
     std::string log =
-        clean_log(staging.hide_paths(query_text(cl.GetProgramBuildInfo, program.get(), device, CL_PROGRAM_BUILD_LOG)));
+        clean_log(staging.translate(query_text(cl.GetProgramBuildInfo, program.get(), device, CL_PROGRAM_BUILD_LOG)));
     if (status == CL_SUCCESS)
         return {std::move(program), std::move(log)};
     if (status == CL_INVALID_BUILD_OPTIONS)

@@ -1,5 +1,6 @@
 #include "backend/opencl/staging.hpp"
 
+#include "backend/opencl/build_log.hpp"
 #include "support/file.hpp"
 #include "support/path.hpp"
 #include "support/text.hpp"
@@ -7,6 +8,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <limits>
 
 namespace hotkern::backend::opencl {
 
@@ -78,7 +80,8 @@ std::string line_directive(std::string_view name) {
     return fmt::format("#line 1 \"{}\"\n", quoted);
 }
 
-Staging::Staging(const CompileRequest &request, const Additions &additions) : source_(whole_text(request, additions)) {
+Staging::Staging(const CompileRequest &request, const Additions &additions)
+    : main_name_(request.main.name), source_(whole_text(request, additions)) {
     const std::string digest = digest_of_texts(source_, request.headers);
     options_ = "-D__hotkern_" + digest;
     if (request.headers.empty() && request.include_folders.empty())
@@ -87,7 +90,7 @@ Staging::Staging(const CompileRequest &request, const Additions &additions) : so
     folder_.emplace();
     const std::string home = stage_headers(request.headers);
     const std::string main = fmt::format("{}/{}.cl", home, digest);
-    support::write_new_file(main, source_);
+    stage(main, source_);
     // The random path also keeps a driver that hashes only this string from missing an edit in an include folder.
     source_ = fmt::format("{}#include \"{}\"\n", line_directive("<staging>"), main);
     aliases_.emplace_back(main, request.main.name);
@@ -116,9 +119,14 @@ std::string Staging::stage_headers(const std::vector<Header> &headers) {
         if (support::contains(header.name, "/"))
             support::make_folders(support::parent_path(path), 0700);
         if (!support::file_status(path)) // the first of a name wins
-            support::write_new_file(path, line_directive(header.name) + header.text);
+            stage(path, line_directive(header.name) + header.text);
     }
     return home;
+}
+
+void Staging::stage(std::string path, std::string_view text) {
+    support::write_new_file(path, text);
+    files_.push_back(std::move(path));
 }
 
 void Staging::add_include_folder(const std::string &folder, std::size_t index) {
@@ -131,7 +139,14 @@ void Staging::add_include_folder(const std::string &folder, std::size_t index) {
     aliases_.emplace_back(link + "/", folder + "/");
 }
 
-std::string Staging::hide_paths(std::string log) const {
+std::string Staging::translate(std::string log) const {
+    // NVIDIA's and Oclgrind's names for the source string.
+    for (const std::string_view name : {"<kernel>", "input.cl"})
+        if (name != main_name_)
+            log = follow_line_directives(log, name, source_);
+    for (const std::string &path : files_)
+        if (support::contains(log, path))
+            log = follow_line_directives(log, path, support::read_file(path, std::numeric_limits<std::int32_t>::max()));
     for (const auto &[path, name] : aliases_)
         log = support::replace_all(log, path, name);
     return log;

@@ -26,14 +26,17 @@ public:
     const std::string &source() const { return source_; }
     const std::string &options() const { return options_; }
 
-    /// `log` with the request's own names in place of temporary paths.
-    std::string hide_paths(std::string log) const;
+    /// `log` with the request's own names and lines in place of temporary paths and the driver's names.
+    std::string translate(std::string log) const;
 
 private:
     std::string stage_headers(const std::vector<Header> &headers);
+    void stage(std::string path, std::string_view text);
     void add_include_folder(const std::string &folder, std::size_t index);
 
     std::optional<support::TemporaryFolder> folder_;
+    std::string main_name_;
+    std::vector<std::string> files_;
     std::vector<std::pair<std::string, std::string>> aliases_;
     std::string source_;
     std::string options_;

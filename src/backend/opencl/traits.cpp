@@ -1,6 +1,7 @@
 #include "backend/opencl/traits.hpp"
 
 #include "support/environment.hpp"
+#include "support/file.hpp"
 #include "support/library.hpp"
 #include "support/machine.hpp"
 #include "support/serial.hpp"
@@ -97,6 +98,8 @@ void add_build_variables(const std::string &platform, CompilerTraits &traits) {
 void add_build_id(const char *label, const void *address, CompilerTraits &traits) {
     if (std::string id = support::build_id_of(address); !id.empty())
         traits.identity.push_back({label, std::move(id)});
+    else if (const auto file = support::file_status(support::library_path_of(address))) // conda's have no id
+        traits.identity.push_back({label, fmt::format("{} bytes", file->stamp.size)});
 }
 
 /// A distribution's rebuild or patch leaves the version strings as they are, but not the libraries' build ids.
@@ -105,6 +108,8 @@ void add_driver_builds(const ClHardware &hardware, CompilerTraits &traits) {
         return;
     // By cl_khr_icd, a handle begins with the address of the driver's table of entry points.
     const void *const *const table = *reinterpret_cast<const void *const *const *>(hardware.platform);
+    if (table == nullptr)
+        return;
     constexpr std::size_t get_device_info_slot = 3;
     const void *const driver_code = table[get_device_info_slot];
     add_build_id("driver build", driver_code, traits);

@@ -4,7 +4,7 @@
 
 namespace hotkern::backend::opencl {
 
-/// All that decides a device's binaries. Reads no file.
+/// All that decides a device's binaries. Opens no file.
 CompilerTraits read_traits(const ClHardware &hardware);
 
 } // namespace hotkern::backend::opencl
