@@ -8,7 +8,7 @@
 
 namespace hotkern {
 
-namespace {
+namespace detail {
 
 /// A launch, or else a transfer.
 struct RecordedStep {
@@ -22,7 +22,9 @@ struct RecordedStep {
     bool has_work() const { return launch ? launch->has_work : transfer.bytes != 0; }
 };
 
-} // namespace
+} // namespace detail
+
+using detail::RecordedStep;
 
 struct detail::SequenceState {
     Queue queue;
