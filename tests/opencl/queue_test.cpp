@@ -76,6 +76,7 @@ DEVICE_TEST(Launch, LimitsAreTheKernelsOwn) {
 DEVICE_TEST(Launch, EightThreadsKeepTheirOwnArguments) {
     const auto add = launchable(rig, "add");
     std::vector<std::thread> threads;
+    threads.reserve(8);
     for (int id = 0; id < 8; ++id)
         threads.emplace_back([&, id] {
             const Rig own(rig.device);

@@ -31,7 +31,7 @@ struct ExpectedVariants {
 std::atomic<bool> any_variant_expected{false};
 const std::thread::id loading_thread = std::this_thread::get_id();
 
-/// A process that exits while PoCL makes code crashes, since LLVM's globals are destroyed under it.
+/// Exiting while PoCL makes code would lose the variant, and destroy LLVM's globals under PoCL's thread.
 void await_variants_at_exit() {
     constexpr double patience_seconds = 10;
     if (!support::drivers_usable())
