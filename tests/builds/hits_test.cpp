@@ -139,7 +139,7 @@ TEST_P(Hits, AnEntryThatTheDriverRejectsIsReplaced) {
 
     const Outcome rejected = run_in_new_process(job);
     EXPECT_THAT(rejected, misses_with(1));
-    EXPECT_THAT(rejected.reason, mentions("driver"));
+    EXPECT_THAT(rejected.reason, mentions("refused"));
     EXPECT_THAT(run_in_new_process(job), hits_with(1));
 }
 

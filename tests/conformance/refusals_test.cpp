@@ -69,7 +69,7 @@ TEST_P(Refusals, ABufferOfAnotherElement) {
 
 TEST_P(Refusals, AConstBufferForAWrittenOne) {
     expect_refused("add_at", mentions("values", "const", "float"), std::as_const(values), 0, 1.0F);
-    expect_refused("add_at", mentions("values", "read"), values.read_only(), 0, 1.0F);
+    expect_refused("add_at", mentions("values", "const"), values.read_only(), 0, 1.0F);
 }
 
 TEST_P(Refusals, AnArgumentOfAnotherKind) {

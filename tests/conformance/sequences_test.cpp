@@ -133,7 +133,7 @@ TEST_P(Sequences, CheckEverythingWhenItIsRecordedOrChanged) {
     sequence.add(basic("add"), items(2), numbers, 1);
     sequence.add_copy(zeros(2), numbers);
     EXPECT_THAT(refusal([&] { sequence.set(0, 1, 1.5); }), mentions("amount", "int", "double"));
-    EXPECT_THAT(refusal([&] { sequence.set(1, 0, numbers); }), mentions("copy"));
+    EXPECT_THAT(refusal([&] { sequence.set(1, 0, numbers); }), mentions("step 1", "no launch"));
     EXPECT_THAT(refusal([&] { sequence.set(9, 0, numbers); }), mentions(9, 2));
     sequence.replay();
     EXPECT_THAT(numbers.to_host(queue), Each(1));
