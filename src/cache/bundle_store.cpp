@@ -43,7 +43,9 @@ public:
         with_reader([&](const BundleReader &reader) {
             std::vector<BundleReader::Row> rows = reader.rows_from({id.inputs, {}, {}}, few);
             std::erase_if(rows, [&](const BundleReader::Row &row) { return row.id.inputs != id.inputs; });
-            for (const BundleReader::Row &row : rows.empty() ? reader.rows_named(name, few) : rows)
+            if (rows.empty())
+                rows = reader.rows_named(name, few);
+            for (const BundleReader::Row &row : rows)
                 if (std::optional<EntrySummary> summary = reader.summary(row))
                     keys.push_back(std::move(summary->key));
         });

@@ -182,6 +182,8 @@ Obtained Cache::obtain(const Key &key, const Accept &accept) {
     if (settings_->mode == CacheMode::require)
         throw BuildError(fmt::format("{} is not in the cache, and the cache mode is 'require' (HOTKERN_CACHE): {}",
                                      key.name, claim->why));
+    if (support::log_enabled(LogLevel::info))
+        support::log(LogLevel::info, fmt::format("{} is not in the cache: {}", key.name, claim->why));
     return {nullptr, std::move(claim)};
 }
 

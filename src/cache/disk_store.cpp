@@ -82,7 +82,7 @@ std::unique_ptr<Lease> DiskStore::lease(const KeyId &id) {
 
 std::optional<std::string> DiskStore::read(const support::Digest &name, FileRole role) {
     try {
-        const std::optional<support::File> file = support::File::open(folder_.path_of(name, role));
+        const std::optional<support::File> file = support::open_without_trace(folder_.path_of(name, role));
         if (!file)
             return std::nullopt;
         const support::FileStatus status = file->status();

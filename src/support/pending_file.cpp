@@ -34,6 +34,13 @@ void PendingFile::commit() {
     temporary_exists_ = false;
 }
 
+std::optional<File> open_without_trace(std::string path) {
+    const int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOATIME);
+    if (descriptor >= 0)
+        return File(descriptor, std::move(path));
+    return errno == ENOENT ? std::nullopt : File::open(std::move(path));
+}
+
 File open_for_update(std::string path, FileAccess access) {
     const int descriptor = TEMP_FAILURE_RETRY(
         ::open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK, access.permissions));

@@ -30,6 +30,9 @@ private:
     bool temporary_exists_ = true;
 };
 
+/// As File::open, but where the file is the user's own, reading it does not write its access time.
+std::optional<File> open_without_trace(std::string path);
+
 /// Opens for reading and writing, and makes the file if it is absent. Does not follow a link.
 File open_for_update(std::string path, FileAccess access);
 
