@@ -1,0 +1,102 @@
+#pragma once
+
+#include <hotkern/cache_settings.hpp>
+#include <hotkern/define.hpp>
+#include <hotkern/error.hpp>
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// The cache for any compiler, and what the cache has done. Opt-in: hotkern.hpp does not include it.
+
+namespace hotkern {
+
+namespace detail {
+class KeyResolver;
+}
+
+/// How the compiler is told to read a source file.
+struct SourceOptions {
+    std::vector<std::string> include_folders{};
+    std::vector<Define> defines{};
+    std::vector<std::string> options{}; ///< They may hold -I, -D, -U and forced includes.
+};
+
+/// Everything that decides what a build yields. Labels are for people: a miss is explained by them.
+/// Files are read at each `get_or_build`, so a key may be kept and used again.
+class HOTKERN_API CacheKey {
+public:
+    /// `name` says what is built, such as "solver.o". It is no part of the key: it groups the earlier builds that
+    /// a miss is compared with.
+    explicit CacheKey(std::string name) : name_(std::move(name)) {}
+
+    /// Any bytes, such as the compiler's version or another build's result. The order of the calls counts.
+    CacheKey &add(std::string label, std::string_view value);
+
+    /// A file's content. Its path does not count.
+    CacheKey &add_file(std::string label, std::string path);
+
+    /// A C, C++, CUDA or OpenCL C file, the options, and every header that it can reach beside it or in the include
+    /// folders. Headers that only the compiler finds are not read: add the compiler's version for those.
+    CacheKey &add_source(std::string path, SourceOptions options = {});
+
+    const std::string &name() const { return name_; }
+
+private:
+    friend detail::KeyResolver;
+
+    enum class Kind { value, file, source };
+    struct Part {
+        Kind kind;
+        std::string label;
+        std::string value_or_path;
+        SourceOptions options;
+    };
+
+    std::string name_;
+    std::vector<Part> parts_;
+};
+
+struct GetOrBuildOptions {
+    /// Is shown each stored result before it is returned. One that it refuses is built again and replaced.
+    std::function<bool(std::string_view bytes)> validator{};
+    std::string cache_folder{}; ///< For this call alone
+    std::optional<CacheMode> cache_mode{};
+};
+
+struct CachedBytes {
+    std::string bytes;
+    CacheResult cache = CacheResult::bypass;
+    std::string reason; ///< Why it was a miss or a bypass; empty for a hit
+    std::string key;    ///< 32 hex digits, as `hotkern cache show` takes them
+};
+
+/// Returns the stored result for `key`, or else calls `build` and stores what it returns. Threads, processes and
+/// machines that want one key share one call. Nothing is stored if `build` throws, or if one of the key's files
+/// changes while it runs. Throws Error if such a file cannot be read, and BuildError on a miss in the mode `require`.
+HOTKERN_API CachedBytes get_or_build(const CacheKey &key, const std::function<std::string()> &build,
+                                     const GetOrBuildOptions &options = {});
+
+/// What this process's programs and `get_or_build` calls have met.
+struct CacheCounters {
+    std::uint64_t hits = 0; ///< The sum of the next four
+    std::uint64_t memory_hits = 0;
+    std::uint64_t disk_hits = 0;
+    std::uint64_t bundle_hits = 0;
+    std::uint64_t remote_hits = 0;
+    std::uint64_t misses = 0;
+    std::uint64_t bypasses = 0;
+    std::uint64_t waits = 0;     ///< Look-ups that waited for another's build
+    std::uint64_t rejected = 0;  ///< Look-ups that met a damaged or refused entry
+    double seconds_saved = 0;    ///< What it once took to build the entries that were hit
+    double seconds_building = 0; ///< The same for the entries that were stored
+    double seconds_waiting = 0;
+};
+
+HOTKERN_API CacheCounters cache_counters();
+
+} // namespace hotkern
