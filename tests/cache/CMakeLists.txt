@@ -1,0 +1,12 @@
+add_executable(cache_client programs/client.cpp programs/faults.cpp)
+add_executable(cache_soak programs/soak.cpp)
+foreach(program IN ITEMS cache_client cache_soak)
+    target_link_libraries(${program} PRIVATE hotkern::hotkern Threads::Threads)
+endforeach()
+hotkern_add_test(cache_soak cache_soak 8 3000)
+
+hotkern_add_tests(cache hotkern::hotkern)
+add_dependencies(test_cache cache_client)
+target_compile_definitions(test_cache PRIVATE HOTKERN_HAS_REDIS=$<TARGET_EXISTS:hotkern_redis>)
+
+add_subdirectory(parts)
