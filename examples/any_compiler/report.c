@@ -1,0 +1,5 @@
+#include "shape.h"
+
+int total_area(int count, int width) {
+    return count * area(width);
+}

@@ -1,0 +1,12 @@
+set(MPI_CXX_SKIP_MPICXX ON)
+find_package(MPI QUIET COMPONENTS CXX)
+if(NOT MPI_CXX_FOUND)
+    message(STATUS "MPI is missing, so its example is left out")
+    return()
+endif()
+
+hotkern_add_example(mpi NO_TEST FILES run.sh LIBRARIES MPI::MPI_CXX)
+foreach(scenario IN ITEMS bundle redis redis-killed)
+    hotkern_add_test(example_mpi_${scenario} bash run.sh ${scenario})
+    set_property(TEST example_mpi_${scenario} PROPERTY LABELS examples)
+endforeach()
