@@ -18,7 +18,7 @@ PLAIN_DATA = tuple(
 BASE = (*PLAIN_DATA, "src/support/")
 # Public headers that a layer below the runtime implements. They name no device object.
 TEMPLATE_TYPES = tuple(f"{PUBLIC}{name}.hpp" for name in ("functions", "module", "template_value"))
-TRACE_BUILDER = f"{PUBLIC}trace/builder.hpp"
+TRACE_BUILDER = tuple(f"{PUBLIC}trace/{name}.hpp" for name in ("builder", "location"))
 BACKEND_INTERFACE = "src/backend/*"
 
 
@@ -40,7 +40,7 @@ LAYERS = {
     "src/source/template/": Layer((*BASE, "src/source/", *TEMPLATE_TYPES)),
     "src/cache/": Layer(BASE, ("fmt/core.h", "zstd.h")),
     "src/cache/redis/": Layer((*BASE, "src/cache/*"), ("hiredis/", "sodium.h", "sys/time.h")),  # for timeval
-    "src/trace/": Layer((*BASE, TRACE_BUILDER)),
+    "src/trace/": Layer((*BASE, *TRACE_BUILDER)),
     BACKEND_INTERFACE: Layer(BASE),
     "src/backend/opencl/": Layer((*BASE, BACKEND_INTERFACE), ("fmt/core.h", "CL/")),
     "src/backend/cuda/": Layer((*BASE, BACKEND_INTERFACE), ("fmt/core.h", "cxxabi.h", "elf.h")),

@@ -29,6 +29,7 @@ hotkern_add_layer(cache cache)
 hotkern_add_layer(backend backend)
 hotkern_add_layer(opencl backend/opencl)
 hotkern_add_layer(cuda backend/cuda)
+hotkern_add_layer(trace trace)
 hotkern_add_layer(runtime runtime)
 add_subdirectory(cache/redis)
 

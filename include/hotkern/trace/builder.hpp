@@ -1,0 +1,204 @@
+#pragma once
+
+#include <hotkern/trace/location.hpp>
+#include <hotkern/type.hpp>
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <type_traits>
+
+namespace hotkern {
+
+namespace trace {
+class Draft;
+}
+
+/// Device code in each API's own language. `$0`, `$1` and so on stand for the arguments.
+struct NativeCode {
+    std::string opencl{};
+    std::string cuda{};
+    std::string opencl_preamble{}; ///< Stands once before the kernel: functions, includes, pragmas
+    std::string cuda_preamble{};
+};
+
+namespace detail {
+
+/// Borrows a callable for the length of a call. Much quicker to compile than std::function.
+template <class Declaration>
+class Callback;
+
+template <class Result, class... Parameters>
+class Callback<Result(Parameters...)> {
+public:
+    template <class Callable, std::enable_if_t<!std::is_same_v<Callable, Callback>, int> = 0>
+    Callback(const Callable &callable)
+        : callable_(&callable), call_([](const void *self, Parameters... arguments) -> Result {
+              return (*static_cast<const Callable *>(self))(arguments...);
+          }) {}
+
+    Result operator()(Parameters... arguments) const { return call_(callable_, arguments...); }
+
+private:
+    const void *callable_;
+    Result (*call_)(const void *, Parameters...);
+};
+
+/// A node of one trace. A default-made one is "none".
+struct Ref {
+    std::uint32_t node = 0;
+    std::uint32_t trace = 0;
+
+    explicit operator bool() const { return node != 0; }
+};
+
+using Refs = std::span<const Ref>;
+
+enum class RefKind : std::uint8_t {
+    value,
+    place, ///< A variable, an element or a part of either. It is read wherever a value is wanted.
+    array,
+};
+
+enum class Operator : std::uint8_t {
+    add,
+    subtract,
+    multiply,
+    divide,       ///< C's: integers round towards zero
+    remainder,    ///< C's, and fmod
+    true_divide,  ///< Python's `/`: integers give a weak double
+    floor_divide, ///< Python's `//`
+    floor_modulo, ///< Python's `%`
+    power,        ///< Integers give an integer; a negative exponent then rounds towards zero
+    min,          ///< As std::min
+    max,
+    bit_and,
+    bit_or,
+    bit_xor,
+    shift_left, ///< The count is taken modulo the width
+    shift_right,
+    less,
+    less_equal,
+    greater,
+    greater_equal,
+    equal,
+    not_equal,
+    logical_and, ///< What only the right side reads stays under the guard; `choose` also guards statements
+    logical_or,
+    negate,
+    bit_not,
+    logical_not,
+};
+
+enum class WorkItem : std::uint8_t { global_id, local_id, group_id, global_size, local_size, group_count };
+enum class Atomic : std::uint8_t { add, subtract, min, max, bit_and, bit_or, bit_xor, exchange, compare_exchange };
+enum class Space : std::uint8_t { global, shared, thread };
+
+/// Records one kernel. Every front end goes through it, and the typing rules are its own: C++'s, except that halves
+/// are promoted to float and that a *weak* value, such as a floating-point literal, takes the other operand's type.
+/// Whatever is refused throws TraceError, with the location that was last given to `at`.
+class HOTKERN_API Builder {
+public:
+    explicit Builder(trace::Draft &draft) : draft_(draft) {}
+    trace::Draft &draft() const { return draft_; }
+
+    /// The place in the host's source of all that follows. The file's name is copied.
+    void at(const Location &where);
+    [[noreturn]] void fail(const std::string &problem) const;
+
+    /// Suggests a name for the printed text.
+    void name(Ref ref, std::string_view name);
+
+    RefKind kind(Ref ref) const;
+    /// Of a value, a place or an array's elements. Equal types have one address.
+    const Type &type(Ref ref) const;
+    bool is_weak(Ref ref) const;
+    /// Of ids, sizes and strides: 32 bits, or 64 where the arrays or the launch need them.
+    const Type &index_type() const;
+    /// What `select` would make of the two.
+    const Type &common_type(Ref a, Ref b);
+
+    /// A host value of any type. A floating-point or complex one is weak.
+    Ref literal(const Type &type, const void *bytes);
+    /// A weak integer: it takes the other operand's type if it fits, and else has 32 or 64 bits.
+    Ref integer(std::int64_t value);
+
+    Ref apply(Operator op, Ref operand);
+    Ref apply(Operator op, Ref left, Ref right);
+    /// A function of <cmath> by its name, or one of rsqrt, exp10, sinpi, cospi, clamp, popcount, clz, mul_hi, dot,
+    /// conj, arg and norm.
+    Ref math(std::string_view function, Refs arguments);
+    Ref select(Ref condition, Ref if_true, Ref if_false);
+    /// A conditional expression whose sides may hold statements. Short-circuit logic is made of it too.
+    Ref choose(Ref condition, Callback<Ref()> if_true, Callback<Ref()> if_false);
+    Ref cast(const Type &type, Ref value);
+    Ref bit_cast(const Type &type, Ref value);
+    /// A vector, a complex number or a struct from its parts.
+    Ref compose(const Type &type, Refs parts);
+    Ref work_item(WorkItem what, std::size_t dimension);
+
+    /// A struct's member, a lane (x, y, z, w) or a complex number's part (real, imag). Of a place it is a place.
+    Ref member(Ref whole, std::string_view name);
+    /// A lane, or an element of a struct's array member.
+    Ref part(Ref whole, Ref index);
+
+    /// A variable of the current block. With no value it starts as zero.
+    Ref variable(const Type &type, Ref value = {});
+    /// A variable that starts as zero at the top of the current function, whatever has been recorded since.
+    Ref function_variable(const Type &type);
+    /// The value that a place has now; any other value as it is.
+    Ref read(Ref ref);
+    /// Converts as C++ does, but never a floating-point value to an integer.
+    void assign(Ref place, Ref value);
+    /// Returns the old value. `expected` is for compare_exchange.
+    Ref atomic(Atomic op, Ref place, Ref value, Ref expected = {});
+
+    /// Uninitialised memory of a group or of a work-item.
+    Ref array(Space space, const Type &type, std::span<const std::size_t> extents);
+    /// A contiguous array's bytes as a row of another type, for which they must be aligned.
+    Ref reinterpret(Ref array, const Type &type);
+    std::size_t rank(Ref array) const;
+    bool is_contiguous(Ref array) const;
+    Ref size(Ref array);
+    Ref extent(Ref array, std::size_t axis);
+    Ref stride(Ref array, std::size_t axis);
+    /// With one index for each axis.
+    Ref element(Ref array, Refs indices);
+    /// Counted in row-major order, whatever the rank and the strides.
+    Ref flat_element(Ref array, Ref index);
+
+    /// Each `begin_if`, `begin_loop` and `begin_range` is closed by one `end`.
+    Ref begin_if(Ref condition);
+    void begin_else();
+    /// Opens the last `else` of an `if` that has been closed, and moves into it all that was recorded since.
+    void resume_else(Ref first_if);
+    /// An endless loop. A `while` starts with `break_unless`.
+    void begin_loop();
+    /// Returns the counter. The bounds are read once, and the step may be negative.
+    Ref begin_range(Ref begin, Ref end, Ref step);
+    void end();
+    void break_unless(Ref condition);
+    void break_();
+    void continue_();
+    void return_(Ref value = {});
+
+    /// Calls a named device function. `body` is traced once for each `identity`, set of value types and set of
+    /// arrays. It gives the result by `return_`, by its own result, or both; the type is the common one of them all.
+    /// An argument that is none stays none: it is a constant, which `identity` must account for.
+    Ref call(std::uint64_t identity, std::string_view name, Refs arguments, Callback<Ref(Refs)> body);
+
+    void barrier();
+    /// C's printf for numbers. Length modifiers are not needed.
+    void print(std::string_view format, Refs arguments);
+    /// An expression of the given type, or a statement if that is the untyped Type.
+    Ref native(const Type &result, const NativeCode &code, Refs arguments);
+
+private:
+    trace::Draft &draft_;
+};
+
+} // namespace detail
+
+} // namespace hotkern

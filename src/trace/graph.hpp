@@ -1,0 +1,223 @@
+#pragma once
+
+#include <hotkern/trace/builder.hpp>
+#include <hotkern/type.hpp>
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+// The IR of a traced kernel: small nodes that refer to earlier ones by index. Conversions are all explicit, and
+// arithmetic is on scalars only, so that printing needs no typing rules. Names are given when it is printed.
+
+namespace hotkern::trace {
+
+using detail::Atomic;
+using detail::Location;
+using detail::Operator;
+using detail::Space;
+using detail::WorkItem;
+
+using Id = std::uint32_t;
+inline constexpr Id none = 0;
+
+inline constexpr std::size_t max_nodes = 1'000'000;
+inline constexpr std::size_t max_nesting = 200;
+
+enum class Op : std::uint8_t {
+    // These need no computing.
+    constant,  ///< payload: an integer, a double's bits or a half's
+    parameter, ///< payload: index into Graph::slots
+    array,     ///< payload: index into Graph::arrays
+    input,     ///< A named function's parameter
+    counter,   ///< A range's
+    // Paths
+    variable,  ///< (first value?); payload: the number of stores
+    element,   ///< (array, offset, in bounds?)
+    member,    ///< (struct); payload: the member's index
+    lane,      ///< (vector or complex); payload: the lane
+    subscript, ///< (array member, index)
+    // Pure values
+    load,      ///< (place)
+    unary,     ///< (value); variant: Operator
+    binary,    ///< (left, right); variant: Operator
+    math,      ///< (arguments...); payload: index into Graph::texts
+    select,    ///< (condition, if true, if false)
+    cast,      ///< (value)
+    bit_cast,  ///< (value)
+    compose,   ///< (lanes...)
+    work_item, ///< variant: WorkItem; payload: the dimension
+    in_bounds, ///< (index, extent); payload: index into Graph::checks
+    pure_call, ///< (arguments...); payload: index into Graph::functions
+    // Statements
+    store,        ///< (place, value)
+    atomic,       ///< (place, expected?, value); variant: Atomic
+    call,         ///< As pure_call
+    native,       ///< (arguments...); payload: index into Graph::natives
+    print,        ///< (arguments...); payload: index into Graph::texts
+    barrier,      ///<
+    if_,          ///< (condition); two bodies
+    loop,         ///< One body
+    range,        ///< (begin, end, step); one body; variant: Direction; payload: the counter
+    break_unless, ///< (condition)
+    break_,       ///<
+    continue_,    ///<
+    return_,      ///< (value?)
+};
+
+enum class Direction : std::uint8_t { up, down, unknown };
+
+struct Node {
+    Op op = Op::constant;
+    const Type *type = nullptr; ///< Null for a statement without a result
+    std::uint64_t payload = 0;
+    std::uint8_t variant = 0;
+    bool is_weak = false;
+    bool is_place = false;
+    std::uint8_t open_ranks = 0; ///< Subscripts that an array member still lacks
+    Id bodies[2] = {};
+    Id block = none; ///< Where it can be used; none for everywhere
+    std::uint32_t first_operand = 0;
+    std::uint32_t operand_count = 0;
+    std::uint32_t file = 0;
+    std::uint32_t line = 0;
+    std::uint32_t name = 0; ///< Index into Graph::texts
+
+    bool is_statement() const { return op >= Op::store; }
+    bool is_given() const { return op <= Op::counter; }
+    /// It is spelled out at each use, and never given a name of its own.
+    bool is_path() const { return op != Op::variable && (is_place || open_ranks != 0); }
+    bool is(Operator what) const { return op == Op::binary && variant == static_cast<std::uint8_t>(what); }
+    bool is(WorkItem what) const { return op == Op::work_item && variant == static_cast<std::uint8_t>(what); }
+};
+
+struct Block {
+    std::vector<Id> items{}; ///< Statements, and the values between them
+    Id owner = none;         ///< The statement whose body it is
+    std::uint32_t function = 0;
+    std::uint32_t depth = 0;
+    bool is_open = true;
+};
+
+struct Function {
+    std::string name{};
+    Id body = none;
+    std::vector<Id> inputs{};
+    std::vector<Id> variables{}; ///< Declared at its top
+    const Type *result = nullptr;
+    bool has_effects = false;
+    bool is_result_weak = false;
+};
+
+/// What fills one parameter of the printed kernel. Their order here is their order within an argument.
+enum class Fill : std::uint8_t {
+    value,
+    rounded, ///< A weak double, as a float
+    memory,
+    offset,
+    size,
+    extent,
+    stride,
+    pool_offset, ///< Of a dynamic local array, in units of the pool
+    id_count,    ///< Work-items that the guard lets through
+    id_offset,
+    fault, ///< Where a checked kernel reports
+    pool,  ///< All dynamic local memory
+};
+
+inline constexpr std::uint32_t no_argument = UINT32_MAX;
+inline constexpr std::size_t pool_unit = 16;
+
+struct Slot {
+    std::uint32_t argument = no_argument;
+    Fill fill = Fill::value;
+    std::uint32_t axis = 0;
+
+    auto operator<=>(const Slot &) const = default;
+};
+
+/// What a trace knows of one of the call's arguments.
+struct Argument {
+    enum class Kind : std::uint8_t { constant, value, number, array, local };
+
+    Kind kind = Kind::constant;
+    const Type *type = nullptr;
+    std::size_t rank = 0;
+    bool is_contiguous = true;
+    std::string name{};
+    Id node = none;
+};
+
+struct Array {
+    Space space = Space::global;
+    const Type *type = nullptr;
+    std::uint32_t argument = no_argument;
+    std::uint32_t function = 0; ///< That declares it
+    Id base = none;             ///< The array whose memory this one reinterprets
+    Id size = none;
+    std::vector<Id> extents{};
+    std::vector<Id> strides{}; ///< Empty if it is contiguous
+    bool is_written = false;
+};
+
+struct Check {
+    std::string what; ///< Such as "axis 1 of argument 0"
+    Id node = none;
+};
+
+/// One index of an argument with several axes.
+struct Indexing {
+    std::uint32_t argument = no_argument;
+    int axis = 0;
+    Id index = none;
+};
+
+/// How a launch with no size covers the first array.
+struct Cover {
+    std::uint32_t argument = no_argument;
+    unsigned rank = 0;              ///< Dimensions whose ids the kernel uses
+    int axes[3] = {-1, -1, -1};     ///< The array's axis for each dimension; -1 for all of its elements
+    bool is_possible = true;        ///< False if the array has too few axes
+    bool has_guard = false;         ///< The printed kernel skips work-items past Fill::id_count
+    bool skips_extra_items = false; ///< By that guard or by its own
+    bool knows_groups = false;      ///< It can tell how the launch is cut into groups
+    bool reads_sizes = false;       ///< So it may have a guard of its own that is not recognised
+};
+
+struct Graph {
+    std::vector<Node> nodes{1};
+    std::vector<Id> operand_pool;
+    std::vector<Block> blocks{1};
+    std::vector<Function> functions; ///< The kernel is the first
+    std::vector<Argument> arguments;
+    std::vector<Array> arrays;
+    std::vector<Slot> slots;
+    std::vector<Check> checks;
+    std::vector<Indexing> indexings;
+    std::vector<NativeCode> natives;
+    std::vector<std::string> texts{1};
+    std::vector<std::string> files;
+    const Type *index_type = nullptr;
+    bool is_checked = false;
+    bool has_barrier = false;
+    Cover cover;
+
+    const Node &operator[](Id id) const { return nodes[id]; }
+    std::span<const Id> operands(Id id) const {
+        return {operand_pool.data() + nodes[id].first_operand, nodes[id].operand_count};
+    }
+    Id operand(Id id, std::size_t index) const { return operands(id)[index]; }
+    const Array &array(Id id) const { return arrays[nodes[id].payload]; }
+    Location location(Id id) const { return {files[nodes[id].file].c_str(), nodes[id].line}; }
+
+    /// The variable, element or value that a path starts from.
+    Id root(Id id) const {
+        while (nodes[id].op == Op::member || nodes[id].op == Op::lane || nodes[id].op == Op::subscript)
+            id = operand(id, 0);
+        return id;
+    }
+};
+
+} // namespace hotkern::trace

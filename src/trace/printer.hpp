@@ -1,0 +1,108 @@
+#pragma once
+
+#include "trace/dialect.hpp"
+#include "trace/names.hpp"
+#include "trace/print.hpp"
+#include "trace/schedule.hpp"
+
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+namespace hotkern::trace {
+
+/// The state of one `print`.
+class Printer {
+public:
+    Printer(const Graph &graph, const PrintOptions &options)
+        : graph_(graph), options_(options), schedule_(graph), dialect_(options.api, names_), words_(graph.nodes.size()),
+          routines_(graph.functions.size()) {}
+
+    Printed run();
+
+private:
+    struct Line {
+        std::string text;
+        Id node = none;
+    };
+
+    /// A parameter or an array. A named function that uses another's gets it as a further parameter.
+    struct Symbol {
+        std::string name;
+        std::string declaration;
+        std::uint32_t function = 0;
+    };
+
+    struct Routine {
+        std::string name;
+        std::vector<Line> declarations;
+        std::vector<Line> body;
+        std::vector<const Symbol *> borrowed;
+        unsigned depth = 1;
+    };
+
+    /// How tightly an expression binds, as in C.
+    enum class Binding { any, conditional, either, both, bits, comparison, sum, product, prefix, postfix };
+
+    // print.cpp: functions, parameters and arrays
+    const Routine &routine(std::uint32_t function);
+    void print_body(std::uint32_t function);
+    void emit_function(const std::string &head, std::vector<std::string> parameters, const Routine &routine);
+    void emit(const std::string &text, Id node);
+    std::vector<std::string> kernel_parameters();
+    void bind_array(const Argument &argument, std::uint32_t position);
+    void print_guard();
+    const std::string &refer(const Symbol &symbol);
+    const Symbol &symbol_of(const Slot &slot);
+    const Symbol &symbol_of(Id array);
+    std::string array_text(Id array);
+    std::string pointer_to(const Array &array);
+
+    // print_statements.cpp
+    void line(const std::string &text, Id node);
+    const std::string &give_name(Id id, const char *prefix);
+    void print_items(Id block, Id skipped = none);
+    void print_nested(Id block, Id skipped = none);
+    void print_names(Id id, std::size_t side = 0);
+    void print_definition(Id id);
+    void print_branching_value(Id id);
+    void print_statement(Id id);
+    void print_effect(Id id, const std::string &text);
+    void print_store(Id id);
+    void print_if(Id id);
+    void print_loop(Id id);
+    void print_range(Id id);
+    std::string native_text(Id id);
+    std::string printf_text(Id id);
+    Id first_statement(Id block) const;
+
+    // print_expressions.cpp
+    std::string text(Id id, Binding needed = Binding::any);
+    /// The expression itself, even if it has a name.
+    std::string spell(Id id, Binding &binding);
+    std::string spell_binary(Id id, Binding &binding);
+    std::string spell_element(Id id);
+    std::string spell_work_item(Id id, Binding &binding);
+    std::string spell_call(Id id);
+    std::string list(std::span<const Id> ids);
+    static const char *symbol_of(Operator op);
+
+    const Graph &graph_;
+    const PrintOptions &options_;
+    Schedule schedule_;
+    Names names_;
+    Dialect dialect_;
+    Printed printed_;
+    std::vector<std::string> words_; ///< Each node's name, once it has one
+    std::vector<std::string> argument_names_;
+    std::map<Slot, Symbol> slot_symbols_;
+    std::map<Id, Symbol> array_symbols_;
+    std::vector<Routine> routines_;
+    std::uint32_t function_ = 0;
+    std::set<std::string> preambles_;
+    std::vector<Line> native_preamble_;
+    std::vector<Line> finished_;
+};
+
+} // namespace hotkern::trace
