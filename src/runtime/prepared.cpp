@@ -66,7 +66,15 @@ void detail::PreparedState::keep(std::size_t index, const runtime::Binder &binde
         kept[index].view = view != nullptr ? view->shared_from_this() : nullptr;
 }
 
+void detail::PreparedState::become(PreparedState &&fresh) noexcept {
+    // Handles share this very object, and its reference cannot be assigned.
+    std::destroy_at(this);
+    std::construct_at(this, std::move(fresh));
+}
+
 void detail::PreparedState::set(std::size_t index, const RawArgument &argument) {
+    if (rebinder)
+        return become(rebinder->with_argument(index, argument));
     if (index >= arguments.size())
         runtime::refuse(
             kernel, fmt::format("there is no argument {}: the launch has {}, counted from 0", index, arguments.size()));
@@ -93,6 +101,8 @@ void detail::PreparedState::set(std::size_t index, const RawArgument &argument) 
 }
 
 void detail::PreparedState::set_sizes(const Launch &launch) {
+    if (rebinder)
+        return become(rebinder->with_sizes(launch));
     if (!launch.wait_for.empty() || launch.signal != nullptr)
         runtime::refuse(kernel, "a prepared or recorded launch cannot hold events. Give them to each launch or replay");
     backend::Grid planned{.local_bytes = grid.local_bytes};

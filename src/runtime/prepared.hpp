@@ -6,9 +6,20 @@
 
 namespace hotkern::detail {
 
+struct PreparedState;
+
+/// Makes a prepared launch anew, where the user's arguments are not the kernel's own, as with a traced kernel.
+class Rebinder {
+public:
+    virtual ~Rebinder() = default;
+    virtual PreparedState with_argument(std::size_t index, const RawArgument &argument) const = 0;
+    virtual PreparedState with_sizes(const Launch &launch) const = 0;
+};
+
 /// A checked launch that owns all that it points to.
 struct PreparedState {
     PreparedState(Kernel launched, Queue on, const Launch &launch, std::span<const RawArgument> given);
+    PreparedState(PreparedState &&) = default;
 
     /// An independent copy.
     std::shared_ptr<PreparedState> clone() const;
@@ -25,6 +36,8 @@ struct PreparedState {
     std::vector<void *> values;
     /// As given, but a value's `data` is out of date: its bytes are in `cells`.
     std::vector<RawArgument> arguments;
+    /// If there is one, a change goes through it, and can change `kernel` and `grid` too.
+    std::shared_ptr<const Rebinder> rebinder;
 
 private:
     struct Kept {
@@ -33,6 +46,7 @@ private:
     };
 
     PreparedState(const PreparedState &) = default;
+    void become(PreparedState &&fresh) noexcept;
     void keep(std::size_t index, const runtime::Binder &binder);
     runtime::Binder binder() { return {kernel, bound_values.data(), bound_cells.data()}; }
 

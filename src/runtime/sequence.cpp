@@ -46,6 +46,16 @@ struct detail::SequenceState {
         return steps[step];
     }
 
+    template <class Edit>
+    void change(std::size_t index, Edit edit) {
+        RecordedStep &step = launch_at(index);
+        const Kernel before = step.launch->handle;
+        edit(*step.launch);
+        step.is_changed = true;
+        if (step.has_work() != step.node.has_value() || step.launch->handle != before)
+            graph_is_current = false;
+    }
+
     void record_graph() {
         graph = Access::state(queue).queue->make_graph();
         steps_with_work = 0;
@@ -131,17 +141,11 @@ std::size_t Sequence::add_read(const detail::ViewHandle &from, void *host, std::
 }
 
 void Sequence::set_raw(std::size_t step, std::size_t index, const detail::RawArgument &argument) const {
-    RecordedStep &changed = state().launch_at(step);
-    changed.launch->set(index, argument);
-    changed.is_changed = true;
+    state().change(step, [&](detail::PreparedState &prepared) { prepared.set(index, argument); });
 }
 
 void Sequence::set_sizes(Size step, const Launch &launch) const {
-    RecordedStep &changed = state().launch_at(step);
-    changed.launch->set_sizes(launch);
-    changed.is_changed = true;
-    if (changed.has_work() != changed.node.has_value())
-        state().graph_is_current = false;
+    state().change(step, [&](detail::PreparedState &prepared) { prepared.set_sizes(launch); });
 }
 
 void Sequence::replay(const Order &order) const {

@@ -1,0 +1,10 @@
+#pragma once
+
+// Kernels written as C++ functions. Opt-in, so that the main header stays light.
+
+#include <hotkern/hotkern.hpp>
+#include <hotkern/trace/control.hpp>
+#include <hotkern/trace/function.hpp>
+#include <hotkern/trace/kernel.hpp>
+#include <hotkern/trace/math.hpp>
+#include <hotkern/trace/memory.hpp>

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <hotkern/trace/expr.hpp>
+
+#include <cstdint>
+#include <cstring>
+#include <type_traits>
+
+// Arguments that specialise a kernel and leave its signature.
+
+namespace hotkern {
+
+template <class T>
+struct Constant {
+    T value;
+};
+
+/// The traced function gets `value` as the host value that it is, and is traced once for each.
+template <class T>
+Constant<T> constant(T value) {
+    return {std::move(value)};
+}
+
+namespace detail {
+
+/// Its address stands for T. It is not const, so that no linker folds two of them.
+template <class T>
+inline char type_mark = 0;
+
+/// How a host-side argument is told from others. Unless `is_stable`, it cannot be, and is traced at each call.
+template <class T>
+struct Specialising {
+    // A closure with captures is the one kind of class that can be copied, is no aggregate and cannot be assigned.
+    static constexpr bool is_closure = std::is_class_v<T> && !std::is_aggregate_v<T> && !std::is_copy_assignable_v<T> &&
+                                       !std::is_base_of_v<operators::Traced, T>;
+    static constexpr bool is_pointer = std::is_function_v<std::remove_pointer_t<T>>;
+    static constexpr bool is_stable = std::is_empty_v<T> || is_pointer;
+    static constexpr bool applies = is_stable || is_closure || requires(const T &function) { function.target_type(); };
+
+    static const T &host(const T &value) { return value; }
+    static std::uint64_t bits(const T &value) {
+        if constexpr (is_pointer)
+            return reinterpret_cast<std::uintptr_t>(static_cast<std::decay_t<T>>(value));
+        else
+            return 0;
+    }
+};
+
+template <class T>
+struct Specialising<Constant<T>> {
+    static constexpr bool applies = true;
+    static constexpr bool is_stable = scalar_of<T>() != Scalar::none;
+
+    static const T &host(const Constant<T> &constant) { return constant.value; }
+    static std::uint64_t bits(const Constant<T> &constant) {
+        std::uint64_t word = 0;
+        if constexpr (is_stable)
+            std::memcpy(&word, &constant.value, sizeof(T));
+        return word;
+    }
+};
+
+template <class T>
+concept Specialises = Specialising<std::remove_cvref_t<T>>::applies;
+
+template <class T>
+std::uint64_t mark_of() {
+    return reinterpret_cast<std::uintptr_t>(&type_mark<std::decay_t<T>>);
+}
+
+} // namespace detail
+
+} // namespace hotkern

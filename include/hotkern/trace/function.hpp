@@ -1,0 +1,131 @@
+#pragma once
+
+#include <hotkern/trace/constant.hpp>
+#include <hotkern/trace/memory.hpp>
+
+#include <cstdint>
+#include <initializer_list>
+#include <string>
+#include <utility>
+
+// Named device functions, native code and printing. A plain C++ helper needs none of this: it is inlined.
+
+namespace hotkern {
+
+namespace detail {
+
+/// A number that the process has not had before.
+HOTKERN_API std::uint64_t fresh_identity();
+
+/// One number for a function together with its constant arguments, within the current trace.
+HOTKERN_API std::uint64_t joint_identity(std::initializer_list<std::uint64_t> words);
+
+HOTKERN_API Expr call_function(std::uint64_t identity, const std::string &name, std::initializer_list<Ref> arguments,
+                               Callback<Ref(Refs)> body);
+
+/// A value or an array.
+struct Passable {
+    Passable(const ArrayRef &array) : ref(array.ref()) {}
+    template <OperandLike T>
+    Passable(const T &value) : ref(Operand(value, {}).ref) {}
+
+    Ref ref;
+};
+
+HOTKERN_API Expr native(const Type &result, const NativeCode &code, std::initializer_list<Passable> arguments);
+HOTKERN_API void print(const Text &format, std::initializer_list<Passable> arguments);
+
+} // namespace detail
+
+/// What `function` returns.
+template <class Body>
+class DeviceFunction {
+public:
+    DeviceFunction(std::string name, Body body) : name_(std::move(name)), body_(std::move(body)) {}
+
+    /// Takes values, arrays, constants and functions. It is traced once for each set of value types, arrays and
+    /// constants.
+    template <class... Arguments>
+    Expr operator()(const Arguments &...arguments) const {
+        return call(std::index_sequence_for<Arguments...>(), arguments...);
+    }
+
+    std::uint64_t identity() const { return identity_; }
+
+private:
+    template <std::size_t... Position, class... Arguments>
+    Expr call(std::index_sequence<Position...>, const Arguments &...arguments) const {
+        const auto trace = [&]([[maybe_unused]] detail::Refs inputs) {
+            if constexpr (std::is_void_v<decltype(body_(input(arguments, {})...))>) {
+                body_(input(arguments, inputs[Position])...);
+                return detail::Ref();
+            } else {
+                return detail::Operand(body_(input(arguments, inputs[Position])...), {}).ref;
+            }
+        };
+        return detail::call_function(
+            detail::joint_identity({identity_, detail::mark_of<Arguments>()..., word(arguments)...}), name_,
+            {passed(arguments)...}, trace);
+    }
+
+    template <class T>
+    static std::uint64_t word([[maybe_unused]] const T &argument) {
+        if constexpr (!detail::Specialises<T>)
+            return 0;
+        else
+            return detail::Specialising<T>::is_stable ? detail::Specialising<T>::bits(argument)
+                                                      : detail::fresh_identity();
+    }
+
+    template <class T>
+    static detail::Ref passed([[maybe_unused]] const T &argument) {
+        if constexpr (detail::Specialises<T>)
+            return {};
+        else
+            return detail::Passable(argument).ref;
+    }
+
+    template <class T>
+    static decltype(auto) input([[maybe_unused]] const T &argument, [[maybe_unused]] detail::Ref ref) {
+        if constexpr (detail::Specialises<T>)
+            return detail::Specialising<T>::host(argument);
+        else
+            return std::conditional_t<std::is_same_v<T, ArrayRef>, ArrayRef, Expr>(ref);
+    }
+
+    std::string name_;
+    Body body_;
+    std::uint64_t identity_ = detail::fresh_identity();
+};
+
+template <class Body>
+struct detail::Specialising<DeviceFunction<Body>> {
+    static constexpr bool applies = true;
+    static constexpr bool is_stable = true;
+
+    static const DeviceFunction<Body> &host(const DeviceFunction<Body> &function) { return function; }
+    static std::uint64_t bits(const DeviceFunction<Body> &function) { return function.identity(); }
+};
+
+/// A function that is printed once and called, and that `hk::return_(value)` can leave early.
+template <class Body>
+DeviceFunction<Body> function(std::string name, Body body) {
+    return {std::move(name), std::move(body)};
+}
+
+/// Device code as it is written: an expression of type T, or with no type a statement. An array arrives as a pointer to
+/// its first element, and counts as written: `hk::native<float>({"native_sin($0)", "__sinf($0)"}, {x})`.
+template <class T = void>
+Expr native(const NativeCode &code, std::initializer_list<detail::Passable> arguments = {},
+            detail::Location at = detail::Location::here()) {
+    detail::builder(at);
+    return detail::native(type_of<T>(), code, arguments);
+}
+
+/// C's printf, for numbers. The format is checked against the values, and needs no length modifiers.
+template <class... Values>
+void printf(const detail::Text &format, const Values &...values) {
+    detail::print(format, {detail::Passable(values)...});
+}
+
+} // namespace hotkern
