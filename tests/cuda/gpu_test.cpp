@@ -259,7 +259,8 @@ TEST_F(GpuGraph, ReplaysWithChangesAndAdditions) {
 TEST_F(GpuCapture, TakesCommandsAndOutlivesTheirObjects) {
     const auto y = zeros(3);
     const auto side = device->make_queue(true);
-    std::shared_ptr<Event> earlier, fork, join;
+    std::shared_ptr<Event> earlier, own_earlier, fork, join;
+    queue->mark({.signal = &own_earlier});
     launch(*function("slow"), *side, grid_of(1, 1), *y, 0, {.signal = &earlier});
     const CurrentContext host(device->native);
     auto *const stream = handle_of<CUstream_st>(queue->native);
@@ -270,7 +271,9 @@ TEST_F(GpuCapture, TakesCommandsAndOutlivesTheirObjects) {
         const auto scratch = device->allocate(12);
         const auto pinned = device->allocate_pinned(12);
         const int pattern[] = {10, 20, 30};
-        Event *events[] = {earlier.get()};
+        Event *events[] = {own_earlier.get()};
+        queue->mark({.wait = events});
+        events[0] = earlier.get();
         queue->fill(*scratch, 0, 12, {reinterpret_cast<const char *>(pattern), 12}, {events, &fork});
         events[0] = fork.get();
         launch(*add, *side, grid_of(1, 3), *scratch, 1, {events, &join});

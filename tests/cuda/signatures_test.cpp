@@ -80,7 +80,7 @@ TEST_F(ToolkitTypes, AreKnown) {
         #include <cuda_bf16.h>
         #include <cuda_fp16.h>
         #include <complex>
-        #include <thrust/complex.h>
+        namespace thrust { inline namespace v { template <class T> struct alignas(16) complex { T parts[2]; }; } }
         __global__ void k(half a, const __nv_bfloat16 *b, half2 c, std::complex<float> d, thrust::complex<double> *e) {})");
     EXPECT_THAT(spell(artifact), ElementsAre("k: f16 a, const bf16 *b, vector(f16x2 4/4) c, complex(f32x2 8/8) d, "
                                              "complex(f64x2 16/16) *e"));
@@ -151,7 +151,9 @@ TEST_F(Signatures, TakeHundredsOfParameters) {
 }
 
 TEST_F(Signatures, LeaveNothingInTheBinary) {
-    EXPECT_THAT(std::string(compile("__global__ void k(int *p) {}").binary.view), Not(HasSubstr("hotkern")));
+    CompileRequest request = request_for("__global__ void k(int *p, float2 v) {}");
+    request.options = {"-arch=compute_90"};
+    EXPECT_THAT(std::string(compile(request).binary.view), AllOf(HasSubstr(".entry"), Not(HasSubstr("hotkern"))));
 }
 
 TEST_F(Signatures, ABadInstanceIsNamed) {

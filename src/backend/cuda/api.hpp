@@ -25,12 +25,10 @@ using Address = unsigned long long;
 // X(our name, cuda.h's name, value)
 #define HOTKERN_CUDA_CONSTANTS(X)                                                                                      \
     X(success, CUDA_SUCCESS, 0)                                                                                        \
-    X(error_out_of_memory, CUDA_ERROR_OUT_OF_MEMORY, 2)                                                                \
-    X(error_deinitialized, CUDA_ERROR_DEINITIALIZED, 4)                                                                \
+    X(error_invalid_value, CUDA_ERROR_INVALID_VALUE, 1)                                                                \
     X(error_stub_library, CUDA_ERROR_STUB_LIBRARY, 34)                                                                 \
     X(error_no_device, CUDA_ERROR_NO_DEVICE, 100)                                                                      \
     X(error_invalid_image, CUDA_ERROR_INVALID_IMAGE, 200)                                                              \
-    X(error_invalid_context, CUDA_ERROR_INVALID_CONTEXT, 201)                                                          \
     X(error_no_binary_for_gpu, CUDA_ERROR_NO_BINARY_FOR_GPU, 209)                                                      \
     X(error_invalid_ptx, CUDA_ERROR_INVALID_PTX, 218)                                                                  \
     X(error_unsupported_ptx, CUDA_ERROR_UNSUPPORTED_PTX_VERSION, 222)                                                  \
@@ -174,9 +172,7 @@ struct CopyNode {
     X(function_attribute, cuFuncGetAttribute, int *, int, CUfunc_st *)                                                 \
     X(set_function_attribute, cuFuncSetAttribute, CUfunc_st *, int, int)                                               \
     X(resident_groups, cuOccupancyMaxActiveBlocksPerMultiprocessor, int *, CUfunc_st *, int, std::size_t)              \
-    X(launch, cuLaunchKernel, CUfunc_st *, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,       \
-      CUstream_st *, void **, void **)                                                                                 \
-    X(launch_with, cuLaunchKernelEx, const LaunchConfig *, CUfunc_st *, void **, void **)                              \
+    X(launch, cuLaunchKernelEx, const LaunchConfig *, CUfunc_st *, void **, void **)                                   \
     X(create_graph, cuGraphCreate, CUgraph_st **, unsigned)                                                            \
     X(destroy_graph, cuGraphDestroy, CUgraph_st *)                                                                     \
     X(add_kernel_node, cuGraphAddKernelNode_v2, CUgraphNode_st **, CUgraph_st *, CUgraphNode_st *const *, std::size_t, \

@@ -15,9 +15,10 @@ CudaEvent::CudaEvent(Native context, Native event) : origin_(Origin::host) {
 }
 
 // Delegating makes the destructor run if the body throws.
-CudaEvent::CudaEvent(Native context, CUstream_st *stream, bool timing, bool captured) : CudaEvent(context, 0) {
-    origin_ = captured ? Origin::capture : Origin::queue;
-    const bool timed = timing && !captured;
+CudaEvent::CudaEvent(Native context, CUstream_st *stream, bool timing, const Capture &capture) : CudaEvent(context, 0) {
+    origin_ = capture ? Origin::capture : Origin::queue;
+    capture_id_ = capture.id;
+    const bool timed = timing && !capture;
     CUevent_st *event = nullptr;
     check(driver.create_event(&event, timed ? 0 : event_without_timing), "make an event");
     native = native_of(event);
@@ -41,15 +42,19 @@ void CudaEvent::record(CUstream_st *stream) {
     check(driver.record_event(end(), stream), "record an event");
 }
 
-void CudaEvent::hold_back(CUstream_st *stream, bool stream_is_captured) {
+void CudaEvent::hold_back(CUstream_st *stream, const Capture &of_stream) {
     // A graph cannot depend on work outside it. Once that work is done, every launch of the graph follows it.
-    if (stream_is_captured && origin_ == Origin::queue)
+    if (of_stream && origin_ == Origin::queue)
         return wait();
-    check(driver.wait_in_stream(stream, end(), 0), "make a queue wait for an event");
+    // An event means nothing outside its own capture. The driver refuses it, and would spoil another capture.
+    if (of_stream && is_captured() && of_stream.id != capture_id_)
+        return;
+    if (const Result result = driver.wait_in_stream(stream, end(), 0); !is_captured() || result != error_invalid_value)
+        check(result, "make a queue wait for an event");
 }
 
 void CudaEvent::require_outside_capture() const {
-    if (origin_ == Origin::capture)
+    if (is_captured())
         throw DeviceError("cannot wait for or ask about an event that was signalled in a stream capture: it only "
                           "orders the captured commands. Wait for the stream that the graph is launched in",
                           error_captured_event);

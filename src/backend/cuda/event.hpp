@@ -4,13 +4,21 @@
 
 namespace hotkern::backend::cuda {
 
+/// A stream capture that is under way.
+struct Capture {
+    CUgraph_st *graph = nullptr;
+    unsigned long id = 0;
+
+    explicit operator bool() const { return graph != nullptr; }
+};
+
 class CudaEvent final : public Event {
 public:
     /// Borrows the host's event.
     CudaEvent(Native context, Native event);
 
     /// For a command that is about to enter `stream`, whose context is current. Call `record` after the command.
-    CudaEvent(Native context, CUstream_st *stream, bool timing, bool captured);
+    CudaEvent(Native context, CUstream_st *stream, bool timing, const Capture &capture);
 
     CudaEvent(const CudaEvent &) = delete;
     CudaEvent &operator=(const CudaEvent &) = delete;
@@ -19,7 +27,9 @@ public:
     void record(CUstream_st *stream);
 
     /// Makes later commands of `stream`, whose context is current, follow the event.
-    void hold_back(CUstream_st *stream, bool stream_is_captured);
+    void hold_back(CUstream_st *stream, const Capture &of_stream);
+
+    bool is_captured() const { return origin_ == Origin::capture; }
 
     void wait() override;
     bool done() override;
@@ -34,6 +44,7 @@ private:
     double milliseconds_from(CUevent_st *start) const;
 
     Origin origin_;
+    unsigned long capture_id_ = 0;
     CUevent_st *start_ = nullptr;
 };
 

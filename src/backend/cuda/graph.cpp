@@ -98,7 +98,7 @@ public:
     void replay(const Sync &sync) override {
         queue_->submit(sync, [this] {
             // A graph cannot be launched into a capture, but its steps can.
-            if (steps_.empty() || queue_->captured_graph() != nullptr)
+            if (steps_.empty() || queue_->capture())
                 return enqueue_steps();
             if (instance_ == nullptr || !changed_.empty())
                 bring_up_to_date();

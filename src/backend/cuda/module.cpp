@@ -24,6 +24,10 @@ public:
 
     void launch(Queue &queue, const Grid &grid, void **values, const Sync &sync) override {
         auto &ours = static_cast<CudaQueue &>(queue);
+        if (sync.wait.empty() && sync.signal == nullptr && ours.launches_in_any_context() && kernel->is_plain(grid)) {
+            ours.note_user();
+            return kernel->enqueue_plain(grid, values, ours.stream());
+        }
         ours.submit(sync, [&] { kernel->enqueue(grid, values, ours.stream()); });
     }
 
@@ -123,29 +127,25 @@ void LoadedKernel::allow(const Grid &grid) {
         check(driver.set_function_attribute(function, function_large_clusters, 1), "allow a large cluster");
 }
 
-void LoadedKernel::enqueue(const Grid &grid, void **values, CUstream_st *stream) {
-    if (grid.cooperative || grid.cluster[0] != 0) [[unlikely]]
-        return enqueue_with_attributes(grid, values, stream);
-    if (grid.local_bytes > allowed_shared_bytes_.load(std::memory_order_acquire)) [[unlikely]]
-        allow(grid);
-    const Result result = driver.launch(function, narrow(grid.groups[0]), narrow(grid.groups[1]),
-                                        narrow(grid.groups[2]), narrow(grid.local[0]), narrow(grid.local[1]),
-                                        narrow(grid.local[2]), narrow(grid.local_bytes), stream, values, nullptr);
-    if (result != success) [[unlikely]]
+void LoadedKernel::enqueue_plain(const Grid &grid, void **values, CUstream_st *stream,
+                                 std::span<LaunchAttribute> attributes) const {
+    // cuLaunchKernelEx is a little quicker than cuLaunchKernel.
+    const LaunchConfig config{{narrow(grid.groups[0]), narrow(grid.groups[1]), narrow(grid.groups[2])},
+                              {narrow(grid.local[0]), narrow(grid.local[1]), narrow(grid.local[2])},
+                              narrow(grid.local_bytes),
+                              stream,
+                              attributes.data(),
+                              narrow(attributes.size())};
+    if (const Result result = driver.launch(&config, function, values, nullptr); result != success) [[unlikely]]
         fail_to_launch(result, grid);
 }
 
-void LoadedKernel::enqueue_with_attributes(const Grid &grid, void **values, CUstream_st *stream) {
+void LoadedKernel::enqueue(const Grid &grid, void **values, CUstream_st *stream) {
+    if (is_plain(grid))
+        return enqueue_plain(grid, values, stream);
     allow(grid);
     LaunchShape shape(grid);
-    const LaunchConfig config{{shape.groups[0], shape.groups[1], shape.groups[2]},
-                              {shape.local[0], shape.local[1], shape.local[2]},
-                              shape.shared_bytes,
-                              stream,
-                              shape.attributes,
-                              shape.attribute_count};
-    if (const Result result = driver.launch_with(&config, function, values, nullptr); result != success)
-        fail_to_launch(result, grid);
+    enqueue_plain(grid, values, stream, {shape.attributes, shape.attribute_count});
 }
 
 void LoadedKernel::fail_to_launch(Result result, const Grid &grid) const {

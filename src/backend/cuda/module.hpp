@@ -27,6 +27,14 @@ public:
     /// Asks for the shared memory and the cluster size that a kernel does not get by default.
     void allow(const Grid &grid);
 
+    /// Whether the launch needs no attribute and no opt-in.
+    bool is_plain(const Grid &grid) const {
+        return !grid.cooperative && grid.cluster[0] == 0 &&
+               grid.local_bytes <= allowed_shared_bytes_.load(std::memory_order_acquire);
+    }
+
+    void enqueue_plain(const Grid &grid, void **values, CUstream_st *stream,
+                       std::span<LaunchAttribute> attributes = {}) const;
     void enqueue(const Grid &grid, void **values, CUstream_st *stream);
 
     [[noreturn]] void fail_to_launch(Result result, const Grid &grid) const;
@@ -36,8 +44,6 @@ public:
     std::vector<std::uint32_t> value_sizes;
 
 private:
-    void enqueue_with_attributes(const Grid &grid, void **values, CUstream_st *stream);
-
     std::atomic<std::size_t> allowed_shared_bytes_;
     std::shared_ptr<Module> module_;
     const Gpu &gpu_;

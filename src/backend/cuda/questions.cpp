@@ -14,15 +14,16 @@ namespace {
 
 // A type is told by three numbers: its size, its alignment, and flags, which are
 //   scalar (hotkern::Scalar) + 16 * lanes + 256 * is a pointer + 512 * points to const
-// A list of the types themselves gives their names. The text is C++11. Name expressions see the user's macros, so
-// they use only the reserved names at its end.
+// A list of the types themselves gives their names. The text is C++11, with enumerators for constants, since
+// static members would get a place in the cubin. Name expressions see the user's macros, so they use only the reserved
+// names at its end.
 constexpr std::string_view templates = R"(
 namespace __hotkern {
 typedef unsigned long long U;
 template <class...> struct L {};
 template <U...> struct N {};
 template <class T> struct Is { typedef T t; };
-template <U V> struct Value { static constexpr U v = V; };
+template <U V> struct Value { enum : U { v = V }; };
 template <class T> struct Bare : Is<T> {};
 template <class T> struct Bare<const T> : Is<T> {};
 template <class T> struct Bare<volatile T> : Is<T> {};
@@ -54,19 +55,19 @@ template <class T> __device__ auto named(T *p, long) -> decltype((void)p->x, (vo
 template <class T> __device__ auto named(T *p, ...) -> decltype((void)p->x, (void)p->y, Value<2>());
 template <class T, class = void> struct Shape : Value<Code<T>::v + (Code<T>::v != 0) * 16> {};
 template <class T> struct Shape<T, decltype(void(named((T *)0, 0)), void(sizeof(T::x)))> {
-    static constexpr U n = decltype(named((T *)0, 0))::v;
-    static constexpr U v = sizeof(T) == n * sizeof(T::x) ? Code<typename Bare<decltype(T::x)>::t>::v + n * 16 : 0;
+    enum : U { n = decltype(named((T *)0, 0))::v };
+    enum : U { v = sizeof(T) == n * sizeof(T::x) ? Code<typename Bare<decltype(T::x)>::t>::v + n * 16 : 0 };
 };
-template <class T, class = void> struct Facts { static constexpr U size = 0, align = 0, shape = 0; };
+template <class T, class = void> struct Facts { enum : U { size, align = 0, shape = 0 }; };
 template <class T> struct Facts<T, decltype(void(sizeof(T)))> {
-    static constexpr U size = sizeof(T), align = alignof(T), shape = Shape<T>::v;
+    enum : U { size = sizeof(T), align = alignof(T), shape = Shape<T>::v };
 };
-template <> struct Facts<void> { static constexpr U size = 0, align = 0, shape = 0; };
+template <> struct Facts<void> { enum : U { size, align = 0, shape = 0 }; };
 template <class> struct Kernel { typedef void names, facts; };
 template <class... A> struct Kernel<void(A...)> {
     typedef L<typename Subject<A>::t...> names;
     typedef N<sizeof...(A), Facts<typename Subject<A>::t>::size..., Facts<typename Subject<A>::t>::align...,
-              (Facts<typename Subject<A>::t>::shape + Subject<A>::v)...> facts;
+              (U(Facts<typename Subject<A>::t>::shape) + Subject<A>::v)...> facts;
 };
 template <class... A> struct Kernel<void (*)(A...)> : Kernel<void(A...)> {};
 #ifdef __cpp_noexcept_function_type

@@ -19,7 +19,8 @@ struct LiveQueues {
 } // namespace
 
 CudaQueue::CudaQueue(Native context, Native stream, bool timing) : timing_(timing) {
-    set_handles(*this, stream, context);
+    set_handles(*this, 0, context);
+    set_stream(stream);
     auto &live = support::forever<LiveQueues>();
     const std::lock_guard lock(live.mutex);
     live.list.push_back(this);
@@ -29,7 +30,7 @@ CudaQueue::CudaQueue(Native context, bool timing) : CudaQueue(context, 0, timing
     const BesideCapture scope(context);
     CUstream_st *made = nullptr;
     check(driver.create_stream(&made, stream_non_blocking), "make a queue");
-    native = native_of(made);
+    set_stream(native_of(made));
     owns_stream_ = true;
 }
 
@@ -45,24 +46,33 @@ CudaQueue::~CudaQueue() {
         release_after_capture(domain, [owned = stream()] { driver.destroy_stream(owned); });
 }
 
-CUgraph_st *CudaQueue::captured_graph() const {
+void CudaQueue::set_stream(Native stream) {
+    native = stream;
+    // From CUDA 13 on the driver is known to take a launch's context from its stream.
+    launches_in_any_context_ = stream > per_thread_stream && driver.version >= 13000;
+}
+
+Capture CudaQueue::capture() const {
     int status = 0;
-    CUgraph_st *graph = nullptr;
-    if (native <= legacy_stream || driver.capture_info(stream(), &status, nullptr, &graph, nullptr, nullptr) != success)
-        return nullptr;
-    return status == capture_active ? graph : nullptr;
+    Capture found;
+    if (native <= legacy_stream ||
+        driver.capture_info(stream(), &status, &found.id, &found.graph, nullptr, nullptr) != success)
+        return {};
+    return status == capture_active ? found : Capture{};
 }
 
 std::shared_ptr<CudaEvent> CudaQueue::begin_command(const Sync &sync) {
-    const bool captured = captured_graph() != nullptr;
-    for (Event *event : sync.wait)
-        static_cast<CudaEvent *>(event)->hold_back(stream(), captured);
-    return sync.signal != nullptr ? std::make_shared<CudaEvent>(domain, stream(), timing_, captured) : nullptr;
+    // Waiting for a captured event draws the stream into the capture, so those go first.
+    for (const bool captured : {true, false})
+        for (Event *each : sync.wait)
+            if (auto *const event = static_cast<CudaEvent *>(each); event->is_captured() == captured)
+                event->hold_back(stream(), capture());
+    return sync.signal != nullptr ? std::make_shared<CudaEvent>(domain, stream(), timing_, capture()) : nullptr;
 }
 
 void CudaQueue::finish() {
     const BesideCapture scope(domain);
-    if (captured_graph() != nullptr) // the driver would refuse too, and spoil the host's capture
+    if (capture()) // the driver would refuse too, and spoil the host's capture
         fail(error_capture_unsupported, "finish a queue");
     check(driver.finish_stream(stream()), "finish a queue");
 }
@@ -73,7 +83,7 @@ void CudaQueue::mark(const Sync &sync) {
 
 void CudaQueue::transfer(const Transfer &transfer, bool blocking, const Sync &sync) {
     const BesideCapture scope(domain);
-    if (blocking && captured_graph() != nullptr)
+    if (blocking && capture())
         fail(error_capture_unsupported, "make a blocking copy");
     submit(sync, [&] { enqueue(copy_of(transfer), stream()); });
     if (blocking)
@@ -82,7 +92,7 @@ void CudaQueue::transfer(const Transfer &transfer, bool blocking, const Sync &sy
 
 void CudaQueue::fill(Memory &memory, std::size_t offset, std::size_t bytes, std::string_view pattern,
                      const Sync &sync) {
-    submit(sync, [&] { enqueue_fill(memory.native + offset, bytes, pattern, stream(), captured_graph() != nullptr); });
+    submit(sync, [&] { enqueue_fill(memory.native + offset, bytes, pattern, stream(), static_cast<bool>(capture())); });
 }
 
 std::unique_ptr<Graph> CudaQueue::make_graph() {
@@ -96,8 +106,8 @@ CUgraph_st *graph_being_captured() {
         if (!queue->was_last_used_by_this_thread())
             continue;
         const CurrentContext scope(queue->domain);
-        if (CUgraph_st *const graph = queue->captured_graph())
-            return graph;
+        if (const Capture capture = queue->capture())
+            return capture.graph;
     }
     return nullptr;
 }

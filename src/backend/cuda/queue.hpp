@@ -30,8 +30,11 @@ public:
 
     CUstream_st *stream() const { return handle_of<CUstream_st>(native); }
 
-    /// Null unless the stream is being captured. The context must be current.
-    CUgraph_st *captured_graph() const;
+    /// Empty unless the stream is being captured. The context must be current.
+    Capture capture() const;
+
+    /// Whether a plain launch can skip `submit`, but for `note_user`.
+    bool launches_in_any_context() const { return launches_in_any_context_; }
 
     /// Runs `command`, which puts work into `stream()`, in the context and between the events of `sync`.
     template <class Command>
@@ -57,10 +60,12 @@ public:
     bool was_last_used_by_this_thread() const { return last_user_ == std::this_thread::get_id(); }
 
 private:
+    void set_stream(Native stream);
     std::shared_ptr<CudaEvent> begin_command(const Sync &sync);
 
     bool timing_;
     bool owns_stream_ = false;
+    bool launches_in_any_context_ = false;
     std::atomic<std::thread::id> last_user_{};
 };
 

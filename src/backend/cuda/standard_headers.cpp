@@ -25,15 +25,9 @@ std::string defining(Macros macros) {
     return text;
 }
 
-std::string in_std(std::string_view names) {
-    std::string text = "namespace std {\n";
-    for (const std::string_view name : support::split(support::trim(names), ' '))
-        text += fmt::format("using ::{};\n", name);
-    return text + "}\n";
-}
-
 std::string stddef_text() {
-    return defining("offsetof(type, member)", "((size_t)__INTADDR__(&((type *)0)->member))") +
+    // CCCL's own offsetof is no constant.
+    return "#undef offsetof\n#define offsetof(type, member) ((size_t)__INTADDR__(&((type *)0)->member))\n"
            "#if __cplusplus >= 201103L\nnamespace std { typedef decltype(nullptr) nullptr_t; }\n#endif\n";
 }
 
@@ -92,9 +86,12 @@ std::string float_text() {
 }
 
 std::string math_text() {
-    return defining({
-        {"INFINITY", "(__builtin_huge_valf())"}, {"NAN", "(__builtin_nanf(\"\"))"},
-        {"HUGE_VAL", "(__builtin_huge_val())"}, {"HUGE_VALF", "(__builtin_huge_valf())"},
+    // Only a bit cast gives these as constants, and older compilers have none.
+    return "#if __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1208\n"
+           "#define __float_from_bits(bits) __builtin_bit_cast(float, bits)\n"
+           "#else\n#define __float_from_bits(bits) __int_as_float(bits)\n#endif\n" + defining({
+        {"INFINITY", "__float_from_bits(0x7f800000)"}, {"NAN", "__float_from_bits(0x7fc00000)"},
+        {"HUGE_VAL", "((double)INFINITY)"}, {"HUGE_VALF", "INFINITY"},
         {"M_E", "2.718281828459045"}, {"M_LOG2E", "1.4426950408889634"}, {"M_LOG10E", "0.4342944819032518"},
         {"M_LN2", "0.6931471805599453"}, {"M_LN10", "2.302585092994046"}, {"M_PI", "3.141592653589793"},
         {"M_PI_2", "1.5707963267948966"}, {"M_PI_4", "0.7853981633974483"}, {"M_1_PI", "0.3183098861837907"},
@@ -103,18 +100,44 @@ std::string math_text() {
 }
 // clang-format on
 
-std::string math_names() {
-    std::string names = "abs isfinite isinf isnan signbit";
-    for (const std::string_view name : support::split(
-             "acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh erf erfc exp exp2 expm1 fabs fdim "
-             "floor "
-             "fma fmax fmin fmod frexp hypot ilogb ldexp lgamma llrint llround log log10 log1p log2 logb lrint lround "
-             "modf nan nearbyint nextafter pow remainder remquo rint round scalbln scalbn sin sinh sqrt tan tanh "
-             "tgamma "
-             "trunc",
-             ' '))
-        names += fmt::format(" {0} {0}f", name);
-    return names;
+constexpr std::string_view unary_math =
+    "acos acosh asin asinh atan atanh cbrt ceil cos cosh erf erfc exp exp2 expm1 fabs "
+    "floor lgamma log log10 log1p log2 logb nearbyint rint round sin sinh sqrt tan "
+    "tanh tgamma trunc";
+constexpr std::string_view other_math = "atan2 copysign fdim fma fmax fmin fmod frexp hypot ilogb ldexp llrint llround "
+                                        "lrint lround modf nan nextafter pow remainder remquo scalbln scalbn";
+
+/// `pattern` once for each name, which stands for {0}.
+std::string for_each_name(std::string_view names, std::string_view pattern) {
+    std::string text;
+    for (const std::string_view name : support::split(support::trim(names), ' '))
+        text += support::replace_all(pattern, "{0}", name);
+    return text;
+}
+
+std::string using_all(std::string_view names) {
+    return for_each_name(names, "using ::{0};\n");
+}
+
+std::string math_in_std() {
+    constexpr std::string_view both = "using ::{0};\nusing ::{0}f;\n";
+    return using_all("abs isfinite isinf isnan signbit") + for_each_name(unary_math, both) +
+           for_each_name(other_math, both) + "#if __cplusplus >= 201103L\n" +
+           for_each_name(unary_math, "template <class _Int, class = decltype(_Int() % 1)>\n"
+                                     "__device__ double {0}(_Int __x) { return ::{0}((double)__x); }\n") +
+           "#endif\n";
+}
+
+/// The names that <cmath> declares in std hide CCCL's, which come by a using-directive.
+std::string complex_math_in_std() {
+    return for_each_name(
+               "abs acos acosh asin asinh atan atanh cos cosh exp log log10 pow sin sinh sqrt tan tanh",
+               "template <class _Z, class... _Rest, class = typename _Z::value_type>\n"
+               "__device__ auto {0}(const _Z &__z, const _Rest &...__rest)"
+               " -> decltype(::cuda::std::{0}(__z, __rest...)) { return ::cuda::std::{0}(__z, __rest...); }\n") +
+           "template <class _Real, class = typename ::cuda::std::enable_if<!__is_class(_Real)>::type, class _Part>\n"
+           "__device__ auto pow(_Real __x, ::cuda::std::complex<_Part> __z) -> decltype(::cuda::std::pow(__x, __z))"
+           " { return ::cuda::std::pow(__x, __z); }\n";
 }
 
 struct StandardHeaders {
@@ -125,26 +148,29 @@ struct StandardHeaders {
         add_c("float", float_text(), "");
         add_c("inttypes", "#include <cstdint>\n", "");
         add_c("limits", limits_text(), "");
-        add_c("math", math_text(), math_names());
+        add_c("math", math_text(), math_in_std());
         add_c("stdbool", "", "");
-        add_c("stddef", stddef_text(), "size_t ptrdiff_t");
-        add_c("stdint", stdint, integers);
-        add_c("stdio", "", "size_t printf");
-        add_c("stdlib", "", "size_t malloc free abs labs llabs");
-        add_c("string", "", "size_t memcpy memset");
+        add_c("stddef", stddef_text(), using_all("size_t ptrdiff_t"));
+        add_c("stdint", stdint, using_all(integers));
+        add_c("stdio", "", using_all("size_t printf"));
+        add_c("stdlib", "", using_all("size_t malloc free abs labs llabs"));
+        add_c("string", "", using_all("size_t memcpy memset"));
         list.push_back({"initializer_list", ""}); // built in too
         list.push_back({"new", ""});
         for (const std::string_view name :
-             support::split("algorithm array atomic bit bitset chrono complex concepts expected functional iterator "
+             support::split("algorithm array atomic bit bitset chrono concepts expected functional iterator "
                             "limits mdspan memory numbers numeric optional ranges ratio span string_view tuple "
                             "type_traits utility variant",
                             ' '))
             add_from_cccl(name);
+        add_from_cccl("complex");
+        list.back().text += "#include <cmath>\nnamespace std {\n" + complex_math_in_std() + "}\n";
     }
 
-    void add_c(const std::string &stem, const std::string &text, const std::string &names) {
+    void add_c(const std::string &stem, const std::string &text, const std::string &in_std) {
         list.push_back({stem + ".h", "#pragma once\n" + text});
-        list.push_back({'c' + stem, fmt::format("#pragma once\n#include <{}.h>\n{}", stem, in_std(names))});
+        list.push_back(
+            {'c' + stem, fmt::format("#pragma once\n#include <{}.h>\nnamespace std {{\n{}}}\n", stem, in_std)});
     }
 
     void add_from_cccl(std::string_view name) {

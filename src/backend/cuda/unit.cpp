@@ -12,7 +12,16 @@ namespace hotkern::backend::cuda {
 
 namespace {
 
+constexpr const char *defines_file = "<defines>";
 constexpr const char *preamble_file = "<preamble>";
+
+/// -D also reaches NVRTC's built-in header, which breaks if a word such as `T` or `size` is a macro. The macros that
+/// the header tests, such as NDEBUG, are in capitals or reserved.
+bool must_follow_built_in_header(const Define &define) {
+    const std::string_view name = std::string_view(define.name).substr(0, define.name.find('('));
+    return !name.starts_with('_') &&
+           (name.size() <= 2 || std::any_of(name.begin(), name.end(), [](char c) { return c >= 'a' && c <= 'z'; }));
+}
 
 } // namespace
 
@@ -69,8 +78,6 @@ const char *Unit::prepared(const std::string &text) {
 void Unit::add_headers() {
     for (const Header &header : request_.headers)
         job_.headers.push_back({header.name.c_str(), prepared(header.text)});
-    if (!request_.preamble.empty())
-        job_.headers.push_back({preamble_file, prepared(request_.preamble)});
     for (const Header &header : standard_headers()) {
         const auto has_it = [&](const std::string &folder) {
             return !support::real_path(support::join_path(folder, header.name)).empty();
@@ -79,6 +86,13 @@ void Unit::add_headers() {
             std::none_of(request_.include_folders.begin(), request_.include_folders.end(), has_it))
             job_.headers.push_back({header.name.c_str(), header.text.c_str()});
     }
+}
+
+void Unit::include_first(const char *name, const std::string &text) {
+    if (text.empty())
+        return;
+    job_.headers.push_back({name, prepared(text)});
+    job_.options.push_back(std::string("--pre-include=") + name);
 }
 
 bool Unit::has_option(std::initializer_list<std::string_view> names) const {
@@ -105,10 +119,16 @@ void Unit::add_options(const Target &target) {
     }
     if (request_.fast_math)
         add_default("--use_fast_math");
-    for (const Define &define : request_.defines)
-        options.push_back("-D" + define.name + '=' + define.value);
-    if (!request_.preamble.empty())
-        options.push_back(std::string("--pre-include=") + preamble_file);
+    std::string late_defines;
+    for (const Define &define : request_.defines) {
+        if (must_follow_built_in_header(define))
+            late_defines += "#undef " + define.name.substr(0, define.name.find('(')) + "\n#define " + define.name +
+                            ' ' + define.value + "\n\n";
+        else
+            options.push_back("-D" + define.name + '=' + define.value);
+    }
+    include_first(defines_file, changed_texts_.emplace_back(std::move(late_defines)));
+    include_first(preamble_file, request_.preamble);
     for (const std::string &folder : request_.include_folders)
         options.push_back("--include-path=" + folder);
     options.insert(options.end(), request_.options.begin(), request_.options.end());

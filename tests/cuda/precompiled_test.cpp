@@ -1,0 +1,160 @@
+#include "fixtures.hpp"
+
+#include "backend/cuda/nvrtc.hpp"
+#include "backend/cuda/search.hpp"
+#include "common/files.hpp"
+
+#include <hotkern/log.hpp>
+
+#include <atomic>
+#include <filesystem>
+#include <thread>
+
+namespace hotkern::backend::cuda {
+namespace {
+
+/// Counts precompiled headers through the debug log.
+class Precompiled : public WithCccl {
+protected:
+    void SetUp() override {
+        WithCccl::SetUp();
+        if (IsSkipped())
+            return;
+        if (!nvrtc().can_precompile())
+            GTEST_SKIP() << "NVRTC has precompiled headers from 12.8 on";
+        set_log_level(LogLevel::debug);
+        set_log_function([this](LogLevel, std::string_view message) {
+            made += message.starts_with("precompiled the headers") ? 1 : 0;
+            used += message.ends_with("with a precompiled header") ? 1 : 0;
+        });
+    }
+
+    void TearDown() override {
+        set_log_function({});
+        set_log_level(LogLevel::warn);
+    }
+
+    static const Nvrtc &nvrtc() { return Nvrtc::of(*choose_toolkit({}).toolkit); }
+
+    /// Its prefix is of medium weight, and differs from every other test's.
+    static CompileRequest variant(const std::string &header, const std::string &rest) {
+        const std::string test = testing::UnitTest::GetInstance()->current_test_info()->name();
+        CompileRequest request =
+            request_for("// a comment\n#include <cuda/std/version>\n#include \"value.h\"\n" + rest);
+        request.headers = {{"value.h", "// " + test + '\n' + header}};
+        return request;
+    }
+
+    static CompileRequest expecting(const std::string &header, int value) {
+        return variant(header, "#define WANTED " + std::to_string(value) +
+                                   "\nstatic_assert(value == WANTED && __LINE__ == 5, \"\");\n"
+                                   "__global__ void k(int *p) { *p = value; }");
+    }
+
+    std::atomic<int> made = 0;
+    std::atomic<int> used = 0;
+};
+
+TEST_F(Precompiled, ServeVariantsOfACubKernelFromTheFirstCompileOn) {
+    CompileRequest request = request_for(R"(#include <cub/block/block_reduce.cuh>
+        template <class T, int N> __global__ void sum(T *x) { *x = cub::BlockReduce<T, N>().Sum(x[threadIdx.x]); })");
+    for (const char *instance : {"sum<int, 64>", "sum<float, 128>"}) {
+        request.instances = {instance};
+        const Artifact artifact = compile(request);
+        EXPECT_EQ(artifact.log, "");
+        ASSERT_EQ(artifact.kernels.size(), 1U);
+        EXPECT_EQ(artifact.kernels[0].signature.parameters.at(0).type_name, used == 0 ? "int" : "float");
+    }
+    EXPECT_EQ(made, 1);
+    EXPECT_EQ(used, 1);
+}
+
+TEST_F(Precompiled, ChangeNeitherBinaryNorLog) {
+    const CompileRequest request = variant("namespace { __device__ int hidden; }",
+                                           "#define A\n\n"
+                                           "__global__ void k(int *p) { int unused; *p = hidden++ + __LINE__; }");
+    const Artifact plain = compile(request);
+    EXPECT_THAT(plain.log, HasSubstr("test.cu(6): warning"));
+    EXPECT_EQ(made, 0);
+    EXPECT_EQ(serialise(compile(request)), serialise(plain));
+    EXPECT_EQ(serialise(compile(request)), serialise(plain));
+    EXPECT_THAT(failure_of(variant("namespace { __device__ int hidden; }", "\nnonsense")),
+                HasSubstr("test.cu(5): error"));
+    EXPECT_EQ(made, 1);
+    EXPECT_EQ(used, 2);
+}
+
+TEST_F(Precompiled, AreNeverStale) {
+    const std::string header = "constexpr int value = 1 + FROM_DEFINE + from_preamble;";
+    const auto build = [&](const std::string &text, int define, int preamble, int expected) {
+        CompileRequest request = expecting(text, expected);
+        request.defines = {{"FROM_DEFINE", define}};
+        request.preamble = "constexpr int from_preamble = " + std::to_string(preamble) + ";";
+        EXPECT_EQ(compile(request).log, "");
+    };
+    for (int round = 0; round < 3; ++round) {
+        build(header, 0, 0, 1);
+        build(header, 10, 0, 11);
+        build(header, 0, 100, 101);
+        build("constexpr int value = 2 + FROM_DEFINE + from_preamble;", 0, 0, 2);
+    }
+    EXPECT_EQ(made, 4);
+    EXPECT_EQ(used, 4);
+}
+
+TEST_F(Precompiled, AreNotMadeOfFilesOrOfHeadersThatWarn) {
+    const test::Scratch scratch;
+    for (int value = 0; value < 3; ++value) {
+        scratch.write("file.h", "constexpr int value = " + std::to_string(value) + ";");
+        CompileRequest request = expecting("#include <file.h>", value);
+        request.include_folders = {scratch.root()};
+        EXPECT_EQ(compile(request).log, "");
+        EXPECT_THAT(compile(expecting("#warning careful\nconstexpr int value = 1;", 1)).log, HasSubstr("careful"));
+    }
+    EXPECT_EQ(made, 0);
+}
+
+TEST_F(Precompiled, AreMadeOnceAmongThreadsAndLeaveNoFile) {
+    const test::Scratch scratch;
+    const char *const before = std::getenv("TMPDIR");
+    const std::string kept = before != nullptr ? before : "";
+    setenv("TMPDIR", scratch.root().c_str(), 1);
+    const CompileRequest requests[] = {expecting("constexpr int value = 1;", 1),
+                                       expecting("constexpr int value = 2;", 2)};
+    std::vector<std::thread> threads;
+    threads.reserve(8);
+    for (int i = 0; i < 8; ++i)
+        threads.emplace_back([&, i] { EXPECT_EQ(compile(requests[i % 2]).log, ""); });
+    for (std::thread &thread : threads)
+        thread.join();
+    kept.empty() ? unsetenv("TMPDIR") : setenv("TMPDIR", kept.c_str(), 1);
+    EXPECT_EQ(made, 2);
+    EXPECT_EQ(used, 4);
+    EXPECT_THAT(test::files_under(scratch.root()), testing::IsEmpty());
+}
+
+TEST_F(Precompiled, AreFewAtATime) {
+    for (int value = 0; value < 6; ++value)
+        for (int round = 0; round < 2; ++round)
+            compile(expecting("constexpr int value = " + std::to_string(value) + ";", value));
+    EXPECT_EQ(made, 6);
+    int open = 0;
+    for (const auto &entry : std::filesystem::directory_iterator("/proc/self/fd"))
+        open += std::filesystem::read_symlink(entry).string().find(".pch") != std::string::npos ? 1 : 0;
+    EXPECT_EQ(open, 4);
+}
+
+TEST_F(Precompiled, RecoverWhenTheHeapIsTakenAwayAndTooSmall) {
+    const CompileRequest request = expecting("constexpr int value = 1;", 1);
+    const std::string plain = serialise(compile(request));
+    compile(request);
+    ASSERT_EQ(nvrtc().api.set_pch_heap(1 << 20), nvrtc_success);
+    for (int round = 0; round < 4; ++round) // finds it lost, grows the heap, makes it again, uses it
+        EXPECT_EQ(serialise(compile(request)), plain);
+    EXPECT_EQ(made, 2);
+    EXPECT_EQ(used, 1);
+    nvrtc().api.set_pch_heap(256 << 20);
+}
+
+} // namespace
+} // namespace hotkern::backend::cuda
