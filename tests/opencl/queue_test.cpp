@@ -64,7 +64,9 @@ DEVICE_TEST(Launch, EveryKindOfArgumentArrives) {
 
 DEVICE_TEST(Launch, LimitsAreTheKernelsOwn) {
     const KernelLimits mixed = launchable(rig, "mixed")->limits;
-    EXPECT_GE(mixed.local_memory, 400U);
+    if (!rig.is_pocl() || !rig.info().driver.starts_with("5.")) { // PoCL 5 always says 0
+        EXPECT_GE(mixed.local_memory, 400U);
+    }
     EXPECT_GE(mixed.max_local_size, 2U);
     EXPECT_THAT(mixed.required_local_size, Each(0));
     const auto shaped = launchable(rig, "shaped");

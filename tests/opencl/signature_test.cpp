@@ -1,5 +1,6 @@
 #include "opencl/fixture.hpp"
 
+#include "backend/opencl/signatures.hpp"
 #include "backend/opencl/types.hpp"
 
 #include <fmt/core.h>
@@ -38,6 +39,16 @@ DEVICE_TEST(Signatures, BuiltInTypes) {
                             "h: const buffer f16 2/2", "i: buffer i32 4/4", "j: buffer u64 8/8"));
     EXPECT_THAT(parameter_texts(built.artifact, "none"), ElementsAre());
     EXPECT_EQ(built.artifact.log, "");
+}
+
+DEVICE_TEST(Signatures, AreFoundForAProgramWithoutArgumentInfo) {
+    const Site site{rig.context(), static_cast<ClHardware *>(rig.device->hardware)};
+    const CompileRequest request = request_of("kernel void a(void) {} kernel void b() {} kernel void k(short n) {}");
+    const Artifact artifact{.kernels =
+                                read_kernels(site, request, try_compile(site, request, {.argument_info = false}))};
+    EXPECT_THAT(parameter_texts(artifact, "a"), ElementsAre());
+    EXPECT_THAT(parameter_texts(artifact, "b"), ElementsAre());
+    EXPECT_THAT(parameter_texts(artifact, "k"), ElementsAre("n: value i16 2/2"));
 }
 
 DEVICE_TEST(Signatures, TypedefsAreResolved) {

@@ -41,7 +41,7 @@ Artifact ClCompiler::compile(const CompileRequest &request) {
 Artifact describe_program(const Site &site, const CompileRequest &request, const Compiled &compiled) {
     Artifact artifact;
     artifact.source = SharedBytes::of(request.main.text);
-    artifact.kernels = read_kernels(site, request, compiled.program.get());
+    artifact.kernels = read_kernels(site, request, compiled);
     artifact.log = compiled.log;
     return artifact;
 }

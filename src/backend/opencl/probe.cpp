@@ -73,7 +73,7 @@ private:
     }
 
     Additions additions(ProbeMethod method, bool sparing) const {
-        Additions added{.options = {"-w"}};
+        Additions added{.options = {"-w"}, .argument_info = false};
         if (sparing) {
             added.before = make_kernels_inline;
             added.options.emplace_back("-cl-opt-disable");

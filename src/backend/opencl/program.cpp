@@ -17,7 +17,7 @@ constexpr std::string_view quiet_pocl_option = " -D__hotkern_quiet\t-fno-caret-d
 
 std::string build_options(const Site &site, const CompileRequest &request, const Additions &additions,
                           const Staging &staging) {
-    std::string options = "-cl-kernel-arg-info " + staging.options();
+    std::string options = (additions.argument_info ? "-cl-kernel-arg-info " : "") + staging.options();
     if (site.hardware->is_pocl)
         options += quiet_pocl_option;
     if (request.fast_math)
@@ -48,7 +48,7 @@ Compiled try_compile(const Site &site, const CompileRequest &request, const Addi
     std::string log =
         clean_log(staging.translate(query_text(cl.GetProgramBuildInfo, program.get(), device, CL_PROGRAM_BUILD_LOG)));
     if (status == CL_SUCCESS)
-        return {std::move(program), std::move(log)};
+        return {std::move(program), std::move(log), additions.argument_info};
     if (status == CL_INVALID_BUILD_OPTIONS)
         log +=
             fmt::format("error: the OpenCL driver refuses the options \"{}\"\n", support::join(request.options, " "));
@@ -63,6 +63,10 @@ Compiled compile_program(const Site &site, const CompileRequest &request) {
                                          "CUDA's, and OpenCL C has none. Use defines, or choose a CUDA device",
                                          request.main.name, request.instances.front()));
     Compiled compiled = try_compile(site, request);
+    // Asked for argument info, NVIDIA's compiler makes malformed PTX of a kernel that has no parameter.
+    if (!compiled.program && support::contains(compiled.log, "ptxas") &&
+        support::contains(compiled.log, "Parsing error"))
+        compiled = try_compile(site, request, {.argument_info = false});
     if (!compiled.program)
         throw CompileFailure(compiled.log);
     return compiled;

@@ -15,6 +15,7 @@ struct Site {
 struct Compiled {
     Owned<cl_program> program; ///< Null if the compiler refused the source or the options
     std::string log;
+    bool has_argument_info = false;
 };
 
 /// One run of the driver's compiler. Throws DeviceError for a failure that is not the request's fault.

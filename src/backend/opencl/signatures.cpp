@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 namespace hotkern::backend::opencl {
 
@@ -80,6 +81,34 @@ std::vector<Owned<cl_kernel>> all_kernels(cl_program program) {
     return std::vector<Owned<cl_kernel>>(kernels.begin(), kernels.end());
 }
 
+std::vector<KernelEntry> read_declarations(const Site &site, cl_program program) {
+    std::vector<KernelEntry> kernels;
+    for (const Owned<cl_kernel> &kernel : all_kernels(program))
+        kernels.push_back(read_kernel(site, kernel.get()));
+    return kernels;
+}
+
+/// For a program that could not be built with argument info: reads a twin in which every kernel has a parameter.
+std::vector<KernelEntry> read_twin_declarations(const Site &site, const CompileRequest &request, cl_program program) {
+    Additions additions{.options = {"-w"}};
+    std::set<std::string> parameterless;
+    for (const Owned<cl_kernel> &kernel : all_kernels(program))
+        if (query<cl_uint>(cl.GetKernelInfo, kernel.get(), CL_KERNEL_NUM_ARGS) == 0)
+            parameterless.insert(query_text(cl.GetKernelInfo, kernel.get(), CL_KERNEL_FUNCTION_NAME));
+    for (const std::string &symbol : parameterless)
+        additions.before += fmt::format("#define {0}(__hotkern_void) {0}(int __hotkern_unused)\n", symbol);
+    const Compiled twin = try_compile(site, request, additions);
+    if (!twin.program)
+        throw CompileFailure(fmt::format("{}{}: error: this driver cannot describe a kernel without parameters that "
+                                         "other code calls. Give it a parameter\n",
+                                         twin.log, request.main.name));
+    std::vector<KernelEntry> kernels = read_declarations(site, twin.program.get());
+    for (KernelEntry &kernel : kernels)
+        if (parameterless.contains(kernel.symbol))
+            kernel.signature.parameters.clear();
+    return kernels;
+}
+
 void resolve_types(const Site &site, const CompileRequest &request, std::vector<KernelEntry> &kernels) {
     std::map<std::string_view, std::vector<Parameter *>> unknown;
     for (KernelEntry &kernel : kernels)
@@ -131,10 +160,10 @@ std::vector<Answer> ask_for_members(const Site &site, const CompileRequest &requ
 
 } // namespace
 
-std::vector<KernelEntry> read_kernels(const Site &site, const CompileRequest &request, cl_program program) {
-    std::vector<KernelEntry> kernels;
-    for (const Owned<cl_kernel> &kernel : all_kernels(program))
-        kernels.push_back(read_kernel(site, kernel.get()));
+std::vector<KernelEntry> read_kernels(const Site &site, const CompileRequest &request, const Compiled &compiled) {
+    cl_program program = compiled.program.get();
+    std::vector<KernelEntry> kernels =
+        compiled.has_argument_info ? read_declarations(site, program) : read_twin_declarations(site, request, program);
     resolve_types(site, request, kernels);
     return kernels;
 }

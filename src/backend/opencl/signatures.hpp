@@ -4,9 +4,9 @@
 
 namespace hotkern::backend::opencl {
 
-/// The kernels of `program`, which was built from `request`. Costs one more compile if a parameter's type is not a
+/// The kernels of `compiled`, which was built from `request`. Costs one more compile if a parameter's type is not a
 /// built-in one.
-std::vector<KernelEntry> read_kernels(const Site &site, const CompileRequest &request, cl_program program);
+std::vector<KernelEntry> read_kernels(const Site &site, const CompileRequest &request, const Compiled &compiled);
 
 /// Answers the request's layout queries. Throws CompileFailure if a struct lacks a member.
 std::vector<Layout> read_layouts(const Site &site, const CompileRequest &request);

@@ -8,11 +8,12 @@
 
 namespace hotkern::backend::opencl {
 
-/// What a probe adds to a request.
+/// What a probe or a second attempt adds to a request.
 struct Additions {
     std::string before; ///< Ahead of the defines
     std::string after;  ///< Behind the main text
     std::vector<std::string> options;
+    bool argument_info = true;
 };
 
 /// A request as the driver takes it: one source string, options, and files that last as long as this object.
