@@ -26,14 +26,16 @@ const char *lasting_kernel_name(const std::string &name) {
     return names.all.insert(name).first->c_str();
 }
 
-KernelLimits read_kernel_limits(cl_kernel kernel, cl_device_id device) {
+KernelLimits read_kernel_limits(cl_kernel kernel, const ClHardware &hardware) {
+    cl_device_id device = hardware.device;
     const auto get = cl.GetKernelWorkGroupInfo;
     KernelLimits limits;
     limits.max_local_size = query<std::size_t>(get, kernel, device, CL_KERNEL_WORK_GROUP_SIZE);
     const auto required = query<std::array<std::size_t, 3>>(get, kernel, device, CL_KERNEL_COMPILE_WORK_GROUP_SIZE);
     std::copy(required.begin(), required.end(), limits.required_local_size);
-    // Some drivers give one cautious figure for every kernel, even for one that was compiled for more.
-    limits.max_local_size = std::max(limits.max_local_size, required[0] * required[1] * required[2]);
+    // NVIDIA says 256 of every kernel, runs most with more, and refuses the others cleanly at the launch.
+    if (hardware.is_nvidia)
+        limits.max_local_size = hardware.info.max_local_size;
     limits.local_size_multiple =
         std::max<std::size_t>(query<std::size_t>(get, kernel, device, CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE), 1);
     limits.local_memory = query<cl_ulong>(get, kernel, device, CL_KERNEL_LOCAL_MEM_SIZE);
@@ -55,7 +57,7 @@ public:
     ClFunction(std::shared_ptr<ClModule> module, const KernelEntry &entry)
         : module_(std::move(module)), kernel_(module_->make_kernel(entry.symbol)), symbol_(entry.symbol),
           name_(lasting_kernel_name(entry.signature.name)), compiles_late_(module_->compiles_late) {
-        limits = read_kernel_limits(kernel_.get(), module_->device());
+        limits = read_kernel_limits(kernel_.get(), module_->hardware());
         sizes_.reserve(entry.signature.parameters.size());
         for (const Parameter &parameter : entry.signature.parameters)
             sizes_.push_back(argument_size(parameter));
@@ -142,9 +144,14 @@ private:
     }
 
     [[noreturn, gnu::noinline]] void fail_launch(const Grid &grid, cl_int status) const {
-        fail(fmt::format("launch {} with {}x{}x{} groups of {}x{}x{}", name_, grid.groups[0], grid.groups[1],
-                         grid.groups[2], grid.local[0], grid.local[1], grid.local[2]),
-             status);
+        throw DeviceError(
+            fmt::format(
+                "cannot launch {} with {}x{}x{} groups of {}x{}x{}: {}{}", name_, grid.groups[0], grid.groups[1],
+                grid.groups[2], grid.local[0], grid.local[1], grid.local[2], status_name(status),
+                status == CL_OUT_OF_RESOURCES
+                    ? ". A group may need more registers or local memory than the device has: try a smaller local size"
+                    : ""),
+            status);
     }
 
     std::shared_ptr<ClModule> module_;

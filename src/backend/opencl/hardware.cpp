@@ -64,7 +64,7 @@ ClHardware::ClHardware(cl_device_id handle, std::string id)
     : device(handle), platform(query<cl_platform_id>(cl.GetDeviceInfo, handle, CL_DEVICE_PLATFORM)),
       is_pocl(is_pocl_platform(platform)) {
     const std::string extensions = device_text(device, CL_DEVICE_EXTENSIONS);
-    const bool is_nvidia = !is_pocl && support::contains(extensions, "cl_nv_compiler_options");
+    is_nvidia = !is_pocl && support::contains(extensions, "cl_nv_compiler_options");
     native = to_native(device);
     pads_parameters = is_nvidia;
     info.id = std::move(id);

@@ -20,6 +20,7 @@ public:
     cl_device_id device;
     cl_platform_id platform;
     bool is_pocl = false;
+    bool is_nvidia = false;
 
 private:
     std::once_flag compiler_found_;

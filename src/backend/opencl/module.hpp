@@ -26,7 +26,7 @@ public:
     bool add_variant(const std::string &variant);
 
     Owned<cl_kernel> make_kernel(const std::string &symbol) const;
-    cl_device_id device() const { return site_.hardware->device; }
+    const ClHardware &hardware() const { return *site_.hardware; }
 
 private:
     Site site_;
