@@ -17,6 +17,11 @@ HOTKERN_API std::future<Artifact> compile_async(const Source &source, const Buil
 HOTKERN_API std::future<Artifact> compile_async(const Device &device, const Source &source,
                                                 const BuildOptions &options = {});
 
+/// Loads, in the background, the programs that the last run with this `name` built on such a context, and lists this
+/// run's for the next. Call it once, early. Each build still checks its inputs, so nothing stale is used. The future
+/// may be dropped.
+HOTKERN_API std::future<void> preload(const Context &context, const std::string &name);
+
 /// Which builds compile in a worker process, where a compiler's crash or hang fails only that build.
 enum class WorkerUse {
     never,

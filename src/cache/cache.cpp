@@ -183,6 +183,12 @@ FoundPointer Cache::find(const KeyId &id, const Accept &accept) {
     return found ? hit(std::move(found)) : nullptr;
 }
 
+FoundPointer Cache::prefetch(const KeyId &id) {
+    const Accept any;
+    Search state{any};
+    return search(id, state, true);
+}
+
 FoundPointer Cache::find_for_any_compiler(const KeyId &id, const Accept &accept) {
     Search state{accept};
     for (const std::shared_ptr<Store> &store : stores())

@@ -58,6 +58,9 @@ public:
     /// Takes no lock and needs no write. Null on a miss.
     FoundPointer find(const KeyId &id, const Accept &accept);
 
+    /// Brings an entry into memory ahead of its use, and counts nothing. Null if no store has it.
+    FoundPointer prefetch(const KeyId &id);
+
     /// For a machine without the compiler: searches the bundles by inputs and target alone.
     FoundPointer find_for_any_compiler(const KeyId &id, const Accept &accept);
 

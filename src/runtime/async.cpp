@@ -61,7 +61,7 @@ template <class Build>
 auto start_build(Build build) {
     const auto task = std::make_shared<std::packaged_task<decltype(build())()>>(std::move(build));
     auto result = task->get_future();
-    support::per_process<BuildThreads>().add([task] { (*task)(); });
+    runtime::run_in_background([task] { (*task)(); });
     return result;
 }
 
@@ -88,6 +88,10 @@ std::future<Artifact> compile_async(const Source &source, const BuildOptions &op
 std::future<Artifact> compile_async(const Device &device, const Source &source, const BuildOptions &options) {
     return start_build(
         [=] { return compile_beside_others(runtime::destination_of(device, source, options), source, options); });
+}
+
+void runtime::run_in_background(std::function<void()> work) {
+    support::per_process<BuildThreads>().add(std::move(work));
 }
 
 void runtime::finish_async_builds() {

@@ -1,6 +1,7 @@
 #include "runtime/build.hpp"
 
 #include "runtime/late_entry.hpp"
+#include "runtime/preload.hpp"
 #include "runtime/workers.hpp"
 #include "source/diagnostics.hpp"
 #include "support/clock.hpp"
@@ -39,7 +40,7 @@ private:
     bool accept(const cache::FoundPointer &found) {
         try {
             built_->artifact = artifact_in(found);
-            if (device_ != nullptr)
+            if (device_ != nullptr && !(module_ = use_preloaded(*device_, found->id)))
                 module_ = device_->load(built_->artifact);
         } catch (const support::FormatError &) {
             return false;
@@ -123,6 +124,8 @@ private:
         const double seconds = support::steady_seconds() - start;
 
         built_->report = {CacheResult::miss, claim->reason()};
+        if (device_ != nullptr)
+            use_preloaded(*device_, work.id);
         if (built_->artifact.binary.view.empty()) {
             built_->late = LateEntry::for_unfetched(*built_, module_, std::move(claim), seconds);
         } else {

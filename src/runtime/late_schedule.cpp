@@ -1,5 +1,6 @@
 #include "runtime/exit.hpp"
 #include "runtime/late_entry.hpp"
+#include "runtime/preload.hpp"
 #include "support/background.hpp"
 #include "support/clock.hpp"
 #include "support/log.hpp"
@@ -140,5 +141,6 @@ void finish_late_entries(bool exiting) {
 } // namespace hotkern::runtime
 
 void hotkern::flush_cache() {
+    runtime::save_preload_lists();
     runtime::finish_late_entries(false);
 }

@@ -19,9 +19,12 @@ struct DeviceState {
     backend::Hardware *hardware = nullptr;
 };
 
+class Preloader;
+
 struct ContextState {
     std::vector<Device> devices;
     std::vector<std::shared_ptr<backend::Device>> opened;
+    std::shared_ptr<Preloader> preloader;
 
     /// Throws ArgumentError for an index past the devices.
     backend::Device &at(std::size_t index) const;
