@@ -20,3 +20,7 @@ set_property(TEST hashcat PROPERTY LABELS slow)
 foreach(file IN ITEMS md5.cl opencl.defines cuda.defines)
     configure_file(hashcat/${file} ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/hashcat-inputs/${file} COPYONLY)
 endforeach()
+
+# Workers keep precompiled headers from build to build, which must never make one stale.
+hotkern_add_test(builds_in_workers test_builds --gtest_filter=Staleness.*:Cuda.*)
+set_property(TEST builds_in_workers APPEND PROPERTY ENVIRONMENT HOTKERN_WORKERS=always)

@@ -1,0 +1,84 @@
+#include "common/devices.hpp"
+#include "watching.hpp"
+
+namespace hotkern::test {
+namespace {
+
+class Stores : public DeviceTest {
+protected:
+    /// Each host is as if on another machine: the driver's own cache is empty.
+    Variables new_machine(const char *workers = "async") {
+        return {{"HOTKERN_DEVICE", info.id},
+                {"HOTKERN_CACHE_DIR", scratch.path("cache")},
+                {"HOTKERN_WORKERS", workers},
+                {"POCL_CACHE_DIR", scratch.path("pocl" + std::to_string(++machines_))}};
+    }
+
+    std::string host(const std::vector<std::string> &steps) {
+        const Finished finished = run(host_command(steps), new_machine());
+        EXPECT_EQ(finished.status, 0);
+        EXPECT_EQ(finished.err, "");
+        return finished.out;
+    }
+
+    std::string entry() const {
+        for (const std::string &path : files_under(scratch.path("cache")))
+            if (path.ends_with(".entry"))
+                return read_bytes(path);
+        return "";
+    }
+
+    bool compiles_late() const { return info.platform == "Portable Computing Language"; }
+
+    const Scratch scratch;
+
+private:
+    int machines_ = 0;
+};
+HOTKERN_TEST_ON_EVERY_DEVICE(Stores);
+
+TEST_P(Stores, FinishAtAnExitFromAnyThreadAndAtAFlush) {
+    EXPECT_EQ(host({"build", "1", "launch", "1", "exit-from-thread"}), "miss\n1\n");
+    EXPECT_EQ(host({"build", "1", "build", "2", "flush-and-vanish"}), "hit\nmiss\n");
+    EXPECT_EQ(host({"build", "2"}), "hit\n");
+}
+
+TEST_P(Stores, ServeAProcessThatWaitsForTheKey) {
+    const Process holder(host_command({"build", "1", "stay"}), new_machine());
+    ASSERT_TRUE(eventually([&] { return holder.out() == "miss\nstaying\n"; }));
+    EXPECT_EQ(host({"build", "1", "launch", "1"}), "hit\n1\n");
+}
+
+TEST_P(Stores, HoldTheMachineCodeOfEachLocalSizeThatWasLaunched) {
+    if (!compiles_late())
+        GTEST_SKIP() << "only PoCL makes machine code at a launch";
+    EXPECT_EQ(host({"build", "1", "launch", "8"}), "miss\n1\n");
+    const std::string first = entry();
+    EXPECT_EQ(host({"build", "1", "has-code-for", "8", "has-code-for", "4", "launch", "8"}), "hit\nyes\nno\n1\n");
+    EXPECT_TRUE(entry() == first) << "a launch that the entry knows must not write it again";
+    EXPECT_EQ(host({"build", "1", "launch", "4"}), "hit\n1\n");
+    EXPECT_EQ(host({"build", "1", "has-code-for", "8", "has-code-for", "4"}), "hit\nyes\nyes\n");
+}
+
+TEST_P(Stores, GoOnInTheBackgroundWithAndWithoutWorkers) {
+    if (!compiles_late())
+        GTEST_SKIP() << "only PoCL's entries are stored late";
+    for (const char *workers : {"async", "never"}) {
+        std::filesystem::remove_all(scratch.path("cache"));
+        const Process running(host_command({"build", "1", "launch", "8", "stay"}), new_machine(workers));
+        EXPECT_TRUE(eventually([&] {
+            return !entry().empty() && host({"build", "1", "has-code-for", "8"}) == "hit\nyes\n";
+        })) << workers;
+    }
+}
+
+TEST_P(Stores, PreloadWhatTheLastRunOfThatNameUsed) {
+    EXPECT_EQ(host({"preload", "app", "build", "1", "build", "2"}), "miss\nmiss\n");
+    EXPECT_EQ(host({"preload", "other", "build", "1", "hits"}), "hit\nmemory 0 disk 1\n");
+    EXPECT_EQ(host({"preload", "app", "hits", "build", "2", "launch", "1", "build", "2", "launch", "1", "hits"}),
+              "memory 0 disk 0\nhit\n2\nhit\n2\nmemory 2 disk 0\n");
+    EXPECT_EQ(host({"preload", "app", "build", "1", "build", "2", "hits"}), "hit\nhit\nmemory 1 disk 1\n");
+}
+
+} // namespace
+} // namespace hotkern::test
