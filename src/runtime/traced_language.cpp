@@ -6,6 +6,7 @@
 #include <hotkern/trace/function.hpp>
 #include <hotkern/trace/math.hpp>
 
+#include <algorithm>
 #include <atomic>
 #include <utility>
 
