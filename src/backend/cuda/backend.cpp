@@ -48,9 +48,11 @@ public:
     std::vector<std::shared_ptr<Device>> adopt(Native context) override {
         if (inventory().hardware.empty())
             throw DeviceError("cannot adopt a CUDA context: " + inventory_.problem);
+        if (CUctx_st *current = nullptr; context == 0 && driver.current_context(&current) == success)
+            context = native_of(current);
         if (context == 0)
-            throw ArgumentError("cannot adopt a null CUcontext. With the runtime API, call cudaSetDevice and then "
-                                "cuCtxGetCurrent, or make a hotkern context on the same GPU: it is the same context");
+            throw ArgumentError("cannot adopt a CUDA context: the handle is null, and this thread has no current one. "
+                                "With the runtime API, call cudaSetDevice first");
         const CurrentContext scope(context);
         int device = 0;
         check(driver.current_device(&device), "adopt a CUDA context");
