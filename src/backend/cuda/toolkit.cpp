@@ -35,11 +35,21 @@ std::optional<support::FileStatus> status_if_readable(const std::string &path) {
     }
 }
 
+/// A toolkit has a second build of NVRTC, with builtins of its own.
+bool is_alternative_build(const std::string &library) {
+    return support::file_name(library).starts_with("libnvrtc.alt.so.");
+}
+
+std::string_view stem_of(const std::string &library) {
+    return is_alternative_build(library) ? "libnvrtc.alt.so." : nvrtc_stem;
+}
+
 /// NVRTC asks for the builtins of its own minor version. Its name may not tell which that is.
 void find_builtins(const std::string &real_library, Toolkit &toolkit) {
-    constexpr std::string_view stem = "libnvrtc-builtins.so.";
+    const char *stem = is_alternative_build(real_library) ? "libnvrtc-builtins.alt.so." : "libnvrtc-builtins.so.";
     const int named = toolkit.version;
-    const bool name_has_minor = support::contains(support::file_name(real_library).substr(nvrtc_stem.size()), ".");
+    const bool name_has_minor =
+        support::contains(support::file_name(real_library).substr(stem_of(real_library).size()), ".");
     const std::string folder = parent_path(real_library);
     for (const std::string &name : support::list_folder(folder)) {
         const int version = version_in_name(name, stem);
@@ -125,7 +135,7 @@ Toolkit examine(const std::string &library) {
     toolkit.library = library;
     toolkit.fingerprint = library_fingerprint(open_library(library));
     const std::string real = support::real_path(library);
-    toolkit.version = version_in_name(support::file_name(real), nvrtc_stem);
+    toolkit.version = version_in_name(support::file_name(real), stem_of(real));
     if (toolkit.version < oldest_nvrtc)
         throw Error(library + " is not NVRTC 12 or later, whose library is libnvrtc.so.12 or the like");
     find_builtins(real, toolkit);
