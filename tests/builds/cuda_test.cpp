@@ -29,7 +29,7 @@ TEST_P(Cuda, EachArchitectureHasItsOwnEntry) {
     EXPECT_THAT(older.reason, mentions("sm_90", "sm_80"));
     EXPECT_THAT(built_for("sm_90a"), misses_with(901));
     EXPECT_THAT(built_for("sm_90"), hits_with(900));
-    EXPECT_THAT(built_for("sm_13"), fails_with(mentions("sm_13", "90")));
+    EXPECT_THAT(built_for("sm_990"), fails_with(mentions("sm_990", "NVRTC")));
 }
 
 TEST_P(Cuda, AnEntryForAnArchitectureServesItsDevices) {

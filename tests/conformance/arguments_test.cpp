@@ -140,14 +140,14 @@ TEST_P(Arguments, AHalfByValueArrivesOrIsRefusedByName) {
         EXPECT_THAT(refusal<Error>(launch), mentions("half"));
 }
 
-TEST_P(Arguments, AFloat3MustHaveTheDevicesSize) {
+TEST_P(Arguments, AFloat3ArrivesWholeOrIsRefusedWithBothSizes) {
     struct Packed {
         float x, y, z;
     };
     using Padded = Vec<float, 3>;
     with_kernel("shifted_z", [&](const Kernel &shifted_z) {
         Array<float> out{queue, 2};
-        const auto check = [&]<class Right, class Wrong>(Right shift, Wrong wrong_shift) {
+        const auto check = [&]<class Right, class Wrong>(Right shift, Wrong other_shift) {
             const Array<Right> points{queue, std::vector<Right>{{1, 2, 3}, {4, 5, 6}}};
             shifted_z(queue, items(2), out, points, shift);
             EXPECT_THAT(out.to_host(queue), ElementsAre(33, 36));
@@ -155,12 +155,19 @@ TEST_P(Arguments, AFloat3MustHaveTheDevicesSize) {
                             shifted_z(queue, one, out, Array<Wrong>{queue, 2}, shift);
                         }),
                         mentions("points", 12, 16));
-            EXPECT_THAT(refusal([&] { shifted_z(queue, one, out, points, wrong_shift); }), mentions("shift", 12, 16));
+
+            // A single value can lose its padding on the way, but cannot gain any.
+            const auto with_other_layout = [&] { shifted_z(queue, items(2), out, points, other_shift); };
+            if (sizeof(Wrong) > sizeof(Right)) {
+                with_other_layout();
+                EXPECT_THAT(out.to_host(queue), ElementsAre(63, 66));
+            } else
+                EXPECT_THAT(refusal(with_other_layout), mentions("shift", 12, 16));
         };
         if (on_cuda())
-            check(Packed{10, 20, 30}, Padded{});
+            check(Packed{10, 20, 30}, Padded{40, 50, 60});
         else
-            check(Padded{10, 20, 30}, Packed{});
+            check(Padded{10, 20, 30}, Packed{40, 50, 60});
     });
 }
 

@@ -60,7 +60,7 @@ TEST_P(Contexts, ThreeItemsGoOverFourDevices) {
 TEST_P(Contexts, ALaunchWaitsForAnEventOfAnyOtherDevice) {
     for (const std::string &id : device_ids()) {
         SCOPED_TRACE(id);
-        const Queue far{Context(id)};
+        const Queue &far = distant_queue(id);
         const Language language = language_of(far.device());
         Array<int> there{far, 1};
         Event written;
@@ -74,7 +74,7 @@ TEST_P(Contexts, ALaunchWaitsForAnEventOfAnyOtherDevice) {
 }
 
 TEST_P(Contexts, ObjectsOfAnotherContextAreRefused) {
-    const auto host = Host::with_own_context(device);
+    const auto host = Host::with_own_queue(device);
     const Queue foreign{Context::adopt(info.api, host->context)};
     EXPECT_THAT(refusal([&] { basic("idle")(foreign, one); }), mentions("idle", "context"));
     EXPECT_THAT(refusal([&] { basic("set_all")(queue, one, Array<int>{foreign, 1}, 1); }), mentions("out", "context"));

@@ -99,7 +99,7 @@ TEST_P(Copies, GoToEveryOtherDeviceAndBack) {
     const Array<int> here{queue, counting(1000)};
     for (const std::string &id : device_ids()) {
         SCOPED_TRACE(id);
-        const Queue far{Context(id)};
+        const Queue &far = distant_queue(id);
         const Array<int> there{far, 1000};
         const Array<int> back = zeros(1000);
         Event arrived;

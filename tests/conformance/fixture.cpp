@@ -6,6 +6,14 @@
 
 namespace hotkern::test {
 
+const Queue &distant_queue(const std::string &device_id) {
+    static std::map<std::string, Queue> queues;
+    Queue &queue = queues[device_id];
+    if (!queue)
+        queue = Queue(Context(device_id));
+    return queue;
+}
+
 void ConformanceTest::cold_and_warm(const std::string &text, const std::function<void(const Program &)> &check,
                                     const BuildOptions &options) const {
     static std::map<std::string, Program> programs;

@@ -20,6 +20,9 @@ inline Launch items(std::size_t count, EventList wait_for = {}, Event *signal = 
     return {.global = count, .local = 1, .wait_for = std::move(wait_for), .signal = signal};
 }
 
+/// A queue in a second context of a device, which the tests share.
+const Queue &distant_queue(const std::string &device_id);
+
 class ConformanceTest : public DeviceTest {
 protected:
     Kernel basic(std::string_view name) const { return shared_program(basic_kernels).kernel(name); }

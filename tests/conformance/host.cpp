@@ -4,6 +4,7 @@
 
 #include <dlfcn.h>
 #include <functional>
+#include <map>
 #include <stdexcept>
 
 namespace hotkern::test {
@@ -31,13 +32,15 @@ private:
 
 class OpenclHost : public Host {
 public:
-    OpenclHost(const Device &device, const Queue &lent) : device_(device.native().as<cl_device_id>()) {
-        context = lent ? lent.context().native()
-                       : own(OPENCL(clCreateContext)(nullptr, 1, &device_, nullptr, nullptr, nullptr),
-                             OPENCL(clReleaseContext));
-        queue = lent ? lent.native()
-                     : own(OPENCL(clCreateCommandQueue)(context.as<cl_context>(), device_, 0, nullptr),
-                           OPENCL(clReleaseCommandQueue));
+    OpenclHost(const Device &device, NativeHandle lent_context, NativeHandle lent_queue)
+        : device_(device.native().as<cl_device_id>()) {
+        context = lent_context != nullptr
+                      ? lent_context
+                      : own(OPENCL(clCreateContext)(nullptr, 1, &device_, nullptr, nullptr, nullptr),
+                            OPENCL(clReleaseContext));
+        queue = lent_queue != nullptr ? lent_queue
+                                      : own(OPENCL(clCreateCommandQueue)(context.as<cl_context>(), device_, 0, nullptr),
+                                            OPENCL(clReleaseCommandQueue));
     }
 
     NativeHandle allocate(std::size_t count) override {
@@ -110,19 +113,10 @@ private:
 /// Its context is current only within a call, so hotkern cannot lean on that.
 class CudaHost : public Host {
 public:
-    CudaHost(const Device &device, const Queue &lent) {
-        if (lent) {
-            context = lent.context().native();
-            queue = lent.native();
-            return;
-        }
-        void *made = nullptr;
-        cuda("cuCtxCreate_v2", &made, 0U, static_cast<int>(device.native().as<std::uint64_t>()));
-        cuda("cuCtxPopCurrent_v2", &made);
-        context = made;
-        releases_.add([made] { cuda("cuCtxDestroy_v2", made); });
+    CudaHost(const Device &device, NativeHandle lent_context, NativeHandle lent_queue) {
         constexpr unsigned non_blocking = 1;
-        queue = make("cuStreamCreate", "cuStreamDestroy_v2", non_blocking);
+        context = lent_context != nullptr ? lent_context : make_context(device);
+        queue = lent_queue != nullptr ? lent_queue : make("cuStreamCreate", "cuStreamDestroy_v2", non_blocking);
     }
 
     NativeHandle allocate(std::size_t count) override {
@@ -168,6 +162,14 @@ public:
 private:
     void *stream() const { return queue.as<void *>(); }
 
+    NativeHandle make_context(const Device &device) {
+        void *made = nullptr;
+        cuda("cuCtxCreate_v2", &made, 0U, static_cast<int>(device.native().as<std::uint64_t>()));
+        cuda("cuCtxPopCurrent_v2", &made);
+        releases_.add([made] { cuda("cuCtxDestroy_v2", made); });
+        return made;
+    }
+
     template <class... Arguments>
     void call(const char *name, Arguments... arguments) const {
         const CurrentContext current(context);
@@ -185,10 +187,10 @@ private:
     Releases releases_;
 };
 
-std::unique_ptr<Host> make_host(const Device &device, const Queue &lent) {
+std::unique_ptr<Host> make_host(const Device &device, NativeHandle lent_context = {}, NativeHandle lent_queue = {}) {
     if (device.info().api == Api::cuda)
-        return std::make_unique<CudaHost>(device, lent);
-    return std::make_unique<OpenclHost>(device, lent);
+        return std::make_unique<CudaHost>(device, lent_context, lent_queue);
+    return std::make_unique<OpenclHost>(device, lent_context, lent_queue);
 }
 
 } // namespace
@@ -212,11 +214,19 @@ CurrentContext::~CurrentContext() {
 }
 
 std::unique_ptr<Host> Host::with_own_context(const Device &device) {
-    return make_host(device, {});
+    return make_host(device);
+}
+
+std::unique_ptr<Host> Host::with_own_queue(const Device &device) {
+    static auto &owners = *new std::map<std::string, std::unique_ptr<Host>>; // the drivers may be gone at exit
+    std::unique_ptr<Host> &owner = owners[device.info().id];
+    if (!owner)
+        owner = make_host(device);
+    return make_host(device, owner->context);
 }
 
 std::unique_ptr<Host> Host::borrowing(const Queue &queue) {
-    return make_host(queue.device(), queue);
+    return make_host(queue.device(), queue.context().native(), queue.native());
 }
 
 } // namespace hotkern::test

@@ -39,6 +39,9 @@ class Host {
 public:
     static std::unique_ptr<Host> with_own_context(const Device &device);
 
+    /// With a queue and memory of its own. A GPU takes seconds to make a context, so these share one for each device.
+    static std::unique_ptr<Host> with_own_queue(const Device &device);
+
     /// Works in hotkern's context and on its queue.
     static std::unique_ptr<Host> borrowing(const Queue &queue);
 

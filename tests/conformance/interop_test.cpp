@@ -17,8 +17,8 @@ protected:
         return Program(its.context(), source(basic_kernels)).kernel(name);
     }
 
-    const std::unique_ptr<Host> host = Host::with_own_context(device);
-    const NativeHandle memory = host->allocate(2);
+    std::unique_ptr<Host> host = Host::with_own_queue(device);
+    NativeHandle memory = host->allocate(2);
 };
 HOTKERN_TEST_ON_EVERY_DEVICE(Borrowing);
 
@@ -33,6 +33,8 @@ TEST_P(Borrowing, GivesBackTheSameHandles) {
 }
 
 TEST_P(Borrowing, LaunchesAlternateWithTheHostsAndItsHandlesStayGood) {
+    host = Host::with_own_context(device);
+    memory = host->allocate(2);
     const Artifact artifact = compile(device, source(basic_kernels));
     const NativeHandle hosts_scale = host->function(host->load(artifact.binary()), artifact.symbol("scale"));
     host->fill(memory, 2, 1);

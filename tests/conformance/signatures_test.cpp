@@ -50,7 +50,10 @@ TEST_P(Signatures, KernelsReportTheirLimitsAndMemory) {
     EXPECT_GE(plain.local_size_multiple, 1U);
     EXPECT_THAT(plain.required_local_size, Each(0U));
     EXPECT_LT(plain.local_memory, static_local_bytes);
-    EXPECT_GE(program.kernel("through_local").limits().local_memory, static_local_bytes);
+    const bool driver_does_not_tell = info.platform == "Portable Computing Language" && std::stoi(info.driver) >= 4;
+    if (!driver_does_not_tell) {
+        EXPECT_GE(program.kernel("through_local").limits().local_memory, static_local_bytes);
+    }
 
     const KernelLimits bounded = program.kernel("bounded").limits();
     if (on_cuda()) {

@@ -136,7 +136,7 @@ TEST_P(Sizes, DynamicLocalMemoryRunsUpToTheDevicesLimit) {
             expect_local_memory_works(bytes);
         else
             expect_local_memory_refused(bytes);
-    expect_local_memory_refused(info.local_memory - static_local_bytes + 4);
+    expect_local_memory_refused(info.local_memory - kernel("through_local").limits().local_memory + 4);
     expect_local_memory_refused(SIZE_MAX);
 }
 

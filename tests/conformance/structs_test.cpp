@@ -139,15 +139,15 @@ TEST_P(Structs, AFloat3MemberAgreesOrIsNamed) {
     with_program([&](const Program &program) {
         const Kernel read_ray = program.kernel("read_ray");
         Array<float> sum{queue, 1};
-        const auto check = [&](auto right, auto wrong) {
+        const auto check = [&](auto right, auto wrong, const char *first_difference) {
             read_ray(queue, one, sum, right);
             EXPECT_THAT(sum.to_host(queue), ElementsAre(43));
-            EXPECT_THAT(refusal([&] { read_ray(queue, one, sum, wrong); }), mentions("origin"));
+            EXPECT_THAT(refusal([&] { read_ray(queue, one, sum, wrong); }), mentions(first_difference));
         };
         if (on_cuda())
-            check(cuda_style::Ray{{1, 2, 3}, 40}, opencl_style::Ray{});
+            check(cuda_style::Ray{{1, 2, 3}, 40}, opencl_style::Ray{}, "reach");
         else
-            check(opencl_style::Ray{{1, 2, 3}, 40}, cuda_style::Ray{});
+            check(opencl_style::Ray{{1, 2, 3}, 40}, cuda_style::Ray{}, "origin");
     });
 }
 
