@@ -93,8 +93,16 @@ private:
     }
 
     const Context &context_for(Language language) {
-        if (!contexts_.contains(language))
-            contexts_.emplace(language, Context(flags_.devices(language)));
+        try {
+            if (!contexts_.contains(language))
+                contexts_.emplace(language, Context(flags_.devices(language)));
+        } catch (const DeviceError &error) {
+            if (language != Language::cuda)
+                throw;
+            throw DeviceError(
+                fmt::format("{}\nTo compile with no GPU, name its architecture: --target sm_90", error.what()),
+                error.code());
+        }
         return contexts_.at(language);
     }
 

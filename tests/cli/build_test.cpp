@@ -95,7 +95,7 @@ TEST_F(BuildCommand, CompilesForSeveralTargetsWithNoGpu) {
     EXPECT_THAT(build({"a.cu", "--instance", "set<float>", "--target", "sm_90"}, no_gpu).out,
                 testing::StartsWith("a.cu for sm_90: hit"));
     EXPECT_TRUE(fails_with(build({"a.cu", "--target", "sm_1"}, no_gpu), 1, "sm_1"));
-    EXPECT_TRUE(fails_with(build({"a.cu"}, no_gpu), 1, "CUDA"));
+    EXPECT_TRUE(fails_with(build({"a.cu"}, no_gpu), 1, "--target sm_90"));
 }
 
 } // namespace
