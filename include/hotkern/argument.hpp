@@ -177,22 +177,30 @@ inline constexpr bool is_const_memory<NativeBuffer<T>> = std::is_const_v<T>;
 template <class T>
 inline constexpr bool is_const_memory<const NativeBuffer<T>> = std::is_const_v<T>;
 
-/// The result points into `value`, which must outlive it.
+/// `raw` then points into `value`, which must outlive it. It is filled in place, since GCC copies a returned one with
+/// loads that stall on the stores just made, at 5 ns an argument.
 template <class T>
-RawArgument erase(T &&value) {
+void erase_into(RawArgument &raw, T &&value) {
     using Bare = std::remove_cvref_t<T>;
-    if constexpr (std::is_same_v<Bare, Argument>)
-        return value.raw();
-    else {
+    if constexpr (std::is_same_v<Bare, Argument>) {
+        value.erase_into(raw);
+    } else {
         using How = Passing<Bare>;
-        RawArgument raw{
-            {}, &type_of<typename How::Element>(), How::passed, is_const_memory<std::remove_reference_t<T>>};
         if constexpr (std::is_pointer_v<decltype(How::source(value))>)
             raw.data = How::source(value);
         else
             raw.word = How::source(value);
-        return raw;
+        raw.type = &type_of<typename How::Element>();
+        raw.passed = How::passed;
+        raw.is_const = is_const_memory<std::remove_reference_t<T>>;
     }
+}
+
+template <class T>
+RawArgument erase(T &&value) {
+    RawArgument raw;
+    erase_into(raw, value);
+    return raw;
 }
 
 } // namespace detail
@@ -214,11 +222,14 @@ public:
     static Argument number(double value);
     static Argument number(double real, double imaginary);
 
-    detail::RawArgument raw() const {
-        detail::RawArgument raw = raw_;
+    // The rest is for hotkern's own layers.
+
+    detail::RawArgument raw() const { return detail::erase(*this); }
+
+    void erase_into(detail::RawArgument &raw) const {
+        raw = raw_;
         if (is_inline_)
             raw.data = bytes_;
-        return raw;
     }
 
     /// Takes a copy of what `raw` points to.

@@ -59,7 +59,7 @@ public:
     /// Returns at once. Throws ArgumentError, before anything runs, for an argument or size that does not fit.
     template <class... Arguments>
     void operator()(const Queue &queue, const Launch &launch, Arguments &&...arguments) const {
-        launch_raw(queue, launch, {detail::erase(detail::adapt(arguments))...});
+        launch_adapted(queue, launch, detail::adapt(arguments)...);
     }
 
     /// With a list that is put together at run time.
@@ -75,9 +75,12 @@ public:
     NativeHandle native(std::size_t device = 0) const;
 
 private:
-    void launch_raw(const Queue &queue, const Launch &launch,
-                    std::initializer_list<detail::RawArgument> arguments) const {
-        detail::launch(*this, queue, launch, arguments.begin(), arguments.size());
+    template <class... Arguments>
+    void launch_adapted(const Queue &queue, const Launch &launch, Arguments &&...arguments) const {
+        detail::RawArgument raw[sizeof...(Arguments) + 1];
+        [[maybe_unused]] detail::RawArgument *next = raw;
+        (detail::erase_into(*next++, arguments), ...);
+        detail::launch(*this, queue, launch, sizeof...(Arguments) != 0 ? raw : nullptr, sizeof...(Arguments));
     }
 };
 
