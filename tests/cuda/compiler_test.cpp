@@ -48,6 +48,16 @@ TEST_F(Compile, GivesTheSameCubinEachTime) {
     EXPECT_EQ(serialise(artifact), serialise(compile(text)));
 }
 
+TEST_F(Compile, TheShortCutForSmallKernelsChangesNothing) {
+    for (const char *text : {divide, "__global__ void k(float *y, cudaTextureObject_t t) { *y = tex1D<float>(t, 0); }",
+                             "#define JOIN(a, b) a##b\n__global__ void k(JOIN(cu, daError_t) *e) {}"}) {
+        CompileRequest request = request_for(text);
+        const std::string quick = serialise(compile(request));
+        request.options = {"--std=c++17"};
+        EXPECT_TRUE(serialise(compile(request)) == quick) << text;
+    }
+}
+
 TEST_F(Compile, ForNamedTargets) {
     const CompileRequest request =
         request_for("#ifndef __CUDA_ARCH_FEAT_SM90_ALL\n#error plain\n#endif\n__global__ void k() {}");

@@ -53,6 +53,18 @@ TEST_F(Signatures, TellNumbers) {
                             "i64 l", "f32 m", "f64 n", "i32 o", "u8 p", "u16 q"));
 }
 
+TEST_F(Signatures, OfNumbersAreTheSameWithAndWithoutTheTemplates) {
+    const std::string text =
+        "__global__ void k(bool a, char b, signed char c, unsigned char d, short e, unsigned short f, "
+        "const int g, unsigned h, long i, size_t j, long long l, unsigned long long m, float n, "
+        "double o, void *p, const volatile float *q, const void *__restrict__ r) {}";
+    Artifact with = compile(text + "__global__ void other(float2 v) {}");
+    Artifact without = compile(text);
+    EXPECT_EQ(serialise({.kernels = {kernel_named(with, "k")}}), serialise({.kernels = without.kernels}));
+    EXPECT_THAT(spell(compile("#define size_t int2\n__global__ void k(size_t v, int **p) {}")),
+                ElementsAre("k: vector(i32x2 8/8) v, u64 *p"));
+}
+
 TEST_F(Signatures, TellPointersAndStructs) {
     const Artifact artifact = compile(R"(
         struct Opaque;

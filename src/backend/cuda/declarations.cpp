@@ -75,6 +75,26 @@ Words kernel_markers(const std::vector<Macro> &macros) {
     return markers;
 }
 
+bool belongs_to_number_type(std::string_view word) {
+    const std::string_view stem = word.substr(word.starts_with('u') ? 1 : 0);
+    return is_type_keyword(stem) ||
+           is_among(word, {"const", "volatile", "unsigned", "__restrict__", "std", "size_t"}) ||
+           (stem.starts_with("int") && stem.ends_with("_t"));
+}
+
+/// The macros that give nothing, or only parts of a number's type.
+Words number_macros(const std::vector<Macro> &macros) {
+    Words words;
+    for (Macro macro : macros) {
+        Token token;
+        while ((token = macro.body.next()) && belongs_to_number_type(token.text)) {
+        }
+        if (!token)
+            words.insert(macro.name);
+    }
+    return words;
+}
+
 /// Reads up to the closing parenthesis. A directive among the parameters makes all names unsure.
 std::vector<std::string> read_parameter_names(Tokens &tokens) {
     std::vector<std::string> names;
@@ -118,8 +138,8 @@ std::vector<std::string> read_parameter_names(Tokens &tokens) {
 
 class DeclarationReader {
 public:
-    DeclarationReader(const Words &markers, Declarations &found, const Macro *macro = nullptr)
-        : markers_(markers), found_(found), macro_(macro) {}
+    DeclarationReader(const Words &markers, const Words &numbers, Declarations &found, const Macro *macro = nullptr)
+        : markers_(markers), numbers_(numbers), found_(found), macro_(macro) {}
 
     void read(Tokens tokens) {
         bool is_template = false;
@@ -159,6 +179,14 @@ private:
             found_.namespaces.push_back(scope());
     }
 
+    bool are_numbers(Tokens list, const std::vector<std::string> &names) const {
+        for (Token token; (token = list.next()) && token != ")";)
+            if (token != "," && token != "*" && token != ":" && !belongs_to_number_type(token.text) &&
+                !numbers_.contains(token.text) && std::find(names.begin(), names.end(), token.text) == names.end())
+                return false;
+        return true;
+    }
+
     /// The kernel's name is the last word before a parenthesis that is followed by the body or a semicolon.
     void read_kernel(Tokens &tokens, bool is_template) {
         Declaration kernel{scope(),
@@ -175,9 +203,11 @@ private:
                 word.resize(previous == "#" ? word.size() : 0);
                 word += macro_ != nullptr && macro_->parameters.contains(token.text) ? "*" : token.text;
             } else if (token == "(") {
+                const Tokens list = ahead;
                 std::vector<std::string> names = read_parameter_names(ahead);
                 if (previous.kind == Token::Kind::word && !is_attribute(word) && word != "noexcept") {
                     kernel.name = word;
+                    kernel.takes_only_numbers = are_numbers(list, names);
                     kernel.parameters = std::move(names);
                 }
             }
@@ -193,6 +223,7 @@ private:
     static constexpr const char *unnamed = "?";
 
     const Words &markers_;
+    const Words &numbers_;
     Declarations &found_;
     const Macro *macro_;
     std::vector<std::string> scopes_; ///< One for each open brace; empty unless it is a namespace's
@@ -243,13 +274,14 @@ Declarations find_declarations(const CompileRequest &request) {
         if (support::contains(text, "define"))
             collect_macros(text, macros);
     const Words markers = kernel_markers(macros);
+    const Words numbers = number_macros(macros);
 
     Declarations found;
     for (const std::string_view text : texts)
         if (std::any_of(markers.begin(), markers.end(), [&](auto marker) { return support::contains(text, marker); }))
-            DeclarationReader(markers, found).read(Tokens(text));
+            DeclarationReader(markers, numbers, found).read(Tokens(text));
     for (const Macro &macro : macros)
-        DeclarationReader(markers, found, &macro).read(macro.body);
+        DeclarationReader(markers, numbers, found, &macro).read(macro.body);
     std::sort(found.namespaces.begin(), found.namespaces.end());
     found.namespaces.erase(std::unique(found.namespaces.begin(), found.namespaces.end()), found.namespaces.end());
     return found;

@@ -12,6 +12,7 @@ struct Declaration {
     bool is_in_macro = false;
     bool is_in_unnamed_namespace = false;
     std::vector<std::string> parameters; ///< Names; empty where there is none
+    bool takes_only_numbers = false;     ///< And pointers to them, by the look of it
 
     std::string qualified() const { return scope.empty() ? name : scope + "::" + name; }
 };

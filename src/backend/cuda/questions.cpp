@@ -78,13 +78,14 @@ template <class T, class... A> struct At<L<T, A...>, 0> : Is<T> {};
 template <class T, class... A, U K> struct At<L<T, A...>, K> : At<L<A...>, K - 1> {};
 template <class T, U K> struct Field : Is<N<K, Facts<T>::size, Facts<T>::align, Facts<T>::shape>> {};
 }
-template <class> __global__ void __hotkern_tell();
 template <class T> using __hotkern_names = typename __hotkern::Kernel<T>::names;
 template <class T> using __hotkern_facts = typename __hotkern::Kernel<T>::facts;
 template <class T, __hotkern::U K> using __hotkern_at = typename __hotkern::At<__hotkern_names<T>, K>::t;
 template <class T> using __hotkern_name = __hotkern::L<typename __hotkern::Bare<T>::t>;
 template <class T, __hotkern::U K> using __hotkern_field = typename __hotkern::Field<typename __hotkern::Bare<T>::t, K>::t;
 )";
+
+constexpr std::string_view teller = "template <class> __global__ void __hotkern_tell();\n";
 
 constexpr std::uint32_t pointer_flag = 256;
 constexpr std::uint32_t const_flag = 512;
@@ -169,6 +170,56 @@ Type type_from(std::uint32_t size, std::uint32_t alignment, std::uint32_t flags,
     return as(lanes != 0 && is_vector_name(name, lanes) ? TypeKind::vector : TypeKind::structure, scalar, lanes);
 }
 
+/// From its demangled type, such as "float const*". Empty unless that is a number or points to one.
+std::optional<Parameter> number_parameter(std::string_view type) {
+    struct Number {
+        std::string_view name;
+        Scalar scalar;
+        std::uint32_t size;
+    };
+    constexpr Number numbers[] = {{"void", Scalar::none, 0},
+                                  {"bool", Scalar::boolean, 1},
+                                  {"char", Scalar::i8, 1},
+                                  {"signed char", Scalar::i8, 1},
+                                  {"unsigned char", Scalar::u8, 1},
+                                  {"short", Scalar::i16, 2},
+                                  {"unsigned short", Scalar::u16, 2},
+                                  {"int", Scalar::i32, 4},
+                                  {"unsigned int", Scalar::u32, 4},
+                                  {"long", Scalar::i64, 8},
+                                  {"unsigned long", Scalar::u64, 8},
+                                  {"long long", Scalar::i64, 8},
+                                  {"unsigned long long", Scalar::u64, 8},
+                                  {"float", Scalar::f32, 4},
+                                  {"double", Scalar::f64, 8}};
+    const auto take = [&](std::string_view end) {
+        const bool is_there = type.ends_with(end);
+        type.remove_suffix(is_there ? end.size() : 0);
+        return is_there;
+    };
+    const ParameterKind kind = take("*") ? ParameterKind::buffer : ParameterKind::value;
+    take(" volatile");
+    const bool is_const = take(" const");
+    for (const auto &[name, scalar, size] : numbers)
+        if (type == name)
+            return Parameter{"", kind, is_const, size != 0 ? Type{TypeKind::scalar, scalar, 1, size, size} : Type{},
+                             std::string(name)};
+    return {};
+}
+
+std::optional<std::vector<Parameter>> number_parameters(const std::string &lowered) {
+    const std::string text = demangle(lowered); // void __hotkern_tell<void (float*, int)>()
+    const std::size_t open = text.find('(') + 1;
+    std::vector<Parameter> parameters;
+    for (const std::string &type : split_list(std::string_view(text).substr(open, text.find(')') - open))) {
+        std::optional<Parameter> parameter = number_parameter(type);
+        if (!parameter)
+            return {};
+        parameters.push_back(std::move(*parameter));
+    }
+    return parameters;
+}
+
 } // namespace
 
 bool mentions_questions(std::string_view log) {
@@ -179,13 +230,19 @@ std::string_view question_templates() {
     return templates;
 }
 
-std::size_t Questions::about_parameters(const std::string &function_type) {
+std::size_t Questions::about_parameters(const std::string &function_type, Expect expect) {
+    if (expect == Expect::numbers) {
+        expressions_.push_back(telling(function_type));
+        return expressions_.size() - 1;
+    }
+    needs_templates_ = true;
     expressions_.push_back(telling("__hotkern_facts<" + function_type + " >"));
     expressions_.push_back(telling("__hotkern_names<" + function_type + " >"));
     return expressions_.size() - 2;
 }
 
 std::size_t Questions::about_members(const std::string &type, const std::vector<std::string> &members) {
+    needs_templates_ = true;
     const std::size_t ticket = expressions_.size();
     const std::string alias = fmt::format("__hotkern_struct_{}", ticket);
     declarations_.insert(fmt::format("using {} = {};\n", alias, type));
@@ -197,7 +254,7 @@ std::size_t Questions::about_members(const std::string &type, const std::vector<
     return ticket;
 }
 
-std::size_t Questions::about_possible_kernel(const std::string &scope, const std::string &name) {
+std::size_t Questions::about_possible_kernel(const std::string &scope, const std::string &name, Expect expect) {
     // A qualified name finds what a using-directive brings in only if its own namespace has nothing of that name.
     std::string stand_in =
         fmt::format("namespace __hotkern_none {{ enum {{ {} }}; }} using namespace __hotkern_none;", name);
@@ -206,7 +263,7 @@ std::size_t Questions::about_possible_kernel(const std::string &scope, const std
         if (!part->empty())
             stand_in = fmt::format("namespace {} {{ {} }}", *part, stand_in);
     declarations_.insert(stand_in + '\n');
-    return about_parameters(fmt::format("decltype(::{}{}{})", scope, scope.empty() ? "" : "::", name));
+    return about_parameters(fmt::format("decltype(::{}{}{})", scope, scope.empty() ? "" : "::", name), expect);
 }
 
 std::string Questions::parameter_type(const std::string &kernel, std::size_t parameter) {
@@ -214,14 +271,17 @@ std::string Questions::parameter_type(const std::string &kernel, std::size_t par
 }
 
 std::string Questions::text() const {
-    static const std::string *const guarded = new std::string(apart_from_macros(std::string(templates)));
-    std::string text = *guarded;
+    std::string text(teller);
+    if (needs_templates_)
+        text += apart_from_macros(std::string(templates));
     for (const std::string &declaration : declarations_)
         text += declaration;
     return text;
 }
 
 std::optional<std::vector<Parameter>> read_parameters(const Answers &answers, std::size_t ticket) {
+    if (support::contains(answers[ticket], "__hotkern_tellIF")) // the argument is a function's type
+        return number_parameters(answers[ticket]);
     const std::vector<std::uint32_t> numbers = numbers_in(answers[ticket]);
     if (numbers.empty() || numbers.size() != 1 + 3 * std::size_t{numbers[0]})
         return {};

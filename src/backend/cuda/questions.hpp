@@ -22,12 +22,17 @@ std::string_view question_templates();
 
 class Questions {
 public:
+    /// The templates add a tenth to a small kernel's compile. Numbers need none, since their names say it all; if the
+    /// parameters turn out to be anything else, there is no answer.
+    enum class Expect { numbers, anything };
+
     /// Each returns a ticket for the answer. `function_type` and `type` are C++.
-    std::size_t about_parameters(const std::string &function_type);
+    std::size_t about_parameters(const std::string &function_type, Expect expect = Expect::anything);
     std::size_t about_members(const std::string &type, const std::vector<std::string> &members);
 
     /// The name need not be declared: there are then no parameters to tell.
-    std::size_t about_possible_kernel(const std::string &scope, const std::string &name);
+    std::size_t about_possible_kernel(const std::string &scope, const std::string &name,
+                                      Expect expect = Expect::anything);
 
     /// The struct that a kernel's parameter is or points to, as C++.
     static std::string parameter_type(const std::string &kernel, std::size_t parameter);
@@ -41,6 +46,7 @@ public:
 private:
     std::vector<std::string> expressions_;
     std::set<std::string> declarations_;
+    bool needs_templates_ = false;
 };
 
 using Answers = std::vector<std::string>;

@@ -151,6 +151,9 @@ void tell_overloads_apart(std::vector<FoundKernel> &kernels) {
 
 SignatureFinder::SignatureFinder(const CompileRequest &request)
     : request_(request), declarations_(find_declarations(request)) {
+    const bool are_all_numbers = std::all_of(declarations_.kernels.begin(), declarations_.kernels.end(),
+                                             [](const Declaration &kernel) { return kernel.takes_only_numbers; });
+    const auto expect = are_all_numbers ? Questions::Expect::numbers : Questions::Expect::anything;
     std::set<std::string> done;
     for (const Declaration &kernel : declarations_.kernels)
         if (kernel.is_template) // `decltype` cannot name it, nor a function that it overloads
@@ -161,8 +164,8 @@ SignatureFinder::SignatureFinder(const CompileRequest &request)
         // A stand-in would be as near as a kernel in an unnamed namespace, and make its name ambiguous.
         guesses_.push_back({kernel.qualified(), kernel.name,
                             kernel.is_in_unnamed_namespace
-                                ? questions_.about_parameters("decltype(::" + kernel.qualified() + ')')
-                                : questions_.about_possible_kernel(kernel.scope, kernel.name)});
+                                ? questions_.about_parameters("decltype(::" + kernel.qualified() + ')', expect)
+                                : questions_.about_possible_kernel(kernel.scope, kernel.name, expect)});
     }
     for (const std::string &instance : request.instances)
         guesses_.push_back({instance, "", questions_.about_parameters("decltype(" + instance + ')')});

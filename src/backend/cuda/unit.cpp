@@ -23,6 +23,19 @@ bool must_follow_built_in_header(const Define &define) {
            (name.size() <= 2 || std::any_of(name.begin(), name.end(), [](char c) { return c >= 'a' && c <= 'z'; }));
 }
 
+/// Whether a word may belong to what NVRTC's --minimal leaves out: textures, surfaces and the runtime's API.
+bool needs_full_built_in_header(std::string_view text) {
+    Tokens tokens(text, Tokens::Directives::as_tokens);
+    for (Token previous, token; (token = tokens.next()); previous = token) {
+        if (token == "<" && previous == "include")
+            return true;
+        for (const std::string_view start : {"cuda", "CU", "tex", "surf", "__CUDACC_RTC_MINIMAL", "__CUDART"})
+            if (token.text.starts_with(start))
+                return true;
+    }
+    return false;
+}
+
 } // namespace
 
 Unit::Unit(const CompileRequest &request, const Toolkit &toolkit, const Target &target)
@@ -136,6 +149,22 @@ void Unit::add_options(const Target &target) {
         options.push_back("--include-path=" + folder);
 }
 
+/// --minimal takes a sixth off a small kernel's compile.
+bool Unit::may_be_minimal() const {
+    constexpr std::size_t small = 64 << 10;
+    std::vector<std::string_view> texts{job_.main.text};
+    for (const Job::File &header : job_.headers)
+        if (header_names_.contains(header.name) || !is_standard_header(header.name))
+            texts.emplace_back(header.text);
+    for (const Define &define : request_.defines)
+        texts.emplace_back(define.value);
+    std::size_t bytes = 0;
+    for (const std::string_view text : texts)
+        if ((bytes += text.size()) > small || needs_full_built_in_header(text))
+            return false;
+    return toolkit_.version >= 12040 && request_.options.empty() && !has_computed_include_;
+}
+
 Job Unit::job_for(const Questions &questions, const std::string &questions_text) const {
     Job job = job_;
     job.names = questions.expressions();
@@ -150,6 +179,12 @@ Output Unit::build(const Questions &questions) const {
     const std::string text = questions.text();
     Job job = job_for(questions, text);
     job.names.insert(job.names.end(), request_.instances.begin(), request_.instances.end());
+    if (may_be_minimal()) {
+        job.options.emplace_back("--minimal");
+        if (Output output = nvrtc_.run(job); output.succeeded)
+            return output;
+        job.options.pop_back();
+    }
     std::optional<Output> output = run_precompiled(nvrtc_, job, prefix_, Precompile::if_it_pays);
     return output ? std::move(*output) : nvrtc_.run(job);
 }

@@ -29,6 +29,7 @@ private:
     void add_headers();
     void include_first(const char *name, const std::string &text);
     const char *prepared(const std::string &text);
+    bool may_be_minimal() const;
     bool has_option(std::initializer_list<std::string_view> names) const;
     Job job_for(const Questions &questions, const std::string &questions_text) const;
 
