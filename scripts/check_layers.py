@@ -50,7 +50,7 @@ LAYERS = {
     "cli/system.cpp": Layer((PUBLIC, "cli/"), uses_os=True),
     "python/": Layer((PUBLIC, "src/trace/"), None, uses_os=True),
     "examples/": Layer((PUBLIC,), None, uses_os=True),
-    "bench/": Layer((PUBLIC,), None, uses_os=True),
+    "bench/": Layer((PUBLIC, "examples/traced/"), None, uses_os=True),
 }
 
 OS_HEADER = re.compile(

@@ -3,6 +3,7 @@
 // Kernels written as C++ functions. Opt-in, so that the main header stays light.
 
 #include <hotkern/hotkern.hpp>
+#include <hotkern/trace/algorithms.hpp>
 #include <hotkern/trace/control.hpp>
 #include <hotkern/trace/function.hpp>
 #include <hotkern/trace/kernel.hpp>

@@ -102,7 +102,7 @@ std::shared_ptr<Variant> build_variant(const KernelOptions &options, std::shared
     variant->key = call.key;
     variant->tags.assign(call.tags().begin(), call.tags().end());
     variant->cover = graph.cover;
-    variant->context = context;
+    variant->context = Access::shared(context);
     variant->check_nodes = printed.check_nodes;
     for (const trace::Slot &slot : printed.parameters)
         if (slot.fill == Fill::value)

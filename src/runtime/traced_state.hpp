@@ -78,7 +78,7 @@ struct Variant {
     std::vector<Filler> fillers;
     Kernel kernel;
     Program program;
-    Context context;
+    std::shared_ptr<detail::ContextState> context; ///< Keeps the address in `key` from being used again
     std::shared_ptr<const Trace> trace;
     std::vector<trace::Id> check_nodes;
 };

@@ -109,7 +109,8 @@ void Printer::print_body(std::uint32_t function) {
 }
 
 void Printer::emit(const std::string &text, Id node) {
-    for (const std::string_view piece : support::split(text + '\n', '\n'))
+    const std::string lines = text + '\n';
+    for (const std::string_view piece : support::split(lines, '\n'))
         finished_.push_back({std::string(piece), node});
     finished_.pop_back();
 }

@@ -10,6 +10,13 @@
 
 namespace hotkern::trace {
 
+namespace {
+
+/// In the order of WorkItem.
+constexpr const char *work_item_names[] = {"global_", "local_", "group_", "global_size_", "local_size_", "groups_"};
+
+} // namespace
+
 void Printer::line(const std::string &text, Id node) {
     Routine &routine = routines_[function_];
     if (printed_.first_double == none && dialect_.uses_double())
@@ -63,7 +70,11 @@ void Printer::print_definition(Id id) {
     }
     Binding binding{};
     const std::string value = spell(id, binding);
-    line("const " + type + ' ' + give_name(id, node.op == Op::work_item ? "id" : "t") + " = " + value + ';', id);
+    if (node.op == Op::work_item && node.name == 0)
+        words_[id] = names_.like(work_item_names[node.variant] + std::string(1, "xyz"[node.payload]));
+    else
+        give_name(id, "t");
+    line("const " + type + ' ' + words_[id] + " = " + value + ';', id);
 }
 
 void Printer::print_branching_value(Id id) {

@@ -33,10 +33,10 @@ class Callback;
 template <class Result, class... Parameters>
 class Callback<Result(Parameters...)> {
 public:
-    template <class Callable, std::enable_if_t<!std::is_same_v<Callable, Callback>, int> = 0>
+    template <class Callable, std::enable_if_t<std::is_invocable_r_v<Result, const Callable &, Parameters...>, int> = 0>
     Callback(const Callable &callable)
         : callable_(&callable), call_([](const void *self, Parameters... arguments) -> Result {
-              return (*static_cast<const Callable *>(self))(arguments...);
+              return static_cast<Result>((*static_cast<const Callable *>(self))(arguments...));
           }) {}
 
     Result operator()(Parameters... arguments) const { return call_(callable_, arguments...); }

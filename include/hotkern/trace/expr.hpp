@@ -216,7 +216,10 @@ public:
         detail::assign(place(), value);
         return *this;
     }
-    Var &operator=(const Var &other) { // NOLINT(bugprone-unhandled-self-assignment)
+    // A plain copy assignment would compete for every value, since each converts to a Var.
+    Var &operator=(const volatile Var &) = delete;
+    template <class Other>
+    Var &operator=(const Var<Other> &other) {
         detail::assign(place(), {other, {}});
         return *this;
     }

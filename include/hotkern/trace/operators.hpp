@@ -62,22 +62,33 @@ HOTKERN_DETAIL_BINARY(>, greater)
 HOTKERN_DETAIL_BINARY(>=, greater_equal)
 HOTKERN_DETAIL_BINARY(==, equal)
 HOTKERN_DETAIL_BINARY(!=, not_equal)
-// What only the right side reads is read under the guard. A right side with statements must be a lambda.
-HOTKERN_DETAIL_BINARY(&&, logical_and)
-HOTKERN_DETAIL_BINARY(||, logical_or)
 
+// What only the right side reads is read under the guard. A right side with statements must be a lambda. These are
+// templates so that they beat the built-in operators, which could reach the conversion to bool.
+#define HOTKERN_DETAIL_LOGICAL(symbol, name)                                                                           \
+    template <AnyTraced Left>                                                                                          \
+    Expr operator symbol(Left &&left, const Operand &right) {                                                          \
+        return apply(Operator::name, {std::forward<Left>(left), right.where}, right);                                  \
+    }                                                                                                                  \
+    template <AnyTraced Left>                                                                                          \
+    Expr operator symbol(Left &&left, bool right) {                                                                    \
+        return apply(Operator::name, {std::forward<Left>(left), {}}, {right, {}});                                     \
+    }                                                                                                                  \
+    template <AnyTraced Right>                                                                                         \
+    Expr operator symbol(bool left, Right &&right) {                                                                   \
+        return apply(Operator::name, {left, {}}, {std::forward<Right>(right), {}});                                    \
+    }                                                                                                                  \
+    template <AnyTraced Left, class Right, std::enable_if_t<std::is_invocable_r_v<Expr, const Right &>, int> = 0>      \
+    Expr operator symbol(Left &&left, const Right &right) {                                                            \
+        return short_circuit(Operator::name, {std::forward<Left>(left), {}}, right);                                   \
+    }
+
+HOTKERN_DETAIL_LOGICAL(&&, logical_and)
+HOTKERN_DETAIL_LOGICAL(||, logical_or)
+
+#undef HOTKERN_DETAIL_LOGICAL
 #undef HOTKERN_DETAIL_COMPOUND
 #undef HOTKERN_DETAIL_BINARY
-
-template <class Right, std::enable_if_t<std::is_invocable_r_v<Expr, const Right &>, int> = 0>
-Expr operator&&(const Operand &left, const Right &right) {
-    return short_circuit(Operator::logical_and, left, right);
-}
-
-template <class Right, std::enable_if_t<std::is_invocable_r_v<Expr, const Right &>, int> = 0>
-Expr operator||(const Operand &left, const Right &right) {
-    return short_circuit(Operator::logical_or, left, right);
-}
 
 inline Expr operator+(const Operand &operand) {
     return Expr(operand.ref, operand.origin);
@@ -91,8 +102,9 @@ inline Expr operator~(const Operand &operand) {
     return apply(Operator::bit_not, operand);
 }
 
-inline Expr operator!(const Operand &operand) {
-    return apply(Operator::logical_not, operand);
+template <AnyTraced Value>
+Expr operator!(Value &&operand) {
+    return apply(Operator::logical_not, {std::forward<Value>(operand), {}});
 }
 
 /// Adds or subtracts one, and returns the value before or after.

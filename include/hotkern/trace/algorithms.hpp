@@ -1,0 +1,185 @@
+#pragma once
+
+#include <hotkern/trace/kernel.hpp>
+
+#include <cstddef>
+#include <type_traits>
+#include <utility>
+
+// Ready-made kernels. Their arrays have one shape and any strides. The user's function gets an element of each array,
+// and every other argument as a kernel would.
+
+namespace hotkern {
+
+namespace detail {
+
+struct FoldState;
+
+/// Throws ArgumentError unless there is an array and all have one shape. Returns their size.
+HOTKERN_API std::size_t common_size(const char *operation, TracedArguments arguments);
+
+struct FoldCall {
+    TracedArguments arguments;
+    /// The value to fold, from one Ref for each argument, an array's being its element.
+    Callback<Ref(Refs)> transform;
+    Callback<Ref(Ref, Ref)> combine;
+};
+
+/// A reduction or a scan with its types erased. It keeps a little memory for each queue. Safe to share among threads.
+class HOTKERN_API Fold : public Handle<FoldState> {
+public:
+    /// `identity` gives the type in which values are combined. Of the options' sizes only `local` counts.
+    Fold(const Argument &identity, const KernelOptions &options, const Location &where);
+
+    /// Waits, and writes the result to `host`.
+    void reduce(const Queue &queue, void *host, const FoldCall &call) const;
+    /// Returns at once. `out` has one element.
+    void reduce(const Queue &queue, const RawArgument &out, const FoldCall &call) const;
+    void scan(const Queue &queue, const RawArgument &out, bool is_inclusive, const FoldCall &call) const;
+};
+
+struct Unchanged {
+    template <class... Values>
+    Expr operator()(const Expr &value, const Values &...) const {
+        static_assert(sizeof...(Values) == 0, "hotkern: with several arguments, give a function that makes one value "
+                                              "of them: hk::reduce(std::plus{}, 0.0f, std::multiplies{})");
+        return value;
+    }
+};
+
+template <class T>
+decltype(auto) as_item(const T &argument, [[maybe_unused]] Ref ref) {
+    if constexpr (Specialises<T>)
+        return Specialising<T>::host(argument);
+    else
+        return Expr(ref);
+}
+
+template <class T>
+decltype(auto) item_at(const T &argument, [[maybe_unused]] const Expr &index) {
+    if constexpr (std::is_same_v<T, ArrayRef>)
+        return Expr(argument[index]);
+    else
+        return argument;
+}
+
+template <class T>
+TracedArgument shape_of([[maybe_unused]] const T &argument) {
+    if constexpr (std::is_base_of_v<ViewHandle, T>)
+        return {erase(argument)};
+    else
+        return {.role = Role::constant};
+}
+
+template <class Combine, class Transform>
+class Folding {
+public:
+    Folding(Combine combine, Transform transform, Fold fold)
+        : combine_(std::move(combine)), transform_(std::move(transform)), fold_(std::move(fold)) {}
+
+protected:
+    template <class Use, class... Arguments>
+    void erased(const Use &use, const Arguments &...arguments) const {
+        erased_at(use, std::index_sequence_for<Arguments...>(), adapt(arguments)...);
+    }
+
+private:
+    template <class Use, std::size_t... Position, class... Arguments>
+    void erased_at(const Use &use, std::index_sequence<Position...>, const Arguments &...arguments) const {
+        const TracedArgument all[] = {TracedAs<Arguments>::erased(arguments)...};
+        use(fold_,
+            FoldCall{all, [&](Refs refs) { return Operand(transform_(as_item(arguments, refs[Position])...), {}).ref; },
+                     [&](Ref a, Ref b) { return Operand(combine_(Expr(a), Expr(b)), {}).ref; }});
+    }
+
+    Combine combine_;
+    Transform transform_;
+    Fold fold_;
+};
+
+} // namespace detail
+
+/// A kernel that is called as `(queue, out, arguments...)` and sets each `out[i]` to the function's result.
+template <class Function>
+auto map(Function function, KernelOptions options = {}, detail::Location at = detail::Location::here()) {
+    options.name = options.name.empty() ? "map" : options.name;
+    const auto body = [function, at](const ArrayRef &out, const auto &...arguments) {
+        const Expr i = global_id(0, at);
+        out[{i, at}] = detail::Operand(function(detail::item_at(arguments, i)...), at);
+    };
+    return kernel(body, std::move(options), at).with_sizes([](const auto &...arguments) {
+        const detail::TracedArgument all[] = {detail::shape_of(arguments)...};
+        detail::common_size("map", all);
+        return Launch{};
+    });
+}
+
+/// What `reduce` returns.
+template <class T, class Combine, class Transform>
+class Reduction : public detail::Folding<Combine, Transform> {
+public:
+    using detail::Folding<Combine, Transform>::Folding;
+
+    /// Waits for the result.
+    template <class... Arguments>
+    T operator()(const Queue &queue, const Arguments &...arguments) const {
+        T result{};
+        this->erased([&](const detail::Fold &fold, const detail::FoldCall &call) { fold.reduce(queue, &result, call); },
+                     arguments...);
+        return result;
+    }
+
+    /// Returns at once, and leaves the result in `out`, which has one element.
+    template <class Out, class... Arguments>
+    void into(const Queue &queue, Out &&out, const Arguments &...arguments) const {
+        this->erased([&](const detail::Fold &fold,
+                         const detail::FoldCall &call) { fold.reduce(queue, detail::erase(out), call); },
+                     arguments...);
+    }
+};
+
+/// `hk::reduce(std::plus{}, 0.0f)(queue, x)`. `combine` must be associative and commutative, and leave a value as it is
+/// when given `identity`, whose type the result has. On one device the result is the same at every call.
+template <class T, class Combine, class Transform = detail::Unchanged>
+Reduction<T, Combine, Transform> reduce(Combine combine, const T &identity, Transform transform = {},
+                                        const KernelOptions &options = {},
+                                        detail::Location at = detail::Location::here()) {
+    return {std::move(combine), std::move(transform), {identity, options, at}};
+}
+
+/// What `scan` returns. Both ways return at once, go in row-major order, and may write over their input.
+template <class Combine, class Transform>
+class Scan : public detail::Folding<Combine, Transform> {
+public:
+    using detail::Folding<Combine, Transform>::Folding;
+
+    /// `out[i]` combines the values up to and with the i-th.
+    template <class Out, class... Arguments>
+    void inclusive(const Queue &queue, Out &&out, const Arguments &...arguments) const {
+        run(queue, detail::erase(out), true, arguments...);
+    }
+
+    /// `out[i]` combines the values before the i-th.
+    template <class Out, class... Arguments>
+    void exclusive(const Queue &queue, Out &&out, const Arguments &...arguments) const {
+        run(queue, detail::erase(out), false, arguments...);
+    }
+
+private:
+    template <class... Arguments>
+    void run(const Queue &queue, const detail::RawArgument &out, bool is_inclusive,
+             const Arguments &...arguments) const {
+        this->erased(
+            [&](const detail::Fold &fold, const detail::FoldCall &call) { fold.scan(queue, out, is_inclusive, call); },
+            arguments...);
+    }
+};
+
+/// As `reduce`, but `combine` need not be commutative.
+template <class T, class Combine, class Transform = detail::Unchanged>
+Scan<Combine, Transform> scan(Combine combine, const T &identity, Transform transform = {},
+                              const KernelOptions &options = {}, detail::Location at = detail::Location::here()) {
+    return {std::move(combine), std::move(transform), {identity, options, at}};
+}
+
+} // namespace hotkern

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <hotkern/trace/algorithms.hpp>
+
+#include <cstdint>
+
+// The device's side of reductions and scans. Each group takes one stretch of the elements.
+
+namespace hotkern::runtime {
+
+enum class FoldStep : std::uint8_t {
+    reduce,    ///< out[group] gets the group's total, combined in any order
+    total,     ///< The same in order
+    inclusive, ///< These two start from carries[group]
+    exclusive,
+};
+
+/// All that a fold's kernel depends on besides its arguments.
+struct FoldShape {
+    FoldStep step = FoldStep::reduce;
+    std::uint8_t lanes = 1; ///< Elements in one load
+    bool has_carries = false;
+    std::uint8_t items = 1; ///< Loads of a work-item in one round
+    std::uint32_t local = 1;
+
+    std::size_t tile() const { return std::size_t{local} * items * lanes; }
+};
+
+struct FoldKernel {
+    const Argument &identity;
+    detail::Location where;
+    FoldShape shape;
+    detail::Callback<detail::Ref(detail::Refs)> transform;
+    detail::Callback<detail::Ref(detail::Ref, detail::Ref)> combine;
+
+    /// `arguments` are the user's, then the output, the carries and the number of elements.
+    void record(detail::Refs arguments) const;
+};
+
+} // namespace hotkern::runtime
