@@ -40,3 +40,13 @@ foreach(source IN LISTS whole_benchmarks)
     cmake_path(GET source STEM name)
     hotkern_add_benchmark(${name} ${source} hotkern)
 endforeach()
+
+# CUB's own sum, which only nvcc can build. It runs on sm_90 and later.
+if(CUDAToolkit_NVCC_EXECUTABLE AND TARGET CUDA::cudart_static)
+    add_custom_command(OUTPUT cub_sum.o DEPENDS programs/cub_sum.cu COMMENT "Building CUB's sum"
+        COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} -O2 -arch=sm_90 -Xcompiler -fPIC
+            -c ${CMAKE_CURRENT_SOURCE_DIR}/programs/cub_sum.cu -o cub_sum.o)
+    target_sources(trace_bench PRIVATE cub_sum.o)
+    target_link_libraries(trace_bench PRIVATE CUDA::cudart_static)
+    target_compile_definitions(trace_bench PRIVATE BENCH_CUB)
+endif()
