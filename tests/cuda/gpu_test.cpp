@@ -287,6 +287,7 @@ TEST_F(GpuCapture, TakesCommandsAndOutlivesTheirObjects) {
         queue->transfer({.to = y.get(), .host = pinned.get(), .bytes = 12}, false, {});
         EXPECT_THAT([&] { queue->finish(); }, ThrowsMessage<DeviceError>(HasSubstr("being captured")));
         EXPECT_THAT([&] { join->wait(); }, ThrowsMessage<DeviceError>(HasSubstr("stream capture")));
+        EXPECT_FALSE(join->done());
         device->make_queue(false);
         fork.reset();
     }

@@ -53,21 +53,18 @@ void CudaEvent::hold_back(CUstream_st *stream, const Capture &of_stream) {
         check(result, "make a queue wait for an event");
 }
 
-void CudaEvent::require_outside_capture() const {
+void CudaEvent::wait() {
     if (is_captured())
-        throw DeviceError("cannot wait for or ask about an event that was signalled in a stream capture: it only "
+        throw DeviceError("cannot wait for an event that was signalled in a stream capture: it only "
                           "orders the captured commands. Wait for the stream that the graph is launched in",
                           error_captured_event);
-}
-
-void CudaEvent::wait() {
-    require_outside_capture();
     const BesideCapture scope(domain);
     check(driver.wait_for_event(end()), "wait for an event");
 }
 
 bool CudaEvent::done() {
-    require_outside_capture();
+    if (is_captured()) // it never happens, and asking would spoil the capture
+        return false;
     const BesideCapture scope(domain);
     const Result result = driver.query_event(end());
     if (result == error_not_ready)

@@ -40,7 +40,6 @@ private:
     enum class Origin { host, queue, capture };
 
     CUevent_st *end() const { return handle_of<CUevent_st>(native); }
-    void require_outside_capture() const;
     double milliseconds_from(CUevent_st *start) const;
 
     Origin origin_;
