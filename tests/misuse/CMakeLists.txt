@@ -1,0 +1,3 @@
+hotkern_add_test(misuse ${CMAKE_COMMAND}
+    -D COMPILER=${CMAKE_CXX_COMPILER} -D INCLUDE=${PROJECT_SOURCE_DIR}/include
+    -D SOURCE=${CMAKE_CURRENT_SOURCE_DIR}/misuse.cpp -P ${CMAKE_CURRENT_SOURCE_DIR}/check.cmake)
