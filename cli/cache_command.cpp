@@ -2,6 +2,7 @@
 #include "cache_report.hpp"
 #include "command.hpp"
 #include "console.hpp"
+#include "progress.hpp"
 
 #include <hotkern/cache_folder.hpp>
 
@@ -162,6 +163,8 @@ Bundle bundle_to_export(const ExportRequest &request) {
     sources.reserve(request.sources.size());
     for (const std::string &file : request.sources)
         sources.push_back(request.flags.source(file));
+    Progress progress(1);
+    progress.next(request.file);
     return Bundle::compile(sources, request.targets, request.flags.options());
 }
 

@@ -77,7 +77,8 @@ DiskStore::DiskStore(const CacheSettings &settings)
       use_resolution_seconds_(use_resolution(caps_)) {}
 
 std::unique_ptr<Lease> DiskStore::lease(const KeyId &id) {
-    return writable_ ? std::make_unique<FileLease>(folder_, id.combined()) : nullptr;
+    // Where a result cannot be stored, a lease would only make the others build one after another.
+    return writable_ && !last_store_failed_ ? std::make_unique<FileLease>(folder_, id.combined()) : nullptr;
 }
 
 std::optional<std::string> DiskStore::read(const support::Digest &name, FileRole role) {
@@ -133,11 +134,15 @@ bool DiskStore::try_write(const support::Digest &name, FileRole role, std::strin
     try {
         if (writable_)
             write(name, role, bytes);
+        if (role == FileRole::entry)
+            last_store_failed_ = false;
         return writable_;
     } catch (const Error &error) {
         // A hit may refresh a note, and hits in a folder that cannot be written are no fault.
-        if (role == FileRole::entry)
+        if (role == FileRole::entry) {
+            last_store_failed_ = true;
             warn(error);
+        }
         return false;
     }
 }

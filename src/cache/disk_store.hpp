@@ -42,6 +42,7 @@ private:
     Caps caps_;
     bool writable_;
     double use_resolution_seconds_;
+    std::atomic<bool> last_store_failed_{false};
 };
 
 } // namespace hotkern::cache

@@ -25,7 +25,7 @@ class Ledger {
 public:
     explicit Ledger(const Folder &folder)
         : lock_(folder.usage_path(), folder.file_access(), support::FileLock::Afterwards::keep_file) {
-        for (double pause = 50e-6; lock_.try_take() == support::FileLock::Attempt::busy && pause < 0.1; pause *= 1.5)
+        for (double pause = 50e-6; lock_.try_take() == support::FileLock::Attempt::busy && pause < 0.02; pause *= 1.5)
             support::sleep_seconds(pause);
         if (!is_open())
             return;

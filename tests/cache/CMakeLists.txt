@@ -7,6 +7,9 @@ hotkern_add_test(cache_soak cache_soak 8 3000)
 
 hotkern_add_tests(cache hotkern::hotkern)
 add_dependencies(test_cache cache_client)
+if(TARGET hotkern_cli)
+    add_dependencies(test_cache hotkern_cli)
+endif()
 target_compile_definitions(test_cache PRIVATE HOTKERN_HAS_REDIS=$<TARGET_EXISTS:hotkern_redis>)
 
 add_subdirectory(parts)

@@ -81,9 +81,14 @@ protected:
 
     Process &start(Words words, Variables variables = {}) {
         words.insert(words.begin(), sibling_program("cache_client"));
+        return start_program(words, std::move(variables));
+    }
+
+    /// It gets none of the cache settings that the test itself was started with.
+    Process &start_program(const Words &words, Variables variables) {
         variables.emplace("HOTKERN_CACHE_DIR", folder);
         for (char **entry = environ; *entry != nullptr; ++entry)
-            if (const std::string text = *entry; text.starts_with("HOTKERN_"))
+            if (const std::string text = *entry; text.starts_with("HOTKERN_") && !text.starts_with("HOTKERN_NVRTC="))
                 variables.emplace(text.substr(0, text.find('=')), std::nullopt);
         return processes_.emplace_back(words, variables);
     }

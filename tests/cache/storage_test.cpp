@@ -126,6 +126,12 @@ TEST_F(Storage, TheDiskIsFull) {
     EXPECT_THAT(files_ending(".entry"), IsEmpty());
 }
 
+TEST_F(Storage, AProcessThatCannotStoreStopsWaitingForOthers) {
+    start_building({"b"});
+    const Variables full{{"CACHE_FAULT", "full"}, {"HOTKERN_CACHE_WAIT", "2s"}};
+    EXPECT_THAT(client({"a", "b", "--counters=1"}, full).out, HasSubstr("waits=0"));
+}
+
 TEST_F(Storage, AFolderThatIsDeletedIsMadeAgain) {
     get("a");
     ASSERT_EQ(run({"rm", "-r", folder}).status, 0);

@@ -29,7 +29,7 @@ int fail_with(int error_number) {
 
 #pragma GCC visibility push(default)
 int faulty_fcntl(int descriptor, int command, ...) __asm__("fcntl");
-int faulty_open(const char *path, int flags, ...) __asm__("open");
+int faulty_open(const char *path, int how, ...) __asm__("open");
 ssize_t faulty_write(int descriptor, const void *bytes, size_t size) __asm__("write");
 #pragma GCC visibility pop
 
@@ -45,17 +45,17 @@ int faulty_fcntl(int descriptor, int command, ...) {
     return static_cast<int>(::syscall(SYS_fcntl, descriptor, command, argument));
 }
 
-int faulty_open(const char *path, int flags, ...) {
+int faulty_open(const char *path, int how, ...) {
     va_list rest;
-    va_start(rest, flags);
-    const unsigned permissions = (flags & O_CREAT) != 0 ? va_arg(rest, unsigned) : 0;
+    va_start(rest, how);
+    const unsigned permissions = (how & O_CREAT) != 0 ? va_arg(rest, unsigned) : 0;
     va_end(rest);
     const bool is_entry = std::string_view(path).ends_with(".entry");
     if (is_entry && (fault_is("stale-reads") || fault_is("absent")))
         return fail_with(fault_is("absent") ? ENOENT : ESTALE);
     if (is_entry && fault_is("empty"))
         return static_cast<int>(::syscall(SYS_memfd_create, "empty", 0));
-    return static_cast<int>(::syscall(SYS_openat, AT_FDCWD, path, flags, permissions));
+    return static_cast<int>(::syscall(SYS_openat, AT_FDCWD, path, how, permissions));
 }
 
 ssize_t faulty_write(int descriptor, const void *bytes, size_t size) {
