@@ -81,22 +81,7 @@ struct CachedBytes {
 HOTKERN_API CachedBytes get_or_build(const CacheKey &key, const std::function<std::string()> &build,
                                      const GetOrBuildOptions &options = {});
 
-/// What this process's programs and `get_or_build` calls have met.
-struct CacheCounters {
-    std::uint64_t hits = 0; ///< The sum of the next four
-    std::uint64_t memory_hits = 0;
-    std::uint64_t disk_hits = 0;
-    std::uint64_t bundle_hits = 0;
-    std::uint64_t remote_hits = 0;
-    std::uint64_t misses = 0;
-    std::uint64_t bypasses = 0;
-    std::uint64_t waits = 0;     ///< Look-ups that waited for another's build
-    std::uint64_t rejected = 0;  ///< Look-ups that met a damaged or refused entry
-    double seconds_saved = 0;    ///< What it once took to build the entries that were hit
-    double seconds_building = 0; ///< The same for the entries that were stored
-    double seconds_waiting = 0;
-};
-
+/// What this process's programs and `get_or_build` calls have met. A forked child starts from zero.
 HOTKERN_API CacheCounters cache_counters();
 
 } // namespace hotkern

@@ -40,6 +40,22 @@ struct CacheSettings {
     bool operator==(const CacheSettings &) const = default;
 };
 
+/// See `cache_counters` in <hotkern/cache.hpp>.
+struct CacheCounters {
+    std::uint64_t hits = 0; ///< The sum of the next four
+    std::uint64_t memory_hits = 0;
+    std::uint64_t disk_hits = 0;
+    std::uint64_t bundle_hits = 0;
+    std::uint64_t remote_hits = 0;
+    std::uint64_t misses = 0;
+    std::uint64_t bypasses = 0;
+    std::uint64_t waits = 0;     ///< Look-ups that waited for another's build
+    std::uint64_t rejected = 0;  ///< Look-ups that met a damaged or refused entry
+    double seconds_saved = 0;    ///< What it once took to build the entries that were hit
+    double seconds_building = 0; ///< The same for the entries that were stored
+    double seconds_waiting = 0;
+};
+
 /// The process's settings. They are read from the environment at first use; a variable with a bad value gets a
 /// warning and keeps its default, but for HOTKERN_CACHE, which throws Error.
 HOTKERN_API CacheSettings cache_settings();

@@ -163,7 +163,8 @@ FoundPointer Cache::search(const KeyId &id, Search &state, bool remote_too) {
 
 FoundPointer Cache::hit(FoundPointer found) {
     Activity::with([&](Activity &activity) {
-        Activity::Counts &counts = activity.counts;
+        CacheCounters &counts = activity.counts;
+        ++counts.hits;
         const std::string_view store = found->store;
         ++(store == "memory"   ? counts.memory_hits
            : store == "disk"   ? counts.disk_hits

@@ -16,7 +16,7 @@ struct KeyId {
     support::Digest target;
     support::Digest compiler;
 
-    auto operator<=>(const KeyId &) const = default;
+    auto operator<=>(const KeyId &) const = default; // NOLINT(modernize-use-nullptr)
 
     /// Names the entry. Its hex digits are the key that users see.
     support::Digest combined() const;

@@ -16,7 +16,7 @@ struct RedisAddress {
     std::string user;
     std::string password;
 
-    auto operator<=>(const RedisAddress &) const = default;
+    auto operator<=>(const RedisAddress &) const = default; // NOLINT(modernize-use-nullptr)
 
     /// Without user and password.
     std::string shown() const;

@@ -168,19 +168,7 @@ CachedBytes get_or_build(const CacheKey &key, const std::function<std::string()>
 }
 
 CacheCounters cache_counters() {
-    const auto counts = cache::Activity::with([](const cache::Activity &activity) { return activity.counts; });
-    return {counts.memory_hits + counts.disk_hits + counts.bundle_hits + counts.remote_hits,
-            counts.memory_hits,
-            counts.disk_hits,
-            counts.bundle_hits,
-            counts.remote_hits,
-            counts.misses,
-            counts.bypasses,
-            counts.waits,
-            counts.rejected,
-            counts.seconds_saved,
-            counts.seconds_building,
-            counts.seconds_waiting};
+    return cache::Activity::with([](const cache::Activity &activity) { return activity.counts; });
 }
 
 } // namespace hotkern
