@@ -83,9 +83,10 @@ def list_devices(build: Path, variables: dict[str, str]) -> list[dict[str, str]]
     return [json.loads(line) for line in lines]
 
 
-def nvrtc_variables(devices: list[dict[str, str]]) -> dict[str, str]:
+def nvrtc_variables(build: Path) -> dict[str, str]:
     """Makes the bare programs load the NVRTC that hotkern found."""
-    found = re.search(r'/[^" ]*libnvrtc\.so[.\d]*', json.dumps(devices))
+    listing = subprocess.run([str(build / "bin" / "hotkern"), "devices"], capture_output=True, text=True).stdout
+    found = re.search(r"/\S*libnvrtc\.so[.\d]*", listing)
     if not found:
         return {}
     folders = [str(Path(found[0]).parent), *filter(None, os.environ.get("LD_LIBRARY_PATH", "").split(":"))]
@@ -94,10 +95,9 @@ def nvrtc_variables(devices: list[dict[str, str]]) -> dict[str, str]:
 
 def find_targets(build: Path, scratch: Path) -> list[Target]:
     """The first CUDA device, and the first device of each OpenCL driver."""
-    devices = list_devices(build, {})
     targets = [
-        Target("CUDA", "cuda", device["name"], build, scratch, {"HOTKERN_DEVICE": "cuda", **nvrtc_variables(devices)})
-        for device in devices
+        Target("CUDA", "cuda", device["name"], build, scratch, {"HOTKERN_DEVICE": "cuda", **nvrtc_variables(build)})
+        for device in list_devices(build, {})
         if device.get("id") == "cuda:0"
     ]
     for driver in sorted(Path(os.environ.get("OCL_ICD_VENDORS", "/etc/OpenCL/vendors")).glob("*.icd")):

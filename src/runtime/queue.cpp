@@ -25,13 +25,13 @@ void detail::QueueState::blame(std::string_view operation, const DeviceError &er
     for (const auto &recent : recent_kernels)
         if (const char *name = recent.load(std::memory_order_acquire))
             if (std::find(suspects.begin(), suspects.end(), name) == suspects.end())
-                suspects.emplace_back(name);
-    std::string message =
-        fmt::format("{} on {}: {}", operation, runtime::describe(device->hardware->info), error.what());
-    if (!suspects.empty())
-        message +=
-            fmt::format("\nLast launched on this queue, newest first: kernel '{}'", support::join(suspects, "', '"));
-    throw DeviceError(message, error.code());
+                suspects.emplace(suspects.begin(), name);
+    const std::string after = suspects.empty() ? ""
+                                               : fmt::format(", after kernel{} '{}'", suspects.size() > 1 ? "s" : "",
+                                                             support::join(suspects, "', '"));
+    throw DeviceError(
+        fmt::format("{} on {}{}: {}", operation, runtime::describe(device->hardware->info), after, error.what()),
+        error.code());
 }
 
 Queue::Queue(const Context &context, const QueueOptions &options) {

@@ -37,7 +37,8 @@ HOTKERN_TEST_ON_EVERY_DEVICE(Workers);
 TEST_P(Workers, ThreadsGetTheirOwnResultsAndErrors) {
     std::vector<std::future<Program>> builds;
     for (const int value : {1, 2, 1, 3})
-        builds.push_back(build_async(context, giving(language, value, value == 3 ? "\n\nwrong;\n" : ""), options));
+        builds.push_back(
+            build_async(context, giving(language, value, value == 3 ? "\n\nint wrong = ;\n" : ""), options));
     const Program programs[] = {builds[0].get(), builds[1].get(), builds[2].get()};
     EXPECT_THAT(refusal<BuildError>([&] { builds[3].get(); }), HasSubstr("give:3"));
 

@@ -24,7 +24,9 @@ std::vector<std::string> environment_with(const Variables &variables) {
     std::vector<std::string> entries;
     for (char **entry = environ; *entry != nullptr; ++entry) {
         const std::string text = *entry;
-        if (!variables.contains(text.substr(0, text.find('='))))
+        // A child that is a test program must run the case that it is asked for, whichever shard this one is.
+        const bool is_sharding = text.starts_with("GTEST_TOTAL_SHARDS=") || text.starts_with("GTEST_SHARD_INDEX=");
+        if (!is_sharding && !variables.contains(text.substr(0, text.find('='))))
             entries.push_back(text);
     }
     for (const auto &[name, value] : variables)
