@@ -14,8 +14,8 @@ using testing::StartsWith;
 class Processes : public ConformanceTest {
 protected:
     /// The scene's lines of output. It must exit cleanly and in silence.
-    std::vector<std::string> play(const char *scene) const {
-        const Finished finished = run({sibling_program("conformance_scenes"), scene, info.id});
+    std::vector<std::string> play(const char *scene, const Variables &variables = {}) const {
+        const Finished finished = run({sibling_program("conformance_scenes"), scene, info.id}, variables);
         EXPECT_EQ(finished.status, 0) << finished.out;
         EXPECT_EQ(finished.err, "");
         std::vector<std::string> lines;
@@ -41,7 +41,7 @@ TEST_P(Processes, AChildForkedAfterALaunchGetsErrorsThatNameFork) {
 TEST_P(Processes, ADeviceFaultIsAnErrorThatNamesTheKernel) {
     if (info.type == DeviceType::cpu)
         GTEST_SKIP() << "on a CPU, a kernel's fault is the process's own";
-    EXPECT_THAT(play("fault"), testing::Contains(AllOf(StartsWith("finish"), mentions("set_all"))));
+    EXPECT_THAT(play("fault"), testing::Contains(mentions("kernel 'set_all'")));
 }
 
 TEST_P(Processes, ObjectsMayOutliveMainWithWorkInFlight) {
@@ -64,7 +64,9 @@ TEST_P(Processes, AMillionLaunchesDoNotGrowTheProcess) {
         GTEST_SKIP() << "it is slow, and the same as on " << twin;
     int launches = 0;
     long grown_kilobytes = 0;
-    std::istringstream(play("million").at(0)) >> launches >> grown_kilobytes;
+    // PoCL wakes every one of its threads for each launch.
+    const Variables one_thread{{"POCL_MAX_PTHREAD_COUNT", "1"}, {"POCL_CPU_MAX_CU_COUNT", "1"}};
+    std::istringstream(play("million", one_thread).at(0)) >> launches >> grown_kilobytes;
     EXPECT_EQ(launches, 1'050'000);
     EXPECT_LT(grown_kilobytes, 2048) << "that is two bytes a launch";
 }
