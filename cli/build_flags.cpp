@@ -19,9 +19,15 @@ void BuildFlags::add_to(CLI::App &command) {
     add_repeated(command, "-I", options_.include_folders, "DIR", "Look for headers in this folder")->group(group);
     add_repeated(command, "-D", defines_, "NAME[=VALUE]", "Define a macro; its value defaults to 1")->group(group);
     add_repeated(command, "--option", options_.options, "TEXT", "Give this to the compiler, unaltered")->group(group);
+    add_repeated(command, "--set", values_, "NAME=VALUE", "A template's value: 16, 0.5, f32, [2,3] or text")
+        ->group(group);
     add_repeated(command, "--instance", options_.instances, "NAME", "Build a C++ template kernel: 'scale<float, 4>'")
         ->group(group);
     command.add_flag("--fast-math", options_.fast_math, "Trade floating-point accuracy for speed")->group(group);
+    command.add_flag("!--no-prelude", options_.prelude, "Build a portable source without the prelude")->group(group);
+    command.add_option("--keep", options_.keep_folder, "Save the compiler's inputs under this folder")
+        ->option_text("DIR")
+        ->group(group);
     command.add_option("--language", language_, "opencl, cuda or portable; default by ending: .cl, .cu, .hk")
         ->check(CLI::IsMember({"opencl", "cuda", "portable"}))
         ->option_text("NAME")
@@ -55,6 +61,12 @@ BuildOptions BuildFlags::options() const {
             throw UsageError(fmt::format("-D '{}' names no macro: write -D NAME or -D NAME=VALUE", define));
         options.defines.emplace_back(define.substr(0, equals),
                                      equals == std::string::npos ? "1" : define.substr(equals + 1));
+    }
+    for (const std::string &value : values_) {
+        const std::size_t equals = value.find('=');
+        if (equals == 0 || equals == std::string::npos)
+            throw UsageError(fmt::format("--set '{}' needs a name and a value: write --set NAME=VALUE", value));
+        options.values.push_back({value.substr(0, equals), TemplateValue::parse(value.substr(equals + 1))});
     }
     return options;
 }

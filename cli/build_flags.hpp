@@ -31,6 +31,7 @@ public:
 private:
     BuildOptions options_;
     std::vector<std::string> defines_;
+    std::vector<std::string> values_;
     std::string language_;
     std::string device_;
 };

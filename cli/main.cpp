@@ -72,6 +72,7 @@ int run_command_line(int count, char **words) {
     add_devices_command(app, invocation);
     add_build_command(app, invocation);
     add_run_command(app, invocation);
+    add_render_command(app, invocation);
     add_cache_command(app, invocation);
     app.footer(main_footer); // last, or the subcommands would inherit it
 

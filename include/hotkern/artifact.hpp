@@ -42,4 +42,8 @@ HOTKERN_API Artifact compile(const Source &source, const BuildOptions &options);
 /// Compiles, through the cache, for a device, and loads nothing.
 HOTKERN_API Artifact compile(const Device &device, const Source &source, const BuildOptions &options = {});
 
+/// What `Program::source` would give, for the CUDA architecture in `options.target` or for a device. Compiles nothing.
+HOTKERN_API std::string render(const Source &source, const BuildOptions &options);
+HOTKERN_API std::string render(const Device &device, const Source &source, const BuildOptions &options = {});
+
 } // namespace hotkern

@@ -2,6 +2,7 @@
 
 #include <hotkern/cache_settings.hpp>
 #include <hotkern/define.hpp>
+#include <hotkern/template_value.hpp>
 #include <hotkern/type.hpp>
 
 #include <optional>
@@ -21,6 +22,10 @@ struct BuildOptions {
     std::string target{};                 ///< A CUDA architecture, such as "sm_90a"; empty for the device's own
     std::string cache_folder{};           ///< For this program alone
     std::optional<CacheMode> cache_mode{};
+    std::vector<NamedValue> values{};       ///< For a portable source's template, by name
+    std::vector<TemplateValue> arguments{}; ///< The same by position, for `<%page args="T, tile"/>` or as `args`
+    bool prelude = true;                    ///< Whether a portable source gets the prelude and its flags
+    std::string keep_folder{};              ///< Gets a folder with the compiler's inputs, on a hit and a failure too
 };
 
 /// What a build did.

@@ -41,6 +41,9 @@ public:
     const BuildReport &report(std::size_t device = 0) const;
     const std::string &log(std::size_t device = 0) const;
 
+    /// The text that was built: for a portable source, the rendered template with its modules, less the prelude.
+    const std::string &source(std::size_t device = 0) const;
+
     /// A `cl_program` or a `CUmodule`. It is lent.
     NativeHandle native(std::size_t device = 0) const;
 };

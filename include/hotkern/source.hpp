@@ -4,6 +4,7 @@
 #include <hotkern/device_info.hpp>
 #include <hotkern/handle.hpp>
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -25,6 +26,11 @@ public:
     static Source opencl(std::string text, std::string name = {});
     static Source cuda(std::string text, std::string name = {});
     static Source portable(std::string text, std::string name = {});
+
+    /// The text that `generate` gives for a device, at each build and on that build's thread. For a CUDA target with no
+    /// GPU, the DeviceInfo has the architecture's limits and no id.
+    static Source generated(std::function<std::string(const DeviceInfo &)> generate,
+                            Language language = Language::portable, std::string name = {});
 
     /// The same source with in-memory headers that travel with it.
     Source with_headers(std::vector<Header> headers) const;

@@ -73,4 +73,14 @@ Artifact compile(const Device &device, const Source &source, const BuildOptions 
             .artifact);
 }
 
+std::string render(const Source &source, const BuildOptions &options) {
+    return runtime::render(detail::Access::state(source), options, runtime::named_destination(source, options))
+        .text->bytes;
+}
+
+std::string render(const Device &device, const Source &source, const BuildOptions &options) {
+    return runtime::render(detail::Access::state(source), options, runtime::destination_of(device, source, options))
+        .text->bytes;
+}
+
 } // namespace hotkern

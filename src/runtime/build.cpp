@@ -1,5 +1,6 @@
 #include "runtime/build.hpp"
 
+#include "runtime/keep.hpp"
 #include "runtime/late_entry.hpp"
 #include "runtime/preload.hpp"
 #include "runtime/workers.hpp"
@@ -27,7 +28,7 @@ public:
     }
 
     Loaded run() {
-        if (!recall() && !attempt(source::Caution::guess))
+        if ((!plan_.keep_folder.empty() || !recall()) && !attempt(source::Caution::guess))
             attempt(source::Caution::no_guess);
         built_->report.key = built_->id.combined().hex();
         return {std::move(built_), std::move(module_)};
@@ -87,6 +88,8 @@ private:
     /// False if the scan's guess was wrong.
     bool attempt(source::Caution caution) {
         const Work work = scan_plan(plan_, caution);
+        if (!plan_.keep_folder.empty())
+            keep_inputs(plan_, work);
         const std::string &bypass_reason =
             plan_.traits().bypass_reason.empty() ? work.scan.bypass_reason : plan_.traits().bypass_reason;
         if (!plan_.cache)

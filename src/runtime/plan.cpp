@@ -59,7 +59,7 @@ PlanPointer make_plan(const Destination &destination, const Source &source, cons
     auto plan = std::make_shared<Plan>();
     plan->destination = destination;
     plan->request = {given.name,
-                     given.text ? "" : support::parent_path(given.name),
+                     given.is_file() ? support::parent_path(given.name) : "",
                      std::move(rendered.text),
                      followed_by(options.headers, given.headers),
                      options.include_folders,
@@ -70,6 +70,7 @@ PlanPointer make_plan(const Destination &destination, const Source &source, cons
     plan->fast_math = options.fast_math;
     plan->instances = options.instances;
     plan->trace_log_back = std::move(rendered.trace_log_back);
+    plan->keep_folder = options.keep_folder;
     plan->own_fields = own_fields_of(*plan);
     plan->cache = cache_for(options.cache_folder, options.cache_mode);
     return plan;

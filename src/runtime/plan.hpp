@@ -19,6 +19,7 @@ struct Plan {
     bool fast_math = false;
     std::vector<std::string> instances;
     std::function<std::string(std::string_view)> trace_log_back;
+    std::string keep_folder;
     /// The key's inputs that the scanner does not see.
     support::Fields own_fields;
     std::shared_ptr<cache::Cache> cache; ///< Null in the mode `off`

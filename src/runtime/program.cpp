@@ -69,7 +69,9 @@ void bind_kernel(runtime::DeviceKernel &kernel, backend::Device &device, const r
 bool builds_alike(const runtime::Destination &a, const runtime::Destination &b) {
     const backend::CompilerTraits &first = a.compiler->traits();
     const backend::CompilerTraits &second = b.compiler->traits();
-    return first.target == second.target && first.identity == second.identity && a.device->name == b.device->name;
+    // A template can read what tells two parts of one GPU apart.
+    return first.target == second.target && first.identity == second.identity && a.device->name == b.device->name &&
+           a.device->compute_units == b.device->compute_units && a.device->global_memory == b.device->global_memory;
 }
 
 std::vector<runtime::Loaded> build_on_several(const Context &context, const Source &source, const BuildOptions &options,
@@ -166,6 +168,10 @@ const BuildReport &Program::report(std::size_t device) const {
 
 const std::string &Program::log(std::size_t device) const {
     return loaded_on(*this, device).artifact->log;
+}
+
+const std::string &Program::source(std::size_t device) const {
+    return loaded_on(*this, device).artifact->plan->request.text->bytes;
 }
 
 NativeHandle Program::native(std::size_t device) const {

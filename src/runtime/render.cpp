@@ -1,12 +1,49 @@
 #include "runtime/render.hpp"
 
+#include "backend/target_info.hpp"
+#include "source/template/prelude.hpp"
+#include "source/template/render.hpp"
 #include "support/device_type.hpp"
+
+#include <optional>
 
 namespace hotkern::runtime {
 
+namespace {
+
+std::shared_ptr<const std::string> bytes_of(const source::TextPointer &text) {
+    return {text, &text->bytes};
+}
+
+void render_template(Rendered &rendered, const std::string &name, const BuildOptions &options,
+                     const DeviceInfo &device) {
+    const auto read_file = [](const std::string &path) { return bytes_of(source::read_text(path)); };
+    auto map = std::make_shared<const templates::LineMap>(templates::render(
+        {name, bytes_of(rendered.text)}, {device, options.values, options.arguments, options.structs, read_file}));
+    rendered.text = source::clean_text(map->text, name);
+    rendered.trace_log_back = [map = std::move(map), name](std::string_view log) { return map->locate(log, name); };
+}
+
+} // namespace
+
 Rendered render(const detail::SourceState &source, const BuildOptions &options, const Destination &destination) {
-    return {source.text ? source.text : source::read_text(source.name),
-            support::declare_structs(options.structs, destination.compiler->traits().language)};
+    const bool is_portable = source.language == Language::portable;
+    std::optional<DeviceInfo> of_target;
+    const DeviceInfo &device = destination.device != nullptr
+                                   ? *destination.device
+                                   : of_target.emplace(backend::info_of_target(options.target));
+
+    Rendered rendered{source.is_file()  ? source::read_text(source.name)
+                      : source.generate ? source::clean_text(source.generate(device), source.name)
+                                        : source.text};
+    if (is_portable && options.prelude) {
+        rendered.preamble = templates::prelude(device.api);
+        templates::add_prelude_flags(rendered.defines, device, options.fast_math);
+    }
+    rendered.preamble += support::declare_structs(options.structs, destination.compiler->traits().language);
+    if (is_portable && templates::has_template_syntax(rendered.text->bytes))
+        render_template(rendered, source.name, options, device);
+    return rendered;
 }
 
 } // namespace hotkern::runtime

@@ -52,6 +52,15 @@ Source Source::portable(std::string text, std::string name) {
     return Source::text(std::move(text), Language::portable, std::move(name));
 }
 
+Source Source::generated(std::function<std::string(const DeviceInfo &)> generate, Language language, std::string name) {
+    if (!generate)
+        throw ArgumentError("Source::generated: the function is empty");
+    detail::SourceState state = detail::Access::state(text("", language, std::move(name)));
+    state.text = nullptr;
+    state.generate = std::move(generate);
+    return make_source(std::move(state));
+}
+
 Source Source::with_headers(std::vector<Header> headers) const {
     detail::SourceState extended = state();
     extended.headers.insert(extended.headers.end(), std::make_move_iterator(headers.begin()),

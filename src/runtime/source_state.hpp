@@ -12,8 +12,11 @@ namespace hotkern::detail {
 struct SourceState {
     Language language = Language::portable;
     std::string name;
-    source::TextPointer text; ///< Null for a file, whose path is `name`
+    source::TextPointer text; ///< Null for a function, and for a file, whose path is `name`
     std::vector<Header> headers;
+    std::function<std::string(const DeviceInfo &)> generate;
+
+    bool is_file() const { return !text && !generate; }
 };
 
 } // namespace hotkern::detail

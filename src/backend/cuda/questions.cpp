@@ -13,11 +13,13 @@ namespace hotkern::backend::cuda {
 namespace {
 
 // A type is told by three numbers: its size, its alignment, and flags, which are
-//   scalar (hotkern::Scalar) + 16 * lanes + 256 * is a pointer + 512 * points to const
+//   scalar (hotkern::Scalar) + 16 * lanes + 256 * is a pointer + 512 * points to const + 1024 * is local
+// Dynamic local memory is a parameter of the prelude's type hotkern_local<T>, which holds an offset.
 // A list of the types themselves gives their names. The text is C++11, with enumerators for constants, since
 // static members would get a place in the cubin. Name expressions see the user's macros, so they use only the reserved
 // names at its end.
 constexpr std::string_view templates = R"(
+template <class> struct hotkern_local;
 namespace __hotkern {
 typedef unsigned long long U;
 template <class...> struct L {};
@@ -38,6 +40,7 @@ template <class T> struct Pointee : Bare<typename Cell<T>::t>, Value<256 + Const
 template <class T> struct Subject : Bare<T>, Value<0> {};
 template <class T> struct Subject<T *> : Pointee<T> {};
 template <class T> struct Subject<T &> : Pointee<T> {};
+template <class T> struct Subject<hotkern_local<T>> : Bare<typename Cell<T>::t>, Value<1024> {};
 template <class R, class... A> struct Subject<R (*)(A...)> : Is<R (*)(A...)>, Value<0> {};
 template <class T> struct Whole : Value<2 + 2 * (sizeof(T) == 8 ? 3 : sizeof(T) / 2) + (T(-1) > T(0))> {};
 template <class T, class = void> struct Number : Value<0> {};
@@ -89,6 +92,7 @@ constexpr std::string_view teller = "template <class> __global__ void __hotkern_
 
 constexpr std::uint32_t pointer_flag = 256;
 constexpr std::uint32_t const_flag = 512;
+constexpr std::uint32_t local_flag = 1024;
 static_assert(int(Scalar::boolean) == 1 && int(Scalar::i8) == 2 && int(Scalar::u64) == 9 && int(Scalar::f32) == 12 &&
               int(Scalar::f64) == 13);
 
@@ -290,8 +294,10 @@ std::optional<std::vector<Parameter>> read_parameters(const Answers &answers, st
     std::vector<Parameter> parameters;
     for (std::size_t i = 0; i < count; ++i) {
         const std::uint32_t flags = numbers[1 + 2 * count + i];
-        parameters.push_back({"", (flags & pointer_flag) != 0 ? ParameterKind::buffer : ParameterKind::value,
-                              (flags & const_flag) != 0,
+        const ParameterKind kind = (flags & pointer_flag) != 0 ? ParameterKind::buffer
+                                   : (flags & local_flag) != 0 ? ParameterKind::local
+                                                               : ParameterKind::value;
+        parameters.push_back({"", kind, (flags & const_flag) != 0,
                               type_from(numbers[1 + i], numbers[1 + count + i], flags, names[i]), names[i]});
     }
     return parameters;

@@ -22,7 +22,7 @@ struct FoundKernel {
 bool fits(const std::vector<Parameter> &parameters, const EntryPoint &entry) {
     return std::equal(parameters.begin(), parameters.end(), entry.parameters.begin(), entry.parameters.end(),
                       [](const Parameter &parameter, const EntryPoint::Slot &slot) {
-                          return slot.size == (parameter.kind == ParameterKind::buffer ? 8 : parameter.type.size);
+                          return slot.size == (parameter.kind == ParameterKind::value ? parameter.type.size : 8);
                       });
 }
 
