@@ -185,6 +185,8 @@ public:
     static Module file(std::string path, TemplateOptions options = {});
 
 private:
+    friend detail::ValueAccess;
+
     explicit Module(std::shared_ptr<const TemplateObject> object) : TemplateValue(std::move(object)) {}
 };
 

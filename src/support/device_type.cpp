@@ -95,28 +95,41 @@ std::uint32_t device_alignment(const Type &type) {
     return alignment;
 }
 
-std::string declare_struct(const Type &type, const std::string &name, Language language, const StructNamer &name_of) {
+std::vector<StructSlot> struct_slots(const Type &type, Language language) {
     std::vector<Member> members(type.members, type.members + type.member_count);
     std::sort(members.begin(), members.end(), [](const Member &a, const Member &b) { return a.offset < b.offset; });
 
-    std::string body;
+    std::vector<StructSlot> slots;
     std::size_t end = 0;
     // A gap is spelt out only where alignment does not make it, so that initialiser lists work as on the host.
     const auto advance_to = [&](std::size_t offset, std::size_t alignment) {
         if (offset >= end + alignment)
-            body += fmt::format("    unsigned char hotkern_gap_{}[{}];\n", end, offset - end);
+            slots.push_back({{.offset = static_cast<std::uint32_t>(end)}, offset - end});
     };
     for (const Member &member : members) {
         const Type &held = *member.type;
         advance_to(member.offset, held.alignment);
-        const bool needs_alignment = language == Language::cuda && held.kind == TypeKind::vector;
-        body += fmt::format("    {}{};\n", needs_alignment ? fmt::format("__align__({}) ", held.alignment) : "",
-                            member_declaration(member, language, name_of));
+        slots.push_back({member});
         end = member.offset + held.size * member.count();
-        if (needs_alignment && held.lanes == 3 && member.extents[0] == 0 && !cuda_vector_name(held.scalar, 3).empty())
+        if (language == Language::cuda && held.kind == TypeKind::vector && held.lanes == 3 && member.extents[0] == 0 &&
+            !cuda_vector_name(held.scalar, 3).empty())
             end -= held.size / 4;
     }
     advance_to(type.size, type.alignment);
+    return slots;
+}
+
+std::string declare_struct(const Type &type, const std::string &name, Language language, const StructNamer &name_of) {
+    std::string body;
+    for (const auto &[member, gap] : struct_slots(type, language)) {
+        if (gap != 0) {
+            body += fmt::format("    unsigned char hotkern_gap_{}[{}];\n", member.offset, gap);
+            continue;
+        }
+        const bool needs_alignment = language == Language::cuda && member.type->kind == TypeKind::vector;
+        body += fmt::format("    {}{};\n", needs_alignment ? fmt::format("__align__({}) ", member.type->alignment) : "",
+                            member_declaration(member, language, name_of));
+    }
 
     if (language == Language::opencl)
         return fmt::format("typedef struct __attribute__((aligned({1}))) {0} {{\n{2}}} {0};\n", name, type.alignment,

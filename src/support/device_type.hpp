@@ -15,6 +15,15 @@ namespace hotkern::support {
 /// cuda_fp16.h. Throws ArgumentError for a type that has no name there.
 std::string device_type_name(const Type &type, Language language);
 
+/// A member of a struct's declaration, or `gap` bytes at `member.offset` that the declaration spells out.
+struct StructSlot {
+    Member member;
+    std::size_t gap = 0;
+};
+
+/// In the order of the declaration.
+std::vector<StructSlot> struct_slots(const Type &type, Language language);
+
 using StructNamer = std::function<std::string(const Type &)>;
 
 /// Declares one described struct under `name`, with the host's layout. `name_of` names a member that is a described

@@ -61,6 +61,12 @@ TEST(Modules, FollowTheLeadingIncludes) {
               "// k\n#include <a>\n\n#include \"b\"\nM\n#define M hk0_module_\n#include <c>\n");
 }
 
+TEST(Modules, MayEndTheText) {
+    const auto map = Rendering{{{"m", Module{"M", {}, {}}}}}.map("#include <${m}>\n");
+    EXPECT_THAT(map.locate("k:2:1: error: e", "k"), StartsWith("module:1:1:"));
+    EXPECT_LT(map.spans.back().start, map.text.size());
+}
+
 TEST(Modules, AFunctionCanUseThem) {
     const auto apply = template_function(
         [](const TemplateCall &call) { return call.text(functions::conj(call.arguments()[0].as_type())) + "(z)"; });
@@ -117,8 +123,7 @@ TEST(Literals, AreExactOrRefused) {
     EXPECT_EQ(rendered("${literal(0.1, 'f32')} ${literal(-2 ** 63, 'i64')} ${literal(7, 'u32')} ${literal(-1, 'i8')}"),
               "0.1f (-9223372036854775807L - 1) 7U ((char)-1)");
     EXPECT_EQ(rendered("${literal([[1, 2j]], 'c64')}"), "{{{1.0f, 0.0f}, {0.0f, 2.0f}}}");
-    EXPECT_EQ(rendered("${x}", {{"x", literal(Outer{{{1}, {-2}}, 0.5F})}}),
-              "{.inner = {{.id = ((short)1)}, {.id = ((short)-2)}}, .weight = 0.5f}");
+    EXPECT_EQ(rendered("${x}", {{"x", literal(Outer{{{1}, {-2}}, 0.5F})}}), "{{{1}, {-2}}, 0.5f}");
     for (const char *arguments : {"256, 'u8'", "-1, 'u64'", "2 ** 31, 'i32'", "1e39, 'f32'", "70000, 'f16'"})
         EXPECT_THAT(error_of(std::string("${literal(") + arguments + ")}"), HasSubstr("does not fit"));
     EXPECT_THAT(error_of("${literal(1.5, 'i32')}"), HasSubstr("an integer is needed"));

@@ -14,12 +14,6 @@ namespace hotkern::templates {
 
 namespace {
 
-std::vector<Member> members_in_order(const Type &type) {
-    std::vector<Member> members(type.members, type.members + type.member_count);
-    std::sort(members.begin(), members.end(), [](const Member &a, const Member &b) { return a.offset < b.offset; });
-    return members;
-}
-
 const Type &own_type(const Value &value) {
     const Scalar precision = Inside::is_single(value) ? Scalar::f32 : Scalar::f64;
     if (value.kind() == Kind::real)
@@ -99,17 +93,18 @@ private:
         add("))");
     }
 
-    /// Members are named, since the declaration may have gaps between them.
     void write_struct(const Value &record, const Type &type) {
         if (record.kind() != Kind::record)
             fail("a literal of {} needs a record of its members, not {}", type.name, describe(record));
-        const std::vector<Member> members = members_in_order(type);
-        write_braced(members.size(), [&](std::size_t i) {
-            if (members[i].type->scalar == Scalar::f16 || members[i].type->scalar == Scalar::bf16)
+        const std::vector<support::StructSlot> slots = support::struct_slots(type, language_);
+        write_braced(slots.size(), [&](std::size_t i) {
+            const Member &member = slots[i].member;
+            if (slots[i].gap != 0)
+                return add("{0}");
+            if (member.type->scalar == Scalar::f16 || member.type->scalar == Scalar::bf16)
                 fail("{} has no literal, since not every device has a type for its member '{}'", type.name,
-                     members[i].name);
-            add(fmt::format(".{} = ", members[i].name));
-            write(item_of(record, members[i].name, budget_), members[i].type);
+                     member.name);
+            write(item_of(record, member.name, budget_), member.type);
         });
     }
 
@@ -130,6 +125,8 @@ private:
         const Integer end = Integer{1} << bits;
         if (number >= end || number < (is_signed(type.scalar) ? -end : 0))
             detail::throw_out_of_range(value, type);
+        if (type.size < 4 && in_initialiser_)
+            return integer_text(number);
         if (type.size < 4)
             return fmt::format("(({}){})", support::device_type_name(type, language_), integer_text(number));
         const std::string suffix = fmt::format("{}{}", is_signed(type.scalar) ? "" : "U",
@@ -185,7 +182,7 @@ Value read_stored(const Type &type, const char *bytes, std::span<const std::size
     }
     if (type.name != nullptr) {
         std::vector<NamedValue> fields;
-        for (const Member &member : members_in_order(type)) {
+        for (const Member &member : std::span(type.members, type.member_count)) {
             const std::vector<std::size_t> shape(member.extents, std::find(member.extents, member.extents + 3, 0));
             fields.push_back({member.name, read_stored(*member.type, bytes + member.offset, shape)});
         }

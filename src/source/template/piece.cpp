@@ -26,7 +26,7 @@ std::shared_ptr<const TemplateObject> piece_of_text(bool is_module, std::string 
     const Document document{piece->options.name, std::make_shared<const std::string>(std::move(text)),
                             std::move(place)};
     try {
-        piece->syntax = parse(document);
+        piece->syntax = std::make_shared<const Syntax>(parse(document));
     } catch (const PlacedError &error) {
         throw PlacedError(error.what() + host_note(document));
     }

@@ -14,7 +14,7 @@ namespace hotkern::templates {
 struct Piece final : TemplateObject, std::enable_shared_from_this<Piece> {
     bool is_module = false;
     TemplateOptions options;
-    std::optional<Syntax> syntax; ///< Empty for a file
+    std::shared_ptr<const Syntax> syntax; ///< Null for a file
     std::string path;
 
     std::string description() const override;

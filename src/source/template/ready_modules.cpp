@@ -1,10 +1,13 @@
 #include "source/template/builtins.hpp"
 #include "source/template/c_types.hpp"
 #include "source/template/renderer.hpp"
+#include "support/per_process.hpp"
 
 #include <hotkern/functions.hpp>
 
 #include <algorithm>
+#include <map>
+#include <mutex>
 
 // Each module has the operands' types as `In`, the result's as `Out`, the type of the work as `W`, and the type of
 // W's parts as `R`. A real operand is never made complex: its zero would turn an infinity into a NaN.
@@ -166,18 +169,38 @@ const Type &promoted(std::string_view function, const Types &types) {
     return any_complex ? complex_type_of(widest) : type_of(widest);
 }
 
+struct ReadySyntaxes {
+    std::mutex mutex;
+    std::map<std::string_view, std::shared_ptr<const Syntax>> by_name;
+};
+
+/// Parsed once a process. `name` lasts for ever.
+std::shared_ptr<const Syntax> ready_syntax(std::string_view name, std::string_view body) {
+    auto &known = support::per_process<ReadySyntaxes>();
+    const std::lock_guard lock(known.mutex);
+    std::shared_ptr<const Syntax> &syntax = known.by_name[name];
+    if (!syntax) {
+        std::string text = fmt::format("{}{}{}", ready_head, body, body.ends_with("\n}\n") ? "" : ready_tail);
+        syntax = std::make_shared<const Syntax>(
+            parse({fmt::format("functions.{}", name), std::make_shared<const std::string>(std::move(text))}));
+    }
+    return syntax;
+}
+
 Module ready_module(std::string_view name, std::string_view body, const Types &in, const Type &work, const Type &out) {
     Values operands;
     for (const Type *type : in)
         operands.emplace_back(*type);
-    return Module(fmt::format("{}{}{}", ready_head, body, body.ends_with("\n}\n") ? "" : ready_tail),
-                  {.name = std::string(name),
-                   .values = {{"In", operands},
-                              {"Out", out},
-                              {"W", work},
-                              {"R", type_of(work.scalar)},
-                              {"keeps_integers", name == "pow"}}},
-                  {});
+    const auto piece = std::make_shared<Piece>();
+    piece->is_module = true;
+    piece->options = {.name = std::string(name),
+                      .values = {{"In", Value::list(std::move(operands))},
+                                 {"Out", out},
+                                 {"W", work},
+                                 {"R", type_of(work.scalar)},
+                                 {"keeps_integers", name == "pow"}}};
+    piece->syntax = ready_syntax(name, body);
+    return Inside::module(piece);
 }
 
 Module arithmetic_module(std::string_view name, std::string_view body, const Types &in, const Type &natural,
@@ -225,7 +248,7 @@ constexpr ModuleMaker module_makers[] = {
 };
 
 Value make_ready_module(const ModuleMaker &maker, const TemplateCall &call) {
-    Inside::renderer(call).budget().spend(4096); // it is parsed now, and kept to the render's end
+    Inside::renderer(call).budget().spend(256); // it is kept to the render's end
     if (maker.operands != 0 && call.arguments().size() != maker.operands)
         fail("functions.{} takes {} type{}, not {}", maker.name, maker.operands, maker.operands == 1 ? "" : "s",
              call.arguments().size());

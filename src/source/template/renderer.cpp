@@ -78,7 +78,7 @@ LineMap Renderer::assemble(TextData main) {
         const auto at = static_cast<std::uint32_t>(end_of_leading_includes(map.text));
         auto later =
             std::find_if(map.spans.begin(), map.spans.end(), [&](const Span &span) { return span.start >= at; });
-        if (later != map.spans.begin() && (later == map.spans.end() || later->start > at)) {
+        if (later != map.spans.begin() && at < map.text.size() && (later == map.spans.end() || later->start > at)) {
             Span rest = later[-1];
             rest.place.offset += rest.is_copy ? at - rest.start : 0;
             rest.start = at;

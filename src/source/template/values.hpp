@@ -65,6 +65,8 @@ struct ValueAccess {
     static TemplateValue of(templates::Kind kind, templates::ListData data);
     static TemplateValue complex(double real, double imaginary);
 
+    static Module module(std::shared_ptr<const TemplateObject> piece) { return Module(std::move(piece)); }
+
     static bool is_single(const TemplateValue &value) { return value.is_single_; }
 
     template <class Data>
