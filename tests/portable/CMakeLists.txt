@@ -1,0 +1,5 @@
+hotkern_add_tests(portable hotkern_test_devices)
+add_dependencies(test_portable example_matmul example_reduction example_fft)
+if(TARGET hotkern_cli)
+    add_dependencies(test_portable hotkern_cli)
+endif()
