@@ -1,0 +1,55 @@
+"""The host's side of a copy."""
+
+from __future__ import annotations
+
+import math
+import operator
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ._errors import ArgumentError
+from ._types import type_of
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+
+def source(host: Any, dtype: np.dtype[Any], shape: tuple[int, ...]) -> NDArray[Any]:
+    """The values in row-major order. Plain numbers take the dtype; NumPy's must have it."""
+    values = np.asarray(host, None if isinstance(host, (np.ndarray, np.generic)) else dtype, "C")
+    _require_like(values, dtype, shape)
+    return values
+
+
+def target(out: Any, dtype: np.dtype[Any], shape: tuple[int, ...]) -> NDArray[Any]:
+    if out is None:
+        return np.empty(shape, dtype)
+    if not (isinstance(out, np.ndarray) and out.flags.c_contiguous and out.flags.writeable):
+        raise ArgumentError("a copy to the host needs a writable NumPy array in row-major order with no gaps")
+    _require_like(out, dtype, shape)
+    return out
+
+
+def element(value: Any, dtype: np.dtype[Any]) -> NDArray[Any]:
+    if dtype.kind in "iu" and not hasattr(value, "__index__") or dtype.kind == "f" and isinstance(value, complex):
+        raise ArgumentError(f"{value!r} is no value of {dtype}")
+    try:
+        return source(operator.index(value) if dtype.kind in "iu" else np.asarray(value, dtype), dtype, ())
+    except OverflowError as error:
+        raise ArgumentError(f"{value!r} is out of the range of {dtype}") from error
+
+
+def full_shape(shape: Any, size: int) -> tuple[int, ...]:
+    """The shape with its -1 worked out."""
+    extents = tuple(shape) if hasattr(shape, "__iter__") else (shape,)
+    if extents.count(-1) != 1:
+        return extents
+    return tuple(size // max(-math.prod(extents), 1) if extent == -1 else extent for extent in extents)
+
+
+def _require_like(host: NDArray[Any], dtype: np.dtype[Any], shape: tuple[int, ...]) -> None:
+    if host.shape != shape or (host.dtype != dtype and type_of(host.dtype) is not type_of(dtype)):
+        raise ArgumentError(
+            f"the host's array is {host.dtype} of shape {host.shape}, but the device's is {dtype} of shape {shape}"
+        )

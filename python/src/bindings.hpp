@@ -1,0 +1,17 @@
+#pragma once
+
+#include <nanobind/nanobind.h>
+
+// Each function adds one part of the library to the extension module.
+
+namespace hotkern::python {
+
+void bind_interpreter(nanobind::module_ &module);
+void bind_types(nanobind::module_ &module);
+void bind_devices(nanobind::module_ &module);
+void bind_queues(nanobind::module_ &module);
+void bind_arrays(nanobind::module_ &module);
+void bind_kernels(nanobind::module_ &module);
+void bind_programs(nanobind::module_ &module);
+
+} // namespace hotkern::python

@@ -1,0 +1,289 @@
+#include "call.hpp"
+
+#include <cfloat>
+#include <cmath>
+#include <cstring>
+#include <utility>
+
+namespace hotkern::python {
+
+namespace {
+
+using detail::Passed;
+using detail::RawArgument;
+
+struct SizeKeyword {
+    const char *name;
+    Range Launch::*range;
+};
+
+constexpr SizeKeyword size_keywords[] = {{"global_size", &Launch::global},   {"local_size", &Launch::local},
+                                         {"at_least", &Launch::at_least},    {"groups", &Launch::groups},
+                                         {"global_offset", &Launch::offset}, {"cluster", &Launch::cluster}};
+enum Keyword : std::size_t {
+    wait_for_keyword = std::size(size_keywords),
+    event_keyword,
+    cooperative_keyword,
+    no_keyword
+};
+
+struct NumpyScalar {
+    PyTypeObject *python_type;
+    const Type *type;
+};
+
+/// Guarded by the GIL.
+struct Known {
+    PyObject *keywords[no_keyword] = {};
+    PyTypeObject *queue = nullptr;
+    PyTypeObject *array = nullptr;
+    PyTypeObject *buffer = nullptr;
+    PyTypeObject *argument = nullptr;
+    NumpyScalar scalars[32] = {}; ///< Those met so far, so that NumPy is not imported before the user does
+    std::size_t scalar_count = 0;
+} known;
+
+template <class T>
+const T *instance_in(PyObject *object, PyTypeObject *type) {
+    return Py_TYPE(object) == type && nb::inst_ready(object) ? nb::inst_ptr<T>(object) : nullptr;
+}
+
+std::size_t keyword_of(PyObject *name) {
+    for (std::size_t index = 0; index != no_keyword; ++index)
+        if (name == known.keywords[index])
+            return index;
+    std::size_t index = 0; // a name that was put together at run time is not interned
+    while (index != no_keyword && PyUnicode_Compare(name, known.keywords[index]) != 0)
+        ++index;
+    return index;
+}
+
+template <class T>
+bool put(T value, Passed passed, RawArgument &raw, Arguments::Cell &cell) {
+    std::memcpy(cell.bytes, &value, sizeof value);
+    raw = {{cell.bytes}, &type_of<T>(), passed, false};
+    return true;
+}
+
+bool erase_float(double value, Scalar expected, RawArgument &raw, Arguments::Cell &cell) {
+    if (expected == Scalar::f32 && std::fabs(value) <= FLT_MAX)
+        return put(static_cast<float>(value), Passed::exact_value, raw, cell);
+    return put(value, Passed::number, raw, cell);
+}
+
+bool erase_integer(PyObject *object, Scalar expected, RawArgument &raw, Arguments::Cell &cell) {
+    int overflow = 0;
+    const std::int64_t value = PyLong_AsLongLongAndOverflow(object, &overflow);
+    if (overflow == 0) {
+        if (expected == Scalar::i32 && std::in_range<std::int32_t>(value))
+            return put(static_cast<std::int32_t>(value), Passed::exact_value, raw, cell);
+        if (expected == Scalar::u32 && std::in_range<std::uint32_t>(value))
+            return put(static_cast<std::uint32_t>(value), Passed::exact_value, raw, cell);
+        if (expected == Scalar::u64 && value >= 0)
+            return put(static_cast<std::uint64_t>(value), Passed::exact_value, raw, cell);
+        return put(value, Passed::number, raw, cell);
+    }
+    if (const std::uint64_t large = PyLong_AsUnsignedLongLong(object); PyErr_Occurred() == nullptr)
+        return put(large, Passed::number, raw, cell);
+    PyErr_Clear();
+    if (const double huge = PyLong_AsDouble(object); PyErr_Occurred() == nullptr)
+        return put(huge, Passed::number, raw, cell);
+    PyErr_Clear();
+    throw ArgumentError("an integer argument is too large for any parameter");
+}
+
+template <class T>
+bool erase_instance(PyObject *object, PyTypeObject *type, RawArgument &raw) {
+    const T *instance = instance_in<T>(object, type);
+    if (instance != nullptr)
+        raw = detail::erase(const_cast<T &>(*instance));
+    return instance != nullptr;
+}
+
+/// False for an object that must be adapted first.
+bool erase_object(PyObject *object, Scalar expected, RawArgument &raw, Arguments::Cell &cell) {
+    PyTypeObject *const type = Py_TYPE(object);
+    if (type == &PyFloat_Type)
+        return erase_float(PyFloat_AsDouble(object), expected, raw, cell);
+    if (type == &PyLong_Type)
+        return erase_integer(object, expected, raw, cell);
+    if (erase_instance<AnyArray>(object, known.array, raw) || erase_instance<Buffer>(object, known.buffer, raw) ||
+        erase_instance<Argument>(object, known.argument, raw))
+        return true;
+    for (const NumpyScalar &scalar : std::span(known.scalars, known.scalar_count))
+        if (type == scalar.python_type) {
+            raw = {{object + 1}, scalar.type, Passed::exact_value, false}; // NumPy's ABI: the value follows the header
+            return true;
+        }
+    if (type == &PyBool_Type)
+        return put(object == Py_True, Passed::value, raw, cell);
+    if (type == &PyComplex_Type) {
+        const double parts[] = {PyComplex_RealAsDouble(object), PyComplex_ImagAsDouble(object)};
+        std::memcpy(cell.bytes, parts, sizeof parts);
+        raw = {{cell.bytes}, &complex_type_of(Scalar::f64), Passed::number, false};
+        return true;
+    }
+    if (object == Py_None)
+        raw = detail::erase(nullptr);
+    return object == Py_None;
+}
+
+void learn_numpy_scalar(nb::handle object, const Type &type) {
+    const bool is_number = type.kind == TypeKind::scalar || type.kind == TypeKind::complex;
+    if (is_number && known.scalar_count != std::size(known.scalars) &&
+        nb::isinstance(object, imported("numpy", "generic")))
+        known.scalars[known.scalar_count++] = {reinterpret_cast<PyTypeObject *>(object.type().inc_ref().ptr()), &type};
+}
+
+template <class T>
+PyTypeObject *class_of() {
+    return reinterpret_cast<PyTypeObject *>(nb::type<T>().ptr());
+}
+
+} // namespace
+
+void prepare_calls() {
+    for (std::size_t index = 0; index < std::size(size_keywords); ++index)
+        known.keywords[index] = PyUnicode_InternFromString(size_keywords[index].name);
+    known.keywords[wait_for_keyword] = PyUnicode_InternFromString("wait_for");
+    known.keywords[event_keyword] = PyUnicode_InternFromString("event");
+    known.keywords[cooperative_keyword] = PyUnicode_InternFromString("cooperative");
+    known.queue = class_of<Queue>();
+    known.array = class_of<AnyArray>();
+    known.buffer = class_of<Buffer>();
+    known.argument = class_of<Argument>();
+}
+
+PackedCall::PackedCall(const nb::args &arguments, const nb::kwargs &keywords)
+    : count_(arguments.size()), names_(nb::tuple(keywords.keys())) {
+    for (const nb::handle argument : arguments)
+        values_.push_back(argument.ptr());
+    for (const auto &[name, value] : keywords)
+        values_.push_back(value.ptr());
+}
+
+const Queue &queue_from(nb::handle queue, nb::object &converted) {
+    if (const auto *own = instance_in<Queue>(queue.ptr(), known.queue))
+        return *own;
+    converted = imported("hotkern._interop", "as_queue")(queue);
+    return nb::cast<const Queue &>(converted);
+}
+
+const Queue &queue_in(const Call &call, const char *what, nb::object &converted) {
+    if (call.count == 0)
+        throw nb::type_error((std::string(what) + " takes a queue as its first argument").c_str());
+    return queue_from(call.arguments[0], converted);
+}
+
+EventList events_from(nb::handle events, const Queue &queue) {
+    EventList list;
+    const auto add = [&](nb::handle event) {
+        if (nb::isinstance<Event>(event))
+            list.push_back(nb::cast<Event>(event));
+        else if (!event.is_none())
+            list.push_back(nb::cast<Event>(imported("hotkern._interop", "as_event")(queue, event)));
+    };
+    if (events.is_none() || nb::isinstance<Event>(events) || !nb::hasattr(events, "__iter__"))
+        add(events);
+    else
+        for (const nb::handle event : events)
+            add(event);
+    return list;
+}
+
+Range range_from(nb::handle sizes, const char *what) {
+    Range range;
+    const auto add_plain = [&](PyObject *size) {
+        int overflow = 0;
+        const long long value = Py_TYPE(size) == &PyLong_Type ? PyLong_AsLongLongAndOverflow(size, &overflow) : -1;
+        range.sizes[range.rank++] = static_cast<std::size_t>(value);
+        return value >= 0;
+    };
+    if (sizes.is_none())
+        return range;
+    if (Py_TYPE(sizes.ptr()) != &PyTuple_Type) {
+        if (add_plain(sizes.ptr()))
+            return range;
+    } else if (const Py_ssize_t rank = PyTuple_Size(sizes.ptr()); rank <= 3) {
+        while (range.rank < rank && add_plain(PyTuple_GetItem(sizes.ptr(), range.rank)))
+            if (range.rank == rank)
+                return range;
+    }
+    const std::vector<std::size_t> all = sizes_from(sizes, what);
+    if (all.empty() || all.size() > 3)
+        throw ArgumentError(std::string(what) + " takes one to three sizes, not " + std::to_string(all.size()));
+    range.rank = static_cast<unsigned>(all.size());
+    std::copy(all.begin(), all.end(), range.sizes);
+    return range;
+}
+
+LaunchKeywords::LaunchKeywords(const Queue &queue, const Call &call,
+                               const std::function<void(nb::handle, nb::handle)> *other) {
+    const Py_ssize_t count = call.keywords != nullptr ? PyTuple_Size(call.keywords) : 0;
+    for (Py_ssize_t index = 0; index < count; ++index) {
+        PyObject *const name = PyTuple_GetItem(call.keywords, index);
+        const nb::handle value = call.arguments[call.count + index];
+        const std::size_t keyword = keyword_of(name);
+        if (keyword < std::size(size_keywords))
+            launch.*size_keywords[keyword].range = range_from(value, size_keywords[keyword].name);
+        else if (keyword == wait_for_keyword)
+            launch.wait_for = events_from(value, queue);
+        else if (keyword == event_keyword)
+            launch.signal = cast_as<bool>(value, "event", "True or False") ? &event : nullptr;
+        else if (keyword == cooperative_keyword)
+            launch.cooperative = cast_as<bool>(value, "cooperative", "True or False");
+        else if (other != nullptr)
+            (*other)(name, value);
+        else
+            throw nb::type_error(nb::str("a launch has no keyword {!r}. It takes global_size, at_least, groups, "
+                                         "local_size, global_offset, cluster, cooperative, wait_for and event")
+                                     .format(nb::handle(name))
+                                     .c_str());
+    }
+}
+
+Arguments::Arguments(const Queue &queue, std::span<PyObject *const> objects, std::span<const Scalar> expected)
+    : queue_(queue), size_(objects.size()) {
+    if (size_ > on_stack) {
+        raw_ = (many_raw_ = std::make_unique<RawArgument[]>(size_)).get();
+        cells_ = (many_cells_ = std::make_unique<Cell[]>(size_)).get();
+    }
+    std::size_t parameter = 0;
+    for (std::size_t index = 0; index < size_; ++index) {
+        const Scalar scalar = parameter < expected.size() ? expected[parameter] : Scalar::none;
+        if (!erase_object(objects[index], scalar, raw_[index], cells_[index]))
+            adapt(objects[index], index);
+        const Passed passed = raw_[index].passed;
+        parameter += passed == Passed::view_with_offset ? 2 : 1;
+        if (passed == Passed::local) // it may fill no parameter
+            expected = {};
+    }
+}
+
+void Arguments::adapt(nb::handle object, std::size_t index) {
+    if (!adapted_)
+        adapted_ = nb::list();
+    const nb::object adapted = imported("hotkern._arguments", "adapt")(object, queue_, index, adapted_);
+    if (!erase_object(adapted.ptr(), Scalar::none, raw_[index], cells_[index]))
+        throw ArgumentError("a kernel cannot take this " + type_name_of(adapted));
+    if (raw_[index].passed == Passed::exact_value)
+        learn_numpy_scalar(object, *raw_[index].type);
+}
+
+void Arguments::hand_back_adapted() const {
+    imported("hotkern._arguments", "hand_back")(queue_, adapted_);
+}
+
+std::vector<Argument> Arguments::owned() const {
+    std::vector<Argument> list;
+    for (const RawArgument &raw : std::span(raw_, size_))
+        list.push_back(Argument::from_raw(raw));
+    return list;
+}
+
+Argument argument_from(nb::handle object, const Queue &queue) {
+    PyObject *const one[] = {object.ptr()};
+    return Arguments(queue, one).owned()[0];
+}
+
+} // namespace hotkern::python

@@ -1,0 +1,194 @@
+#include "kernels.hpp"
+
+#include "bindings.hpp"
+#include "host.hpp"
+
+namespace hotkern::python {
+
+namespace {
+
+// A launch waits when the driver's queue is full, perhaps for a callback that needs the GIL. So it is always released.
+
+nb::object call_kernel(const PythonKernel &self, const Call &call) {
+    nb::object converted;
+    const Queue &queue = queue_in(call, "a kernel", converted);
+    const LaunchKeywords keywords(queue, call);
+    const Arguments arguments(queue, {call.arguments + 1, call.count - 1}, self.expected);
+    {
+        const ReleasedGil released;
+        detail::launch(self.kernel, queue, keywords.launch, arguments.data(), arguments.size());
+    }
+    arguments.hand_back();
+    return keywords.result();
+}
+
+nb::object call_prepared(const PythonPrepared &self, const Call &call) {
+    if (call.count == 0 && call.keywords == nullptr) {
+        {
+            const ReleasedGil released;
+            self.prepared();
+        }
+        return nb::none();
+    }
+    const LaunchKeywords keywords(self.queue, call);
+    const Launch &launch = keywords.launch;
+    const unsigned ranks = launch.global.rank + launch.at_least.rank + launch.groups.rank + launch.local.rank +
+                           launch.offset.rank + launch.cluster.rank;
+    if (call.count != 0 || ranks != 0 || launch.cooperative)
+        throw nb::type_error("a prepared launch takes only wait_for and event. Change it with set and set_sizes");
+    run_without_gil([&] { self.prepared({launch.wait_for, launch.signal}); });
+    return keywords.result();
+}
+
+PythonPrepared prepare_kernel(const PythonKernel &self, const nb::args &positional, const nb::kwargs &named) {
+    const PackedCall packed(positional, named);
+    const Call call = packed;
+    nb::object converted;
+    const Queue &queue = queue_in(call, "prepare", converted);
+    const LaunchKeywords keywords(queue, call);
+    const std::vector<Argument> arguments = Arguments(queue, {call.arguments + 1, call.count - 1}).owned();
+    return {without_gil([&] { return PreparedLaunch(self.kernel, queue, keywords.launch, arguments); }), queue};
+}
+
+Argument raw_argument(detail::Passed passed, std::uint64_t word, nb::handle dtype = nb::none(), bool is_const = false) {
+    detail::RawArgument raw{{}, dtype.is_none() ? &type_of<void>() : &type_from(dtype), passed, is_const};
+    raw.word = word;
+    return Argument::from_raw(raw);
+}
+
+void bind_arguments(nb::module_ &module) {
+    using detail::Passed;
+    nb::class_<Argument>(module, "Argument", "A kernel argument from `local`, `with_offset` or the like.")
+        .def_static(
+            "exact",
+            [](const DtypeLike &dtype, const BytesLike &value) {
+                const HostBytes bytes(value);
+                const Type &type = type_from(dtype);
+                if (bytes.size() != type.size)
+                    throw ArgumentError(to_string(type) + " has " + std::to_string(type.size) + " bytes, not " +
+                                        std::to_string(bytes.size()));
+                return Argument::exact(type, bytes.data());
+            },
+            "dtype"_a, "bytes"_a, "A value from its bytes. It must be of the parameter's very type.");
+    module.def(
+        "local", [](std::size_t count, const DtypeLike &dtype) { return raw_argument(Passed::local, count, dtype); },
+        "count"_a, "dtype"_a = nb::none(), "Dynamic local (shared) memory: `count` elements, or bytes.");
+    module.def(
+        "with_offset", [](AnyArray view) { return Argument(with_offset(view)); }, "view"_a,
+        "Fills two parameters: a pointer to the start of the view's memory, and its 64-bit offset in elements.");
+    module.def(
+        "native_buffer",
+        [](std::uint64_t handle, const DtypeLike &dtype, bool read_only) {
+            return raw_argument(Passed::native_buffer, handle, dtype, read_only);
+        },
+        "handle"_a, "dtype"_a = nb::none(), nb::kw_only(), "read_only"_a = false,
+        "A `cl_mem` or a CUDA device pointer as an argument. Its elements are checked as `dtype`.");
+    module.def(
+        "native_image", [](std::uint64_t handle) { return raw_argument(Passed::image, handle); }, "handle"_a,
+        "An OpenCL image's `cl_mem` as an argument.");
+    module.def(
+        "native_sampler", [](std::uint64_t handle) { return raw_argument(Passed::sampler, handle); }, "handle"_a,
+        "A `cl_sampler` as an argument.");
+}
+
+void bind_signatures(nb::module_ &module) {
+    nb::class_<Parameter>(module, "Parameter", "A kernel's parameter as the device compiler sees it.")
+        .def_ro("name", &Parameter::name)
+        .def_ro("kind", &Parameter::kind)
+        .def_ro("is_const", &Parameter::is_const, "Of a buffer: the kernel only reads it.")
+        .def_ro("type_name", &Parameter::type_name, "As the device compiler names it.")
+        .def_prop_ro(
+            "dtype", [](const Parameter &self) { return dtype_of(self.type); },
+            "Of the value or the pointer's element. A struct is just its bytes.")
+        .def("__repr__", [](const Parameter &self) { return to_string(self); });
+    nb::class_<Signature>(module, "Signature", "A kernel's name and parameters.")
+        .def_ro("name", &Signature::name)
+        .def_prop_ro("parameters", [](const Signature &self) { return self.parameters; })
+        .def("__repr__", [](const Signature &self) { return to_string(self); });
+    nb::class_<KernelLimits>(module, "KernelLimits", "What a kernel needs and allows on one device.")
+        .def_ro("max_local_size", &KernelLimits::max_local_size, "Work-items in a group, all dimensions together.")
+        .def_prop_ro(
+            "required_local_size", [](const KernelLimits &self) { return tuple_of(self.required_local_size); },
+            "Zeros unless the source fixes it.")
+        .def_ro("local_size_multiple", &KernelLimits::local_size_multiple, "The warp or its like.")
+        .def_ro("local_memory", &KernelLimits::local_memory, "Static local (shared) bytes of a group.")
+        .def_ro("private_memory", &KernelLimits::private_memory, "Bytes of a work-item outside registers.")
+        .def_ro("constant_memory", &KernelLimits::constant_memory, "0 where the driver does not tell.")
+        .def_ro("registers", &KernelLimits::registers, "0 where the driver does not tell.");
+}
+
+Launch sizes_in(const Queue &queue, const nb::kwargs &sizes) {
+    const LaunchKeywords keywords(queue, PackedCall(nb::args(), sizes));
+    if (keywords.launch.signal != nullptr)
+        throw nb::type_error("set_sizes makes no event");
+    return keywords.launch;
+}
+
+} // namespace
+
+PythonKernel::PythonKernel(Kernel built) : kernel(std::move(built)) {
+    const auto scalar_of = [](const Parameter &parameter) {
+        const bool is_scalar = parameter.kind == ParameterKind::value && parameter.type.kind == TypeKind::scalar;
+        return is_scalar ? parameter.type.scalar : Scalar::none;
+    };
+    for (std::size_t device = 0; device < kernel.context().devices().size(); ++device) {
+        std::vector<Scalar> here;
+        for (const Parameter &parameter : kernel.signature(device).parameters)
+            here.push_back(scalar_of(parameter));
+        if (device != 0 && here != expected) {
+            expected.clear();
+            return;
+        }
+        expected = std::move(here);
+    }
+}
+
+void bind_kernels(nb::module_ &module) {
+    bind_arguments(module);
+    bind_signatures(module);
+
+    callable_class<PythonPrepared, call_prepared>(
+        module, "hotkern._core.PreparedLaunch",
+        "A launch whose sizes and arguments are checked and bound once. Call it, with `wait_for` and `event` if need "
+        "be. A `set` must not overlap any other use.")
+        .def(
+            "set",
+            [](const PythonPrepared &self, std::size_t index, const Anything &value) {
+                self.prepared.set(index, argument_from(value, self.queue));
+            },
+            "index"_a, "value"_a.none(), "Changes one argument. If that is refused, the old one stays.")
+        .def(
+            "set_sizes",
+            [](const PythonPrepared &self, const nb::kwargs &sizes) {
+                self.prepared.set_sizes(sizes_in(self.queue, sizes));
+            },
+            nb::sig("def set_sizes(self, **sizes: typing.Unpack[hotkern._hints.LaunchSizes]) -> None"));
+
+    callable_class<PythonKernel, call_kernel>(
+        module, "hotkern._core.Kernel",
+        "A kernel of a built program: `kernel(queue, *arguments, global_size=n)`.\n\n"
+        "Give one of `global_size`, `at_least` (rounded up to whole groups) and `groups`, x first. The other keywords "
+        "are `local_size`, `global_offset`, `cluster`, `cooperative` and `wait_for`. The call returns at once: an "
+        "Event "
+        "with `event=True`, else None. Every argument is checked against the device compiler's signature.")
+        .def_prop_ro("name", [](const PythonKernel &self) { return self.kernel.name(); })
+        .def_prop_ro("context", [](const PythonKernel &self) { return self.kernel.context(); })
+        .def(
+            "signature", [](const PythonKernel &self, std::size_t device) { return self.kernel.signature(device); },
+            "device"_a = 0)
+        .def(
+            "limits", [](const PythonKernel &self, std::size_t device) { return self.kernel.limits(device); },
+            "device"_a = 0)
+        .def("prepare", prepare_kernel,
+             nb::sig("def prepare(self, queue: Queue, /, *arguments: object, "
+                     "**sizes: typing.Unpack[hotkern._hints.LaunchSizes]) -> PreparedLaunch"),
+             "Checks and binds a launch once, to be called many times.")
+        .def(
+            "native",
+            [](const PythonKernel &self, std::size_t device) { return address_of(self.kernel.native(device)); },
+            "device"_a = 0, "A `cl_kernel` whose arguments hotkern never sets, or the `CUfunction`. It is lent.")
+        .def("__repr__",
+             [](const PythonKernel &self) { return "<hotkern.Kernel " + to_string(self.kernel.signature()) + ">"; });
+}
+
+} // namespace hotkern::python

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "call.hpp"
+
+namespace hotkern::python {
+
+/// A kernel, with what lets plain numbers skip the general conversion.
+struct PythonKernel {
+    Kernel kernel;
+    std::vector<Scalar> expected; ///< Each parameter's type, where it is the same scalar on all devices
+
+    explicit PythonKernel(Kernel built);
+};
+
+/// A prepared launch, with the queue that other libraries' arrays and events are taken on.
+struct PythonPrepared {
+    PreparedLaunch prepared;
+    Queue queue;
+};
+
+} // namespace hotkern::python
+
+HOTKERN_CALLABLE_CLASS(hotkern::python::PythonKernel, "Kernel");
+HOTKERN_CALLABLE_CLASS(hotkern::python::PythonPrepared, "PreparedLaunch");

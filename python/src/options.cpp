@@ -1,0 +1,114 @@
+#include "options.hpp"
+
+namespace hotkern::python {
+
+namespace {
+
+nb::object pairs_of(nb::handle mapping) {
+    return nb::hasattr(mapping, "items") ? mapping.attr("items")() : nb::borrow(mapping);
+}
+
+Define define_from(nb::handle name_object, nb::handle value) {
+    auto name = cast_as<std::string>(name_object, "a define's name", "text");
+    if (value.is_none())
+        return {name};
+    if (nb::isinstance<nb::str>(value))
+        return {name, nb::cast<std::string>(value)};
+    if (PyIndex_Check(value.ptr()) != 0)
+        return {name, nb::str(nb::handle(nb::int_(value))).c_str()};
+    if (nb::isinstance<nb::float_>(value))
+        return {name, nb::cast<double>(value)};
+    if (nb::isinstance(value, imported("numpy", "float32")))
+        return {name, static_cast<float>(nb::cast<double>(value))};
+    if (nb::isinstance(value, imported("numpy", "bool_")))
+        return {name, static_cast<bool>(nb::bool_(value))};
+    throw nb::type_error(("the define " + name + " must be text or a number, not " + type_name_of(value)).c_str());
+}
+
+std::vector<std::string> texts_from(nb::handle texts, std::string_view what) {
+    if (nb::isinstance<nb::str>(texts))
+        return {nb::cast<std::string>(texts)};
+    return cast_as<std::vector<std::string>>(texts, what, "a list of texts");
+}
+
+void set_option(BuildOptions &options, std::string_view name, nb::handle value) {
+    if (name == "defines")
+        options.defines = defines_from(value);
+    else if (name == "include_folders")
+        options.include_folders = paths_from(value);
+    else if (name == "headers")
+        options.headers = headers_from(value);
+    else if (name == "options")
+        options.options = compiler_options_from(value);
+    else if (name == "fast_math")
+        options.fast_math = cast_as<bool>(value, name, "True or False");
+    else if (name == "instances")
+        options.instances = texts_from(value, name);
+    else if (name == "structs")
+        for (const nb::handle dtype : value)
+            options.structs.push_back(&type_from(dtype));
+    else if (name == "target")
+        options.target = cast_as<std::string>(value, name, "text such as 'sm_90'");
+    else if (name == "cache_folder")
+        options.cache_folder = path_from(value);
+    else if (name == "cache_mode")
+        options.cache_mode = cast_as<CacheMode>(value, name, "one of the texts 'on', 'off', 'read-only' and 'require'");
+    else
+        throw nb::type_error(nb::str("a build has no option {!r}. It takes {}")
+                                 .format(name, nb::str(", ").attr("join")(
+                                                   imported("hotkern._hints", "BuildOptions").attr("__annotations__")))
+                                 .c_str());
+}
+
+} // namespace
+
+std::vector<Define> defines_from(nb::handle defines) {
+    std::vector<Define> list;
+    if (nb::isinstance<nb::str>(defines))
+        throw nb::type_error("defines must be a mapping or a list, such as {'BLOCK': 256}");
+    for (const nb::handle entry : pairs_of(defines))
+        list.push_back(nb::isinstance<nb::str>(entry) ? define_from(entry, nb::none())
+                                                      : define_from(entry[0], entry[1]));
+    return list;
+}
+
+std::vector<Header> headers_from(nb::handle headers) {
+    std::vector<Header> list;
+    for (const nb::handle entry : headers.attr("items")())
+        list.push_back({cast_as<std::string>(entry[0], "a header's name", "text"),
+                        cast_as<std::string>(entry[1], "a header", "text")});
+    return list;
+}
+
+std::vector<std::string> paths_from(nb::handle paths) {
+    if (nb::isinstance<nb::str>(paths) || nb::isinstance<nb::bytes>(paths) || nb::hasattr(paths, "__fspath__"))
+        return {path_from(paths)};
+    std::vector<std::string> list;
+    for (const nb::handle path : paths)
+        list.push_back(path_from(path));
+    return list;
+}
+
+std::vector<std::string> compiler_options_from(nb::handle options) {
+    return texts_from(nb::isinstance<nb::str>(options) ? imported("shlex", "split")(options) : nb::borrow(options),
+                      "options");
+}
+
+BuildOptions build_options_from(const nb::dict &keywords) {
+    BuildOptions options;
+    for (const auto &[name, value] : keywords)
+        if (!value.is_none())
+            set_option(options, nb::cast<std::string_view>(name), value);
+    return options;
+}
+
+Context context_from(nb::handle context) {
+    return nb::cast<Context>(nb::isinstance<Context>(context) ? nb::borrow(context)
+                                                              : imported("hotkern._interop", "as_context")(context));
+}
+
+Program build_program(const Context &context, const Source &source, const BuildOptions &options) {
+    return interruptibly([=] { return Program(context, source, options); });
+}
+
+} // namespace hotkern::python

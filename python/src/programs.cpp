@@ -1,0 +1,165 @@
+#include "bindings.hpp"
+#include "host.hpp"
+#include "kernels.hpp"
+#include "options.hpp"
+
+namespace hotkern::python {
+
+namespace {
+
+using ContextLike = Hinted<"hotkern._hints.ContextLike">;
+
+/// `program.kernels`.
+struct KernelsOfProgram {
+    Program program;
+    nb::dict found;
+
+    nb::object get(const nb::str &name) {
+        if (!found.contains(name))
+            found[name] = PythonKernel(program.kernel(name.c_str()));
+        return found[name];
+    }
+
+    std::vector<PythonKernel> all() const {
+        const std::vector<Kernel> kernels = program.kernels();
+        return {kernels.begin(), kernels.end()};
+    }
+
+    nb::list names() const {
+        nb::list list;
+        for (const Signature &signature : program.artifact().signatures())
+            list.append(signature.name);
+        return list;
+    }
+};
+
+void bind_source(nb::module_ &module) {
+    nb::class_<Source>(module, "Source", "A program's text, or the file that holds it.")
+        .def_static(
+            "file",
+            [](const PathLike &path, std::optional<Language> language) {
+                return language ? Source::file(path_from(path), *language) : Source::file(path_from(path));
+            },
+            "path"_a, "language"_a = nb::none(),
+            "The ending gives the language: .cl, .cu or .hk. The file is read at each build.")
+        .def_static("text", &Source::text, "text"_a, "language"_a, "name"_a = "", "`name` stands for it in messages.")
+        .def_static("opencl", &Source::opencl, "text"_a, "name"_a = "", "OpenCL C.")
+        .def_static("cuda", &Source::cuda, "text"_a, "name"_a = "", "CUDA C++.")
+        .def_static("portable", &Source::portable, "text"_a, "name"_a = "", "A template, with the portable prelude.")
+        .def(
+            "with_headers",
+            [](const Source &self, const Hinted<"collections.abc.Mapping[str, str]"> &headers) {
+                return self.with_headers(headers_from(headers));
+            },
+            "headers"_a, "The same source with in-memory headers, by name, that travel with it.")
+        .def_prop_ro("language", &Source::language)
+        .def_prop_ro("name", [](const Source &self) { return text_of(self.name()); })
+        .def("__repr__", [](const Source &self) { return text_of("<hotkern.Source " + self.name() + ">"); });
+}
+
+void bind_artifact(nb::module_ &module) {
+    nb::class_<BuildReport>(module, "BuildReport", "What a build did.")
+        .def_ro("cache", &BuildReport::cache)
+        .def_prop_ro(
+            "reason", [](const BuildReport &self) { return text_of(self.reason); },
+            "Why it was a miss or a bypass; empty for a hit.")
+        .def_ro("key", &BuildReport::key, "32 hex digits, as `hotkern cache show` takes them.")
+        .def_ro("milliseconds", &BuildReport::milliseconds)
+        .def("__repr__", [](const BuildReport &self) {
+            return nb::str("<hotkern.BuildReport {} in {:.3g} ms{}>")
+                .format(self.cache, self.milliseconds, text_of(self.reason.empty() ? "" : ": " + self.reason));
+        });
+
+    nb::class_<Artifact>(module, "Artifact", "A compiled program that is loaded nowhere.")
+        .def_prop_ro("binary",
+                     [](const Artifact &self) { return bytes_of(without_gil([&] { return self.binary(); })); })
+        .def_prop_ro("format", &Artifact::format)
+        .def_prop_ro("signatures", &Artifact::signatures)
+        .def("symbol", &Artifact::symbol, "kernel"_a, "The name under which the binary has a kernel.")
+        .def_prop_ro(
+            "log", [](const Artifact &self) { return text_of(self.log()); }, "The compiler's warnings.")
+        .def_prop_ro("report", [](const Artifact &self) { return self.report(); });
+
+    module.def(
+        "compile",
+        [](const Source &source, const std::optional<Device> &device, const nb::kwargs &keywords) {
+            return interruptibly([=, options = build_options_from(keywords)] {
+                return device ? compile(*device, source, options) : compile(source, options);
+            });
+        },
+        "source"_a, "device"_a = nb::none(), "options"_a,
+        nb::sig("def compile(source: Source, device: Device | None = None, " HOTKERN_BUILD_KEYWORDS ") -> Artifact"),
+        "Compiles, through the cache, for a device or for a CUDA `target`, which needs no GPU. Loads nothing.");
+}
+
+void bind_kernels_of_program(nb::module_ &module) {
+    using Found = Hinted<"hotkern._core.Kernel">;
+    nb::class_<KernelsOfProgram>(module, "Kernels", "A program's kernels: `.name`, `['name']`, or all by iteration.")
+        .def("__getitem__", [](KernelsOfProgram &self, const nb::str &name) -> Found { return self.get(name); })
+        .def("__getattr__",
+             [](KernelsOfProgram &self, const nb::str &name) -> Found {
+                 try {
+                     return self.get(name);
+                 } catch (const Error &error) {
+                     if (nb::cast<bool>(self.names().attr("__contains__")(name)))
+                         throw;
+                     throw nb::attribute_error(error.what());
+                 }
+             })
+        .def(
+            "__iter__", [](const KernelsOfProgram &self) -> Hinted<"collections.abc.Iterator[hotkern._core.Kernel]"> {
+                return {nb::iter(nb::cast(self.all()))};
+            })
+        .def("__contains__",
+             [](const KernelsOfProgram &self, const nb::str &name) {
+                 return nb::cast<bool>(self.names().attr("__contains__")(name));
+             })
+        .def("__len__", [](const KernelsOfProgram &self) { return self.names().size(); })
+        .def(
+            "__dir__", [](const KernelsOfProgram &self) -> Hinted<"list[str]"> { return {self.names()}; });
+}
+
+} // namespace
+
+void bind_programs(nb::module_ &module) {
+    bind_source(module);
+    bind_artifact(module);
+    bind_kernels_of_program(module);
+    nb::class_<Program>(module, "Program", nb::is_weak_referenceable(),
+                        "A source that is built and loaded on every device of a context.")
+        .def(
+            "__init__",
+            [](Program *self, const ContextLike &context, const Source &source, const nb::kwargs &options) {
+                new (self) Program(build_program(context_from(context), source, build_options_from(options)));
+            },
+            "context"_a, "source"_a, "options"_a,
+            nb::sig("def __init__(self, context: hotkern._hints.ContextLike, source: Source, " HOTKERN_BUILD_KEYWORDS
+                    ") -> None"),
+            "Takes the binary from the cache, or compiles and stores it. Raises BuildError. The compiler's warnings "
+            "are CompilerWarnings, on a hit too.")
+        .def(
+            "kernel", [](const Program &self, std::string_view name) { return PythonKernel(self.kernel(name)); },
+            "name"_a)
+        .def_prop_ro(
+            "kernels",
+            [](const Program &self) {
+                return KernelsOfProgram{self, {}};
+            },
+            "Its kernels as attributes: `program.kernels.saxpy`.")
+        .def_prop_ro("context", [](const Program &self) { return self.context(); })
+        .def("artifact", &Program::artifact, "device"_a = 0)
+        .def(
+            "report", [](const Program &self, std::size_t device) { return self.report(device); }, "device"_a = 0,
+            "Whether it was a hit, and if not, why.")
+        .def(
+            "log", [](const Program &self, std::size_t device) { return text_of(self.log(device)); }, "device"_a = 0,
+            "The compiler's warnings.")
+        .def(
+            "native", [](const Program &self, std::size_t device) { return address_of(self.native(device)); },
+            "device"_a = 0, "The `cl_program` or `CUmodule`. It is lent.");
+    module.def(
+        "flush_cache", [] { run_interruptibly(flush_cache); },
+        "Waits until all that was built so far is in the cache. A normal exit does so too; `os._exit` does not.");
+}
+
+} // namespace hotkern::python

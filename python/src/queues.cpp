@@ -1,0 +1,145 @@
+#include "queues.hpp"
+
+#include "bindings.hpp"
+#include "call.hpp"
+
+#include <mutex>
+
+namespace hotkern::python {
+
+namespace {
+
+struct TrackedQueue {
+    Queue queue;
+    NativeHandle context;
+    std::shared_ptr<void> owner;
+    ~TrackedQueue();
+};
+
+struct QueueRegistry {
+    std::mutex mutex;
+    std::vector<std::weak_ptr<TrackedQueue>> live;
+    std::vector<std::pair<NativeHandle, Event>> last_commands; ///< Of own queues that are gone
+
+    void forget_finished() {
+        std::erase_if(live, [](const auto &queue) { return queue.expired(); });
+        std::erase_if(last_commands, [](const auto &last) {
+            try {
+                return last.second.done();
+            } catch (const Error &) {
+                return true;
+            }
+        });
+    }
+};
+
+QueueRegistry &registry = *new QueueRegistry; // queues may be destroyed at any time
+
+TrackedQueue::~TrackedQueue() {
+    if (owner)
+        return;
+    try {
+        const Event last = queue.mark();
+        const std::lock_guard lock(registry.mutex);
+        registry.forget_finished();
+        registry.last_commands.emplace_back(context, last);
+    } catch (const Error &) {
+        // The device has failed, or this is a forked child: there is nothing to wait for.
+    }
+}
+
+Event adopt_event(const Context &context, std::uint64_t handle, std::size_t device, const Anything &owner) {
+    const auto both = std::make_shared<std::pair<Kept, Event>>(keep(owner), Event::adopt(context, handle, device));
+    return detail::Access::wrap<Event>(std::shared_ptr<detail::EventState>(both, &detail::Access::state(both->second)));
+}
+
+void bind_event(nb::module_ &module) {
+    nb::class_<Event>(module, "Event", "The end of one command.")
+        .def_static("adopt", adopt_event, "context"_a, "handle"_a, nb::kw_only(), "device"_a = 0,
+                    "owner"_a = nb::none(), "Borrows a `cl_event` or a `CUevent`, and keeps `owner` alive.")
+        .def("wait", [](const Event &self) { wait_for_events({self}); })
+        .def("done", &Event::done)
+        .def(
+            "milliseconds",
+            [](const Event &self) {
+                wait_for_events({self});
+                return self.milliseconds();
+            },
+            "How long the command ran. Waits for it. Its queue must have been made with `timing=True`.")
+        .def(
+            "milliseconds_since",
+            [](const Event &self, const Event &earlier) {
+                wait_for_events({earlier, self});
+                return self.milliseconds_since(earlier);
+            },
+            "earlier"_a, "The device's time from the end of `earlier` to the end of this. Waits for both.")
+        .def(
+            "native", [](const Event &self) { return address_of(self.native()); },
+            "The `cl_event` or `CUevent`. It is lent.");
+}
+
+} // namespace
+
+Queue tracked(const Queue &queue, std::shared_ptr<void> owner) {
+    const std::shared_ptr<TrackedQueue> holder(
+        new TrackedQueue{queue, queue.context().native(queue.device_index()), std::move(owner)});
+    const std::lock_guard lock(registry.mutex);
+    std::erase_if(registry.live, [](const auto &other) { return other.expired(); });
+    registry.live.push_back(holder);
+    return detail::Access::wrap<Queue>(std::shared_ptr<detail::QueueState>(holder, &detail::Access::state(queue)));
+}
+
+std::vector<Event> work_so_far(NativeHandle context, Queues which) {
+    std::vector<Event> events;
+    std::unique_lock lock(registry.mutex);
+    registry.forget_finished();
+    const auto live = registry.live;
+    for (const auto &[place, event] : registry.last_commands)
+        if (place == context)
+            events.push_back(event);
+    lock.unlock();
+    for (const auto &weak : live)
+        if (const auto other = weak.lock(); other && other->context == context)
+            if (!other->owner || which == Queues::own_and_borrowed)
+                events.push_back(other->queue.mark());
+    return events;
+}
+
+void bind_queues(nb::module_ &module) {
+    bind_event(module);
+    with_identity(
+        nb::class_<Queue>(module, "Queue", nb::is_weak_referenceable(), "Runs commands on one device, in order."))
+        .def(
+            "__init__",
+            [](Queue *self, const Context &context, std::size_t device, bool timing) {
+                new (self) Queue(tracked(Queue(context, {device, timing})));
+            },
+            "context"_a, nb::kw_only(), "device"_a = 0, "timing"_a = false,
+            "`device` is an index among the context's devices. With `timing`, its events can tell times.")
+        .def_static(
+            "adopt",
+            [](const Context &context, std::uint64_t handle, std::size_t device, bool timing, const Anything &owner) {
+                return tracked(Queue::adopt(context, handle, {device, timing}), keep(owner));
+            },
+            "context"_a, "handle"_a, nb::kw_only(), "device"_a = 0, "timing"_a = false, "owner"_a = nb::none(),
+            "Borrows an in-order `cl_command_queue` or a `CUstream`, and keeps `owner` alive.")
+        .def_prop_ro("context", [](const Queue &self) { return self.context(); })
+        .def_prop_ro("device", [](const Queue &self) { return self.device(); })
+        .def_prop_ro("device_index", &Queue::device_index)
+        .def("finish", wait_for_queue, "Waits for all commands. A fault on the device is raised here.")
+        .def("flush", &Queue::flush, "Makes sure that the commands so far will start, without waiting.")
+        .def("mark", &Queue::mark, "An event for the end of all commands so far.")
+        .def(
+            "wait_for",
+            [](const Queue &self, const EventsLike &events) {
+                const EventList list = events_from(events, self);
+                run_without_gil([&] { self.wait_for(list); });
+            },
+            "events"_a, "Makes later commands wait for the events.")
+        .def(
+            "native", [](const Queue &self) { return address_of(self.native()); },
+            "The `cl_command_queue` or `CUstream`. It is lent.")
+        .def("__repr__", [](const Queue &self) { return "<hotkern.Queue on " + self.device().info().id + ">"; });
+}
+
+} // namespace hotkern::python
