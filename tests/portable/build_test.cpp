@@ -2,6 +2,8 @@
 #include "common/process.hpp"
 #include "portable.hpp"
 
+#include <filesystem>
+
 namespace hotkern::test {
 namespace {
 
@@ -137,6 +139,8 @@ ${d.local_memory} ${d.constant_memory} ${d.has_double} ${d.has_half} ${d.has_clu
 }
 
 TEST(RenderCommand, PrintsTheSourceForATargetWithNoGpu) {
+    if (!std::filesystem::exists(sibling_program("hotkern")))
+        GTEST_SKIP() << "the command is not built";
     use_private_cache();
     const Scratch scratch;
     const std::string file = scratch.write("k.hk", "${T} x[${n * 2}]; // ${device_params.local_memory} ${note}\n"

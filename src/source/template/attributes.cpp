@@ -95,7 +95,7 @@ Value text_method(const std::string &text, std::string_view name, const Template
         budget.spend_elements(2);
         pieces.emplace_back(text.substr(begin, end - begin));
     }
-    const Value list = Value::list(std::move(pieces));
+    Value list = Value::list(std::move(pieces));
     if (name == "split")
         return list;
     return join_method(call.arguments()[1].as_text(), {Inside::renderer(call), {&list, 1}, {}});
