@@ -1,6 +1,7 @@
 #include "backend/opencl/queue.hpp"
 
 #include "backend/opencl/event.hpp"
+#include "backend/opencl/hardware.hpp"
 #include "backend/opencl/memory.hpp"
 #include "backend/opencl/variants.hpp"
 
@@ -22,6 +23,14 @@ std::string_view shortest_period(std::string_view pattern) {
     return pattern;
 }
 
+/// PoCL's single-threaded device runs each command inside the call that enqueues it. Up to PoCL 4, it deadlocks if a
+/// command has to wait for another device's.
+bool is_pocl_basic(cl_device_id device) {
+    const std::string name = query_text(cl.GetDeviceInfo, device, CL_DEVICE_NAME);
+    return (name.starts_with("basic-") || name.starts_with("cpu-minimal-")) &&
+           is_pocl_platform(query<cl_platform_id>(cl.GetDeviceInfo, device, CL_DEVICE_PLATFORM));
+}
+
 } // namespace
 
 ClQueue::WaitList::WaitList(ClQueue &queue, const Sync &sync) {
@@ -31,6 +40,9 @@ ClQueue::WaitList::WaitList(ClQueue &queue, const Sync &sync) {
     }
     for (Event *const each : sync.wait) {
         auto &event = static_cast<ClEvent &>(*each);
+        if (queue.host_must_wait_ &&
+            query<cl_command_type>(cl.GetEventInfo, event.handle(), CL_EVENT_COMMAND_TYPE) != CL_COMMAND_USER)
+            event.wait();
         const cl_int stage = status_of(event.handle());
         // What a driver does with an event that has already failed is its own choice, and may be to hang.
         if (stage < 0)
@@ -47,6 +59,7 @@ ClQueue::ClQueue(std::shared_ptr<ClContext> context, Owned<cl_command_queue> que
     : context_(std::move(context)), queue_(std::move(queue)) {
     native = to_native(queue_.get());
     domain = to_native(context_->handle());
+    host_must_wait_ = is_pocl_basic(query<cl_device_id>(cl.GetCommandQueueInfo, handle(), CL_QUEUE_DEVICE));
     prerequisites_.reserve(64);
 }
 

@@ -56,6 +56,7 @@ private:
     std::shared_ptr<ClContext> context_;
     Owned<cl_command_queue> queue_;
     std::atomic<const char *> last_kernel_{nullptr};
+    bool host_must_wait_ = false; ///< For events, since the device cannot
 
     // A command whose prerequisite fails is dropped, and clFinish does not tell. So the queue watches them itself.
     std::mutex mutex_;
