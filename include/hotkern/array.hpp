@@ -66,7 +66,7 @@ public:
     void write_async(const Queue &queue, const void *host, std::size_t count, const Order &order = {}) const;
     void read_async(const Queue &queue, void *host, std::size_t count, const Order &order = {}) const;
 
-    /// From an array of the same type and shape, on any device.
+    /// From an array of the same type and shape, on any device. The two may overlap, as for `memmove`.
     void copy_from(const Queue &queue, const AnyArray &source, const Order &order = {}) const;
 
     /// Sets every element to the one at `element`.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <hotkern/cache_settings.hpp>
+#include <hotkern/constant_array.hpp>
 #include <hotkern/define.hpp>
 #include <hotkern/template_value.hpp>
 #include <hotkern/type.hpp>
@@ -26,6 +27,7 @@ struct BuildOptions {
     std::vector<TemplateValue> arguments{}; ///< The same by position, for `<%page args="T, tile"/>` or as `args`
     bool prelude = true;                    ///< Whether a portable source gets the prelude and its flags
     std::string keep_folder{};              ///< Gets a folder with the compiler's inputs, on a hit and a failure too
+    std::vector<ConstantArray> constants{}; ///< From `constant_array<T>(name, size)`
 };
 
 /// What a build did.

@@ -6,8 +6,10 @@
 #include <hotkern/typed_kernel.hpp>
 
 #include <cstddef>
+#include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace hotkern {
@@ -35,6 +37,20 @@ public:
     }
 
     std::vector<Kernel> kernels() const;
+
+    /// Fills a constant array of the build options, on the queue's device, from any contiguous range of its type and
+    /// size. Returns when that is done.
+    template <class Elements, class Span = decltype(std::span(std::declval<const Elements &>()))>
+    void set_constant(const Queue &queue, std::string_view name, const Elements &host) const {
+        const Span elements(host);
+        set_constant(queue, name, type_of<typename Span::value_type>(), elements.data(), elements.size());
+    }
+
+    void set_constant(const Queue &queue, std::string_view name, const Type &type, const void *host,
+                      std::size_t count) const;
+
+    /// The same from an array of any shape. Returns at once.
+    void set_constant(const Queue &queue, std::string_view name, const AnyArray &source, const Order &order = {}) const;
 
     const Context &context() const;
     Artifact artifact(std::size_t device = 0) const;

@@ -1,5 +1,6 @@
 #include <hotkern/artifact.hpp>
 
+#include "runtime/constant_source.hpp"
 #include "runtime/program_state.hpp"
 #include "support/text.hpp"
 
@@ -44,8 +45,11 @@ BinaryFormat Artifact::format() const {
 
 std::vector<Signature> Artifact::signatures() const {
     std::vector<Signature> signatures;
-    for (const backend::KernelEntry &kernel : state().artifact.kernels)
-        signatures.push_back(kernel.signature);
+    const runtime::Plan &plan = *state().plan;
+    for (const backend::KernelEntry &kernel : state().artifact.kernels) {
+        const std::size_t hidden = runtime::hidden_parameters(plan.constants, plan.traits().language, kernel.signature);
+        signatures.emplace_back(kernel.signature).parameters.resize(kernel.signature.parameters.size() - hidden);
+    }
     return signatures;
 }
 

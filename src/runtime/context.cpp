@@ -5,6 +5,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 namespace hotkern {
 
 namespace {
@@ -46,6 +48,21 @@ backend::Device &detail::ContextState::at(std::size_t index) const {
         throw ArgumentError(
             fmt::format("device {} was asked for, but the context has {}, counted from 0", index, opened.size()));
     return *opened[index];
+}
+
+std::string runtime::describe(const Context &context, std::size_t device) {
+    return fmt::format("device {}, {}", device, describe(Access::state(context).at(device)));
+}
+
+std::size_t runtime::place_of(const Context &context, const detail::QueueState &queue) {
+    if (context == queue.context)
+        return queue.device_index;
+    // Another Context object may stand for the same native context.
+    const auto &opened = Access::state(context).opened;
+    const auto is_same = [&](const auto &device) {
+        return device->domain == queue.device->domain && device->hardware == queue.device->hardware;
+    };
+    return std::find_if(opened.begin(), opened.end(), is_same) - opened.begin();
 }
 
 Context::Context() : Context(std::string_view()) {}

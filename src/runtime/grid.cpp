@@ -11,10 +11,6 @@ namespace hotkern::runtime {
 
 namespace {
 
-/// Enough work-items to hide a GPU's latency and to fill a CPU's vector loop, and few enough for any kernel's
-/// registers.
-constexpr std::size_t good_local_size = 256;
-
 [[gnu::cold]] std::string sizes_text(const std::size_t *sizes, unsigned rank) {
     std::string text = std::to_string(sizes[0]);
     for (unsigned dimension = 1; dimension < rank; ++dimension)

@@ -37,13 +37,8 @@ void check_declared(const runtime::DeviceKernel &kernel, std::size_t index, cons
 } // namespace
 
 const runtime::DeviceKernel &detail::KernelState::search(const QueueState &queue) const {
-    for (const runtime::DeviceKernel &kernel : on_device)
-        if (kernel.device == queue.device)
-            return kernel;
-    // Another Context object may stand for the same native context.
-    for (const runtime::DeviceKernel &kernel : on_device)
-        if (kernel.domain == queue.device->domain && kernel.device->hardware == queue.device->hardware)
-            return kernel;
+    if (const std::size_t place = runtime::place_of(context, queue); place < on_device.size())
+        return on_device[place];
     runtime::refuse(on_device[0],
                     fmt::format("it was built for {}, but the queue is on {}. Build the program in the queue's context",
                                 runtime::describe(*on_device[0].device), runtime::describe(*queue.device)));

@@ -71,6 +71,8 @@ PlanPointer make_plan(const Destination &destination, const Source &source, cons
     plan->instances = options.instances;
     plan->trace_log_back = std::move(rendered.trace_log_back);
     plan->keep_folder = options.keep_folder;
+    plan->is_portable = given.language == Language::portable;
+    plan->constants = options.constants;
     plan->own_fields = own_fields_of(*plan);
     plan->cache = cache_for(options.cache_folder, options.cache_mode);
     return plan;

@@ -20,6 +20,8 @@ struct Plan {
     std::vector<std::string> instances;
     std::function<std::string(std::string_view)> trace_log_back;
     std::string keep_folder;
+    bool is_portable = false;
+    std::vector<ConstantArray> constants;
     /// The key's inputs that the scanner does not see.
     support::Fields own_fields;
     std::shared_ptr<cache::Cache> cache; ///< Null in the mode `off`

@@ -1,5 +1,6 @@
 #include <hotkern/program.hpp>
 
+#include "runtime/constants.hpp"
 #include "runtime/program_state.hpp"
 #include "runtime/refusal.hpp"
 #include "support/per_process.hpp"
@@ -74,17 +75,17 @@ bool builds_alike(const runtime::Destination &a, const runtime::Destination &b) 
            a.device->compute_units == b.device->compute_units && a.device->global_memory == b.device->global_memory;
 }
 
-std::vector<runtime::Loaded> build_on_several(const Context &context, const Source &source, const BuildOptions &options,
-                                              runtime::Pace pace) {
+std::vector<runtime::Loaded> build_on_several(const Context &context, const Source &source,
+                                              std::span<const BuildOptions *const> options, runtime::Pace pace) {
     const auto &opened = detail::Access::state(context).opened;
     std::vector<runtime::Destination> destinations;
     std::vector<std::size_t> first_alike;
-    for (const Device &device : context.devices()) {
-        destinations.push_back(runtime::destination_of(device, source, options));
-        const auto is_alike = [&](const runtime::Destination &other) {
-            return builds_alike(other, destinations.back());
-        };
-        first_alike.push_back(std::find_if(destinations.begin(), destinations.end(), is_alike) - destinations.begin());
+    for (std::size_t index = 0; index < opened.size(); ++index) {
+        destinations.push_back(runtime::destination_of(context.device(index), source, *options[index]));
+        std::size_t first = 0;
+        while (options[first] != options[index] || !builds_alike(destinations[first], destinations[index]))
+            ++first;
+        first_alike.push_back(first);
     }
 
     // The first kind is built on this thread, and the others beside it.
@@ -92,7 +93,7 @@ std::vector<runtime::Loaded> build_on_several(const Context &context, const Sour
     for (std::size_t index = 0; index < opened.size(); ++index)
         if (first_alike[index] == index)
             builds[index] = std::async(index == 0 ? std::launch::deferred : std::launch::async, [&, index] {
-                return runtime::build(destinations[index], source, options, opened[index].get(),
+                return runtime::build(destinations[index], source, *options[index], opened[index].get(),
                                       index == 0 ? pace : runtime::Pace::beside_others);
             });
     std::vector<runtime::Loaded> loaded(opened.size());
@@ -111,13 +112,19 @@ const runtime::Loaded &loaded_on(const Program &program, std::size_t device) {
 
 std::shared_ptr<detail::ProgramState> runtime::build_program(const Context &context, const Source &source,
                                                              const BuildOptions &options, Pace pace) {
+    return build_program(context, source, std::vector(context.devices().size(), &options), pace);
+}
+
+std::shared_ptr<detail::ProgramState> runtime::build_program(const Context &context, const Source &source,
+                                                             std::span<const BuildOptions *const> options, Pace pace) {
     std::shared_ptr<detail::ProgramState> program(new detail::ProgramState{context});
     const auto &opened = Access::state(context).opened;
     if (opened.size() == 1)
         program->on_device.push_back(
-            build(destination_of(context.device(), source, options), source, options, opened[0].get(), pace));
+            build(destination_of(context.device(), source, *options[0]), source, *options[0], opened[0].get(), pace));
     else
         program->on_device = build_on_several(context, source, options, pace);
+    place_constants(*program);
     return program;
 }
 
@@ -135,6 +142,8 @@ Kernel Program::kernel(std::string_view name) const {
         for (std::size_t index = 0; index < program.on_device.size(); ++index)
             bind_kernel(kernel.on_device[index], detail::Access::state(program.context).at(index),
                         program.on_device[index], name);
+        for (std::size_t index = 0; index < program.constants.size(); ++index)
+            runtime::ConstantUser::attach(kernel.on_device[index], program.constants[index]);
         kernel.name = kernel.on_device[0].name;
         found = program.kernels.emplace(name, std::move(kernel)).first;
     }

@@ -10,6 +10,7 @@
 #include <memory>
 #include <mutex>
 #include <set>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -21,6 +22,20 @@ struct ParameterGate {
     std::atomic<const Type *> element_type{nullptr};
     bool is_const = false;
 };
+
+/// A constant array on one device.
+struct ConstantSlot {
+    std::string name;
+    AnyArray array;
+    std::atomic<bool> is_set{false};
+
+    std::mutex mutex;
+    AnyArray packed; ///< On the way from a strided view
+};
+
+using ConstantSlots = std::vector<ConstantSlot>;
+
+class ConstantUser;
 
 /// A kernel on one device.
 struct DeviceKernel {
@@ -37,6 +52,9 @@ struct DeviceKernel {
     bool takes_unnamed_local = false;
     /// The last search for a divisor of the global size, in each dimension.
     mutable std::atomic<std::uint64_t> last_divisor[3] = {};
+
+    /// The same object as `function`, if the kernel reads constant arrays.
+    const ConstantUser *constant_user = nullptr;
 
     mutable std::mutex mutex;
     mutable std::set<std::pair<std::size_t, const Type *>> checked_layouts;
@@ -63,6 +81,7 @@ private:
 struct ProgramState {
     Context context;
     std::vector<runtime::Loaded> on_device;
+    std::vector<runtime::ConstantSlots> constants; ///< For each device; empty if none are declared
 
     std::mutex mutex;
     std::map<std::string, KernelState, std::less<>> kernels; ///< Their handles share the program's ownership
@@ -75,6 +94,11 @@ namespace hotkern::runtime {
 /// Builds once for each kind of device in the context, all kinds at the same time, and loads on every device.
 std::shared_ptr<detail::ProgramState> build_program(const Context &context, const Source &source,
                                                     const BuildOptions &options, Pace pace);
+
+/// The same with options for each device, which declare the same constants. Only devices that have the very same
+/// object can share a build.
+std::shared_ptr<detail::ProgramState> build_program(const Context &context, const Source &source,
+                                                    std::span<const BuildOptions *const> options, Pace pace);
 
 /// Throws ArgumentError, which lists the kernels that there are, if the artifact has none of this name.
 const backend::KernelEntry &find_kernel(const detail::ArtifactState &built, std::string_view name);

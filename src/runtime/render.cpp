@@ -1,6 +1,7 @@
 #include "runtime/render.hpp"
 
 #include "backend/target_info.hpp"
+#include "runtime/constant_source.hpp"
 #include "source/template/prelude.hpp"
 #include "source/template/render.hpp"
 #include "support/device_type.hpp"
@@ -16,10 +17,10 @@ std::shared_ptr<const std::string> bytes_of(const source::TextPointer &text) {
 }
 
 void render_template(Rendered &rendered, const std::string &name, const BuildOptions &options,
-                     const DeviceInfo &device) {
+                     const std::vector<const Type *> &structs, const DeviceInfo &device) {
     const auto read_file = [](const std::string &path) { return bytes_of(source::read_text(path)); };
     auto map = std::make_shared<const templates::LineMap>(templates::render(
-        {name, bytes_of(rendered.text)}, {device, options.values, options.arguments, options.structs, read_file}));
+        {name, bytes_of(rendered.text)}, {device, options.values, options.arguments, structs, read_file}));
     rendered.text = source::clean_text(map->text, name);
     rendered.trace_log_back = [map = std::move(map), name](std::string_view log) { return map->locate(log, name); };
 }
@@ -40,9 +41,14 @@ Rendered render(const detail::SourceState &source, const BuildOptions &options, 
         rendered.preamble = templates::prelude(device.api);
         templates::add_prelude_flags(rendered.defines, device, options.fast_math);
     }
-    rendered.preamble += support::declare_structs(options.structs, destination.compiler->traits().language);
+    const Language dialect = destination.compiler->traits().language;
+    check_constants(options.constants, device, dialect);
+    const std::vector<const Type *> structs = is_portable ? structs_with_constants(options) : options.structs;
+    rendered.preamble += support::declare_structs(structs, dialect);
+    if (is_portable)
+        rendered.preamble += declare_constants(options.constants, dialect);
     if (is_portable && templates::has_template_syntax(rendered.text->bytes))
-        render_template(rendered, source.name, options, device);
+        render_template(rendered, source.name, options, structs, device);
     return rendered;
 }
 

@@ -1,5 +1,6 @@
 #include <hotkern/sequence.hpp>
 
+#include "runtime/constants.hpp"
 #include "runtime/launch.hpp"
 #include "runtime/prepared.hpp"
 #include "runtime/transfer.hpp"
@@ -18,8 +19,22 @@ struct RecordedStep {
     backend::Transfer transfer;
     std::optional<std::size_t> node; ///< Its place in the graph; an empty step has none
     bool is_changed = false;
+    std::vector<void *> with_hidden;
 
     bool has_work() const { return launch ? launch->has_work : transfer.bytes != 0; }
+
+    // The launch as the back end knows it, with the parameters that stand for constant arrays.
+    backend::Function &own_function() const {
+        const runtime::DeviceKernel &kernel = launch->kernel;
+        return kernel.constant_user != nullptr ? kernel.constant_user->own() : *kernel.function;
+    }
+
+    void **all_values() {
+        if (launch->kernel.constant_user == nullptr)
+            return launch->values.data();
+        with_hidden = launch->kernel.constant_user->with_hidden(launch->values.data());
+        return with_hidden.data();
+    }
 };
 
 } // namespace detail
@@ -63,7 +78,7 @@ struct detail::SequenceState {
             step.is_changed = false;
             step.node = step.has_work() ? std::optional(steps_with_work++) : std::nullopt;
             if (graph && step.node && step.launch)
-                graph->add_launch(*step.launch->kernel.function, step.launch->grid, step.launch->values.data());
+                graph->add_launch(step.own_function(), step.launch->grid, step.all_values());
             else if (graph && step.node)
                 graph->add_transfer(step.transfer);
         }
@@ -75,7 +90,7 @@ struct detail::SequenceState {
             return record_graph();
         for (RecordedStep &step : steps) {
             if (graph && step.is_changed && step.node)
-                graph->change_launch(*step.node, step.launch->grid, step.launch->values.data());
+                graph->change_launch(*step.node, step.launch->grid, step.all_values());
             step.is_changed = false;
         }
     }
@@ -156,6 +171,8 @@ void Sequence::replay(const Order &order) const {
     runtime::Ordering ordering(sequence.queue, order);
     for (const RecordedStep &step : sequence.steps) {
         if (step.launch) {
+            if (step.node && step.launch->kernel.constant_user != nullptr)
+                step.launch->kernel.constant_user->require_set();
             queue.note_launch(step.launch->kernel.name);
             if (step.launch->has_pending())
                 for (const detail::RawArgument &argument : step.launch->arguments)

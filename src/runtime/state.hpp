@@ -7,11 +7,17 @@
 #include <hotkern/queue.hpp>
 
 #include <atomic>
+#include <map>
 #include <memory>
+#include <mutex>
 #include <string>
 #include <vector>
 
 // What the public handles for devices, contexts, queues and events refer to.
+
+namespace hotkern::runtime {
+struct CopyKernels;
+}
 
 namespace hotkern::detail {
 
@@ -26,6 +32,10 @@ struct ContextState {
     std::vector<std::shared_ptr<backend::Device>> opened;
     std::shared_ptr<Preloader> preloader;
 
+    std::mutex copy_kernels_mutex;
+    /// By the device's index and the word's size.
+    std::map<std::pair<std::size_t, std::size_t>, std::shared_ptr<runtime::CopyKernels>> copy_kernels;
+
     /// Throws ArgumentError for an index past the devices.
     backend::Device &at(std::size_t index) const;
 };
@@ -37,6 +47,9 @@ struct QueueState {
     std::shared_ptr<backend::Queue> queue;
     /// The names of the last different kernels since the queue was seen idle, newest first: the suspects of a fault.
     std::atomic<const char *> recent_kernels[3] = {};
+
+    std::mutex staging_mutex{};
+    std::map<std::size_t, std::shared_ptr<backend::Memory>> staging{}; ///< By size; see runtime::Staged
 
     void note_launch(const char *kernel) {
         for (auto &recent : recent_kernels) {
@@ -94,5 +107,11 @@ std::string describe(const DeviceInfo &info);
 
 /// The same with the native context, which tells two contexts on one device apart.
 std::string describe(const backend::Device &device);
+
+/// The same with its index, which tells apart a device that is listed twice.
+std::string describe(const Context &context, std::size_t device);
+
+/// The index of the queue's device among the context's, or their number if it is none of them.
+std::size_t place_of(const Context &context, const detail::QueueState &queue);
 
 } // namespace hotkern::runtime

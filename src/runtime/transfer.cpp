@@ -1,8 +1,12 @@
 #include "runtime/transfer.hpp"
 
+#include "runtime/copy_kernel.hpp"
 #include "runtime/ordering.hpp"
+#include "runtime/staging.hpp"
 
 #include <fmt/core.h>
+
+#include <utility>
 
 namespace hotkern::runtime {
 
@@ -14,46 +18,81 @@ bool within_reach(const Queue &queue, const View &view) {
     return view.size == 0 || Access::state(queue).queue->reaches(*view.storage->memory);
 }
 
-/// The bytes from a view's start to the element with this row-major index.
-std::ptrdiff_t distance_to(const View &view, std::size_t index) {
-    std::ptrdiff_t elements = 0;
-    for (std::size_t dimension = view.shape.rank(); dimension-- > 0; index /= view.shape[dimension])
-        elements += static_cast<std::ptrdiff_t>(index % view.shape[dimension]) * view.strides[dimension];
-    return elements * static_cast<std::ptrdiff_t>(view.element_size());
+/// Whether the queue's kernels can use the memory. A CUDA queue reaches other GPUs' too, but only to copy.
+bool is_local(const detail::QueueState &queue, const backend::Memory &memory) {
+    return memory.domain == queue.device->domain;
 }
 
-/// How many elements follow each other with no gap.
-std::size_t run_length(const View &view) {
-    std::size_t length = 1;
-    for (std::size_t dimension = view.shape.rank(); dimension-- > 0; length *= view.shape[dimension])
-        if (view.shape[dimension] != 1 && view.strides[dimension] != static_cast<std::ptrdiff_t>(length))
-            break;
-    return length;
-}
-
-/// Calls `command(queue, first element, is_last, sync)` for each run. The first waits, and the last signals.
-template <class Command>
-void for_each_run(const char *operation, Ordering &ordering, std::size_t size, std::size_t run, Command command) {
-    if (size == 0)
-        return ordering.pass(operation);
-    ordering.enqueue(operation, [&](backend::Queue &queue, const backend::Sync &sync) {
-        for (std::size_t first = 0; first < size; first += run) {
-            const bool is_last = first + run == size;
-            command(queue, first, is_last,
-                    backend::Sync{first == 0 ? sync.wait : sync.wait.first(0), is_last ? sync.signal : nullptr});
-        }
-    });
-}
-
-/// A queue that can copy this view: `queue` itself, or a new one beside the memory.
+/// A queue whose kernels can use this view: `queue` itself, or a new one beside the memory.
 Queue queue_for(const Queue &queue, const View &view) {
-    if (within_reach(queue, view))
+    if (is_local(Access::state(queue), *view.storage->memory))
         return queue;
-    const auto &opened = Access::state(view.storage->context).opened;
-    std::size_t index = 0;
-    while (opened[index].get() != view.storage->device)
-        ++index;
-    return Queue(view.storage->context, {.device = index});
+    return Queue(view.storage->context, {.device = view.storage->device_index()});
+}
+
+/// The two ends of a copy. A null one is `host`.
+struct Ends {
+    backend::Memory *to = nullptr;
+    backend::Memory *from = nullptr;
+    const void *host = nullptr;
+
+    backend::Transfer transfer(const Walk &run) const {
+        char *const place = host == nullptr
+                                ? nullptr
+                                : static_cast<char *>(const_cast<void *>(host)) + (to != nullptr ? run.from : run.to);
+        return {to,    to != nullptr ? static_cast<std::size_t>(run.to) : 0,
+                from,  from != nullptr ? static_cast<std::size_t>(run.from) : 0,
+                place, run.run};
+    }
+};
+
+void copy_each_run(backend::Queue &queue, const Ends &ends, const Walk &walk, const backend::Sync &sync) {
+    for (std::size_t index = 0, count = walk.runs(); index < count; ++index)
+        queue.transfer(ends.transfer(walk.run_at(index)), false, sync_of_step(sync, index, count));
+}
+
+void copy_on_device(const detail::QueueState &queue, backend::Memory &to, backend::Memory &from, const Walk &unsorted,
+                    const backend::Sync &sync) {
+    const Walk walk = unsorted.sorted();
+    if (!wants_copy_kernel(walk) || !is_local(queue, to) || !is_local(queue, from) ||
+        !copy_by_kernel(queue, to, from, walk, sync))
+        copy_each_run(*queue.queue, {&to, &from}, walk, sync);
+}
+
+/// The host's side of each piece is one range, which crosses the bus in one call.
+void copy_with_host_staged(detail::QueueState &queue, const Ends &ends, const Walk &walk, const backend::Sync &sync) {
+    const std::vector<Walk> pieces = walk.pieces(Staged::kept_bytes, SIZE_MAX);
+    const Staged staged(queue, pieces[0].bytes());
+    backend::Memory &memory = staged.memory();
+    for (std::size_t index = 0; index < pieces.size(); ++index) {
+        Walk piece = pieces[index];
+        const backend::Sync first = sync_of_step(sync, 2 * index, 2 * pieces.size());
+        const backend::Sync second = sync_of_step(sync, 2 * index + 1, 2 * pieces.size());
+        if (ends.to != nullptr) {
+            const Walk range{0, std::exchange(piece.from, 0), piece.bytes(), {}};
+            copy_each_run(*queue.queue, {&memory, nullptr, ends.host}, range, first);
+            copy_on_device(queue, *ends.to, memory, piece, second);
+        } else {
+            const Walk range{std::exchange(piece.to, 0), 0, piece.bytes(), {}};
+            copy_on_device(queue, memory, *ends.from, piece, first);
+            copy_each_run(*queue.queue, {nullptr, &memory, ends.host}, range, second);
+        }
+    }
+}
+
+void copy_through_host(const Queue &queue, const View &to, const View &from, const Order &order) {
+    std::vector<char> staged(from.bytes());
+    queue.finish();
+    copy_with_host(queue_for(queue, from), from, Direction::to_host, staged.data(), true, {order.wait_for});
+    copy_with_host(queue_for(queue, to), to, Direction::to_device, staged.data(), true, {});
+    Ordering(queue, {}, order.signal).pass("copy");
+}
+
+void require_own_bytes(const char *operation, const View &to) {
+    if (may_overlap_itself(to))
+        throw ArgumentError(fmt::format("{}: with its strides, elements of the destination of shape {} may share "
+                                        "their bytes. Write through a view that has each once",
+                                        operation, to_string(to.shape)));
 }
 
 } // namespace
@@ -67,8 +106,7 @@ void require_access(const char *operation, const Queue &queue, const View &view,
 }
 
 void require_apart(const View &to, const View &from) {
-    if (to.storage == from.storage && to.contiguous && from.contiguous &&
-        to.byte_offset < from.byte_offset + from.bytes() && from.byte_offset < to.byte_offset + to.bytes())
+    if (may_overlap(to, from))
         throw ArgumentError("copy: the source and the destination overlap. Copy through another array");
 }
 
@@ -93,53 +131,80 @@ void copy_with_host(const Queue &queue, const View &view, Direction direction, c
     if (host == nullptr && view.size != 0)
         throw ArgumentError(fmt::format("{}: the host pointer is null", operation));
 
-    const std::size_t run = run_length(view);
+    if (writes)
+        require_own_bytes(operation, view);
+
     Ordering ordering(queue, order);
-    for_each_run(operation, ordering.uses(view), view.size, run,
-                 [&](backend::Queue &native, std::size_t first, bool is_last, const backend::Sync &sync) {
-                     backend::Transfer transfer =
-                         whole_transfer(writes ? &view : nullptr, writes ? nullptr : &view,
-                                        static_cast<const char *>(host) + first * view.element_size());
-                     (writes ? transfer.to_offset : transfer.from_offset) += distance_to(view, first);
-                     transfer.bytes = run * view.element_size();
-                     native.transfer(transfer, blocking && is_last, sync);
-                 });
+    ordering.uses(view);
+    if (view.size == 0)
+        return ordering.pass(operation);
+    const View *const to = writes ? &view : nullptr;
+    const View *const from = writes ? nullptr : &view;
+    ordering.enqueue(operation, [&](backend::Queue &native, const backend::Sync &sync) {
+        if (view.contiguous)
+            return native.transfer(whole_transfer(to, from, host), blocking, sync);
+        backend::Memory *const memory = view.storage->memory.get();
+        const Ends ends{writes ? memory : nullptr, writes ? nullptr : memory, host};
+        const Walk walk = walk_between(to, from);
+        if (wants_copy_kernel(walk) && is_local(Access::state(queue), *memory))
+            copy_with_host_staged(Access::state(queue), ends, walk, sync);
+        else
+            copy_each_run(native, ends, walk, sync);
+        if (blocking)
+            native.finish();
+    });
 }
 
 void copy_between(const Queue &queue, const View &to, const View &from, const Order &order) {
-    if (!within_reach(queue, to) || !within_reach(queue, from)) {
-        if (!within_reach(queue, to) && !within_reach(queue, from))
-            require_access("copy", queue, to, true);
-        std::vector<char> staged(from.bytes());
-        queue.finish();
-        copy_with_host(queue_for(queue, from), from, Direction::to_host, staged.data(), true, {order.wait_for});
-        copy_with_host(queue_for(queue, to), to, Direction::to_device, staged.data(), true, {});
-        return Ordering(queue, {}, order.signal).pass("copy");
-    }
-    require_access("copy", queue, to, true);
-    require_apart(to, from);
+    if (to.read_only || !within_reach(queue, from))
+        require_access("copy", queue, to, true);
+    require_own_bytes("copy", to);
+    if (to.size == 0)
+        return Ordering(queue, order).uses(to).uses(from).pass("copy");
 
-    const std::size_t run = std::min(run_length(to), run_length(from));
+    detail::QueueState &state = Access::state(queue);
+    backend::Memory &target = *to.storage->memory;
+    backend::Memory &origin = *from.storage->memory;
+    const Walk walk = walk_between(&to, &from);
+    if (!within_reach(queue, to) || !within_reach(queue, from) ||
+        (!(is_local(state, target) && is_local(state, origin)) && wants_copy_kernel(walk.sorted())))
+        return copy_through_host(queue, to, from, order);
+
     Ordering ordering(queue, order);
-    for_each_run("copy", ordering.uses(to).uses(from), to.size, run,
-                 [&](backend::Queue &native, std::size_t first, bool, const backend::Sync &sync) {
-                     backend::Transfer transfer = whole_transfer(&to, &from, nullptr);
-                     transfer.to_offset += distance_to(to, first);
-                     transfer.from_offset += distance_to(from, first);
-                     transfer.bytes = run * to.element_size();
-                     native.transfer(transfer, false, sync);
-                 });
+    ordering.uses(to).uses(from).enqueue("copy", [&](backend::Queue &, const backend::Sync &sync) {
+        if (!may_overlap(to, from))
+            return copy_on_device(state, target, origin, walk, sync);
+        const Staged staged(state, from.bytes());
+        copy_on_device(state, staged.memory(), origin, walk_between(nullptr, &from), sync_of_step(sync, 0, 2));
+        copy_on_device(state, target, staged.memory(), walk_between(&to, nullptr), sync_of_step(sync, 1, 2));
+    });
 }
 
 void fill_view(const Queue &queue, const View &view, std::string_view pattern, const Order &order) {
     require_access("fill", queue, view, true);
-    const std::size_t run = run_length(view);
+    require_own_bytes("fill", view);
     Ordering ordering(queue, order);
-    for_each_run("fill", ordering.uses(view), view.size, run,
-                 [&](backend::Queue &native, std::size_t first, bool, const backend::Sync &sync) {
-                     native.fill(*view.storage->memory, view.byte_offset + distance_to(view, first),
-                                 run * view.element_size(), pattern, sync);
-                 });
+    ordering.uses(view);
+    if (view.size == 0)
+        return ordering.pass("fill");
+    ordering.enqueue("fill", [&](backend::Queue &native, const backend::Sync &sync) {
+        backend::Memory &memory = *view.storage->memory;
+        if (view.contiguous)
+            return native.fill(memory, view.byte_offset, view.bytes(), pattern, sync);
+        // The order of the elements does not matter here, so a transposed or reversed array is one run.
+        Walk walk = walk_between(&view, &view).sorted();
+        if (!wants_copy_kernel(walk)) {
+            for (std::size_t index = 0, count = walk.runs(); index < count; ++index)
+                native.fill(memory, walk.run_at(index).to, walk.run, pattern, sync_of_step(sync, index, count));
+            return;
+        }
+        const Staged one_run(Access::state(queue), walk.run);
+        native.fill(one_run.memory(), 0, walk.run, pattern, sync_of_step(sync, 0, 2));
+        walk.from = 0;
+        for (Walk::Axis &axis : walk.axes)
+            axis.from = 0;
+        copy_on_device(Access::state(queue), memory, one_run.memory(), walk, sync_of_step(sync, 1, 2));
+    });
 }
 
 } // namespace hotkern::runtime

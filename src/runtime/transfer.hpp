@@ -13,7 +13,7 @@ enum class Direction { to_device, to_host };
 void copy_with_host(const Queue &queue, const detail::View &view, Direction direction, const void *host, bool blocking,
                     const Order &order);
 
-/// The views have one shape and one element size.
+/// The views have one shape and one element size. They may overlap: all is read before anything is written.
 void copy_between(const Queue &queue, const detail::View &to, const detail::View &from, const Order &order);
 
 /// A strided view's pattern is one element.
@@ -22,7 +22,7 @@ void fill_view(const Queue &queue, const detail::View &view, std::string_view pa
 /// Throws ArgumentError unless the queue can copy to or from the view.
 void require_access(const char *operation, const Queue &queue, const detail::View &view, bool writes);
 
-/// Throws ArgumentError if two contiguous views share a byte, since drivers do not define such a copy.
+/// Throws ArgumentError if two views may share a byte, since drivers do not define such a copy.
 void require_apart(const detail::View &to, const detail::View &from);
 
 /// The copy of a whole contiguous view, not empty. A null view is the host's end.

@@ -78,6 +78,12 @@ std::string runtime::why_not_addressable(const detail::View &view) {
                        view.storage->device->hardware->info.view_alignment);
 }
 
+std::size_t detail::Storage::device_index() const {
+    const auto &opened = Access::state(context).opened;
+    return std::find_if(opened.begin(), opened.end(), [&](const auto &each) { return each.get() == device; }) -
+           opened.begin();
+}
+
 void detail::Storage::collect_pending(EventList &events) {
     if (!has_pending.load(std::memory_order_acquire))
         return;

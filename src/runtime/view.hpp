@@ -23,6 +23,9 @@ struct Storage {
     std::mutex mutex;
     std::vector<Event> pending;
 
+    /// Among the context's devices.
+    std::size_t device_index() const;
+
     /// Adds the events that are not done to `events`, and forgets the others.
     void collect_pending(EventList &events);
 };

@@ -88,6 +88,12 @@ std::string device_type_name(const Type &type, Language language) {
     return name;
 }
 
+std::string cuda_headers_for(std::string_view declarations) {
+    const char *half_header = contains(declarations, "__half") ? "#include <cuda_fp16.h>\n" : "";
+    const char *bfloat_header = contains(declarations, "__nv_bfloat16") ? "#include <cuda_bf16.h>\n" : "";
+    return std::string(half_header) + bfloat_header;
+}
+
 std::uint32_t device_alignment(const Type &type) {
     std::uint32_t alignment = type.kind == TypeKind::complex ? type.size : type.alignment;
     for (std::uint32_t index = 0; index < type.member_count; ++index)
@@ -134,10 +140,8 @@ std::string declare_struct(const Type &type, const std::string &name, Language l
     if (language == Language::opencl)
         return fmt::format("typedef struct __attribute__((aligned({1}))) {0} {{\n{2}}} {0};\n", name, type.alignment,
                            body);
-    const char *half_header = contains(body, "__half") ? "#include <cuda_fp16.h>\n" : "";
-    const char *bfloat_header = contains(body, "__nv_bfloat16") ? "#include <cuda_bf16.h>\n" : "";
-    return fmt::format("{}{}struct __align__({}) {} {{\n{}}};\n", half_header, bfloat_header, device_alignment(type),
-                       name, body);
+    return fmt::format("{}struct __align__({}) {} {{\n{}}};\n", cuda_headers_for(body), device_alignment(type), name,
+                       body);
 }
 
 std::string declare_structs(const std::vector<const Type *> &types, Language language) {

@@ -34,6 +34,9 @@ std::string declare_struct(const Type &type, const std::string &name, Language l
 /// Declares described structs and those that they hold, each once, under their own names.
 std::string declare_structs(const std::vector<const Type *> &types, Language language);
 
+/// The includes that CUDA C++ needs for the types in these declarations.
+std::string cuda_headers_for(std::string_view declarations);
+
 /// What a device needs for the host's type: more than the host where it holds a complex number, which is a vector.
 std::uint32_t device_alignment(const Type &type);
 

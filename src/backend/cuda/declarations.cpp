@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 namespace hotkern::backend::cuda {
 
@@ -112,6 +113,8 @@ std::vector<std::string> read_parameter_names(Tokens &tokens) {
                 break;
             name.clear();
             has_type = is_past_name = false;
+        } else if (token == "CONSTANT_ARGS") { // a portable kernel's macro for one more parameter, with its comma
+            names.push_back(std::exchange(name, {}));
         } else if (token.kind == Token::Kind::directive) {
             is_sure = false;
         } else if (is_among(token.text, {"(", "[", "{"})) {
