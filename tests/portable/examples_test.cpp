@@ -2,15 +2,29 @@
 #include "portable.hpp"
 
 #include <filesystem>
+#include <iterator>
+#include <sstream>
 
 namespace hotkern::test {
 namespace {
 
-constexpr const char *example_names[] = {"matmul", "reduction", "fft"};
+constexpr const char *example_names[] = {
+    "portable/example_matmul",
+    "portable/example_reduction",
+    "portable/example_fft",
+    "filter/example_filter",
+    "five_dimensions/example_five_dimensions",
+#ifdef HOTKERN_HAS_HEAT_EXAMPLE
+    "heat/example_heat 24 40",
+#endif
+};
 
-Finished run_example(const std::string &name, const Variables &variables) {
-    const std::string folder = sibling_program("../examples/portable");
-    return run({folder + "/example_" + name}, variables, folder);
+/// `command` has the program's path among the examples, and its arguments.
+Finished run_example(const std::string &command, const Variables &variables) {
+    std::istringstream text(command);
+    std::vector<std::string> words{std::istream_iterator<std::string>(text), {}};
+    words[0] = sibling_program("../examples/" + words[0]);
+    return run(words, variables, std::filesystem::path(words[0]).parent_path());
 }
 
 class Examples : public DeviceTest {};

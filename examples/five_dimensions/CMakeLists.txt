@@ -1,0 +1,1 @@
+hotkern_add_example(five_dimensions)
