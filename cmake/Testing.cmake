@@ -12,7 +12,8 @@ function(hotkern_add_test name)
     if(HOTKERN_SANITIZE)
         set(suppressions print_suppressions=0:suppressions=${PROJECT_SOURCE_DIR}/.ci)
         set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT
-            ASAN_OPTIONS=protect_shadow_gap=0 # CUDA's driver maps memory there
+            # CUDA's driver maps memory in the gap, and the leak checker misreads the thread-local data of LLVM.
+            ASAN_OPTIONS=protect_shadow_gap=0:intercept_tls_get_addr=0
             UBSAN_OPTIONS=print_stacktrace=1
             LSAN_OPTIONS=${suppressions}/lsan.supp
             TSAN_OPTIONS=${suppressions}/tsan.supp:second_deadlock_stack=1)
