@@ -6,6 +6,7 @@
 
 #include <cstddef>
 #include <span>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -133,13 +134,17 @@ public:
 
     /// Waits for the queue's earlier commands.
     std::vector<T> to_host(const Queue &queue) const {
-        std::vector<T> host(size());
-        read(queue, host);
-        return host;
+        // std::vector<bool> packs its elements, so those come as bytes.
+        std::vector<std::conditional_t<std::is_same_v<T, bool>, unsigned char, T>> host(size());
+        AnyArray::read(queue, host.data(), host.size());
+        if constexpr (std::is_same_v<T, bool>)
+            return std::vector<bool>(host.begin(), host.end());
+        else
+            return host;
     }
 };
 
 template <class Elements>
-Array(const Queue &, const Elements &) -> Array<typename Elements::value_type>;
+Array(const Queue &, const Elements &host) -> Array<std::remove_cvref_t<decltype(*std::data(host))>>;
 
 } // namespace hotkern

@@ -13,8 +13,8 @@ namespace detail {
 
 struct View;
 
-/// What buffers and arrays have in common: a part of some device memory. The memory lives until its last view is
-/// gone and its commands are done. Views are safe to share among threads; ordering the commands is the caller's job.
+/// What buffers and arrays have in common: a part of some device memory. What hotkern allocates lives until its last
+/// view is gone and its commands are done. Views are safe to share among threads; the caller orders the commands.
 class HOTKERN_API ViewHandle : public Handle<const View> {
 public:
     const Context &context() const;
@@ -41,10 +41,11 @@ public:
     /// Uninitialised, on the queue's device.
     Buffer(const Queue &queue, std::size_t bytes);
 
-    /// Borrows a `cl_mem`, which is retained, or a CUDA device pointer. `owner` is kept as long as any view of it.
+    /// Borrows a `cl_mem`, which is retained, or a CUDA device pointer. `owner` is dropped with the last view, even if
+    /// commands still use the memory. If that frees it or returns it to a pool, keep a view until they are done.
     static Buffer adopt(const Queue &queue, NativeHandle memory, std::size_t bytes, std::shared_ptr<void> owner = {});
 
-    /// A sub-buffer that shares this memory.
+    /// A sub-buffer that shares this memory. Unlike an array's slice, it takes a length and not an end.
     Buffer slice(std::size_t offset, std::size_t bytes) const;
 
     /// A view that kernels and copies may only read.

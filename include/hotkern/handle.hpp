@@ -23,7 +23,7 @@ public:
         if constexpr (std::is_pointer_v<Native>)
             return reinterpret_cast<Native>(static_cast<std::uintptr_t>(bits_));
         else
-            return Native{bits_};
+            return static_cast<Native>(bits_);
     }
 
     bool operator==(const NativeHandle &) const = default;

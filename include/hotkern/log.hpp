@@ -13,6 +13,7 @@ enum class LogLevel { off, warn, info, debug };
 using LogFunction = std::function<void(LogLevel level, std::string_view message)>;
 
 /// Sends hotkern's messages to `function`, which any thread may call. An empty one restores standard error.
+/// It may be called under hotkern's locks, so it must not build, launch, flush the cache or look for devices.
 /// Returns the function that was set before.
 HOTKERN_API LogFunction set_log_function(LogFunction function);
 

@@ -73,11 +73,16 @@ struct HOTKERN_API Half {
     operator float() const;
 };
 
+namespace detail {
+constexpr bool is_lane_count(unsigned lanes) {
+    return lanes == 2 || lanes == 3 || lanes == 4 || lanes == 8 || lanes == 16;
+}
+} // namespace detail
+
 /// A vector as OpenCL lays it out: aligned to its size, and with three lanes as large as four.
 template <class T, unsigned Lanes>
-struct alignas(sizeof(T) * (Lanes == 3 ? 4 : Lanes)) Vec {
-    static_assert(Lanes == 2 || Lanes == 3 || Lanes == 4 || Lanes == 8 || Lanes == 16,
-                  "hotkern: a vector has 2, 3, 4, 8 or 16 lanes");
+struct alignas(detail::is_lane_count(Lanes) ? sizeof(T) * (Lanes == 3 ? 4 : Lanes) : alignof(T)) Vec {
+    static_assert(detail::is_lane_count(Lanes), "hotkern: a vector has 2, 3, 4, 8 or 16 lanes");
 
     T s[Lanes];
 
@@ -208,10 +213,10 @@ Member describe_member(const char *name, std::size_t offset) {
 /// Its layout is then compared with the device compiler's, member by member, and hotkern can declare it there.
 #define HOTKERN_STRUCT(Struct, ...)                                                                                    \
     [[maybe_unused]] inline const ::hotkern::Type &hotkern_describe(const Struct *) {                                  \
-        static const ::hotkern::Type &type =                                                                           \
-            ::hotkern::make_struct_type(#Struct, sizeof(Struct), alignof(Struct),                                      \
-                                        {HOTKERN_DETAIL_X64(HOTKERN_DETAIL_EACH(Struct, __VA_ARGS__, ))});             \
-        return type;                                                                                                   \
+        static const ::hotkern::Type *const type =                                                                     \
+            &::hotkern::make_struct_type(#Struct, sizeof(Struct), alignof(Struct),                                     \
+                                         {HOTKERN_DETAIL_X64(HOTKERN_DETAIL_EACH(Struct, __VA_ARGS__, ))});            \
+        return *type;                                                                                                  \
     }                                                                                                                  \
     static_assert(std::is_trivially_copyable_v<Struct>, "hotkern: a described struct must be trivially copyable")
 

@@ -39,6 +39,8 @@ HOTKERN_TEST_ON_EVERY_DEVICE(Copies);
 TEST_P(Copies, ComeFromAnyContiguousRange) {
     const int plain[] = {1, 2, 3};
     EXPECT_THAT(Array<int>(queue, plain).to_host(queue), ElementsAre(1, 2, 3));
+    const bool flags[] = {true, false, true};
+    EXPECT_THAT(Array(queue, flags).to_host(queue), ElementsAre(true, false, true));
     EXPECT_THAT(Array(queue, std::array{4.5, 5.5}).to_host(queue), ElementsAre(4.5, 5.5));
     EXPECT_THAT(Array(queue, std::span(plain).subspan(1)).to_host(queue), ElementsAre(2, 3));
     EXPECT_EQ(Array(queue, counting(1 << 20)).to_host(queue), counting(1 << 20));

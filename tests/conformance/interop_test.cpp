@@ -28,6 +28,7 @@ TEST_P(Borrowing, GivesBackTheSameHandles) {
     EXPECT_EQ(guest.context().native(), host->context);
     EXPECT_EQ(guest.device().info().id, info.id);
     EXPECT_EQ(guest.native(), host->queue);
+    EXPECT_EQ(NativeHandle(1).as<int>(), 1) << "a CUdevice is an int";
     EXPECT_EQ(Buffer::adopt(guest, memory, 8).native(), memory);
     EXPECT_EQ(Event::adopt(guest.context(), event).native(), event);
 }

@@ -72,7 +72,7 @@ void Scene::wrong_uses() {
     untyped(queue, size, std::vector<float>(4)); // error: this type owns resources
     hk::Array<std::string>(queue, 4); // error: this type owns resources
     hk::with_offset(bytes); // error: with_offset takes an array
-    hk::Vec<float, 32>{}; // error: a vector has 2, 3, 4, 8 or 16 lanes
+    hk::Vec<float, 5>{}; // error: a vector has 2, 3, 4, 8 or 16 lanes
     hk::TypedKernel<float *>{}; // error: declare a kernel as a function type
 }
 #endif
