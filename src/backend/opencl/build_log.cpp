@@ -97,9 +97,9 @@ std::string follow_line_directives(std::string_view log, std::string_view file, 
         }
         if (stretches.empty())
             stretches = stretches_of(file, text);
-        const Stretch &stretch = std::partition_point(stretches.begin(), stretches.end(),
-                                                      [&](const Stretch &each) { return each.first <= physical; })[-1];
-        result += fmt::format("{}:{}", stretch.name, stretch.line + (physical - stretch.first));
+        const auto has_begun = [&](const Stretch &each) { return each.first <= physical; };
+        const auto stretch = std::partition_point(stretches.begin(), stretches.end(), has_begun) - 1;
+        result += fmt::format("{}:{}", stretch->name, stretch->line + (physical - stretch->first));
     }
     return result.append(log);
 }

@@ -206,11 +206,11 @@ Module ready_module(std::string_view name, std::string_view body, const Types &i
 Module arithmetic_module(std::string_view name, std::string_view body, const Types &in, const Type &natural,
                          const Type *given_out) {
     const Type &out = given_out != nullptr ? *given_out : natural;
-    const Type &work = promoted(name, {&natural, &out});
+    const Type *work = &promoted(name, {&natural, &out});
     if (is_complex(natural) && !is_complex(out))
         fail("functions.{}: a result of type {} would lose the imaginary part; ask for a complex one, and take its .x",
              name, type_word(out));
-    return ready_module(name, body, in, work, out);
+    return ready_module(name, body, in, *work, out);
 }
 
 const Type &complex_for(std::string_view function, const Type &real) {
@@ -301,9 +301,9 @@ Module div(const Type &dividend, const Type &divisor, const Type *out) {
 }
 
 Module pow(const Type &base, const Type &exponent, const Type *out) {
-    const Type &both = promoted("pow", {&base, &exponent});
+    const Type *both = &promoted("pow", {&base, &exponent});
     return arithmetic_module("pow", pow_body, {&base, &exponent},
-                             is_floating(exponent.scalar) ? both : promoted("pow", {&base}), out);
+                             is_floating(exponent.scalar) ? *both : promoted("pow", {&base}), out);
 }
 
 Module conj(const Type &type) {
@@ -311,8 +311,8 @@ Module conj(const Type &type) {
 }
 
 Module norm(const Type &type) {
-    const Type &work = promoted("norm", {&type});
-    return ready_module("norm", norm_body, {&type}, work, type_of(work.scalar));
+    const Type *work = &promoted("norm", {&type});
+    return ready_module("norm", norm_body, {&type}, *work, type_of(work->scalar));
 }
 
 Module exp(const Type &type) {
