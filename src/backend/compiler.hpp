@@ -37,6 +37,8 @@ struct CompileRequest {
     std::vector<std::string> instances;
     /// If there are any, only Artifact::layouts is wanted, in this order, and no binary.
     std::vector<LayoutQuery> layouts;
+    /// Others like it are likely to follow, so work ahead may pay. It never changes the result.
+    bool is_one_of_many = false;
 };
 
 /// The compiler refused the source. The message is its log, with files under the request's names.

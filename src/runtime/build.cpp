@@ -166,8 +166,10 @@ private:
 
     /// False if the scan's guess was wrong.
     bool compile(const Work &work) {
+        backend::CompileRequest request = compile_request(plan_, work);
+        request.is_one_of_many = pace_ == Pace::beside_others;
         try {
-            run_compiler(compile_request(plan_, work));
+            run_compiler(request);
         } catch (const backend::CompileFailure &failure) {
             if (work.scan.guessed && source::guess_was_wrong(failure.what()))
                 return false;

@@ -69,6 +69,22 @@ TEST_F(Precompiled, ServeVariantsOfACubKernelFromTheFirstCompileOn) {
     EXPECT_EQ(used, 1);
 }
 
+TEST_F(Precompiled, CostALoneCompileNothing) {
+    CompileRequest request = request_for("#include <cub/version.cuh>\n__global__ void k(int *p) { *p = 1; }");
+    request.defines = {{"LONE"}};
+    compile(request);
+    EXPECT_EQ(made, 0);
+    compile(request);
+    EXPECT_EQ(made, 1);
+
+    request.defines = {{"ONE_OF_MANY"}};
+    request.is_one_of_many = true;
+    compile(request);
+    EXPECT_EQ(made, 2);
+    compile(request);
+    EXPECT_EQ(used, 1);
+}
+
 TEST_F(Precompiled, ChangeNeitherBinaryNorLog) {
     const CompileRequest request = variant("namespace { __device__ int hidden; }",
                                            "#define A\n\n"

@@ -80,7 +80,8 @@ public:
         if (precompile == Precompile::no || record.is_hopeless)
             return {};
         const bool is_new = !std::exchange(record.was_seen, true);
-        if (is_new && (prefix.weight != Prefix::Weight::heavy || bets_ >= most_bets))
+        const bool may_bet = precompile == Precompile::ahead && prefix.weight == Prefix::Weight::heavy;
+        if (is_new && (!may_bet || bets_ >= most_bets))
             return {};
         record.is_being_made = true;
         lock.unlock();

@@ -6,7 +6,11 @@
 
 namespace hotkern::backend::cuda {
 
-enum class Precompile { no, if_it_pays };
+enum class Precompile {
+    no,
+    when_repeated, ///< At the second compile with this prefix
+    ahead,         ///< More compiles are likely: a heavy prefix is precompiled at the first
+};
 
 /// Runs the job with the precompiled header of its prefix, which it may make on the way. The output is the same as
 /// without. Empty if there is no such header or it failed: run the job plainly then.

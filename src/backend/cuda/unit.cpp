@@ -185,7 +185,9 @@ Output Unit::build(const Questions &questions) const {
             return output;
         job.options.pop_back();
     }
-    std::optional<Output> output = run_precompiled(nvrtc_, job, prefix_, Precompile::if_it_pays);
+    const bool expects_more = request_.is_one_of_many || !request_.instances.empty();
+    std::optional<Output> output =
+        run_precompiled(nvrtc_, job, prefix_, expects_more ? Precompile::ahead : Precompile::when_repeated);
     return output ? std::move(*output) : nvrtc_.run(job);
 }
 
