@@ -72,6 +72,8 @@ TEST_F(Compile, ABadTargetListsTheGoodOnes) {
                 ThrowsMessage<Error>(AllOf(HasSubstr("hopper"), HasSubstr("sm_80, "), HasSubstr("sm_90a"))));
     EXPECT_THAT([] { cuda_backend().compiler("sm_91").compile(request_for(divide)); },
                 ThrowsMessage<DeviceError>(AllOf(HasSubstr("sm_91"), HasSubstr("sm_80, "))));
+    EXPECT_THAT([] { cuda_backend().compiler("sm_13").compile(request_for(divide)); },
+                ThrowsMessage<DeviceError>(AllOf(HasSubstr("sm_13"), HasSubstr("sm_80, "))));
 }
 
 TEST_F(Compile, GivesPtxForAGpuThatNvrtcDoesNotKnow) {

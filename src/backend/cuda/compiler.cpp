@@ -121,9 +121,9 @@ Compiler &compiler_with(const Target &target, bool may_fall_back, const Choice &
 
 [[noreturn]] void throw_unknown_target(std::string_view name) {
     const Toolkit *const toolkit = choose_toolkit({}).toolkit;
-    throw Error(fmt::format("\"{}\" is not a CUDA target. Targets are {}", name,
-                            toolkit != nullptr ? targets_among(Nvrtc::of(*toolkit).architectures)
-                                               : "named like sm_80, sm_90a and compute_90"));
+    throw BuildError(fmt::format("\"{}\" is not a CUDA target. Targets are {}", name,
+                                 toolkit != nullptr ? targets_among(Nvrtc::of(*toolkit).architectures)
+                                                    : "named like sm_80, sm_90a and compute_90"));
 }
 
 } // namespace

@@ -115,8 +115,8 @@ Compiler &Gpu::compiler(const std::string &target) {
     }
     const std::optional<Target> wanted = Target::parse(target);
     if (!wanted || !wanted->runs_on(own_target_.architecture))
-        throw Error(fmt::format("{} cannot run code for the target \"{}\". Leave the target empty, or use {}",
-                                info.name, target, targets_that_run_on(own_target_.architecture)));
+        throw BuildError(fmt::format("{} cannot run code for the target \"{}\". Leave the target empty, or use {}",
+                                     info.name, target, targets_that_run_on(own_target_.architecture)));
     return find_compiler(*wanted);
 }
 

@@ -15,6 +15,12 @@ namespace hotkern::backend::cuda {
 
 namespace {
 
+/// Only for these does NVRTC 12 help. Any other unknown architecture is refused at the compile, with the known ones.
+bool is_dropped_by_nvrtc_13(int architecture) {
+    constexpr int dropped[] = {50, 52, 53, 60, 61, 62, 70, 72};
+    return std::count(std::begin(dropped), std::end(dropped), architecture) != 0;
+}
+
 #if defined(__aarch64__)
 constexpr const char *toolkit_libraries = "targets/sbsa-linux/lib";
 constexpr const char *debian_libraries = "lib/aarch64-linux-gnu";
@@ -98,7 +104,7 @@ private:
             throw Error(fmt::format("{} makes code that the driver cannot load, since that knows only CUDA {}. Update "
                                     "the driver, or install NVRTC {} and name it in HOTKERN_NVRTC",
                                     toolkit.description(), version_text(needs_.driver_version), driver_major));
-        if (needs_.architecture != 0 && needs_.architecture < 75 && toolkit.version >= 13000)
+        if (is_dropped_by_nvrtc_13(needs_.architecture) && toolkit.version >= 13000)
             throw Error(fmt::format("{} no longer compiles for sm_{}. Install NVRTC 12, and name it in HOTKERN_NVRTC",
                                     toolkit.description(), needs_.architecture));
     }

@@ -90,9 +90,10 @@ ClHardware::ClHardware(cl_device_id handle, std::string id)
 
 Compiler &ClHardware::compiler(const std::string &target) {
     if (!target.empty())
-        throw Error(fmt::format("cannot build for the target \"{}\" on {}: targets are CUDA's, and OpenCL builds for "
-                                "the device itself. Leave the target out, or choose a CUDA device",
-                                target, info.id));
+        throw BuildError(
+            fmt::format("cannot build for the target \"{}\" on {}: targets are CUDA's, and OpenCL builds for "
+                        "the device itself. Leave the target out, or choose a CUDA device",
+                        target, info.id));
     return own_compiler();
 }
 
