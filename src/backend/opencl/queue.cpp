@@ -149,6 +149,9 @@ void ClQueue::transfer(const Transfer &transfer, bool blocking, const Sync &sync
         action = "copy to the device";
         status = cl.EnqueueWriteBuffer(handle(), handle_of(*transfer.to), blocks, transfer.to_offset, transfer.bytes,
                                        transfer.host, waits.size(), waits.data(), wanted);
+        // OpenCL 1.2 promises only that the host's bytes were taken, and another queue may use the buffer next.
+        if (blocking && status == CL_SUCCESS)
+            status = cl.Finish(handle());
     } else {
         action = "copy to the host";
         status = cl.EnqueueReadBuffer(handle(), handle_of(*transfer.from), blocks, transfer.from_offset, transfer.bytes,
