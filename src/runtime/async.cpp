@@ -33,12 +33,14 @@ public:
         std::unique_lock lock(mutex_);
         is_closed_ = true;
         waiting_.clear();
-        finished_.wait(lock, [&] { return threads_ == 0; });
+        // A log function or a source's generator may have called exit() from within a build.
+        finished_.wait(lock, [&] { return threads_ == served_by_this_thread; });
     }
 
 private:
     void serve() {
         std::unique_lock lock(mutex_);
+        ++served_by_this_thread;
         while (!waiting_.empty()) {
             std::function<void()> build = std::move(waiting_.front());
             waiting_.pop_front();
@@ -46,9 +48,12 @@ private:
             std::exchange(build, nullptr)();
             lock.lock();
         }
+        --served_by_this_thread;
         --threads_;
         finished_.notify_all();
     }
+
+    static inline thread_local unsigned served_by_this_thread = 0;
 
     std::mutex mutex_;
     std::condition_variable finished_;

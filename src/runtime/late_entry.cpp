@@ -87,7 +87,7 @@ backend::SharedBytes LateEntry::binary() {
 bool LateEntry::store_through_worker() {
     try {
         return compile_and_store(true);
-    } catch (const Error &error) {
+    } catch (const std::exception &error) {
         support::log(LogLevel::debug,
                      fmt::format("a worker could not store {}: {}", plan_->request.name, error.what()));
         return false;

@@ -22,6 +22,9 @@ namespace {
 /// Another process cannot wake this one, so its wish for an entry is polled for.
 constexpr auto awaited_poll_interval = std::chrono::milliseconds(20);
 
+/// A log function may call exit() from within a store, and must not wait for that very one.
+thread_local int stores_on_this_thread = 0;
+
 struct PendingStore {
     std::shared_ptr<LateEntry> entry;
     double due = 0;
@@ -41,7 +44,9 @@ struct LateSchedule {
     void store_here(std::unique_lock<std::mutex> &lock, std::shared_ptr<LateEntry> entry) {
         ++storing_here;
         lock.unlock();
+        ++stores_on_this_thread;
         entry->store_here();
+        --stores_on_this_thread;
         entry.reset();
         lock.lock();
         --storing_here;
@@ -131,7 +136,7 @@ void finish_late_entries(bool exiting) {
         schedule.pending.erase(schedule.pending.begin());
         schedule.store_here(lock, std::move(entry));
     }
-    schedule.changed.wait(lock, [&] { return schedule.storing_here == 0; });
+    schedule.changed.wait(lock, [&] { return schedule.storing_here == stores_on_this_thread; });
     if (const std::size_t left = schedule.pending.size(); exiting && left != 0) {
         lock.unlock();
         support::log(LogLevel::info, fmt::format("{} programs were not stored before the exit", left));

@@ -1,7 +1,9 @@
 #include "support/background.hpp"
 
 #include <atomic>
+#include <bit>
 #include <csignal>
+#include <cstdint>
 #include <cstdlib>
 #include <pthread.h>
 #include <system_error>
@@ -58,7 +60,11 @@ void before_exit(void (*handler)()) {
     exit_handler = handler;
     exit_handler_owner = ::getpid();
     watch_main_thread();
-    std::atexit(run_exit_handler);
+    // Registering again gets ahead of statics that a driver has made since. Each time costs memory for good, and
+    // drivers make theirs early on, so it grows rare.
+    static std::atomic<std::uint64_t> calls{0};
+    if (const std::uint64_t call = ++calls; call <= 1024 || std::has_single_bit(call))
+        std::atexit(run_exit_handler);
 }
 
 } // namespace hotkern::support

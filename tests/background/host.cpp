@@ -3,6 +3,7 @@
 
 #include <hotkern/async.hpp>
 #include <hotkern/cache.hpp>
+#include <hotkern/log.hpp>
 
 #include <cstdio>
 #include <cstdlib>
@@ -42,6 +43,9 @@ int main(int count, char **arguments) {
             ::_exit(0);
         } else if (step == "exit-from-thread") {
             std::thread([] { std::exit(0); }).join();
+        } else if (step == "exit-from-log") {
+            set_log_function([](LogLevel, std::string_view) { std::exit(3); });
+            build_async(context, test::giving(language, 1, "#warning careful\n")).get();
         } else if (step == "stay") {
             std::puts("staying");
             ::sleep(300);

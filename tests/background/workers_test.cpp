@@ -102,6 +102,12 @@ TEST_P(Workers, DoNotHoldUpAnExit) {
     EXPECT_TRUE(std::filesystem::is_empty(scratch.path("tmp")));
 }
 
+TEST_P(Workers, LetALogFunctionExitFromWithinABuild) {
+    Variables variables = own_variables();
+    variables["HOTKERN_LOG"] = "warn";
+    EXPECT_EQ(run(host_command({"exit-from-log"}), variables).status, 3);
+}
+
 TEST_P(Workers, ExitWhenIdle) {
     Process host(host_command({"async", "1", "stay"}), own_variables());
     ASSERT_TRUE(eventually([&] { return host.out() == "miss\nstaying\n"; }));
