@@ -23,7 +23,7 @@ struct KernelEntry {
 struct Layout {
     struct Member {
         std::uint32_t offset = 0;
-        Type type; ///< Of the member as it was named; for an array, only its size counts
+        Type type; ///< Of the member as it was named. An array has its size, and its `scalar` where that can be told.
     };
     std::vector<Member> members;
 };

@@ -30,6 +30,12 @@ void flatten_members(const Type &type, const std::string &prefix, std::size_t ba
     }
 }
 
+/// True too where either is not known.
+bool stores_alike(Scalar host, Scalar device) {
+    const bool is_stored_as_bits = (host == Scalar::f16 || host == Scalar::bf16) && device == Scalar::u16;
+    return is_stored_as_bits || type_fits(type_of(host), type_of(device), Held::in_array);
+}
+
 /// Empty if they agree.
 std::string member_difference(const FlatMember &host, const backend::Layout::Member &device) {
     const Type &type = *host.member->type;
@@ -40,6 +46,9 @@ std::string member_difference(const FlatMember &host, const backend::Layout::Mem
     // A Half is declared as ushort where a struct cannot hold a half.
     const bool is_stored_half = type.scalar == Scalar::f16 && device.type.scalar == Scalar::u16;
     const bool by_size = host.member->extents[0] != 0 || is_stored_half;
+    if ((by_size || device.type.kind == TypeKind::structure) && !stores_alike(type.scalar, device.type.scalar))
+        return fmt::format("member '{}' holds {} on the host and {} on the device", host.path,
+                           to_string(type_of(type.scalar)), to_string(type_of(device.type.scalar)));
     if (by_size ? size == device.type.size : type_fits(type, device.type, Held::alone))
         return "";
     if (by_size)

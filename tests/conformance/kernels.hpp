@@ -155,6 +155,10 @@ __kernel void read_records(__global int *out, __global const Record *records) {
     out[get_global_id(0)] = records[get_global_id(0)].count;
 }
 
+typedef struct { int counts[4]; } Tally;
+__kernel void read_tally(__global int *out, Tally tally) { out[0] = tally.counts[3]; }
+__kernel void read_lanes(__global int *out, int4 lanes) { out[0] = lanes.w; }
+
 typedef struct { float3 origin; float reach; } Ray;
 __kernel void read_ray(__global float *out, Ray ray) { out[0] = ray.origin.z + ray.reach; }
 )";

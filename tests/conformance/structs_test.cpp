@@ -52,6 +52,17 @@ struct Record {
 HOTKERN_STRUCT(Record, tag, total, rank, spare);
 } // namespace renamed
 
+// The device has `struct { int counts[4]; }`.
+struct IntTally {
+    int counts[4];
+};
+HOTKERN_STRUCT(IntTally, counts);
+
+struct FloatTally {
+    float counts[4];
+};
+HOTKERN_STRUCT(FloatTally, counts);
+
 // The device has `struct { float3 origin; float reach; }`.
 namespace opencl_style {
 struct Ray {
@@ -129,6 +140,24 @@ TEST_P(Structs, AnotherOrderIsFoundThoughTheSizeIsTheSame) {
 
 TEST_P(Structs, AMemberOfAnotherTypeIsNamed) {
     expect_refused_for<retyped::Record>("count");
+}
+
+TEST_P(Structs, AnArrayMemberOfOtherElementsIsNamed) {
+    with_program([&](const Program &program) {
+        const Kernel read_tally = program.kernel("read_tally");
+        read_tally(queue, one, out, IntTally{{1, 2, 3, 4}});
+        EXPECT_EQ(out.to_host(queue)[0], 4);
+        EXPECT_THAT(refusal([&] { read_tally(queue, one, out, FloatTally{}); }), mentions("counts", "float", "int"));
+    });
+}
+
+TEST_P(Structs, StandForAVectorOnlyOfTheirOwnNumbers) {
+    with_program([&](const Program &program) {
+        const Kernel read_lanes = program.kernel("read_lanes");
+        read_lanes(queue, one, out, IntTally{{1, 2, 3, 4}});
+        EXPECT_EQ(out.to_host(queue)[0], 4);
+        EXPECT_THAT(refusal([&] { read_lanes(queue, one, out, FloatTally{}); }), mentions("FloatTally", "int4"));
+    });
 }
 
 TEST_P(Structs, AMemberThatTheDeviceLacksIsNamed) {

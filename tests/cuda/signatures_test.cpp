@@ -195,6 +195,13 @@ TEST_F(Layouts, GiveOffsetsAndTypes) {
 
     request.layouts[0].members.emplace_back("mass");
     EXPECT_THAT(failure_of(request), HasSubstr("no member \"mass\""));
+
+    request = request_for("struct S { int a[4]; const float b[2][3]; int *c[2]; }; __global__ void k(S s) {}");
+    request.layouts = {{"k", 0, "S", {"a", "b", "c"}}};
+    const Layout arrays = compile(request).layouts.at(0);
+    EXPECT_EQ(arrays.members.at(0).type.scalar, Scalar::i32);
+    EXPECT_EQ(arrays.members.at(1).type.scalar, Scalar::f32);
+    EXPECT_EQ(arrays.members.at(2).type.scalar, Scalar::none);
 }
 
 } // namespace

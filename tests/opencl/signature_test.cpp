@@ -144,7 +144,7 @@ DEVICE_TEST(Layouts, MembersHaveTheDevicesOffsetsAndTypes) {
     for (const Layout &layout : artifact.layouts)
         for (const Layout::Member &member : layout.members)
             members.push_back(fmt::format("{}: {}", member.offset, type_text(member.type)));
-    EXPECT_THAT(members, ElementsAre("0: u8 1/1", "16: f32x3 16/16", "52: f32 4/4", "56: struct 6/2", "4: f32 4/4"));
+    EXPECT_THAT(members, ElementsAre("0: u8 1/1", "16: f32x3 16/16", "52: f32 4/4", "56: i16 6/2", "4: f32 4/4"));
     EXPECT_EQ(artifact.binary.view, "");
 }
 

@@ -309,8 +309,13 @@ Layout read_layout(const Answers &answers, std::size_t ticket, std::size_t membe
         const std::vector<std::uint32_t> numbers = numbers_in(answers[at]);
         if (numbers.size() != 4)
             throw DeviceError("cannot read NVRTC's answer about a struct's member: " + answers[at]);
-        layout.members.push_back(
-            {numbers[0], type_from(numbers[1], numbers[2], numbers[3], names_in(answers[at + 1], 1)[0])});
+        const std::string name = names_in(answers[at + 1], 1)[0];
+        Type type = type_from(numbers[1], numbers[2], numbers[3], name);
+        if (name.ends_with(']')) // such as "float [2][3]"
+            if (const auto element = number_parameter(support::trim(std::string_view(name).substr(0, name.find('['))));
+                element && element->kind == ParameterKind::value)
+                type.scalar = element->type.scalar;
+        layout.members.push_back({numbers[0], type});
     }
     return layout;
 }

@@ -141,7 +141,7 @@ void resolve_types(const Site &site, const CompileRequest &request, std::vector<
     }
 }
 
-/// One answer for each member of each query: its type's values, then its offset.
+/// One answer for each member of each query: its type's values, its scalar if it is an array, and its offset.
 std::vector<Answer> ask_for_members(const Site &site, const CompileRequest &request, bool protect_members) {
     Probe probe = type_probe(site.hardware->info);
     for (const LayoutQuery &layout : request.layouts) {
@@ -150,7 +150,9 @@ std::vector<Answer> ask_for_members(const Site &site, const CompileRequest &requ
         for (const std::string &member : layout.members) {
             if (protect_members)
                 protect_names(member, probe);
-            Question question = type_question(fmt::format("__typeof__((({} *)0)->{})", type, member));
+            const std::string member_type = fmt::format("__typeof__((({} *)0)->{})", type, member);
+            Question question = type_question(member_type);
+            question.expressions.push_back(array_scalar_expression(member_type, site.hardware->info));
             question.expressions.push_back(fmt::format("__builtin_offsetof({}, {})", type, member));
             probe.questions.push_back(std::move(question));
         }
@@ -183,7 +185,10 @@ std::vector<Layout> read_layouts(const Site &site, const CompileRequest &request
             if (answer.values.empty())
                 throw CompileFailure(fmt::format("{}: error: {}, which {} takes, has no member named '{}'\n",
                                                  request.main.name, query.type_name, query.kernel, member));
-            layout.members.push_back({answer.values.back(), answered_type(answer)});
+            Type type = answered_type(answer);
+            if (type.kind == TypeKind::structure)
+                type.scalar = static_cast<Scalar>(answer.values[answer.values.size() - 2]);
+            layout.members.push_back({answer.values.back(), type});
             ++next;
         }
     }

@@ -93,6 +93,16 @@ Question type_question(std::string_view type) {
              fmt::format("__alignof__({})", type)}};
 }
 
+std::string array_scalar_expression(std::string_view type, const DeviceInfo &device) {
+    std::string expression;
+    for (const ScalarName &element : scalar_names)
+        if ((element.scalar != Scalar::f64 || device.has_double) && (element.scalar != Scalar::f16 || device.has_half))
+            expression +=
+                fmt::format("__builtin_types_compatible_p({0}, {1}[(sizeof({0}) + {2} - 1) / {2}]) ? {3} : ", type,
+                            element.name, element.size, static_cast<int>(element.scalar));
+    return expression + "0";
+}
+
 Type answered_type(const Answer &answer) {
     if (answer.values.empty() || is_sampler(answer))
         return {};

@@ -20,6 +20,9 @@ void protect_names(std::string_view text, Probe &probe);
 /// Has three expressions. `type` may be any type name or `__typeof__`.
 Question type_question(std::string_view type);
 
+/// Gives the Scalar of which `type` is an array of one dimension, and else 0. For a `type_probe`.
+std::string array_scalar_expression(std::string_view type, const DeviceInfo &device);
+
 /// From an answer that begins with the values of a `type_question`. Untyped if the question was refused, as for a
 /// struct that is only declared.
 Type answered_type(const Answer &answer);
