@@ -6,6 +6,7 @@
 #include "runtime/workers.hpp"
 #include "source/diagnostics.hpp"
 #include "support/clock.hpp"
+#include "support/file.hpp"
 #include "support/log.hpp"
 #include "support/path.hpp"
 #include "support/text.hpp"
@@ -221,7 +222,12 @@ backend::Artifact compile_layout_probe(const detail::ArtifactState &built, const
 Loaded build(const Destination &destination, const Source &source, const BuildOptions &options, backend::Device *device,
              Pace pace) {
     const double start = support::steady_seconds();
-    Loaded loaded = Builder(make_plan(destination, source, options), device, pace).run();
+    Loaded loaded;
+    try {
+        loaded = Builder(make_plan(destination, source, options), device, pace).run();
+    } catch (const support::FileError &error) {
+        throw BuildError(error.what());
+    }
     detail::ArtifactState &built = *loaded.artifact;
     built.report.milliseconds = (support::steady_seconds() - start) * 1000;
     if (!built.log.empty())

@@ -94,6 +94,8 @@ Device runtime::device_of(backend::Hardware &hardware) {
 }
 
 Device runtime::best_device(const std::function<bool(const DeviceInfo &)> &filter) {
+    if (!filter)
+        throw ArgumentError("Context: the filter is an empty function");
     const auto fits = [&](const backend::Hardware &hardware) { return filter(hardware.info); };
     if (backend::Hardware *best = find_best([](Api) { return true; }, fits))
         return device_of(*best);

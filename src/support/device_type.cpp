@@ -147,8 +147,11 @@ std::string declare_struct(const Type &type, const std::string &name, Language l
 std::string declare_structs(const std::vector<const Type *> &types, Language language) {
     std::vector<const Type *> declared;
     std::string text;
-    for (const Type *type : types)
+    for (const Type *type : types) {
+        if (type == nullptr)
+            throw ArgumentError("a struct to declare for the device is null: take the list from types_of<...>()");
         add_declarations(*type, language, declared, text);
+    }
     return text;
 }
 

@@ -12,6 +12,15 @@ namespace {
 class Contexts : public ConformanceTest {};
 HOTKERN_TEST_ON_EVERY_DEVICE(Contexts);
 
+TEST_P(Contexts, BadRequestsThrowTheDocumentedClass) {
+    const Scratch scratch;
+    const Source absent = Source::file(scratch.path("absent"), language_of(device));
+    EXPECT_THAT(refusal<BuildError>([&] { Program(context, absent); }), mentions(absent.name()));
+    EXPECT_THAT(refusal<BuildError>([&] { Program(context, source(""), {.target = "hopper"}); }), mentions("hopper"));
+    EXPECT_THAT(refusal([&] { Program(context, source(""), {.structs = {nullptr}}); }), mentions("null"));
+    EXPECT_THAT(refusal([] { Context{std::function<bool(const DeviceInfo &)>()}; }), mentions("filter"));
+}
+
 // Where the machine has no twin of the device, this lists the device twice.
 TEST_P(Contexts, IdenticalDevicesShareOneCompile) {
     const Context both{std::vector{first_twin(), device}};
