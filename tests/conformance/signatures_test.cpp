@@ -128,7 +128,8 @@ TEST_F(CudaTexts, OfStructs) {
     EXPECT_THAT(declarations(struct_kernels, {.structs = types_of<Body>()}),
                 UnorderedElementsAre(
                     "absorb({80/16} *bodies, char before, {80/16} other)", "read_record(int *out, {12/4} record)",
-                    "read_records(int *out, const {12/4} *records)", "read_ray(float *out, {16/4} ray)"));
+                    "read_records(int *out, const {12/4} *records)", "read_tally(int *out, {16/4} tally)",
+                    "read_lanes(int *out, int4 lanes)", "read_ray(float *out, {16/4} ray)"));
 }
 
 TEST_F(CudaTexts, AtTheLimitOnParameterBytes) {
