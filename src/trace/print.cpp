@@ -151,7 +151,7 @@ void Printer::print_guard() {
     for (std::uint32_t dimension = 0; dimension != graph_.cover.rank; ++dimension)
         tests.push_back(dialect_.work_item(WorkItem::global_id, dimension, *graph_.index_type) +
                         " >= " + symbol_of(Slot{no_argument, Fill::id_count, dimension}).name);
-    line("if (" + support::join(tests, " || ") + ')', none);
+    line(tests.size() == 1 ? "if (" + tests[0] + ')' : "if ((" + support::join(tests, ") | (") + "))", none);
     line("    return;", none);
 }
 

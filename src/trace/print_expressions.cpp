@@ -33,10 +33,22 @@ std::string Printer::list(std::span<const Id> ids) {
     return joined;
 }
 
+bool Printer::is_plain_real_test(Id id) const {
+    const Node &node = graph_[id];
+    if (node.is_given() || schedule_.is_named(id) || node.is_statement())
+        return node.type->scalar != Scalar::boolean;
+    const bool is_real_arithmetic =
+        node.op == Op::binary && is_floating(graph_[graph_.operand(id, 0)].type->scalar) && !node.is(Operator::divide);
+    const std::span<const Id> operands = graph_.operands(id);
+    return (is_real_arithmetic || node.op == Op::load || node.op == Op::lane || node.op == Op::member) &&
+           std::all_of(operands.begin(), operands.end(), [&](Id operand) { return is_plain_real_test(operand); });
+}
+
 std::string Printer::spell_binary(Id id, Binding &binding) {
     using enum detail::Operator;
     const auto op = static_cast<Operator>(graph_[id].variant);
-    if (symbol_of(op) == nullptr) {
+    const char *symbol = symbol_of(op);
+    if (symbol == nullptr) {
         const std::string function = op == power ? dialect_.integer_power(graph_[id].type->scalar)
                                      : op == min ? "min"
                                                  : "max";
@@ -46,7 +58,7 @@ std::string Printer::spell_binary(Id id, Binding &binding) {
     const auto spelled = [&](Binding own, Binding left, Binding right) {
         binding = own;
         std::string result = text(graph_.operand(id, 0), left);
-        ((result += ' ') += symbol_of(op)) += ' ';
+        ((result += ' ') += symbol) += ' ';
         return result += text(graph_.operand(id, 1), right);
     };
     if (op <= subtract)
@@ -57,6 +69,11 @@ std::string Printer::spell_binary(Id id, Binding &binding) {
         return spelled(Binding::bits, Binding::prefix, Binding::prefix);
     if (op <= not_equal)
         return spelled(Binding::comparison, Binding::sum, Binding::sum);
+    // A compiler branches around such a test if it reads a lane or a member, which costs a tight loop 5%.
+    if (is_plain_real_test(graph_.operand(id, 1))) {
+        symbol = symbol_of(op == logical_and ? bit_and : bit_or);
+        return spelled(Binding::bits, Binding::prefix, Binding::prefix);
+    }
     if (op == logical_and)
         return spelled(Binding::both, Binding::both, Binding::comparison);
     return spelled(Binding::either, graph_[graph_.operand(id, 0)].is(op) ? Binding::either : Binding::comparison,

@@ -82,6 +82,8 @@ private:
     /// The expression itself, even if it has a name.
     std::string spell(Id id, Binding &binding);
     std::string spell_binary(Id id, Binding &binding);
+    /// Whether it is cheap floating-point arithmetic that is harmless whatever the guard says.
+    bool is_plain_real_test(Id id) const;
     std::string spell_element(Id id);
     std::string spell_work_item(Id id, Binding &binding);
     std::string spell_call(Id id);

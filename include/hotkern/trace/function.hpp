@@ -64,8 +64,9 @@ private:
             }
         };
         return detail::call_function(
-            detail::joint_identity({identity_, detail::mark_of<Arguments>()..., word(arguments)...}), name_,
-            {passed(arguments)...}, trace);
+            detail::joint_identity({identity_, (detail::Specialises<Arguments> ? detail::mark_of<Arguments>() : 0)...,
+                                    word(arguments)...}),
+            name_, {passed(arguments)...}, trace);
     }
 
     template <class T>
