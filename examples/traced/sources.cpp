@@ -1,4 +1,5 @@
-// Prints the text of the tutorial's kernels for both APIs. It needs no device.
+// Prints the text of the tutorial's kernels for both APIs. It needs no device. Where NVRTC is installed, it also
+// compiles the CUDA texts.
 
 #include "kernels.hpp"
 
@@ -16,6 +17,9 @@ int main() {
                  matrix_product.source_for(api, matrix, matrix, matrix, hk::constant(4)),
                  histogram.source_for(api, hk::ArrayOf<unsigned>{}, hk::ArrayOf<std::uint8_t>{}),
                  n_body.source_for(api, hk::ArrayOf<Float3>{}, hk::ArrayOf<Body>{}),
-             })
+             }) {
             std::puts(text.c_str());
+            if (api == hk::Api::cuda && hk::status_of(api).compiler_problem.empty())
+                hk::compile(hk::Source::cuda(text), {.target = "sm_90", .cache_mode = hk::CacheMode::off});
+        }
 }
