@@ -31,7 +31,7 @@ struct MultiLaunch {
 /// An argument for a list that is put together at run time, which may differ among the devices.
 class HOTKERN_API MultiArgument {
 public:
-    MultiArgument(Argument for_all) : values_(PerDevice<Argument>(for_all)) {}
+    MultiArgument(const Argument &for_all) : values_(PerDevice<Argument>(for_all)) {}
     MultiArgument(PerDevice<Argument> values) : values_(std::move(values)) {}
 
     /// Each device gets its part.
