@@ -189,7 +189,8 @@ FilledCall::FilledCall(const Variant &variant, TaggedCall &call, const View *fau
             break;
         case Fill::rounded: {
             double number = 0;
-            std::memcpy(&number, given().raw.data, sizeof number);
+            std::memcpy(&number, static_cast<const char *>(given().raw.data) + slot.axis * sizeof number,
+                        sizeof number);
             word = std::bit_cast<std::uint32_t>(static_cast<float>(number));
             break;
         }

@@ -55,6 +55,11 @@ Id cast_scalar(Draft &draft, const Type &type, Id id) {
         // What is weak has no need of a device with doubles.
         if (node.op == Op::parameter && from == Scalar::f64)
             return draft.parameter({draft.graph.slots[node.payload].argument, Fill::rounded}, type);
+        if (node.op == Op::lane && from == Scalar::f64)
+            if (const Node whole = draft.graph[draft.graph.operand(id, 0)]; whole.op == Op::parameter)
+                return draft.parameter({draft.graph.slots[whole.payload].argument, Fill::rounded,
+                                        static_cast<std::uint32_t>(node.payload)},
+                                       type);
         const auto is_constant = [&](std::size_t side) {
             return draft.graph[draft.graph.operand(id, side)].op == Op::constant;
         };

@@ -114,7 +114,7 @@ struct Function {
 /// What fills one parameter of the printed kernel. Their order here is their order within an argument.
 enum class Fill : std::uint8_t {
     value,
-    rounded, ///< A weak double, as a float
+    rounded, ///< A weak double, or the part `axis` of a weak complex, as a float
     memory,
     offset,
     size,
