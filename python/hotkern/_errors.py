@@ -9,6 +9,20 @@ class BuildError(Error):
     """A program could not be built. The message holds the compiler's log, with the user's own files and lines."""
 
 
+class TraceError(BuildError):
+    """A decorated function breaks a rule of the kernel language, or the device's compiler refused its text."""
+
+    file: str = ""
+    line: int = 0
+
+
+class BoundsError(Error):
+    """A kernel with `checked=True` used an index that is out of bounds."""
+
+    file: str = ""
+    line: int = 0
+
+
 class ArgumentError(Error, TypeError, ValueError):
     """A call was refused before it reached the device: an argument, a size or a handle does not fit."""
 
@@ -28,5 +42,5 @@ class CompilerWarning(HotkernWarning):
     """What the device compiler said of a program that it did build. A cache hit warns again."""
 
 
-for _class in (Error, BuildError, ArgumentError, DeviceError, HotkernWarning, CompilerWarning):
+for _class in (Error, BuildError, TraceError, BoundsError, ArgumentError, DeviceError, HotkernWarning, CompilerWarning):
     _class.__module__ = "hotkern"

@@ -8,6 +8,7 @@ namespace hotkern::python {
 
 void bind_interpreter(nanobind::module_ &module);
 void bind_types(nanobind::module_ &module);
+void bind_tracing(nanobind::module_ &module);
 void bind_devices(nanobind::module_ &module);
 void bind_queues(nanobind::module_ &module);
 void bind_arrays(nanobind::module_ &module);

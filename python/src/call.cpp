@@ -217,6 +217,11 @@ Range range_from(nb::handle sizes, const char *what) {
     return range;
 }
 
+Range Launch::*range_named(nb::handle keyword) {
+    const std::size_t index = keyword_of(keyword.ptr());
+    return index < std::size(size_keywords) ? size_keywords[index].range : nullptr;
+}
+
 LaunchKeywords::LaunchKeywords(const Queue &queue, const Call &call,
                                const std::function<void(nb::handle, nb::handle)> *other) {
     const Py_ssize_t count = call.keywords != nullptr ? PyTuple_Size(call.keywords) : 0;

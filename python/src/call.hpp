@@ -35,6 +35,9 @@ EventList events_from(nb::handle events, const Queue &queue);
 /// From an integer or a sequence of up to three. None is "not given".
 Range range_from(nb::handle sizes, const char *what);
 
+/// The member of Launch that a keyword such as `global_size` sets, or null.
+Range Launch::*range_named(nb::handle keyword);
+
 /// The keywords of a launch.
 struct LaunchKeywords {
     Launch launch;

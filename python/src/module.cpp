@@ -2,6 +2,7 @@
 #include "call.hpp"
 #include "interpreter.hpp"
 
+#include <hotkern/trace/location.hpp>
 #include <hotkern/version.hpp>
 
 namespace hotkern::python {
@@ -16,6 +17,13 @@ nb::object python_exception(const Error &error) {
         exception.attr("code") = failure->code();
         return exception;
     }
+    const auto located = [&](const char *name, const auto &failure) {
+        return imported("hotkern._translate", "with_frame")(make(name), text_of(failure.file()), failure.line());
+    };
+    if (const auto *failure = dynamic_cast<const TraceError *>(&error))
+        return located("TraceError", *failure);
+    if (const auto *failure = dynamic_cast<const BoundsError *>(&error))
+        return located("BoundsError", *failure);
     if (dynamic_cast<const ArgumentError *>(&error) != nullptr)
         return make("ArgumentError");
     return make(dynamic_cast<const BuildError *>(&error) != nullptr ? "BuildError" : "Error");
@@ -86,6 +94,7 @@ NB_MODULE(_core, module) {
     bind_queues(module);
     bind_arrays(module);
     bind_kernels(module);
+    bind_tracing(module);
     bind_programs(module);
     prepare_calls();
 }

@@ -1,0 +1,252 @@
+"""`@hk.kernel`: tells a call's constants from its other arguments, and keeps the traces for each set of them."""
+
+from __future__ import annotations
+
+import enum
+import functools
+from collections.abc import Callable, Hashable, Sequence
+from types import FunctionType
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, overload
+
+import numpy as np
+
+from . import _core
+from ._core import Array, Context, PreparedLaunch, Program, Queue, Tracer
+from ._errors import ArgumentError
+from ._language import constant
+from ._types import type_of
+
+if TYPE_CHECKING:
+    from ._hints import ContextLike, QueueLike
+
+_SIZES = ("global_size", "at_least", "groups", "local_size", "global_offset", "cluster")
+_LAUNCH_KEYWORDS = frozenset((*_SIZES, "wait_for", "event", "cooperative"))
+_MAX_JOBS = 256
+_HAS_VARARGS, _HAS_VARKEYWORDS = 4, 8
+
+
+class Job(NamedTuple):
+    """A kernel for one set of constants. The extension reads the fields by their positions."""
+
+    tracer: Tracer
+    guards: list[Any]
+    function: FunctionType
+    constants: tuple[constant | None, ...]
+    sizes: Callable[[list[Any]], dict[str, Any]] | None
+
+
+def _as_constant(value: object) -> constant | None:
+    kind = type(value)
+    if kind in _core.passed_types:
+        return None
+    if isinstance(value, constant):
+        return value
+    is_tuple = isinstance(value, tuple) and kind.__module__ != "hotkern._per_device"
+    if value is None or is_tuple or callable(value) or isinstance(value, (str, np.dtype, enum.Enum)):
+        return constant(value)
+    _core.passed_types.add(kind)
+    return None
+
+
+def _size_rule(rule: Callable[..., Any], names: Sequence[str]) -> Callable[[list[Any]], Any]:
+    """It gets the arguments that its parameters name; all of them if it has other names."""
+    if isinstance(rule, FunctionType) and not rule.__code__.co_flags & _HAS_VARARGS:
+        wanted = rule.__code__.co_varnames[: rule.__code__.co_argcount]
+        if set(wanted) <= set(names) and wanted != tuple(names):
+            positions = [names.index(name) for name in wanted]
+            return lambda arguments: rule(*[arguments[position] for position in positions])
+    return lambda arguments: rule(*arguments)
+
+
+def _planned(value: Any) -> tuple[Any, int, bool, bool] | None:
+    """The type and rank of an array that `source` and `compile` need not touch, and whether it is strided and large."""
+    if isinstance(value, np.ndarray) and value.ndim:
+        return type_of(value.dtype), value.ndim, False, value.size > 2**30
+    if isinstance(value, Array) or (layout := getattr(value, "__cuda_array_interface__", None)) is None:
+        return None
+    dtype, shape = np.dtype(layout["typestr"]), layout["shape"]
+    dense = [dtype.itemsize * int(np.prod(shape[axis + 1 :])) for axis in range(len(shape))]
+    is_strided = any(n > 1 and step != own for n, step, own in zip(shape, layout.get("strides") or dense, dense))
+    return type_of(dtype), len(shape), is_strided, bool(np.prod(shape) > 2**30)
+
+
+class TracedKernel(_core.TracedCallable):
+    """A Python function as a kernel: `kernel(queue, *arguments, global_size=n)`.
+
+    It takes the keywords of any launch; with no size, the launch covers the first array. Given a Context in place of
+    a queue, it returns when the kernel has finished. It is translated once for each set of types, ranks and
+    constants, and again when a global or a helper that it used has changed. Safe to share among threads.
+    """
+
+    __wrapped__: FunctionType
+    __name__: str
+    __qualname__: str
+
+    def __init__(
+        self,
+        function: Callable[..., Any],
+        *,
+        name: str | None = None,
+        checked: bool = False,
+        exact: bool = False,
+        **options: Any,
+    ) -> None:
+        function = function.__wrapped__ if isinstance(function, TracedKernel) else function
+        if not isinstance(function, FunctionType):
+            raise ArgumentError(f"a kernel is made from a def or a lambda, not from a {type(function).__name__}")
+        if function.__code__.co_flags & _HAS_VARKEYWORDS:
+            raise ArgumentError(f"the kernel {function.__name__} cannot take **keywords. Name its parameters")
+        functools.update_wrapper(self, function)  # type: ignore[arg-type]
+        sizes = {key: options.pop(key) for key in _SIZES if key in options}
+        self._size_rules = {key: value for key, value in sizes.items() if callable(value)}
+        fixed = {key: value for key, value in sizes.items() if not callable(value)}
+        self._name = name or function.__name__.strip("<>")
+        self._options = checked, exact, fixed, options
+        self.clear()
+        self._new_job(())  # which refuses wrong options now
+
+    def clear(self) -> None:
+        """Drops the traces, and with them their programs and their hold on any context."""
+        self._jobs: dict[Hashable, Job] = {}
+        self._usual: Job | None = None
+        self._queues: dict[Context, Queue] = {}
+
+    @property
+    def trace_count(self) -> int:
+        """How many traces it holds."""
+        return sum(len(job.tracer) for job in list(self._jobs.values()))
+
+    def source(self, *arguments: object, api: Literal["opencl", "cuda"] | None = None, **keywords: object) -> str:
+        """The text that a call with such arguments would run: for `api`, else the first array's, else OpenCL.
+
+        A NumPy array stands for a device array of its dtype and rank.
+        """
+        job, planned, passed = self._plan(arguments, keywords)
+        return _core.source_of_traced(job, api, planned, *passed)
+
+    def compile(self, context: ContextLike, /, *arguments: object, **keywords: object) -> Program:
+        """Builds what a call with such arguments would run. They are as for `source`."""
+        job, planned, passed = self._plan(arguments, keywords)
+        return _core.compile_traced(job, context, planned, *passed)
+
+    def prepare(self, queue: QueueLike, /, *arguments: object, **keywords: Any) -> PreparedLaunch:
+        """Checks and binds a launch once. It keeps today's trace, whatever happens to globals and helpers later."""
+        job, passed = self._job_for(self._bind(list(arguments), keywords))
+        return _core.prepare_traced(job, queue, *passed, **keywords)
+
+    def __repr__(self) -> str:
+        return f"<hotkern.TracedKernel {self.__qualname__}>"
+
+    def __reduce__(self) -> str:
+        return self.__qualname__  # by its name, as a function is pickled
+
+    def _resolve(self, arguments: list[Any], keywords: dict[str, Any]) -> tuple[Job, tuple[Any, ...], Queue | None]:
+        """For a call: its job, its queue and arguments, and a queue to wait for. Only launch keywords are left."""
+        if not arguments or type(arguments[0]) in (Array, np.ndarray):
+            raise ArgumentError(f"the kernel {self.__name__} takes a queue or a context as its first argument")
+        where, waited = arguments.pop(0), None
+        if isinstance(where, Context):
+            where = waited = self._queues.get(where) or self._queues.setdefault(where, Queue(where))
+        job, passed = self._job_for(self._bind(arguments, keywords))
+        return job, (where, *passed), waited
+
+    def _bind(self, arguments: list[Any], keywords: dict[str, Any]) -> list[Any]:
+        """Completes the positional arguments, and adds the keyword-only ones. It takes them out of `keywords`."""
+        function = self.__wrapped__
+        code = function.__code__
+        count, names = code.co_argcount, code.co_varnames
+        if len(arguments) > count and not code.co_flags & _HAS_VARARGS:
+            raise ArgumentError(f"the kernel {self.__name__} takes {count} arguments, and is given {len(arguments)}")
+        defaults = function.__defaults__ or ()
+        for position in range(min(len(arguments), count), count + code.co_kwonlyargcount):
+            name = names[position]
+            if name in keywords and name not in _LAUNCH_KEYWORDS and position >= code.co_posonlyargcount:
+                arguments.append(keywords.pop(name))
+            elif count - len(defaults) <= position < count:
+                arguments.append(defaults[position - count])
+            elif name in (function.__kwdefaults__ or ()):
+                arguments.append((function.__kwdefaults__ or {})[name])
+            else:
+                raise ArgumentError(f"the kernel {self.__name__} lacks its argument {name}")
+        if not _LAUNCH_KEYWORDS.issuperset(keywords):
+            name = min(keywords.keys() - _LAUNCH_KEYWORDS)
+            problem = "is given twice the argument" if name in names[:count] else "has no parameter or launch keyword"
+            raise ArgumentError(f"the kernel {self.__name__} {problem} {name}")
+        return arguments
+
+    def _job_for(self, arguments: list[Any]) -> tuple[Job, list[Any]]:
+        """The job that is up to date, and the arguments with None for each constant."""
+        constants = tuple(map(_as_constant, arguments))
+        key: Hashable = len(constants)
+        if any(constants):
+            from ._translate import fingerprint
+
+            key = tuple([each and fingerprint(each.value) for each in constants])
+            arguments = [None if each else argument for each, argument in zip(constants, arguments)]
+        job = self._jobs.get(key)
+        if job is None or not _core.guards_hold(job.guards):
+            for oldest in list(self._jobs)[: -_MAX_JOBS + 1]:
+                self._jobs.pop(oldest, None)
+            job = self._jobs[key] = self._new_job(constants)
+        if isinstance(key, tuple):
+            # Equal constants may be other objects, and a new trace must read today's.
+            return Job(job.tracer, job.guards, job.function, constants, job.sizes), arguments
+        if not self.__wrapped__.__code__.co_kwonlyargcount:
+            self._usual = job
+        return job, arguments
+
+    def _new_job(self, constants: tuple[constant | None, ...]) -> Job:
+        function = self.__wrapped__
+        code = function.__code__
+        count, only = code.co_argcount, code.co_kwonlyargcount
+        extra = [f"{code.co_varnames[count + only]}{number}" for number in range(len(constants) - count - only)]
+        names = [*code.co_varnames[:count], *extra, *code.co_varnames[count : count + only]]
+        rules = {key: _size_rule(rule, names) for key, rule in self._size_rules.items()}
+        fixed = [(position, each.value) for position, each in enumerate(constants) if each]
+
+        def sizes(arguments: list[Any]) -> dict[str, Any]:
+            for position, value in fixed:
+                arguments[position] = value
+            return {key: rule(arguments) for key, rule in rules.items()}
+
+        tracer = Tracer(self._name, names, code.co_filename, code.co_firstlineno, *self._options)
+        return Job(tracer, [], function, constants, sizes if rules else None)
+
+    def _plan(self, arguments: Sequence[Any], keywords: dict[str, Any]) -> tuple[Job, list[Any], list[Any]]:
+        job, passed = self._job_for(self._bind(list(arguments), keywords))
+        planned = []
+        for position, value in enumerate(passed):
+            if type(value).__name__ == "MultiArray":
+                passed[position] = value.part(0)
+            elif description := _planned(value):
+                planned.append((position, *description))
+                passed[position] = None
+        return job, planned, passed
+
+    if TYPE_CHECKING:
+
+        def __call__(self, queue: Any, /, *arguments: object, **keywords: Any) -> Any: ...
+
+
+@overload
+def kernel(function: Callable[..., Any], /, **options: Any) -> TracedKernel: ...
+@overload
+def kernel(**options: Any) -> Callable[[Callable[..., Any]], TracedKernel]: ...
+def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any:
+    """Makes a Python function a kernel: `@hk.kernel`, or `@hk.kernel(local_size=64)`.
+
+    `global_size`, `at_least`, `groups`, `local_size`, `global_offset` and `cluster` are defaults that a call can
+    override: sizes, or functions of the kernel's arguments. With `checked`, each launch waits, and raises BoundsError
+    for an index out of bounds. With `exact`, no multiplication and addition are fused. `name` is for the printed
+    text and for profilers. Any other keyword is one of Program's.
+    """
+    return functools.partial(TracedKernel, **options) if function is None else TracedKernel(function, **options)
+
+
+@overload
+def task(function: Callable[..., Any], /, **options: Any) -> TracedKernel: ...
+@overload
+def task(**options: Any) -> Callable[[Callable[..., Any]], TracedKernel]: ...
+def task(function: Any = None, /, **options: Any) -> Any:
+    """As `kernel`, for a single work-item."""
+    return kernel(function, global_size=1, **options)

@@ -1,0 +1,83 @@
+"""Translates a Python function into the IR that traced C++ kernels use.
+
+It interprets the function's syntax tree. Host values are computed as Python would, and all else goes to the builder.
+The compiled part of the package imports this at a kernel's first call.
+"""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Sequence
+from types import FunctionType
+from typing import Any
+
+from .._core import Builder
+from .._language import constant
+from . import calls, expressions, kinds, memory, statements
+from .errors import Refusal, Spot, located, with_frame
+from .guards import Guard, fingerprint, same
+from .state import Plan, Restart, Trace
+from .values import Value
+
+__all__ = ["Translation", "fingerprint", "same", "with_frame"]
+
+_MAX_PASSES = 200
+
+
+def _argument(trace: Trace, ref: int) -> Any:
+    builder = trace.builder
+    if builder.is_array(ref):
+        return memory.whole_array(trace, ref)
+    if not builder.is_weak(ref):
+        return trace.value(ref)
+    kind = kinds.typed(trace.type_of(ref))
+    if not kind.is_integer:
+        kind = trace.kind(1j if kind.type.family == "complex" else 1.0)
+    elif kind.type not in (kinds.BOOL, kinds.U64):
+        kind = kinds.python_int(kind.low, kind.high)
+    return Value(builder.cast(kind.type.core, ref), kind)
+
+
+class Translation:
+    """The passes over one kernel for one set of argument types."""
+
+    def __init__(self, function: FunctionType, constants: Sequence[constant | None]) -> None:
+        """`constants` has an item for each argument: the positional ones, then the keyword-only ones."""
+        self._function = function
+        self._constants = constants
+        self._plan = Plan()
+        self._passes = 0
+
+    def run(self, builder: Builder, refs: Sequence[int]) -> list[Guard] | Exception | None:
+        """Returns what the trace depends on, the error to raise, or None if it is to run again on a new builder."""
+        trace = Trace(builder, self._plan)
+        self._passes += 1
+        try:
+            self._translate(trace, refs)
+        except Restart:
+            return None
+        except Exception as error:
+            # A pass that guessed a type wrongly can fail for that alone.
+            return None if trace.has_learnt and self._passes < _MAX_PASSES else self._located(trace, error)
+        if trace.has_learnt and self._passes >= _MAX_PASSES:
+            return self._located(trace, Refusal("the types of this kernel's variables do not settle. Cast them"))
+        return None if trace.has_learnt else list(trace.guards.found.values())
+
+    def _translate(self, trace: Trace, refs: Sequence[int]) -> None:
+        values = [
+            trace.guards.watch(given.value) if given else _argument(trace, ref)
+            for ref, given in zip(refs, self._constants)
+        ]
+        code = self._function.__code__
+        count = len(values) - code.co_kwonlyargcount
+        keywords = dict(zip(code.co_varnames[code.co_argcount :], values[count:]))
+        definition = calls.enter(trace, self._function, values[:count], keywords).definition
+        if isinstance(definition, ast.Lambda):
+            expressions.evaluate(trace, definition.body, is_needed=False)
+        else:
+            statements.run(trace, definition.body)
+
+    def _located(self, trace: Trace, error: Exception) -> Exception:
+        code = self._function.__code__
+        spots = [frame.spot() for frame in trace.frames if not frame.is_hidden]
+        return located(error, spots or [Spot(code.co_filename, code.co_name, code.co_firstlineno)])

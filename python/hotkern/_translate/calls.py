@@ -1,0 +1,205 @@
+"""Calls. A Python function is inlined, a known one becomes the device's, and a pure one of host values just runs."""
+
+from __future__ import annotations
+
+import ast
+import functools
+from types import FunctionType, MethodType
+from typing import Any
+
+import numpy as np
+
+from .._kernel import TracedKernel
+from . import arithmetic, expressions, joins, library, statements
+from .errors import Refusal
+from .joins import RESULT
+from .source import Definition, definition_of
+from .state import Binding, Closure, Frame, Trace
+from .values import Method, Traced, describe, is_host
+
+_MAX_DEPTH = 48
+_PURE_BUILTINS = (
+    "abs all any bin bool chr complex dict divmod float format frozenset getattr hasattr hex int isinstance issubclass "
+    "len list max min ord pow range repr round slice sorted str sum tuple type callable"
+).split()
+_READING_METHODS = {"get", "index", "count", "keys", "values", "items", "sum", "min", "max", "astype", "tolist", "item"}
+
+
+def closure(trace: Trace, definition: Definition) -> Any:
+    arguments = definition.args
+    positional = [*arguments.posonlyargs, *arguments.args]
+    pairs = [
+        *zip(positional[len(positional) - len(arguments.defaults) :], arguments.defaults),
+        *zip(arguments.kwonlyargs, arguments.kw_defaults),
+    ]
+    defaults = {parameter.arg: expressions.evaluate(trace, default) for parameter, default in pairs if default}
+    return Closure(definition, trace.frame, defaults)
+
+
+def _defaults(trace: Trace, function: FunctionType) -> dict[str, Any]:
+    code = function.__code__
+    values = trace.guards.attribute(function, "__defaults__") or ()
+    named = dict(zip(reversed(code.co_varnames[: code.co_argcount]), reversed(values)))
+    return {**named, **(trace.guards.attribute(function, "__kwdefaults__") or {})} if code.co_kwonlyargcount else named
+
+
+def _bind(
+    trace: Trace,
+    function: FunctionType | Closure,
+    definition: Definition,
+    arguments: list[Any],
+    keywords: dict[str, Any],
+) -> dict[str, Any]:
+    spec, name = definition.args, getattr(definition, "name", "<lambda>")
+    positional = [parameter.arg for parameter in (*spec.posonlyargs, *spec.args)]
+    keyword_only = [parameter.arg for parameter in spec.kwonlyargs]
+    bound = dict(zip(positional, arguments))
+    if spec.vararg:
+        bound[spec.vararg.arg] = tuple(arguments[len(positional) :])
+    elif len(arguments) > len(positional):
+        raise Refusal(f"{name}() takes {len(positional)} positional arguments, and is given {len(arguments)}")
+    others = {}
+    for key, value in keywords.items():
+        if key in positional[len(spec.posonlyargs) :] + keyword_only:
+            if key in bound:
+                raise Refusal(f"{name}() is given its argument {key} twice")
+            bound[key] = value
+        elif spec.kwarg:
+            others[key] = value
+        else:
+            raise Refusal(f"{name}() has no parameter {key}")
+    if spec.kwarg:
+        bound[spec.kwarg.arg] = others
+    if missing := [key for key in positional + keyword_only if key not in bound]:
+        defaults = function.defaults if isinstance(function, Closure) else _defaults(trace, function)
+        for key in missing:
+            if key not in defaults:
+                raise Refusal(f"{name}() lacks its argument {key}")
+            bound[key] = defaults[key]
+    return bound
+
+
+def enter(trace: Trace, function: FunctionType | Closure, arguments: list[Any], keywords: dict[str, Any]) -> Frame:
+    if isinstance(function, Closure):
+        frame = Frame(function.parent.function, function.definition, function.parent)
+    else:
+        trace.guards.attribute(function, "__code__")
+        frame = Frame(function, definition_of(function))
+    if len(trace.frames) > _MAX_DEPTH:
+        raise Refusal(f"calls may nest {_MAX_DEPTH} deep, and a device cannot recurse. Write it as a loop")
+    bound = _bind(trace, function, frame.definition, arguments, keywords)
+    frame.names = {name: Binding(value) for name, value in bound.items()}
+    trace.frames.append(frame)
+    return frame
+
+
+def inline(
+    trace: Trace,
+    function: FunctionType | Closure,
+    arguments: list[Any],
+    keywords: dict[str, Any],
+    *,
+    is_needed: bool = True,
+) -> Any:
+    outer_call = trace.host_call
+    # With host arguments its loops run now, so that its result can be a size or choose code.
+    if outer_call is None and is_host((arguments, keywords)) and not isinstance(function, Closure):
+        if (key := trace.key("call")) not in trace.plan.on_device:
+            trace.host_call, trace.host_rounds = key, 0
+    frame = enter(trace, function, arguments, keywords)
+    definition = frame.definition
+    if isinstance(definition, ast.Lambda):
+        result = expressions.evaluate(trace, definition.body)
+    else:
+        with joins.block(trace, "call", [RESULT] if is_needed else []) as frame.exit:
+            statements.run(trace, definition.body, is_last=True)
+            frame.names[RESULT] = Binding(None)
+        if not trace.is_reachable:
+            raise Refusal(f"{definition.name} never returns")
+    trace.frames.pop()
+    trace.host_call = outer_call
+    trace.at(trace.frame.node)
+    if isinstance(definition, ast.Lambda):
+        return result
+    return joins.read(trace, frame.names[RESULT]) if is_needed else None
+
+
+def _is_pure(function: Any) -> bool:
+    """Whether a call depends on nothing but its arguments, and changes nothing."""
+    module = getattr(function, "__module__", None) or ""
+    name, owner = getattr(function, "__name__", ""), getattr(function, "__self__", None)
+    if isinstance(function, (np.ufunc, np.dtype)) or isinstance(
+        owner, (int, float, complex, str, tuple, np.generic, np.dtype)
+    ):
+        return True
+    if isinstance(owner, (list, dict, np.ndarray)):
+        return name in _READING_METHODS
+    if isinstance(function, type) and issubclass(function, (BaseException, np.generic)):
+        return True
+    if module.partition(".")[0] == "numpy":
+        return (
+            owner is None
+            and "random" not in module
+            and not name.startswith(("load", "save", "from", "gen", "put", "copyto"))
+        )
+    return module in ("math", "cmath") or (module == "builtins" and name in _PURE_BUILTINS)
+
+
+def call(trace: Trace, function: Any, arguments: list[Any], keywords: dict[str, Any], *, is_needed: bool = True) -> Any:
+    if isinstance(function, Method):
+        return library.METHODS[function.name](trace, function.owner, *arguments, **keywords)
+    if is_host((arguments, keywords)) and _is_pure(function):
+        if isinstance(function, type) and issubclass(function, np.generic) and len(arguments) == 1:
+            return function(*arguments)
+        if getattr(function, "__name__", "") in ("keys", "values", "items"):
+            return tuple(function())
+        run = functools.partial(_with_keywords, function, tuple(keywords))
+        return arithmetic.on_host(trace, run, *arguments, *keywords.values())
+    if handler := library.handler_for(function):
+        return handler(trace, *arguments, **keywords)
+    if isinstance(function, type) and issubclass(function, np.generic):
+        return library.make(trace, function, *arguments, **keywords)
+    if isinstance(function, type) and issubclass(function, tuple) and hasattr(function, "_fields"):
+        return function(*arguments, **keywords)
+    if isinstance(function, (FunctionType, Closure)) and not _is_pure(function):
+        return inline(trace, function, arguments, keywords, is_needed=is_needed)
+    if isinstance(function, MethodType):
+        function, arguments = function.__func__, [function.__self__, *arguments]
+    elif isinstance(function, functools.partial):
+        arguments = [*trace.guards.watch(function.args), *arguments]
+        function, keywords = function.func, {**trace.guards.watch(function.keywords), **keywords}
+    elif isinstance(function, TracedKernel) or hasattr(function, "cache_info"):
+        function = function.__wrapped__
+    elif not isinstance(function, (Traced, type)) and isinstance(getattr(type(function), "__call__", 0), FunctionType):  # noqa: B004
+        function, arguments = trace.guards.attribute(type(function), "__call__"), [function, *arguments]
+    else:
+        raise Refusal(_why_not(function, is_host((arguments, keywords))))
+    return call(trace, function, arguments, keywords, is_needed=is_needed)
+
+
+def _with_keywords(function: Any, names: tuple[str, ...], *values: object) -> object:
+    count = len(values) - len(names)
+    return function(*values[:count], **dict(zip(names, values[count:])))
+
+
+def _why_not(function: object, has_host_arguments: bool) -> str:
+    if not callable(function):
+        return f"{describe(function)} cannot be called"
+    name = getattr(function, "__qualname__", None) or getattr(function, "__name__", repr(function))
+    if isinstance(getattr(function, "__self__", None), (list, dict, set)):
+        return f"{name} is not supported: a kernel cannot change a host container. Use a tuple, or hk.per_thread"
+    if has_host_arguments:
+        return f"{name} would run once, on the host, and not on the device. Call it outside, and pass its result"
+    return f"{name} has no version for the device. Write it as a Python function of what a kernel supports"
+
+
+def call_node(trace: Trace, node: ast.Call, *, is_needed: bool = True) -> Any:
+    function = expressions.evaluate(trace, node.func)
+    # An atomic operation takes the element itself, and not its value.
+    places = [expressions.place(trace, first) for first in node.args[:1] if library.is_atomic(function)]
+    arguments = [*places, *expressions.items_of(trace, node.args[len(places) :])]
+    keywords: dict[str, Any] = {}
+    for keyword in node.keywords:
+        value = expressions.evaluate(trace, keyword.value)
+        keywords.update({keyword.arg: value} if keyword.arg else value)
+    return call(trace, function, arguments, keywords, is_needed=is_needed)

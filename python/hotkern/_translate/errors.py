@@ -1,0 +1,66 @@
+"""Errors whose tracebacks end at the user's own line."""
+
+from __future__ import annotations
+
+import ast
+import os
+from collections.abc import Sequence
+from types import TracebackType
+from typing import NamedTuple
+
+from .._errors import BoundsError, TraceError
+
+
+class Refusal(Exception):
+    """What a kernel cannot do, and what to write instead. The place is added where it is caught."""
+
+
+class Spot(NamedTuple):
+    """A place in the user's source."""
+
+    file: str
+    function: str
+    line: int
+    node: ast.AST | None = None
+
+
+def _traceback_entry(spot: Spot, rest: TracebackType | None) -> TracebackType:
+    """Only running code has frames, so this runs a `raise` that claims to stand at the spot."""
+    module = ast.parse("raise LookupError")
+    for node in ast.walk(module.body[0]):
+        for name, default in ("lineno", spot.line), ("end_lineno", spot.line), ("col_offset", 0), ("end_col_offset", 0):
+            setattr(node, name, getattr(spot.node, name, default))
+    code = compile(module, spot.file, "exec").replace(co_name=spot.function)
+    try:
+        exec(code, {})
+    except LookupError as raised:
+        entry = raised.__traceback__ and raised.__traceback__.tb_next
+    assert entry is not None
+    return TracebackType(rest, entry.tb_frame, entry.tb_lasti, entry.tb_lineno)
+
+
+def _describe(error: Exception) -> str:
+    if isinstance(error, TraceError):
+        return str(error).removeprefix(f"{error.file}:{error.line}: ")
+    if isinstance(error, RecursionError):
+        return "calls and expressions nest too deeply here. Write the recursion as a loop"
+    return str(error) if isinstance(error, Refusal) else f"{type(error).__name__}: {error}"
+
+
+def located(error: Exception, spots: Sequence[Spot]) -> Exception:
+    """Returns a TraceError for `error`, with a frame for each spot: the kernel's first, then its helpers'."""
+    last = spots[-1]
+    result = TraceError(f"{last.file}:{last.line}: {_describe(error)}")
+    result.file, result.line = last.file, last.line
+    traceback = None
+    if os.environ.get("HOTKERN_TRACEBACK") == "full":
+        result.__cause__ = error
+    for spot in reversed(spots):
+        traceback = _traceback_entry(spot, traceback)
+    return result.with_traceback(traceback)
+
+
+def with_frame(error: TraceError | BoundsError, file: str, line: int) -> Exception:
+    """Adds a frame to an error that came after the translation: the device compiler's, or a checked kernel's."""
+    error.file, error.line = file, line
+    return error.with_traceback(_traceback_entry(Spot(file, "<kernel>", line), None))

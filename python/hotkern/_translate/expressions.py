@@ -1,0 +1,344 @@
+"""Expressions, evaluated in Python's order. What the host can work out, it does."""
+
+from __future__ import annotations
+
+import ast
+import builtins
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from .._core import Array as DeviceArray
+from . import arithmetic, calls, joins, memory, printing, series, statements
+from .errors import Refusal
+from .joins import RESULT, Join
+from .kinds import BOOL, Kind, typed
+from .state import Binding, Frame, Trace
+from .values import Array, Place, Series, Value, is_host
+
+_OPERATORS = {
+    ast.Add: "add",
+    ast.Sub: "subtract",
+    ast.Mult: "multiply",
+    ast.Div: "true_divide",
+    ast.FloorDiv: "floor_divide",
+    ast.Mod: "floor_modulo",
+    ast.Pow: "power",
+    ast.BitAnd: "bit_and",
+    ast.BitOr: "bit_or",
+    ast.BitXor: "bit_xor",
+    ast.LShift: "shift_left",
+    ast.RShift: "shift_right",
+    ast.Lt: "less",
+    ast.LtE: "less_equal",
+    ast.Gt: "greater",
+    ast.GtE: "greater_equal",
+    ast.Eq: "equal",
+    ast.NotEq: "not_equal",
+    ast.USub: "negate",
+    ast.UAdd: "positive",
+    ast.Invert: "bit_not",
+}
+
+Thunk = Callable[[], Any]
+
+
+def operator_name(operator: ast.AST) -> str:
+    if type(operator) not in _OPERATORS:
+        raise Refusal("@ is not supported in a kernel. Write the product as a loop")
+    return _OPERATORS[type(operator)]
+
+
+def _within(trace: Trace, node: ast.expr, handler: Callable[[Trace, Any], Any]) -> Any:
+    """An error leaves the frame at the innermost node."""
+    outer = trace.frame.node
+    trace.at(node)
+    result = handler(trace, node)
+    trace.at(outer)
+    return result
+
+
+def evaluate(trace: Trace, node: ast.expr, *, is_needed: bool = True) -> Any:
+    if not is_needed and isinstance(node, ast.Call):
+        return _within(trace, node, lambda trace, node: calls.call_node(trace, node, is_needed=False))
+    return _within(trace, node, _HANDLERS.get(type(node), _unsupported))
+
+
+def _unsupported(trace: Trace, node: ast.expr) -> None:
+    raise Refusal("this kind of expression is not supported in a kernel. Use numbers, tuples and arrays")
+
+
+def lookup(trace: Trace, name: str) -> Any:
+    frame: Frame | None = trace.frame
+    while frame is not None:
+        if name in frame.names:
+            return joins.read(trace, frame.names[name])
+        if name in frame.locals:
+            raise Refusal(f"{name} is read before it is assigned. Give it a value before the branch or loop")
+        frame = frame.parent
+    function = trace.frame.function
+    if name in function.__code__.co_freevars and function.__closure__:
+        cell = function.__closure__[function.__code__.co_freevars.index(name)]
+        return trace.guards.attribute(cell, "cell_contents")
+    for namespace in function.__globals__, vars(builtins):
+        if name in namespace:
+            return trace.guards.item(namespace, name)
+        trace.guards.absent(namespace, name)
+    raise NameError(f"name {name!r} is not defined")
+
+
+def _select(trace: Trace, node: ast.Attribute | ast.Subscript, *, is_target: bool = False) -> Any:
+    is_path = is_target and isinstance(node.value, (ast.Attribute, ast.Subscript))
+    owner = _within(trace, node.value, _path) if is_path else evaluate(trace, node.value)
+    if isinstance(owner, DeviceArray) and isinstance(node, ast.Subscript):
+        raise Refusal("a kernel cannot reach an array that it was not given. Pass it as an argument")
+    if isinstance(node, ast.Attribute):
+        return memory.attribute(trace, owner, node.attr)
+    return memory.subscript(trace, owner, evaluate(trace, node.slice))
+
+
+def _path(trace: Trace, node: ast.Attribute | ast.Subscript) -> Any:
+    return _select(trace, node, is_target=True)
+
+
+def place(trace: Trace, node: ast.expr) -> Place:
+    """The memory that an assignment or an atomic operation changes."""
+    found = _within(trace, node, _path) if isinstance(node, (ast.Attribute, ast.Subscript)) else None
+    if isinstance(found, Place) and not found.extents:
+        return found
+    trace.at(node)
+    if isinstance(found, (Array, Place)):
+        raise Refusal("a row cannot be changed at once. Give an index for each axis, or one index to .flat")
+    raise Refusal("only an array's element, or a field of one, can be changed. For a list, use hk.per_thread")
+
+
+def _guarded(trace: Trace, side: Thunk) -> Any:
+    trace.frame.conditional_depth += 1
+    result = side()
+    trace.frame.conditional_depth -= 1
+    return result
+
+
+def choose(trace: Trace, test: bool | Value, if_true: Thunk, if_false: Thunk) -> Any:
+    if isinstance(test, bool):
+        return if_true() if test else if_false()
+    frame = trace.frame
+    join = Join(trace, "choice", [RESULT])
+    planned = join.shapes.get(RESULT)
+
+    def record(side: Thunk) -> None:
+        frame.names[RESULT] = Binding(_guarded(trace, side))
+
+    if not isinstance(planned, Kind):
+        statements.branch(trace, join, test, lambda: record(if_true), lambda: record(if_false))
+        return joins.read(trace, frame.names.pop(RESULT))
+
+    def converted(side: Thunk) -> int:
+        value = _guarded(trace, side)
+        join.arrivals.append({RESULT: Binding(value)})
+        return (
+            trace.convert(value, planned.type)
+            if join.holds(planned.type, value)
+            else trace.builder.variable(planned.type.core, 0)
+        )
+
+    trace.depth += 1
+    ref = trace.builder.choose(test.ref, lambda: converted(if_true), lambda: converted(if_false))
+    trace.depth -= 1
+    frame.joins.pop()
+    shapes = join.shapes_found()
+    join.learn(shapes)
+    kind = shapes.get(RESULT)
+    if isinstance(kind, Kind) and kind.type == planned.type:
+        return Value(ref, kind)
+    return joins.read(trace, join.bind(RESULT, kind, join.arrived(RESULT)))
+
+
+def _all_or_any(trace: Trace, tests: Sequence[Thunk], *, decides: bool) -> bool | Value:
+    """`or` if `decides` is True, else `and`, where only the truth matters."""
+    result: bool | Value = not decides
+    for test in tests:
+        if result is decides:
+            break
+        if isinstance(result, bool):
+            result = arithmetic.truth(trace, test())
+            continue
+
+        def rest(test: Thunk = test) -> int:
+            return trace.convert(arithmetic.truth(trace, _guarded(trace, test)), BOOL)
+
+        sides = [lambda: trace.convert(decides, BOOL), rest]
+        trace.depth += 1
+        result = Value(trace.builder.choose(result.ref, *(sides if decides else sides[::-1])), typed(BOOL))
+        trace.depth -= 1
+    return result
+
+
+def condition(trace: Trace, node: ast.expr) -> bool | Value:
+    if isinstance(node, ast.BoolOp):
+        tests: list[Thunk] = [lambda each=each: condition(trace, each) for each in node.values]  # type: ignore[misc]
+        return _all_or_any(trace, tests, decides=isinstance(node.op, ast.Or))
+    result: bool | Value = _within(trace, node, lambda trace, node: arithmetic.truth(trace, evaluate(trace, node)))
+    return result
+
+
+def _boolean(trace: Trace, node: ast.BoolOp, first: int = 0) -> Any:
+    value = evaluate(trace, node.values[first])
+    if first + 1 == len(node.values):
+        return value
+    test, is_or = arithmetic.truth(trace, value), isinstance(node.op, ast.Or)
+    if isinstance(value, Value) and value.kind.type == BOOL:
+        value = is_or
+    sides = [lambda: value, lambda: _boolean(trace, node, first + 1)]
+    return choose(trace, test, *(sides if is_or else sides[::-1]))
+
+
+def _relation(trace: Trace, operator: ast.cmpop, a: Any, b: Any) -> Any:
+    if isinstance(operator, (ast.Is, ast.IsNot)):
+        if a is not None and b is not None and not is_host((a, b)):
+            raise Refusal("`is` can compare a traced value with None only. Use ==")
+        return (a is b) == isinstance(operator, ast.Is)
+    if not isinstance(operator, (ast.In, ast.NotIn)):
+        return arithmetic.binary(trace, operator_name(operator), a, b)
+    if is_host((a, b)) or (isinstance(b, dict) and is_host(a)):
+        found = trace.guards.call(_contains, b, a)
+    else:
+        tests: list[Thunk] = [
+            lambda each=each: arithmetic.binary(trace, "equal", a, each) for each in series.unrolled(trace, b)
+        ]  # type: ignore[misc]
+        found = _all_or_any(trace, tests, decides=True)
+    return found if isinstance(operator, ast.In) else arithmetic.negation(trace, found)
+
+
+def _contains(items: Any, item: object) -> bool:
+    return item in items
+
+
+def _compare(trace: Trace, node: ast.Compare) -> Any:
+    def chain(left: object, position: int) -> Any:
+        right = evaluate(trace, node.comparators[position])
+        holds = _relation(trace, node.ops[position], left, right)
+        if position + 1 == len(node.ops):
+            return holds
+        return _all_or_any(trace, [lambda: holds, lambda: chain(right, position + 1)], decides=False)
+
+    return chain(evaluate(trace, node.left), 0)
+
+
+def _unary(trace: Trace, node: ast.UnaryOp) -> Any:
+    if isinstance(node.op, ast.Not):
+        return arithmetic.negation(trace, condition(trace, node.operand))
+    return arithmetic.unary(trace, operator_name(node.op), evaluate(trace, node.operand))
+
+
+def _binary(trace: Trace, node: ast.BinOp) -> Any:
+    return arithmetic.binary(trace, operator_name(node.op), evaluate(trace, node.left), evaluate(trace, node.right))
+
+
+def _conditional(trace: Trace, node: ast.IfExp) -> Any:
+    test = condition(trace, node.test)
+    return choose(trace, test, lambda: evaluate(trace, node.body), lambda: evaluate(trace, node.orelse))
+
+
+def _named(trace: Trace, node: ast.NamedExpr) -> Any:
+    if trace.frame.conditional_depth:
+        raise Refusal(":= is not supported where it may be skipped, or in a comprehension. Use a statement")
+    value = evaluate(trace, node.value)
+    joins.write(trace, node.target.id, value)
+    return value
+
+
+def items_of(trace: Trace, nodes: Sequence[ast.expr]) -> list[Any]:
+    items = []
+    for node in nodes:
+        is_starred = isinstance(node, ast.Starred)
+        value = evaluate(trace, node.value if isinstance(node, ast.Starred) else node)
+        items += series.unrolled(trace, value) if is_starred else [value]
+    return items
+
+
+def _keys(values: list[Any]) -> list[Any]:
+    if not is_host(values):
+        raise Refusal("a slice, a set and a dict's keys must be known on the host")
+    return values
+
+
+def _dict(trace: Trace, node: ast.Dict) -> dict[Any, Any]:
+    result = {}
+    for key, value in zip(node.keys, node.values):
+        result.update({_keys([evaluate(trace, key)])[0]: evaluate(trace, value)} if key else evaluate(trace, value))
+    return result
+
+
+def _slice(trace: Trace, node: ast.Slice) -> slice:
+    parts = [part and evaluate(trace, part) for part in (node.lower, node.upper, node.step)]
+    if not is_host(parts):
+        raise Refusal("a slice cannot have traced bounds. Index the elements, or slice the array on the host")
+    return slice(*parts)
+
+
+def _comprehension(trace: Trace, node: ast.ListComp | ast.GeneratorExp) -> Any:
+    """A list is unrolled. A generator over a range or an array becomes a loop where it is used."""
+    outer = trace.frame
+
+    def scope(parent: Frame, clause: ast.comprehension, item: object) -> Frame:
+        frame = Frame(outer.function, outer.definition, parent)
+        frame.locals, frame.node, frame.conditional_depth = frozenset(), node, 1
+        trace.frames.append(frame)
+        statements.assign(trace, clause.target, item)
+        return frame
+
+    def rounds(parent: Frame, position: int, items: object) -> Iterator[Any]:
+        clause = node.generators[position]
+        for item in series.unrolled(trace, items):
+            frame = scope(parent, clause, item)
+            kept = _all_or_any(trace, [lambda test=test: condition(trace, test) for test in clause.ifs], decides=False)  # type: ignore[misc]
+            if not isinstance(kept, bool):
+                raise Refusal("a list's length must be known on the host, so this `if` cannot be traced. Use a loop")
+            if kept and position + 1 < len(node.generators):
+                yield from rounds(frame, position + 1, evaluate(trace, node.generators[position + 1].iter))
+            elif kept:
+                yield evaluate(trace, node.elt)
+            trace.frames.pop()
+
+    def one_round(counter: object) -> Any:
+        assert over is not None
+        scope(outer, first, over.item(counter))
+        for test in first.ifs:
+            trace.builder.begin_if(trace.convert(arithmetic.negation(trace, condition(trace, test)), BOOL))
+            trace.builder.continue_()
+            trace.builder.end()
+        element = evaluate(trace, node.elt)
+        trace.frames.pop()
+        return element
+
+    first = node.generators[0]
+    items = evaluate(trace, first.iter)
+    over = series.as_series(trace, items)
+    is_short = isinstance(items, range) and len(items) <= 16 and not first.ifs
+    if over is None or is_short or isinstance(node, ast.ListComp) or len(node.generators) > 1 or trace.host_call:
+        return list(rounds(outer, 0, items))
+    return Series(over.bounds, one_round, has_gaps=over.has_gaps or bool(first.ifs))
+
+
+_HANDLERS: dict[type, Callable[[Trace, Any], Any]] = {
+    ast.Constant: lambda trace, node: node.value,
+    ast.Name: lambda trace, node: lookup(trace, node.id),
+    ast.Attribute: lambda trace, node: memory.loaded(trace, _select(trace, node)),
+    ast.Subscript: lambda trace, node: memory.loaded(trace, _select(trace, node)),
+    ast.Slice: _slice,
+    ast.UnaryOp: _unary,
+    ast.BinOp: _binary,
+    ast.BoolOp: _boolean,
+    ast.Compare: _compare,
+    ast.IfExp: _conditional,
+    ast.NamedExpr: _named,
+    ast.Tuple: lambda trace, node: tuple(items_of(trace, node.elts)),
+    ast.List: lambda trace, node: items_of(trace, node.elts),
+    ast.Set: lambda trace, node: set(_keys(items_of(trace, node.elts))),
+    ast.Dict: _dict,
+    ast.ListComp: _comprehension,
+    ast.GeneratorExp: _comprehension,
+    ast.JoinedStr: lambda trace, node: printing.formatted(trace, node),
+    ast.Lambda: lambda trace, node: calls.closure(trace, node),
+    ast.Call: lambda trace, node: calls.call_node(trace, node),
+}

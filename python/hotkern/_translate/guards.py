@@ -1,0 +1,127 @@
+"""Records what a trace reads on the host, so that each call can tell whether the trace still holds."""
+
+from __future__ import annotations
+
+import enum
+import numbers
+from collections.abc import Callable, Hashable
+from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType
+from typing import Any
+
+import numpy as np
+
+from .._language import constant
+from .values import Traced
+
+_IMMUTABLE = (numbers.Number, np.number, np.bool_, str, bytes, type(None), range, slice, np.dtype, enum.Enum)
+_SEQUENCES = (tuple, list, set, frozenset, bytearray)
+
+_ITEM, _ABSENT, _ATTRIBUTE, _CALL = range(4)
+
+#: How a value was read, from what, with which key, and what it was. The extension checks these.
+Guard = tuple[int, Any, Any, Any]
+
+
+def fingerprint(value: Any, open_functions: tuple[object, ...] = ()) -> Hashable:
+    """Equal for values that would give the same trace. It may hold addresses, so keep the value alive with it."""
+    kind: Any = type(value)
+    if isinstance(value, (float, complex, np.inexact)):
+        return kind, repr(value)  # -0.0 is not 0.0, and a NaN is itself
+    if isinstance(value, _IMMUTABLE):
+        return kind, repr(value) if kind is slice else value
+    if isinstance(value, (np.ndarray, np.void)):
+        return kind, _array_contents(value)
+    if isinstance(value, _SEQUENCES):
+        parts = value
+    elif kind is dict:
+        parts = _dict_contents(value)
+    elif kind is constant:
+        parts = [value.value]
+    elif kind is MethodType:
+        return kind, id(value.__self__), id(value.__func__)
+    elif kind is BuiltinFunctionType:
+        return kind, id(value.__self__), value.__name__
+    elif kind is FunctionType and not value.__dict__ and value not in open_functions:
+        # A lambda is a new object each time that its line runs.
+        kind = id(value.__code__), id(value.__globals__)
+        open_functions += (value,)
+        parts = [value.__defaults__, value.__kwdefaults__]
+        parts += [_cell_contents(cell) for cell in value.__closure__ or ()]
+    else:
+        return id(value)
+    return (kind, *[fingerprint(part, open_functions) for part in parts])
+
+
+def same(a: object, b: object) -> bool:
+    return a is b or fingerprint(a) == fingerprint(b)
+
+
+def _cell_contents(cell: Any) -> object:
+    try:
+        return cell.cell_contents
+    except ValueError:
+        return cell
+
+
+def _array_contents(array: Any) -> tuple[object, ...]:
+    return array.dtype, array.shape, array.tobytes()
+
+
+def _dict_contents(mapping: dict[Any, Any]) -> tuple[object, ...]:
+    return (*mapping, *mapping.values())
+
+
+def is_plain(value: object) -> bool:
+    """Whether all that an operation can learn from the value is covered by `Guards.watch`."""
+    if isinstance(value, (*_SEQUENCES, dict)):
+        return all(map(is_plain, _dict_contents(value) if isinstance(value, dict) else value))
+    return isinstance(value, (*_IMMUTABLE, np.ndarray, np.void, type, Traced))
+
+
+class Guards:
+    """Every read of the host's state goes through here."""
+
+    def __init__(self) -> None:
+        self.found: dict[Hashable, Guard] = {}
+
+    def item(self, namespace: dict[str, Any], name: str) -> Any:
+        self.found[id(namespace), name] = _ITEM, namespace, name, namespace[name]
+        return self.watch(namespace[name])
+
+    def absent(self, namespace: dict[str, Any], name: str) -> None:
+        self.found[id(namespace), name] = _ABSENT, namespace, name, None
+
+    def attribute(self, owner: object, name: str) -> Any:
+        if type(owner) is ModuleType and name in vars(owner):
+            return self.item(vars(owner), name)
+        value = getattr(owner, name)
+        if isinstance(owner, (type, enum.Enum)) or not is_plain(owner):
+            self.found[id(owner), name] = _ATTRIBUTE, owner, name, value
+            self.watch(value)
+        return value
+
+    def call(self, function: Callable[..., Any], *arguments: object) -> Any:
+        """Runs an operation on the host. With operands whose state is hidden, each launch runs it again."""
+        value = function(*arguments)
+        if not is_plain(arguments):
+            self.found[(id(function), *map(id, arguments))] = _CALL, function, arguments, value
+            self.watch(value)
+        return value
+
+    def watch(self, value: Any) -> Any:
+        """Returns the value, of which whatever can change in place is watched from now on."""
+        if isinstance(value, tuple):
+            for part in value:
+                self.watch(part)
+        elif isinstance(value, (*_SEQUENCES, dict, np.ndarray, np.void)) and id(value) not in self.found:
+            read: Callable[[Any], tuple[object, ...]] = (
+                tuple
+                if isinstance(value, _SEQUENCES)
+                else _dict_contents
+                if isinstance(value, dict)
+                else _array_contents
+            )
+            contents = read(value)
+            self.found[id(value)] = _CALL, read, (value,), contents
+            self.watch(contents)
+        return value

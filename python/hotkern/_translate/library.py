@@ -1,0 +1,255 @@
+"""Every function that a kernel may call without its source, and what translates each."""
+
+from __future__ import annotations
+
+import cmath
+import functools
+import math
+import operator
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from .. import _language
+from . import arithmetic, calls, kinds, mathematics, memory, prelude, printing, series
+from .device_type import DeviceType, device_type
+from .errors import Refusal
+from .kinds import I32
+from .mathematics import real_function
+from .state import Trace
+from .values import Array, Place, Series, Traced, Value, describe
+
+Handler = Callable[..., Any]
+
+_ATOMICS: dict[object, str] = {
+    _language.atomic_add: "add",
+    _language.atomic_sub: "subtract",
+    _language.atomic_min: "min",
+    _language.atomic_max: "max",
+    _language.atomic_and: "bit_and",
+    _language.atomic_or: "bit_or",
+    _language.atomic_xor: "bit_xor",
+    _language.atomic_exchange: "exchange",
+    _language.atomic_compare_exchange: "compare_exchange",
+}
+
+
+def is_atomic(function: Any) -> bool:
+    return any(function is atomic for atomic in _ATOMICS)
+
+
+def _known(value: Any, what: str) -> int:
+    if isinstance(value, Traced):
+        raise Refusal(f"{what} must be known on the host. Take it from a global, or pass it as hk.constant(n)")
+    if operator.index(value) < 0:
+        raise Refusal(f"{what} cannot be negative")
+    return operator.index(value)
+
+
+def _device_type(trace: Trace, dtype: Any) -> DeviceType:
+    if dtype is float or dtype is complex:
+        return trace.kind(dtype()).type
+    if not isinstance(dtype, (np.dtype, type, str, list)):
+        raise Refusal(f"a dtype is needed here, not {describe(dtype)}")
+    return device_type(dtype)
+
+
+def _work_item(what: str, trace: Trace, dimension: object = 0) -> Value:
+    trace.leave_host()
+    ref = trace.builder.work_item(what, _known(dimension, "a dimension"))
+    is_id = what.endswith("_id")
+    if what.startswith("local"):
+        return Value(ref, kinds.Kind(I32, True, 0 if is_id else 1, 2**15 - is_id))
+    return memory.count(trace, ref, 0 if is_id else 1, is_id)
+
+
+def _array(space: str, trace: Trace, dtype: object, *shape: Any) -> Array:
+    trace.leave_host()
+    sizes = shape[0] if len(shape) == 1 and isinstance(shape[0], (tuple, list)) else shape
+    extents = tuple(_known(size, "this array's size") for size in sizes)
+    return memory.whole_array(trace, trace.builder.array(space, _device_type(trace, dtype).core, extents), extents)
+
+
+def _barrier(trace: Trace) -> None:
+    trace.leave_host()
+    trace.builder.barrier()
+
+
+def _atomic(name: str, trace: Trace, element: object, *operands: object) -> Value:
+    if not isinstance(element, Place) or len(operands) != 1 + (name == "compare_exchange"):
+        raise Refusal("an atomic operation is written as hk.atomic_add(array[index], value)")
+    *expected, value = (arithmetic.for_store(trace, element.type, operand) for operand in operands)
+    return trace.value(trace.builder.atomic(name, element.ref, value, expected[0] if expected else 0))
+
+
+def _native(trace: Trace, dtype: object, *arguments: object, **code: str) -> Value | None:
+    trace.leave_host()
+    refs = [each.ref if isinstance(each, Array) and not each.indices else trace.read(each).ref for each in arguments]
+    ref = trace.builder.native(None if dtype is None else _device_type(trace, dtype).core, refs, **code)
+    return trace.value(ref) if ref else None
+
+
+def _variable(trace: Trace, type: DeviceType, ref: int) -> Place:
+    trace.typed(type)
+    return Place(trace.builder.variable(type.core, ref), type)
+
+
+def make(trace: Trace, dtype: object, *parts: object) -> Value | Place:
+    trace.leave_host()
+    type = _device_type(trace, dtype)
+    if type.family == "struct":
+        return _variable(trace, type, memory.composed(trace, type, list(parts)) if parts else 0)
+    if len(parts) == 1:
+        return arithmetic.cast(trace, type, parts[0])
+    if type.family not in ("vector", "complex"):
+        raise Refusal(f"{type} is made of one value, not of {len(parts)}")
+    return trace.value(memory.composed(trace, type, list(parts)))
+
+
+def _copy(trace: Trace, owner: Value | Place) -> Any:
+    value = trace.read(owner)
+    return _variable(trace, value.kind.type, value.ref) if value.kind.type.family == "struct" else value
+
+
+def _extreme(name: str, trace: Trace, *operands: Any) -> Any:
+    if len(operands) == 1 and (items := series.as_series(trace, operands[0])):
+        return calls.inline(trace, prelude.extreme, [arithmetic.ON_HOST[name], items], {})
+    items = series.unrolled(trace, operands[0]) if len(operands) == 1 else operands
+    return functools.reduce(lambda a, b: arithmetic.binary(trace, name, a, b), items)
+
+
+def _pow(trace: Trace, base: object, exp: object, mod: object = None) -> Any:
+    if mod is None:
+        return arithmetic.binary(trace, "power", base, exp)
+    return calls.inline(trace, prelude.modular_power, [base, exp, mod], {})
+
+
+def _map(trace: Trace, function: object, *sequences: object) -> Any:
+    def apply(items: tuple[Any, ...]) -> Any:
+        return calls.call(trace, function, list(items), {})
+
+    rows = series.zip_(trace, *sequences)
+    if isinstance(rows, tuple):
+        return tuple(map(apply, rows))
+    return Series(rows.bounds, lambda counter: apply(rows.item(counter)))
+
+
+def _isinstance(trace: Trace, value: object, classes: Any) -> bool:
+    if isinstance(value, Value):
+        kind = value.kind
+        python = {"bool": bool, "float": float, "complex": complex}.get(kind.type.family, int)
+        return issubclass(python if kind.is_python else kind.type.dtype.type, classes)
+    return isinstance(value, classes)
+
+
+def _written(function: Any) -> Handler:
+    return lambda trace, *arguments, **keywords: calls.inline(trace, function, list(arguments), keywords)
+
+
+def _operator(name: str, trace: Trace, *operands: object) -> Any:
+    return arithmetic.unary(trace, name, *operands) if len(operands) == 1 else arithmetic.binary(trace, name, *operands)
+
+
+def _scaled(factor: float, trace: Trace, angle: object) -> Any:
+    return arithmetic.binary(trace, "multiply", angle, factor)
+
+
+def _table() -> dict[object, Handler]:
+    table: dict[object, Handler] = {}
+
+    def add(handler: Handler, *functions: object) -> None:
+        table.update({function: handler for function in functions if function is not None})
+
+    names = "sqrt cbrt exp exp2 expm1 log2 log10 log1p sin cos tan sinh cosh tanh erf erfc lgamma fabs fmod fmin fmax "
+    for name in (names + "copysign nextafter fma isnan isinf isfinite signbit rint rsqrt").split():
+        add(partial(real_function, name), *(getattr(module, name, None) for module in (math, np, _language)))
+    for name in "sin", "cos", "tan", "tan2", "sinh", "cosh", "tanh":
+        add(partial(real_function, "a" + name), getattr(math, "a" + name), getattr(np, "arc" + name))
+    for name in "floor", "ceil", "trunc":
+        add(partial(mathematics.whole, name), getattr(math, name))
+        add(partial(real_function, name), getattr(np, name))
+    for name, function in ("tgamma", math.gamma), ("pow", math.pow), ("remainder", math.remainder), ("arg", np.angle):
+        add(partial(real_function, name), function)
+    for name in "sqrt", "exp", "log", "sin", "cos":
+        add(partial(mathematics.complex_function, name), getattr(cmath, name))
+    add(partial(mathematics.complex_function, "arg"), cmath.phase)
+    for name in "popcount", "clz", "mul_hi":
+        add(partial(mathematics.bits_function, name), getattr(_language, name))
+
+    aliases = {"floor_modulo": "mod", "negate": "negative", "shift_left": "left_shift", "shift_right": "right_shift"}
+    for name, function in arithmetic.ON_HOST.items():
+        ufunc = getattr(np, aliases.get(name, name.replace("bit_", "bitwise_")))
+        if name in ("min", "max"):
+            add(partial(_extreme, name), function, ufunc)
+        else:
+            add(partial(_operator, name), function, ufunc)
+    for name in "sign", "minimum", "maximum", "clip", "where":
+        add(_written(getattr(prelude, name)), getattr(np, name))
+    for function, name in _ATOMICS.items():
+        add(partial(_atomic, name), function)
+    for name in "global_id", "local_id", "group_id", "global_size", "local_size", "group_count":
+        add(partial(_work_item, name), getattr(_language, name))
+
+    add(mathematics.absolute, abs, np.abs, operator.abs)
+    add(mathematics.log, math.log, np.log)
+    add(mathematics.hypot, math.hypot, np.hypot)
+    add(mathematics.conjugate, np.conj)
+    add(partial(_scaled, math.pi / 180), math.radians, np.radians, np.deg2rad)
+    add(partial(_scaled, 180 / math.pi), math.degrees, np.degrees, np.rad2deg)
+    add(lambda trace, x: arithmetic.binary(trace, "multiply", x, x), np.square)
+    add(lambda trace, z: memory.loaded(trace, memory.attribute(trace, z, "real")), np.real)
+    add(lambda trace, z: memory.loaded(trace, memory.attribute(trace, z, "imag")), np.imag)
+    add(
+        lambda trace, a, b: tuple(arithmetic.binary(trace, op, a, b) for op in ("floor_divide", "floor_modulo")), divmod
+    )
+    add(lambda trace, items: tuple(series.unrolled(trace, items)), tuple)
+    add(_written(prelude.sum_), sum, np.sum)
+    return table | {
+        int: mathematics.int_,
+        float: mathematics.float_,
+        complex: mathematics.complex_,
+        bool: arithmetic.truth,
+        round: mathematics.round_,
+        pow: _pow,
+        len: series.length,
+        list: series.unrolled,
+        range: series.range_,
+        zip: series.zip_,
+        enumerate: series.enumerate_,
+        reversed: series.reversed_,
+        map: _map,
+        isinstance: _isinstance,
+        print: printing.print_,
+        any: _written(prelude.any_),
+        all: _written(prelude.all_),
+        math.prod: _written(prelude.prod),
+        math.gcd: _written(prelude.gcd),
+        _language.shared: partial(_array, "shared"),
+        _language.per_thread: partial(_array, "thread"),
+        _language.barrier: _barrier,
+        _language.native: _native,
+        _language.make: make,
+    }
+
+
+_handlers = functools.cache(_table)
+
+
+def handler_for(function: object) -> Handler | None:
+    return _handlers().get(function) if type(function).__hash__ is not None else None
+
+
+METHODS: dict[str, Handler] = {
+    "astype": lambda trace, value, dtype: arithmetic.cast(trace, _device_type(trace, dtype), value),
+    "view": lambda trace, value, dtype: trace.value(trace.builder.bit_cast(_device_type.core(trace, dtype), value.ref)),
+    "copy": _copy,
+    "item": lambda trace, value: (mathematics.int_ if trace.kind(value).is_integer else mathematics.float_)(
+        trace, value
+    ),
+    "conjugate": mathematics.conjugate,
+    "conj": mathematics.conjugate,
+    "bit_count": lambda trace, value: mathematics.bits_function("popcount", trace, mathematics.absolute(trace, value)),
+    "bit_length": mathematics.bit_length,
+}

@@ -1,0 +1,220 @@
+"""Attributes, subscripts and stores: arrays, structs, vectors and the host's tables."""
+
+from __future__ import annotations
+
+import functools
+import operator
+from typing import Any
+
+import numpy as np
+
+from . import arithmetic, kinds, series
+from .device_type import DeviceType
+from .errors import Refusal
+from .kinds import I32, NARROW_LIMIT
+from .state import Trace
+from .values import Array, Method, Place, Series, Traced, Value, describe, is_host, is_operand, rebuilt
+
+_MAX_TABLE = 1024
+_METHODS = {"astype", "view", "copy", "conjugate", "conj", "bit_count", "bit_length", "item"}
+
+
+def count(trace: Trace, ref: int, low: int = 0, spare: int = 0) -> Value:
+    """A size or an id, which the launch keeps within the index type."""
+    type = trace.type_of(ref)
+    return Value(ref, kinds.Kind(type, True, low, (NARROW_LIMIT if type == I32 else 2**62) - spare))
+
+
+def whole_array(trace: Trace, ref: int, extents: tuple[int, ...] | None = None) -> Array:
+    array = Array(ref)
+    trace.typed(trace.type_of(ref))
+    if extents is not None:
+        array.shape, array.size = extents, int(np.prod(extents))
+    return array
+
+
+def _view(array: Array, indices: tuple[int, ...] = (), field: str = "", *, is_flat: bool = False) -> Array:
+    view = Array(array.ref, array.indices + indices, field or array.field, is_flat=is_flat)
+    view.shape, view.size = array.shape, array.size
+    return view
+
+
+def _rank(trace: Trace, array: Array) -> int:
+    return 1 if array.is_flat else trace.builder.rank(array.ref) - len(array.indices)
+
+
+def shape(trace: Trace, owner: Traced) -> tuple[Any, ...]:
+    if not isinstance(owner, Array):
+        type = owner.type if isinstance(owner, Place) else trace.kind(owner).type
+        return getattr(owner, "extents", ()) or ((type.lanes,) if type.family == "vector" else ())
+    if owner.is_flat:
+        return (_size(trace, owner),)
+    axes = range(len(owner.indices), trace.builder.rank(owner.ref))
+    return tuple(
+        owner.shape[axis] if owner.shape else count(trace, trace.builder.extent(owner.ref, axis)) for axis in axes
+    )
+
+
+def _size(trace: Trace, owner: Traced) -> Any:
+    if isinstance(owner, Array) and not owner.indices:
+        return owner.size or count(trace, trace.builder.size(owner.ref))
+    return functools.reduce(lambda a, b: arithmetic.binary(trace, "multiply", a, b), shape(trace, owner) or [1])
+
+
+def element_type(trace: Trace, owner: Traced) -> DeviceType:
+    if isinstance(owner, Array):
+        type = trace.type_of(owner.ref)
+        return type.fields[owner.field][0] if owner.field else type
+    return owner.type if isinstance(owner, Place) else trace.kind(owner).type
+
+
+def _member(trace: Trace, whole: Value | Place, name: str) -> Place:
+    ref = trace.builder.member(whole.ref, name)
+    _, extents = element_type(trace, whole).fields.get(name, (None, ()))
+    return Place(ref, trace.type_of(ref), extents)
+
+
+def loaded(trace: Trace, found: Any) -> Any:
+    """A number is read now. A struct stays a reference to its memory, as in NumPy."""
+    if isinstance(found, Place) and not found.extents and found.type.family != "struct":
+        return trace.read(found)
+    return found
+
+
+def attribute(trace: Trace, owner: Any, name: str) -> Any:
+    """It may give a Place."""
+    if not isinstance(owner, Traced):
+        return trace.guards.attribute(owner, name)
+    if not isinstance(owner, (Array, Place, Value)):
+        raise Refusal(f"{describe(owner)} has no attribute {name}")
+    type = element_type(trace, owner)
+    if not isinstance(owner, Array) and name in type.fields:
+        return _member(trace, owner, name)
+    if name == "dtype":
+        return type.dtype
+    if name == "ndim":
+        return _rank(trace, owner) if isinstance(owner, Array) else len(shape(trace, owner))
+    if name in ("shape", "size"):
+        return shape(trace, owner) if name == "shape" else _size(trace, owner)
+    if isinstance(owner, Array):
+        if name == "flat" and not owner.indices:
+            return _view(owner, is_flat=True)
+        if name in type.fields:
+            return subscript(trace, owner, name)
+        raise Refusal(f"an array in a kernel has shape, size, ndim, dtype and flat, but no {name}")
+    if name in _METHODS:
+        return Method(owner, name)
+    part = _member(trace, owner, name)
+    if isinstance(owner, Value) and owner.kind.is_python:
+        return Value(
+            part.ref, owner.kind._replace(type=part.type, low=min(owner.kind.low, 0), high=max(owner.kind.high, 0))
+        )
+    return part
+
+
+def _index(trace: Trace, owner: Traced, axis: int, index: Any) -> int:
+    if isinstance(index, slice) or index is None or index is Ellipsis:
+        raise Refusal("an array cannot be sliced in a kernel. Index its elements, or slice it on the host")
+    if not trace.kind(index).is_integer:
+        raise Refusal(f"an index must be an integer, not {describe(index)}. Use int() or //")
+    if not isinstance(index, Traced) and index < 0:
+        index = arithmetic.binary(trace, "add", shape(trace, owner)[axis], int(index))
+    return trace.convert(index, kinds.promoted(trace.kind(index)).type)
+
+
+def _element(trace: Trace, array: Array, indices: tuple[Any, ...]) -> Array | Place:
+    rank = _rank(trace, array)
+    if len(indices) > rank:
+        raise Refusal(f"this array has {rank} {'axis' if rank == 1 else 'axes'}, and is given {len(indices)} indices")
+    refs = tuple(_index(trace, array, axis, index) for axis, index in enumerate(indices))
+    if len(refs) < rank:
+        return _view(array, refs)
+    builder = trace.builder
+    ref = (
+        builder.flat_element(array.ref, refs[0]) if array.is_flat else builder.element(array.ref, array.indices + refs)
+    )
+    place = Place(ref, trace.type_of(ref))
+    return _member(trace, place, array.field) if array.field else place
+
+
+def _table(trace: Trace, items: Any, indices: tuple[Any, ...]) -> Any:
+    """A host sequence under a traced index becomes an array of the work-item's own."""
+    if isinstance(items, np.ndarray):
+        extents, numbers = items.shape, list(items.flat)
+    elif isinstance(items, (tuple, list)) and items and len(indices) == 1:
+        if all(isinstance(row, (tuple, list)) and len(row) == len(items[0]) for row in items):
+            return rebuilt(type(items[0]), (item(trace, column, indices[0]) for column in zip(*items)))
+        extents, numbers = (len(items),), list(items)
+    else:
+        raise Refusal(f"{describe(items)} cannot take a traced index. Pass the data as an array")
+    if not 0 < len(numbers) <= _MAX_TABLE or not all(map(is_operand, numbers)):
+        raise Refusal(f"a table with a traced index holds 1 to {_MAX_TABLE} numbers. Pass it as an array")
+    kind = functools.reduce(lambda a, b: kinds.either(a, b, trace.plan.precision), map(trace.kind, numbers))
+    builder = trace.builder
+    table = whole_array(trace, builder.array("thread", kind.type.core, extents), extents)
+    builder.name(table.ref, "table")
+    for position, number in enumerate(numbers):
+        builder.assign(builder.flat_element(table.ref, trace.read(position).ref), trace.convert(number, kind.type))
+    found = _element(trace, table, indices)
+    return Value(builder.read(found.ref), kind) if isinstance(found, Place) else found
+
+
+def subscript(trace: Trace, owner: Any, index: Any) -> Any:
+    """It may give a Place."""
+    indices = index if isinstance(index, tuple) else (index,)
+    if isinstance(owner, Series) or (isinstance(owner, range) and not is_host(index)):
+        is_negative = isinstance(index, int) and index < 0
+        return series.nth(
+            trace, owner, arithmetic.binary(trace, "add", series.length(trace, owner), index) if is_negative else index
+        )
+    if not isinstance(owner, Traced):
+        return trace.guards.call(operator.getitem, owner, index) if is_host(index) else _table(trace, owner, indices)
+    if not isinstance(owner, (Array, Place, Value)):
+        raise Refusal(f"{describe(owner)} cannot be indexed")
+    if isinstance(index, str):
+        if index not in element_type(trace, owner).fields or getattr(owner, "field", ""):
+            raise Refusal(f"{element_type(trace, owner)} has no field {index}")
+        return (
+            _view(owner, field=index, is_flat=owner.is_flat)
+            if isinstance(owner, Array)
+            else _member(trace, owner, index)
+        )
+    if isinstance(owner, Array):
+        return _element(trace, owner, indices)
+    for each in indices:
+        ref = trace.builder.part(owner.ref, _index(trace, owner, 0, each))
+        owner = Place(ref, trace.type_of(ref), getattr(owner, "extents", ())[1:])
+    return owner
+
+
+def item(trace: Trace, owner: object, index: object) -> Any:
+    return loaded(trace, subscript(trace, owner, index))
+
+
+def composed(trace: Trace, type: DeviceType, parts: list[Any]) -> int:
+    """A struct from its fields, or a vector from its lanes."""
+    layout = list(type.fields.values()) if type.family == "struct" else [(type.lane, ())] * type.lanes
+    if len(parts) != len(layout):
+        raise Refusal(f"{type} is made of {len(layout)} parts, not of {len(parts)}")
+
+    def flattened(part: Any, type: DeviceType, extents: tuple[int, ...]) -> list[int]:
+        if not extents:
+            return [_stored(trace, type, part)]
+        items = [part] * extents[0] if is_operand(part) else series.unrolled(trace, part)
+        if len(items) != extents[0]:
+            raise Refusal(f"this field has {extents[0]} elements, and is given {len(items)}")
+        return [ref for each in items for ref in flattened(each, type, extents[1:])]
+
+    return trace.builder.compose(
+        type.core, [ref for part, field in zip(parts, layout) for ref in flattened(part, *field)]
+    )
+
+
+def _stored(trace: Trace, type: DeviceType, value: object) -> int:
+    if isinstance(value, (tuple, list)) and type.family in ("struct", "vector"):
+        return composed(trace, type, list(value))
+    return arithmetic.for_store(trace, type, value)
+
+
+def store(trace: Trace, place: Place, value: object) -> None:
+    trace.builder.assign(place.ref, _stored(trace, place.type, value))

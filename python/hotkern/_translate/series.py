@@ -1,0 +1,103 @@
+"""What can be iterated: ranges, arrays and host sequences, and the builtins that combine them."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Iterator
+from typing import Any
+
+from . import memory
+from .arithmetic import binary
+from .errors import Refusal
+from .state import Trace
+from .values import Array, Place, Series, Traced, Value, describe
+
+_MAX_UNROLLED = 65536
+
+
+def as_series(trace: Trace, items: object) -> Series | None:
+    """None for what is unrolled."""
+    if isinstance(items, range):
+        return Series((items.start, items.stop, items.step), lambda counter: counter)
+    if isinstance(items, Array):
+        return Series((0, length(trace, items), 1), lambda counter: memory.item(trace, items, counter))
+    return items if isinstance(items, Series) else None
+
+
+def unrolled(trace: Trace, items: Any) -> list[Any]:
+    """Every item, of which the host must know the number."""
+    if isinstance(items, Iterator):
+        raise Refusal("a host iterator would be used up. Make a tuple of it outside the kernel")
+    if isinstance(items, (tuple, list)):
+        return list(items)
+    if isinstance(items, (Value, Place)) and not getattr(items, "extents", ()) and trace.kind(items).is_number:
+        raise Refusal(f"{describe(items)} cannot be iterated")
+    count = length(trace, items)
+    if not isinstance(count, int):
+        raise Refusal("the number of items must be known on the host here. Use a for loop, or hk.constant")
+    if count > _MAX_UNROLLED:
+        raise Refusal(f"at most {_MAX_UNROLLED} items are unrolled, and these are {count}. Use a for loop over range")
+    if isinstance(items, Traced):
+        return [nth(trace, items, position) for position in range(count)]
+    return list(trace.guards.call(tuple, items))
+
+
+def length(trace: Trace, items: Any) -> Any:
+    if isinstance(items, Series):
+        if items.has_gaps:
+            raise Refusal("a generator with `if` can only be given to for, sum, any and all")
+        first, end, step = items.bounds
+        if first != 0 or step != 1:
+            end = binary(
+                trace, "subtract", 0, binary(trace, "floor_divide", binary(trace, "subtract", first, end), step)
+            )
+        return end if trace.kind(end).low >= 0 else binary(trace, "max", end, 0)
+    if not isinstance(items, Traced):
+        return trace.guards.call(len, items)
+    if shape := memory.shape(trace, items):
+        return shape[0]
+    raise Refusal(f"{describe(items)} has no length")
+
+
+def nth(trace: Trace, items: Any, position: object) -> Any:
+    if isinstance(items, range):
+        items = as_series(trace, items)
+    if not isinstance(items, Series):
+        return memory.item(trace, items, position)
+    first, _, step = items.bounds
+    if first != 0 or step != 1:
+        position = binary(trace, "add", first, binary(trace, "multiply", position, step))
+    return items.item(position)
+
+
+def range_(trace: Trace, *bounds: object) -> Series:
+    if not 1 <= len(bounds) <= 3:
+        raise Refusal(f"range takes one to three arguments, not {len(bounds)}")
+    first, end, step = (*((0, *bounds) if len(bounds) == 1 else bounds), 1)[:3]
+    return Series((first, end, step), lambda counter: counter)
+
+
+def zip_(trace: Trace, *sequences: object) -> Any:
+    if not any(as_series(trace, each) for each in sequences):
+        return tuple(zip(*(unrolled(trace, each) for each in sequences)))
+    lengths = [length(trace, each) for each in sequences]
+    count = functools.reduce(lambda a, b: binary(trace, "min", a, b), lengths)
+    together = Series((0, count, 1), lambda position: tuple(nth(trace, each, position) for each in sequences))
+    is_on_device = all(as_series(trace, each) for each in sequences) or not isinstance(count, int)
+    return together if is_on_device else tuple(unrolled(trace, together))
+
+
+def enumerate_(trace: Trace, items: object, start: object = 0) -> Any:
+    def numbered(position: object, item: object) -> tuple[object, object]:
+        return position if start == 0 else binary(trace, "add", start, position), item
+
+    if as_series(trace, items) is None:
+        return tuple(numbered(*pair) for pair in enumerate(unrolled(trace, items)))
+    return Series((0, length(trace, items), 1), lambda position: numbered(position, nth(trace, items, position)))
+
+
+def reversed_(trace: Trace, items: object) -> Any:
+    if as_series(trace, items) is None:
+        return tuple(reversed(unrolled(trace, items)))
+    last = binary(trace, "subtract", length(trace, items), 1)
+    return Series((last, -1, -1), lambda position: nth(trace, items, position))

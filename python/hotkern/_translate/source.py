@@ -1,0 +1,118 @@
+"""Finds a function's syntax tree, and makes sure that it is the code that Python would run."""
+
+from __future__ import annotations
+import __future__
+
+import ast
+import functools
+import linecache
+import sys
+import warnings
+from collections.abc import Iterator
+from types import CodeType, FunctionType
+from typing import Union
+
+from .errors import Refusal
+
+Definition = Union[ast.FunctionDef, ast.Lambda]
+
+
+def _texts(function: FunctionType) -> Iterator[str]:
+    """What the function's file may have held, the likeliest first."""
+    file = function.__code__.co_filename
+    yield "".join(linecache.getlines(file, function.__globals__))
+    linecache.checkcache(file)
+    yield "".join(linecache.getlines(file, function.__globals__))
+    if file == "<string>" and sys.argv[:1] == ["-c"]:
+        yield getattr(sys, "orig_argv", [""] * len(sys.argv))[-len(sys.argv)]
+
+
+@functools.lru_cache(maxsize=16)
+def _outline(text: str) -> tuple[list[Definition], list[str]]:
+    """The text's functions, and the names that it imports at its top level."""
+    try:
+        tree = ast.parse(text)
+    except (SyntaxError, ValueError):
+        return [], []
+    definitions: list[Definition] = []
+    imported: list[str] = []
+
+    def visit(statement: ast.AST, is_global: bool) -> None:
+        if isinstance(statement, (ast.FunctionDef, ast.Lambda)):
+            definitions.append(statement)
+        if is_global and isinstance(statement, ast.alias) and statement.name != "*":
+            imported.append((statement.asname or statement.name).partition(".")[0])
+        is_global &= not isinstance(statement, (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef))
+        for child in ast.iter_child_nodes(statement):
+            visit(child, is_global)
+
+    visit(tree, True)
+    return definitions, imported
+
+
+def _essence(constant: object) -> object:
+    """Equal for code that does the same, wherever it stands."""
+    if isinstance(constant, CodeType):
+        names = constant.co_names, constant.co_varnames, constant.co_freevars, constant.co_argcount
+        return constant.co_code, names, [_essence(each) for each in constant.co_consts]
+    if isinstance(constant, str):
+        return constant.rpartition("<locals>.")[2]
+    return constant if isinstance(constant, frozenset) else repr(constant)
+
+
+def _compiled(definition: Definition, like: CodeType, imported: list[str]) -> object:
+    """The definition's code among the same free variables. Calls on an imported name compile differently."""
+    lines = [f"import {name}" for name in imported] + [f"def outer({', '.join(like.co_freevars)}):"]
+    is_global = isinstance(definition, ast.FunctionDef) and definition.name not in like.co_freevars
+    module = ast.parse("\n".join([*lines, f" global {like.co_name}" if is_global else " pass"]))
+    outer = module.body[-1]
+    assert isinstance(outer, ast.FunctionDef)
+    outer.body.append(
+        ast.copy_location(ast.Return(definition), definition) if isinstance(definition, ast.Lambda) else definition
+    )
+    try:
+        code = compile(module, "", "exec", like.co_flags & __future__.annotations.compiler_flag, dont_inherit=True)
+    except SyntaxError:
+        return None
+    for _ in range(2):
+        code = [constant for constant in code.co_consts if isinstance(constant, CodeType)][-1]
+    return code
+
+
+def _first_line(definition: Definition) -> int:
+    return min(node.lineno for node in [definition, *getattr(definition, "decorator_list", [])])
+
+
+@functools.lru_cache(maxsize=1024)
+def _search(text: str, code: CodeType) -> Definition | None:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # Python has given them once already
+        definitions, imported = _outline(text)
+        named = [each for each in definitions if getattr(each, "name", "<lambda>") == code.co_name]
+        for definition in sorted(named, key=lambda each: abs(_first_line(each) - code.co_firstlineno)):
+            if "@pytest_ar" in code.co_names:  # its assertions were rewritten, so nothing compiles to it
+                return definition if _first_line(definition) == code.co_firstlineno else None
+            # A notebook compiles each statement by itself, without the imports.
+            if any(_essence(_compiled(definition, code, names)) == _essence(code) for names in (imported, [])):
+                return definition
+    return None
+
+
+def definition_of(function: FunctionType) -> Definition:
+    code = function.__code__
+    if code.co_flags & 0x2A0:
+        raise Refusal(f"{code.co_name} is a generator or a coroutine, which a device cannot run. Write a loop")
+    has_text = False
+    for text in _texts(function):
+        has_text |= bool(text)
+        if definition := _search(text, code):
+            return definition
+    if has_text:
+        raise Refusal(
+            f"the source of {code.co_name} in {code.co_filename} is not the code that Python has loaded. "
+            "If the file has been edited, reload its module"
+        )
+    raise Refusal(
+        f"the source of {code.co_name} cannot be found, since it came from {code.co_filename}. "
+        "Define it in a file, in a notebook or in IPython"
+    )

@@ -1,0 +1,180 @@
+"""Statements. A condition that the host knows chooses the code, and any other becomes a branch."""
+
+from __future__ import annotations
+
+import ast
+import importlib
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from . import arithmetic, calls, expressions, joins, loops, memory, series
+from .errors import Refusal
+from .joins import RESULT, Join
+from .state import Binding, Trace
+from .values import Place, Value
+
+_REMEDIES = {
+    ast.Try: "a device has no exceptions. Test with `if`",
+    ast.With: "`with` is not supported in a kernel",
+    ast.Global: "a kernel cannot assign to a global. Pass an array, and write to that",
+    ast.Nonlocal: "`nonlocal` is not supported in a kernel. Return the new value",
+    ast.Delete: "`del` is not supported in a kernel",
+    ast.ClassDef: "a class cannot be defined in a kernel. Use a tuple, or a structured dtype",
+}
+
+
+def run(trace: Trace, body: Sequence[ast.stmt], *, is_last: bool = False) -> None:
+    """`is_last` says that the function ends with these statements, so that a `return` among them needs no jump."""
+    for position, node in enumerate(body, 1):
+        if not trace.is_reachable:
+            return
+        trace.at(node)
+        rest = body[position:]
+        if isinstance(node, ast.If):
+            if is_last and 0 < len(rest) < 32 and isinstance(node.body[-1], ast.Return):
+                _if(trace, node, [*node.orelse, *rest], [], is_last=True)
+                return
+            _if(trace, node, node.orelse, trace.frame.liveness.carried[node], is_last=is_last and not rest)
+        elif isinstance(node, ast.Return):
+            leave(trace, node.value and expressions.evaluate(trace, node.value), is_last=is_last)
+        elif handler := _HANDLERS.get(type(node)):
+            handler(trace, node)
+        else:
+            raise Refusal(_REMEDIES.get(type(node), f"{type(node).__name__.lower()} is not supported in a kernel"))
+
+
+def branch(
+    trace: Trace, join: Join, condition: Value, if_true: Callable[[], None], if_false: Callable[[], None] | None
+) -> None:
+    frame = trace.frame
+    node, before = frame.node, frame.names
+    trace.builder.begin_if(condition.ref)
+    trace.depth += 1
+    for side in if_true, if_false:
+        if side is if_false and (side or join.slots):
+            trace.builder.begin_else()
+        frame.names, trace.is_reachable = dict(before), True
+        if side:
+            side()
+        if trace.is_reachable:
+            join.arrive()
+    trace.depth -= 1
+    trace.builder.end()
+    trace.at(node)
+    join.finish()
+
+
+def _if(trace: Trace, node: ast.If, otherwise: Sequence[ast.stmt], carried: list[str], *, is_last: bool) -> None:
+    condition = expressions.condition(trace, node.test)
+    if isinstance(condition, bool):
+        run(trace, node.body if condition else otherwise, is_last=is_last)
+        return
+    trace.at(node)
+    branch(
+        trace,
+        Join(trace, "if", carried),
+        condition,
+        lambda: run(trace, node.body, is_last=is_last),
+        (lambda: run(trace, otherwise, is_last=is_last)) if otherwise else None,
+    )
+
+
+def leave(trace: Trace, result: object, *, is_last: bool) -> None:
+    frame = trace.frame
+    if frame.exit is None:
+        if result is not None:
+            raise Refusal("a kernel returns nothing. Write its results to an array")
+        if trace.depth:
+            trace.builder.return_(0)
+    else:
+        frame.names[RESULT] = Binding(result)
+        frame.exit.arrive() if is_last else joins.jump(trace, frame.exit)
+    trace.is_reachable = False
+
+
+def assign(trace: Trace, target: ast.expr, value: Any) -> None:
+    if isinstance(target, ast.Name):
+        joins.write(trace, target.id, value)
+    elif isinstance(target, (ast.Tuple, ast.List)):
+        items = series.unrolled(trace, value)
+        targets = [each.value if isinstance(each, ast.Starred) else each for each in target.elts]
+        for star, each in enumerate(target.elts):
+            if isinstance(each, ast.Starred) and (end := len(items) - len(targets) + star + 1) >= star:
+                items[star:end] = [items[star:end]]
+        if len(items) != len(targets):
+            raise Refusal(f"{len(items)} values cannot be unpacked into {len(targets)} targets")
+        # Structs are read before any is written, so that a swap works.
+        items = [
+            trace.read(item) if isinstance(item, Place) and isinstance(each, (ast.Subscript, ast.Attribute)) else item
+            for each, item in zip(targets, items)
+        ]
+        for pair in zip(targets, items):
+            assign(trace, *pair)
+    else:
+        memory.store(trace, expressions.place(trace, target), value)
+
+
+def _assign(trace: Trace, node: ast.Assign | ast.AnnAssign) -> None:
+    if node.value is not None:
+        value = expressions.evaluate(trace, node.value)
+        for target in node.targets if isinstance(node, ast.Assign) else [node.target]:
+            assign(trace, target, value)
+
+
+def _augment(trace: Trace, node: ast.AugAssign) -> None:
+    place = None if isinstance(node.target, ast.Name) else expressions.place(trace, node.target)
+    old = trace.read(place) if place else expressions.evaluate(trace, node.target)
+    if isinstance(old, (list, dict, set, Place)) or getattr(old, "ndim", 0):
+        raise Refusal("this would change a value in place that other names may share. Write it as x = x + y")
+    new = arithmetic.binary(trace, expressions.operator_name(node.op), old, expressions.evaluate(trace, node.value))
+    memory.store(trace, place, new) if place else assign(trace, node.target, new)
+
+
+def _define(trace: Trace, node: ast.FunctionDef) -> None:
+    function = calls.closure(trace, node)
+    for decorator in reversed(node.decorator_list):
+        function = calls.call(trace, expressions.evaluate(trace, decorator), [function], {})
+    joins.write(trace, node.name, function)
+
+
+def _assert(trace: Trace, node: ast.Assert) -> None:
+    holds = expressions.condition(trace, node.test)
+    if not isinstance(holds, bool):
+        raise Refusal("a device cannot raise, so `assert` takes only what the host knows. Use `if` and print")
+    if not holds:
+        message = expressions.evaluate(trace, node.msg) if node.msg else ast.unparse(node.test)
+        raise Refusal(f"assertion failed: {message}")
+
+
+def _raise(trace: Trace, node: ast.Raise) -> None:
+    if trace.depth or node.exc is None:
+        raise Refusal("a device cannot raise. Write a flag to an array, and return")
+    raise expressions.evaluate(trace, node.exc)
+
+
+def _import(trace: Trace, node: ast.Import | ast.ImportFrom) -> None:
+    for alias in node.names:
+        if isinstance(node, ast.ImportFrom):
+            module = __import__(node.module or "", trace.frame.function.__globals__, {}, [alias.name], node.level)
+            joins.write(trace, alias.asname or alias.name, trace.guards.attribute(module, alias.name))
+        else:
+            module = importlib.import_module(alias.name) if alias.asname else __import__(alias.name)
+            joins.write(trace, alias.asname or module.__name__, module)
+
+
+_HANDLERS: dict[type, Callable[[Trace, Any], object]] = {
+    ast.Assign: _assign,
+    ast.AnnAssign: _assign,
+    ast.AugAssign: _augment,
+    ast.Expr: lambda trace, node: expressions.evaluate(trace, node.value, is_needed=False),
+    ast.Pass: lambda trace, node: None,
+    ast.For: lambda trace, node: loops.for_(trace, node),
+    ast.While: lambda trace, node: loops.while_(trace, node),
+    ast.Break: lambda trace, node: joins.jump(trace, trace.frame.loops[-1][0]),
+    ast.Continue: lambda trace, node: joins.jump(trace, trace.frame.loops[-1][1], goes_on=True),
+    ast.FunctionDef: _define,
+    ast.Assert: _assert,
+    ast.Raise: _raise,
+    ast.Import: _import,
+    ast.ImportFrom: _import,
+}

@@ -1,0 +1,98 @@
+"""What a name can stand for while a kernel is translated. Anything else is a host value, and is itself."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+
+from .device_type import DeviceType
+from .kinds import Kind
+
+HOST_NUMBERS = (int, float, complex, np.number, np.bool_)
+
+
+class Traced:
+    """Something that only the device knows. `ref` is its node in the trace."""
+
+    ref = 0
+
+
+class Value(Traced):
+    def __init__(self, ref: int, kind: Kind, real: Callable[[DeviceType], int] | None = None) -> None:
+        self.ref = ref
+        self.kind = kind
+        #: A Python int's power is a float if the exponent is negative. This gives it where a float is wanted.
+        self.real = real
+
+
+class Place(Traced):
+    """Memory that has not been read: a struct or a vector, an array in a struct, or an assignment's target."""
+
+    def __init__(self, ref: int, type: DeviceType, extents: tuple[int, ...] = ()) -> None:
+        self.ref = ref
+        self.type = type
+        self.extents = extents
+
+
+class Array(Traced):
+    """An array, or what is left of it after its first indices: a row. It may be a view of one field, or flat."""
+
+    def __init__(self, ref: int, indices: tuple[int, ...] = (), field: str = "", *, is_flat: bool = False) -> None:
+        self.ref = ref
+        self.indices = indices
+        self.field = field
+        self.is_flat = is_flat
+        self.shape: tuple[Any, ...] = ()
+        self.size: Any = None
+
+
+class Series(Traced):
+    """What a loop on the device runs over: `item` makes each element from the counter."""
+
+    def __init__(self, bounds: tuple[Any, Any, Any], item: Callable[[Any], Any], *, has_gaps: bool = False) -> None:
+        self.bounds = bounds
+        self.item = item
+        self.has_gaps = has_gaps  #: `item` may skip the round
+
+
+class Text(Traced):
+    """An f-string with traced values, as printf takes it."""
+
+    def __init__(self, format: str, refs: list[int]) -> None:
+        self.format = format
+        self.refs = refs
+
+
+class Method(Traced):
+    def __init__(self, owner: Traced, name: str) -> None:
+        self.owner = owner
+        self.name = name
+
+
+def is_host(value: object) -> bool:
+    if isinstance(value, (tuple, list, dict)):
+        return all(map(is_host, value.values() if isinstance(value, dict) else value))
+    return not isinstance(value, Traced)
+
+
+def is_operand(value: object) -> bool:
+    return isinstance(value, (Value, *HOST_NUMBERS)) or (isinstance(value, Place) and not value.extents)
+
+
+def rebuilt(kind: type[Any], items: Iterable[object]) -> Any:
+    """A tuple, a named tuple or a list."""
+    return getattr(kind, "_make", kind)(items)
+
+
+def describe(value: object) -> str:
+    if isinstance(value, Value):
+        return f"a traced {value.kind}"
+    if isinstance(value, Place):
+        return "an array" if value.extents else f"a traced {value.type}"
+    if isinstance(value, Traced):
+        return {Array: "an array", Series: "a traced range", Text: "a traced string"}.get(type(value), "a function")
+    if isinstance(value, (tuple, list)):
+        return f"a {type(value).__name__} of {len(value)}"
+    return "None" if value is None else f"a host {type(value).__name__}"

@@ -1,0 +1,370 @@
+// Calls of decorated kernels.
+
+#include "tracing.hpp"
+
+#include "bindings.hpp"
+#include "kernels.hpp"
+#include "options.hpp"
+
+#include <hotkern/trace/tracer.hpp>
+
+#include <nanobind/stl/tuple.h>
+
+#include <cstring>
+#include <utility>
+
+namespace hotkern::python {
+
+namespace {
+
+using detail::Passed;
+using detail::RawArgument;
+using detail::Role;
+using detail::TracedArgument;
+using detail::TracedArguments;
+using detail::TracedCall;
+
+struct PythonTracer {
+    detail::Tracer tracer;
+    Launch fixed_sizes;
+};
+
+/// A kernel for one set of constants: the tuple that _kernel.py calls a Job.
+class TracingJob {
+public:
+    explicit TracingJob(nb::handle tuple) : tuple_(tuple) {}
+
+    const PythonTracer &traces() const { return *nb::inst_ptr<PythonTracer>(part(0)); }
+    nb::handle guards() const { return part(1); }
+    nb::handle function() const { return part(2); }
+    /// One item for each argument: a constant's value in an `hk.constant`, else None.
+    nb::handle constants() const { return part(3); }
+    nb::handle size_function() const { return part(4); }
+
+    bool is_constant(std::size_t index) const {
+        return PyTuple_GetItem(constants().ptr(), static_cast<Py_ssize_t>(index)) != Py_None;
+    }
+
+private:
+    nb::handle part(Py_ssize_t index) const { return PyTuple_GetItem(tuple_.ptr(), index); }
+
+    nb::handle tuple_;
+};
+
+template <class T>
+T number_in(const RawArgument &raw) {
+    T number;
+    std::memcpy(&number, raw.data, sizeof number);
+    return number;
+}
+
+/// A call's arguments as the tracer takes them.
+class TracerArguments {
+public:
+    TracerArguments(const TracingJob &job, std::span<const RawArgument> given) {
+        list_.reserve(given.size());
+        for (const RawArgument &raw : given) {
+            TracedArgument &argument = list_.emplace_back(TracedArgument{raw});
+            if (job.is_constant(list_.size() - 1))
+                argument.role = Role::constant;
+            else if (raw.passed == Passed::number && raw.type->scalar == Scalar::i64) {
+                // On a little-endian host, the narrow number is the first bytes of the wide one.
+                const auto number = number_in<std::int64_t>(raw);
+                if (std::in_range<std::int32_t>(number))
+                    argument.raw.type = &type_of<std::int32_t>();
+                else if (std::in_range<std::uint32_t>(number))
+                    argument.raw.type = &type_of<std::uint32_t>();
+            }
+        }
+    }
+
+    /// `planned` has, for an array that is not on a device: its position, type and rank, and whether it is strided and
+    /// whether it is large.
+    void plan(nb::handle planned) {
+        for (const nb::handle row : planned) {
+            const auto [index, type, rank, is_strided, is_large] =
+                nb::cast<std::tuple<std::size_t, const Type *, std::size_t, bool, bool>>(row);
+            list_.at(index) = {
+                {{}, type, Passed::view, false},
+                Role::planned,
+                {rank, (is_strided ? detail::planned_strided : 0) | (is_large ? detail::planned_large : 0)}};
+        }
+    }
+
+    operator TracedArguments() const { return list_; }
+
+private:
+    std::vector<TracedArgument> list_;
+};
+
+/// An argument as a function that gives sizes sees it, whichever library it came from.
+nb::object object_for_sizes(const TracedArgument &argument) {
+    const RawArgument &raw = argument.raw;
+    if (argument.role != Role::passed)
+        return nb::none();
+    if (raw.passed == Passed::view || raw.passed == Passed::view_with_offset)
+        return nb::cast(detail::array_in(raw));
+    if (!detail::is_value(raw.passed))
+        return nb::cast(Argument::from_raw(raw));
+    if (raw.passed == Passed::number && raw.type->scalar == Scalar::i32)
+        return nb::int_(number_in<std::int32_t>(raw));
+    if (raw.passed == Passed::number && raw.type->kind == TypeKind::scalar && raw.type->scalar == Scalar::f64)
+        return nb::float_(number_in<double>(raw));
+    const nb::object scalar =
+        imported("numpy", "frombuffer")(nb::bytes(raw.data, raw.type->size), dtype_of(*raw.type))[0];
+    return raw.passed == Passed::number ? scalar.attr("item")() : scalar;
+}
+
+void set_sizes(Launch &launch, nb::handle sizes) {
+    for (const auto &[name, value] : nb::borrow<nb::dict>(sizes))
+        launch.*range_named(name) = range_from(value, nb::borrow<nb::str>(name).c_str());
+}
+
+Launch default_sizes(const TracingJob &job, TracedArguments arguments) {
+    Launch sizes = job.traces().fixed_sizes;
+    if (!job.size_function().is_none()) {
+        nb::list objects;
+        for (const TracedArgument &argument : arguments)
+            objects.append(object_for_sizes(argument));
+        set_sizes(sizes, job.size_function()(objects));
+    }
+    return sizes;
+}
+
+/// Ends a trace that is not to be kept.
+struct DiscardTrace {};
+
+/// Runs `use` without the GIL, and translates the function if that needs a trace.
+void translating(const TracingJob &job, TracedArguments arguments, const Launch &sizes,
+                 const std::function<void(const TracedCall &)> &use) {
+    nb::object translation;
+    nb::object outcome = nb::none();
+    const auto one_pass = [&](detail::Builder &builder, detail::Refs refs) {
+        call_into_python([&] {
+            if (!translation)
+                translation = imported("hotkern._translate", "Translation")(job.function(), job.constants());
+            nb::list nodes;
+            for (const detail::Ref ref : refs)
+                nodes.append(ref.node);
+            outcome = translation.attr("run")(LentBuilder{&builder, builder.integer(0).trace}, nodes);
+            if (!nb::isinstance<nb::list>(outcome))
+                throw DiscardTrace{};
+            job.guards().attr("extend")(outcome);
+        });
+    };
+    for (;;)
+        try {
+            return run_without_gil([&] { use({arguments, one_pass, &sizes}); });
+        } catch (const DiscardTrace &) {
+            if (!outcome.is_none()) {
+                PyErr_SetObject(outcome.type().ptr(), outcome.ptr());
+                throw nb::python_error();
+            }
+        }
+}
+
+/// Traces on this thread, whose state the function may read. Then `build` runs where Ctrl-C can leave it behind.
+void build_interruptibly(const TracingJob &job, TracedArguments arguments, const Launch &sizes,
+                         std::function<void(const TracedCall &)> build) {
+    translating(job, arguments, sizes, [&](const TracedCall &call) { job.traces().tracer.source({}, call); });
+    std::vector<Argument> owned;
+    for (const TracedArgument &argument : arguments)
+        owned.push_back(argument.role == Role::passed ? Argument::from_raw(argument.raw) : Argument(0));
+    run_interruptibly([=, list = std::vector(arguments.begin(), arguments.end()), build = std::move(build)]() mutable {
+        for (std::size_t index = 0; index != list.size(); ++index)
+            if (list[index].role == Role::passed)
+                list[index].raw = owned[index].raw();
+        const auto body = [](detail::Builder &, detail::Refs) { throw DiscardTrace{}; };
+        try {
+            build({list, body, &sizes});
+        } catch (const DiscardTrace &) {
+            return; // the call's own sizes need wider indices, so the caller traces again
+        }
+    });
+}
+
+void launch_job(const TracingJob &job, const Queue &queue, const Launch &launch, std::span<const RawArgument> given) {
+    const detail::Tracer &tracer = job.traces().tracer;
+    const TracerArguments arguments(job, given);
+    const Launch sizes = default_sizes(job, arguments);
+    {
+        const ReleasedGil released;
+        if (tracer.try_launch(queue, launch, {arguments, [](detail::Builder &, detail::Refs) {}, &sizes}))
+            return;
+    }
+    if (!tracer.options().checked) {
+        Launch bare = launch;
+        bare.wait_for = {};
+        bare.signal = nullptr;
+        build_interruptibly(job, arguments, sizes, [=](const TracedCall &call) { tracer.prepare(queue, bare, call); });
+    }
+    translating(job, arguments, sizes, [&](const TracedCall &call) { tracer.launch(queue, launch, call); });
+}
+
+nb::object call_job(const TracingJob &job, const Call &call) {
+    nb::object converted;
+    const Queue &queue = queue_in(call, "a kernel", converted);
+    const LaunchKeywords keywords(queue, call);
+    const Arguments arguments(queue, {call.arguments + 1, call.count - 1});
+    launch_job(job, queue, keywords.launch, {arguments.data(), arguments.size()});
+    arguments.hand_back();
+    return keywords.result();
+}
+
+/// Arguments that own what they point to.
+struct LastingArguments {
+    LastingArguments(const TracingJob &job, const Queue &queue, const Call &call, std::size_t first)
+        : owned(Arguments(queue, {call.arguments + first, call.count - first}).owned()), traced(job, raw()) {}
+
+    std::vector<RawArgument> raw() const {
+        std::vector<RawArgument> list;
+        for (const Argument &argument : owned)
+            list.push_back(argument.raw());
+        return list;
+    }
+
+    std::vector<Argument> owned;
+    TracerArguments traced;
+};
+
+PythonPrepared prepare_job(const nb::tuple &tuple, const nb::args &positional, const nb::kwargs &named) {
+    const TracingJob job(tuple);
+    const PackedCall packed(positional, named);
+    nb::object converted;
+    const Queue &queue = queue_in(packed, "prepare", converted);
+    const LaunchKeywords keywords(queue, packed);
+    const LastingArguments arguments(job, queue, packed, 1);
+    detail::SizeRule rule;
+    if (!job.size_function().is_none())
+        rule = [kept = keep(tuple)](TracedArguments now) {
+            return with_gil([&] { return default_sizes(TracingJob(kept.get()), now); });
+        };
+    PreparedLaunch prepared;
+    translating(job, arguments.traced, default_sizes(job, arguments.traced), [&](const TracedCall &call) {
+        prepared = job.traces().tracer.prepare(queue, keywords.launch, call, rule);
+    });
+    return {prepared, queue};
+}
+
+std::string source_of_job(const nb::tuple &tuple, std::optional<Api> api, const Anything &planned,
+                          const nb::args &positional) {
+    const TracingJob job(tuple);
+    LastingArguments arguments(job, {}, PackedCall(positional, {}), 0);
+    arguments.traced.plan(planned);
+    std::string text;
+    translating(job, arguments.traced, job.traces().fixed_sizes,
+                [&](const TracedCall &call) { text = job.traces().tracer.source(api, call); });
+    return text;
+}
+
+Program compile_job(const nb::tuple &tuple, const Anything &place, const Anything &planned,
+                    const nb::args &positional) {
+    const TracingJob job(tuple);
+    const Context context = context_from(place);
+    LastingArguments arguments(job, {}, PackedCall(positional, {}), 0);
+    arguments.traced.plan(planned);
+    const auto program = std::make_shared<Program>();
+    build_interruptibly(
+        job, arguments.traced, job.traces().fixed_sizes,
+        [=, tracer = job.traces().tracer](const TracedCall &call) { *program = tracer.compile(context, call); });
+    return *program;
+}
+
+/// The base of _kernel.TracedKernel. A call that is like an earlier one runs no Python code.
+struct TracedCallable {
+    PyObject header;
+    vectorcallfunc function;
+
+    static inline PyObject *usual_name = nullptr;   ///< Of the attribute with the Job that has no constants, or None
+    static inline PyObject *passed_types = nullptr; ///< A set of the classes whose instances are no constants
+
+    static bool is_usual(const TracingJob &job, const Call &call) {
+        if (static_cast<Py_ssize_t>(call.count) != PyTuple_Size(job.constants().ptr()) + 1 ||
+            !nb::isinstance<Queue>(call.arguments[0]))
+            return false;
+        for (PyObject *argument : std::span(call.arguments + 1, call.count - 1))
+            if (PySet_Contains(passed_types, reinterpret_cast<PyObject *>(Py_TYPE(argument))) != 1)
+                return false;
+        return guards_hold(job.guards());
+    }
+
+    static PyObject *call(PyObject *self, PyObject *const *arguments, std::size_t count, PyObject *keywords) noexcept {
+        try {
+            const Call given{arguments, count & ~PY_VECTORCALL_ARGUMENTS_OFFSET, keywords};
+            const nb::object usual = nb::getattr(self, usual_name);
+            if (!usual.is_none() && is_usual(TracingJob(usual), given))
+                return call_job(TracingJob(usual), given).release().ptr();
+
+            nb::list positional;
+            nb::dict named;
+            for (PyObject *argument : std::span(arguments, given.count))
+                positional.append(nb::handle(argument));
+            for (Py_ssize_t index = 0; keywords != nullptr && index < PyTuple_Size(keywords); ++index)
+                named[nb::handle(PyTuple_GetItem(keywords, index))] = nb::handle(arguments[given.count + index]);
+            // The launch starts from here too, so that no frame of hotkern's stands in a traceback.
+            const nb::object resolved = nb::handle(self).attr("_resolve")(positional, named);
+            const nb::object job = resolved[0];
+            const nb::args passed = nb::borrow<nb::args>(nb::object(resolved[1]));
+            nb::object result = call_job(TracingJob(job), PackedCall(passed, nb::borrow<nb::kwargs>(named)));
+            if (const nb::object waited = resolved[2]; !waited.is_none())
+                wait_for_queue(nb::cast<const Queue &>(waited));
+            return result.release().ptr();
+        } catch (...) {
+            return raise_in_python();
+        }
+    }
+
+    static PyObject *make(PyTypeObject *type, PyObject *, PyObject *) {
+        PyObject *const self = PyType_GenericAlloc(type, 0);
+        if (self != nullptr)
+            reinterpret_cast<TracedCallable *>(self)->function = call;
+        return self;
+    }
+};
+
+void bind_traced_callable(nb::module_ &module) {
+    static PyMemberDef members[] = {{"__vectorcalloffset__", T_PYSSIZET, offsetof(TracedCallable, function), READONLY},
+                                    {}};
+    PyType_Slot slots[] = {{Py_tp_new, reinterpret_cast<void *>(TracedCallable::make)},
+                           {Py_tp_call, reinterpret_cast<void *>(PyVectorcall_Call)},
+                           {Py_tp_members, members},
+                           {}};
+    PyType_Spec spec{"hotkern._core.TracedCallable", sizeof(TracedCallable), 0,
+                     Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE | Py_TPFLAGS_HAVE_VECTORCALL, slots};
+    PyObject *const type = PyType_FromSpec(&spec);
+    if (type == nullptr)
+        throw nb::python_error();
+    module.attr("TracedCallable") = nb::steal(type);
+    TracedCallable::usual_name = PyUnicode_InternFromString("_usual");
+    TracedCallable::passed_types = nb::set().release().ptr();
+    module.attr("passed_types") = nb::handle(TracedCallable::passed_types);
+}
+
+} // namespace
+
+void bind_tracing(nb::module_ &module) {
+    bind_tracing_builder(module);
+    bind_traced_callable(module);
+    nb::class_<PythonTracer>(module, "Tracer", "The traces and programs of a kernel for one set of constants.")
+        .def("__init__",
+             [](PythonTracer *self, const std::string &name, const std::vector<std::string> &parameters,
+                const std::string &file, unsigned line, bool checked, bool exact, const Anything &sizes,
+                const Anything &build) {
+                 PythonTracer made{{{.name = name,
+                                     .parameters = parameters,
+                                     .checked = checked,
+                                     .exact = exact,
+                                     .build = build_options_from(nb::cast<nb::dict>(build))},
+                                    {file.c_str(), line}},
+                                   {}};
+                 set_sizes(made.fixed_sizes, sizes);
+                 new (self) PythonTracer(std::move(made));
+             })
+        .def("__len__", [](const PythonTracer &self) { return without_gil([&] { return self.tracer.size(); }); });
+    module.def("guards_hold", [](const Anything &guards) { return guards_hold(guards); });
+    module.def("prepare_traced", prepare_job);
+    module.def("source_of_traced", source_of_job, "job"_a, "api"_a.none(), "planned"_a, "arguments"_a);
+    module.def("compile_traced", compile_job);
+}
+
+} // namespace hotkern::python
