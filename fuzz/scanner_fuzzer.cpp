@@ -55,7 +55,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t *data, std::size_t size
         request.defines = {{"GIVEN", parts[4]}};
         request.options = {parts[5]};
         request.dialect.has_own_headers = size % 2 == 1;
-        for (const Caution caution : {Caution::guess, Caution::no_guess}) {
+        for (const Caution caution : cautions) {
             const Scan result = scan(request, caution);
             locate_log(tidy_log(parts[6], result), result.origins);
             if (!result.bypass_reason.empty())

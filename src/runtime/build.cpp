@@ -13,6 +13,8 @@
 
 #include <fmt/core.h>
 
+#include <span>
+
 namespace hotkern::runtime {
 
 namespace {
@@ -29,8 +31,10 @@ public:
     }
 
     Loaded run() {
-        if ((!plan_.keep_folder.empty() || !recall()) && !attempt(source::Caution::guess))
-            attempt(source::Caution::no_guess);
+        if (!plan_.keep_folder.empty() || !recall())
+            for (const source::Caution caution : source::cautions)
+                if (attempt(caution))
+                    break;
         built_->report.key = built_->id.combined().hex();
         return {std::move(built_), std::move(module_)};
     }
@@ -102,9 +106,12 @@ private:
 
         // Where no compile may show the guess to be wrong, the entry of a more cautious scan is the only sign.
         if (work.scan.guessed && (!has_compiler() || plan_.cache->settings().mode == CacheMode::require))
-            if (const Work cautious = scan_plan(plan_, source::Caution::no_guess);
-                cautious.scan.bypass_reason.empty() && find(cautious.id))
-                return finish_cached(cautious);
+            for (const source::Caution later : std::span(source::cautions).subspan(static_cast<int>(caution) + 1))
+                if (const Work cautious = scan_plan(plan_, later);
+                    cautious.scan.bypass_reason.empty() && find(cautious.id))
+                    return finish_cached(cautious);
+        if (is_known_wrong_guess(work))
+            return false;
         require_compiler();
         cache::Obtained obtained = plan_.cache->obtain(work.key, acceptor());
         return obtained.found ? finish_cached(work) : compile_and_store(work, std::move(obtained.claim));
@@ -159,6 +166,14 @@ private:
         return true;
     }
 
+    static support::Digest wrong_guess_note(const Work &work) {
+        return support::hash(support::Writer().text("wrong guess").digest(work.id.combined()).bytes());
+    }
+
+    bool is_known_wrong_guess(const Work &work) const {
+        return work.scan.guessed && plan_.cache && !plan_.cache->read_note(wrong_guess_note(work)).empty();
+    }
+
     void require_compiler() const {
         if (!has_compiler())
             throw BuildError(fmt::format("cannot build {}: no bundle has it, and {}", plan_.request.name,
@@ -167,13 +182,18 @@ private:
 
     /// False if the scan's guess was wrong.
     bool compile(const Work &work) {
+        if (is_known_wrong_guess(work)) // perhaps learnt by the process that this one waited for
+            return false;
         backend::CompileRequest request = compile_request(plan_, work);
         request.is_one_of_many = pace_ == Pace::beside_others;
         try {
             run_compiler(request);
         } catch (const backend::CompileFailure &failure) {
-            if (work.scan.guessed && source::guess_was_wrong(failure.what()))
+            if (work.scan.guessed && source::guess_was_wrong(failure.what())) {
+                if (plan_.cache)
+                    plan_.cache->write_note(wrong_guess_note(work), "yes");
                 return false;
+            }
             const std::string log = shown_log(plan_, source::tidy_log(failure.what(), work.scan), work.scan.origins);
             throw BuildError(fmt::format("cannot build {}:\n{}", plan_.request.name, support::trim(log)));
         }

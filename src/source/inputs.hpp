@@ -86,9 +86,13 @@ struct Scan {
 };
 
 enum class Caution {
-    guess,    ///< A macro that the user never defines, and whose name is not reserved, is taken to be undefined.
-    no_guess, ///< Any such macro may be the compiler's, so both branches count.
+    guess,       ///< A macro that the user never defines, and whose name is not reserved, is taken to be undefined.
+    guess_names, ///< Only in a header's name. In a condition it may be the compiler's, so both branches count.
+    no_guess,    ///< It may be the compiler's anywhere.
 };
+
+/// In the order in which they are tried.
+inline constexpr Caution cautions[] = {Caution::guess, Caution::guess_names, Caution::no_guess};
 
 /// False if the program surely includes nothing. `scan` is then so cheap that no record is worth keeping.
 bool may_include(const Request &request);
@@ -97,7 +101,7 @@ bool may_include(const Request &request);
 /// malformed define, or input past a limit.
 Scan scan(const Request &request, Caution caution);
 
-/// Whether a failed compile of a scan that `guessed` must be repeated with Caution::no_guess.
+/// Whether a failed compile of a scan that `guessed` must be repeated with the next of `cautions`.
 bool guess_was_wrong(std::string_view log);
 
 /// Whether what the compiler read is what was scanned. Ask after the compile and before storing its result.

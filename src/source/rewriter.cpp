@@ -204,7 +204,7 @@ private:
                 choice += fmt::format("{} ? {} : ", condition, answer);
             }
             // A condition has no room for #error, but this too fails only if it is evaluated.
-            scan_.guessed |= caution_ == Caution::guess;
+            scan_.guessed |= caution_ != Caution::no_guess;
             return Token{TokenKind::unknown, "(" + choice + "1 / 0)"};
         });
         const bool is_define = directive.kind == DirectiveKind::define;

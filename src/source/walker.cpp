@@ -55,7 +55,7 @@ private:
 class Walker {
 public:
     Walker(Walk &walk, WalkOrder order, Caution caution)
-        : walk_(walk), in_order_(order == WalkOrder::in_order), guesses_(caution == Caution::guess) {}
+        : walk_(walk), in_order_(order == WalkOrder::in_order), guesses_(caution != Caution::no_guess) {}
 
     void run(const Options &options) {
         for (const std::string &name : options.forced_includes) {

@@ -120,6 +120,16 @@ TEST_P(Staleness, AHeaderStandsBehindAMacroThatOnlyTheCompilerKnows) {
     EXPECT_THAT(run_twice(), misses_with(2));
 }
 
+TEST_P(Staleness, AComputedIncludeStandsBehindAWrongGuess) {
+    // Neither name is of the kind that the scanner takes for a compiler's.
+    write_main("#define STR(x) #x\n#if defined(as_int) || defined(va_start)\n#include STR(value.h)\n#endif\n");
+    write_value("project/value.h", 1);
+    EXPECT_THAT(run_twice(), misses_with(1));
+    EXPECT_THAT(run_twice(), hits_with(1));
+    write_value("project/value.h", 2);
+    EXPECT_THAT(run_twice(), misses_with(2));
+}
+
 TEST_P(Staleness, AFileThatHasIncludeAsksForAppears) {
     write_main("#if __has_include(\"flag.h\")\n#define VALUE 2\n#else\n#define VALUE 1\n#endif\n");
     EXPECT_THAT(run_twice(), misses_with(1));

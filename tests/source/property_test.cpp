@@ -202,8 +202,10 @@ void check_tree(RandomTree &tree, std::map<support::Digest, std::string> &texts,
         return;
     }
     Preprocessed rewritten = preprocess_unit(tree, result.unit);
-    if (!rewritten.text && result.guessed && guess_was_wrong(rewritten.log)) {
-        result = tree.project.scanned(Caution::no_guess);
+    for (const Caution caution : {Caution::guess_names, Caution::no_guess}) {
+        if (rewritten.text || !result.guessed || !guess_was_wrong(rewritten.log))
+            break;
+        result = tree.project.scanned(caution);
         rewritten = preprocess_unit(tree, result.unit);
         ++tally.wrong_guesses;
     }
