@@ -2,13 +2,8 @@
 
 #include <utility>
 
-// The binary comes first, so that it is aligned and can be given to a driver where it lies.
-//
-//   artifact  = binary format text(source) list(kernel) text(log) list(text(variant)) list(layout) fixed(binary's size)
-//   kernel    = text(name) text(symbol) list(parameter)
-//   parameter = text(name) kind is_const type text(type's name)
-//   type      = kind scalar lanes size alignment
-//   layout    = list(offset type)
+// The encoding is given in docs/formats.md, with the enumerators' numbers. The binary comes first, so that it is
+// aligned and can be given to a driver where it lies.
 
 namespace hotkern::backend {
 

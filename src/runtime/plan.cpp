@@ -13,6 +13,10 @@ namespace hotkern::runtime {
 
 namespace {
 
+/// Part of every program's key. Raise it whenever the same source and compiler would give another artifact than
+/// before: when signatures are read differently, a back end adds other options or text, or the encoding changes.
+constexpr const char *artifact_revision = "1";
+
 template <class Item>
 std::vector<Item> followed_by(std::vector<Item> first, const std::vector<Item> &second) {
     first.insert(first.end(), second.begin(), second.end());
@@ -20,7 +24,8 @@ std::vector<Item> followed_by(std::vector<Item> first, const std::vector<Item> &
 }
 
 support::Fields own_fields_of(const Plan &plan) {
-    support::Fields fields;
+    // Among the inputs, since a bundle may be matched without regard to the compiler.
+    support::Fields fields{{"hotkern's artifact revision", artifact_revision}};
     if (!plan.preamble.empty())
         fields.push_back({"preamble", support::hash(plan.preamble).hex()});
     if (plan.fast_math)
@@ -88,7 +93,7 @@ Work scan_plan(const Plan &plan, source::Caution caution) {
 
 std::optional<Work> scan_again(const Plan &plan, const cache::KeyId &id) {
     try {
-        for (const source::Caution caution : {source::Caution::guess, source::Caution::no_guess})
+        for (const source::Caution caution : source::cautions)
             if (Work work = scan_plan(plan, caution); work.id.inputs == id.inputs)
                 return work;
     } catch (const Error &) {

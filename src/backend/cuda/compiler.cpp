@@ -18,15 +18,12 @@ namespace hotkern::backend::cuda {
 
 namespace {
 
-/// Raise this when a change to the back end changes the artifact of a request.
-constexpr int artifact_revision = 1;
-
 constexpr std::string_view exact_mark = "exact";
 constexpr std::string_view fallback_mark = "or older PTX";
 
 std::string digest_of_own_text() {
     support::Writer text;
-    text.number(artifact_revision).text(question_templates());
+    text.text(question_templates());
     text.list(standard_headers(), [&](const Header &header) { text.text(header.name).text(header.text); });
     return support::hash(text.bytes()).hex();
 }
