@@ -113,7 +113,9 @@ Target HeaderSearch::find(const HeaderName &name, const SourceFile *includer, bo
         target = look({place, name.text}, place + 1, purpose);
     if (target)
         return *target;
-    const bool may_be_own = request_.dialect.has_own_headers && !is_absolute && !support::contains(name.text, ">");
+    // A name that climbs out of the compiler's folders may reach a file that its identity does not cover.
+    const bool may_be_own = request_.dialect.has_own_headers && !is_absolute && !support::contains(name.text, ">") &&
+                            !without_dots(name.text).starts_with("../");
     return {may_be_own ? Target::Kind::compilers : Target::Kind::missing, name.text};
 }
 

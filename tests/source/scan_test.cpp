@@ -225,5 +225,11 @@ TEST(Bypass, AFileInTheWorkingFolderCannotStandInForAHeader) {
     ASSERT_EQ(::chdir(before.c_str()), 0);
 }
 
+TEST(Scan, ANameThatClimbsOutOfTheCompilersFoldersIsNotLeftToIt) {
+    Project project("#include <cub/../../outside.h>\n");
+    project.request.dialect.has_own_headers = true;
+    EXPECT_THAT(refusal_of([&] { project.scanned(); }), testing::HasSubstr("cannot find the header"));
+}
+
 } // namespace
 } // namespace hotkern::source
