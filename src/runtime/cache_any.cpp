@@ -69,6 +69,9 @@ private:
         key.inputs.push_back({"source file", name});
         for (const support::Field &field : scan.fields)
             key.inputs.push_back({one_of_several ? field.label + " of " + name : field.label, field.value});
+        for (const source::Listing &listing : scan.listings)
+            if (listing.text && listing.text->recoded_from)
+                key.inputs.push_back({"encoding of " + listing.name, listing.text->recoded_from->hex()});
         paths_.push_back(path);
         for (const source::Origin &origin : scan.origins)
             paths_.push_back(origin.path);

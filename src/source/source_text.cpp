@@ -127,11 +127,14 @@ void check_source_size(std::uint64_t size, std::string_view name) {
 
 TextPointer clean_text(std::string saved, std::string_view name) {
     check_source_size(saved.size(), name);
+    auto text = std::make_shared<Text>();
     // A C array's terminator often comes along with an embedded source.
     const std::size_t first_zero = saved.find('\0');
     const bool has_bom = saved.starts_with("\xFF\xFE") || saved.starts_with("\xFE\xFF");
-    if (const std::optional<ByteOrder> order = utf16_order(saved); order && (has_bom || saved.size() > 2))
+    if (const std::optional<ByteOrder> order = utf16_order(saved); order && (has_bom || saved.size() > 2)) {
+        text->recoded_from = support::hash(saved);
         saved = from_utf16(saved, *order);
+    }
     if (first_zero != std::string::npos) {
         saved.resize(saved.find_last_not_of('\0') + 1);
         if (const std::size_t zero = saved.find('\0'); zero != std::string::npos)
@@ -142,13 +145,15 @@ TextPointer clean_text(std::string saved, std::string_view name) {
         std::string_view rest = saved;
         while (rest.starts_with("\xEF\xBB\xBF"))
             rest.remove_prefix(3);
-        saved = as_utf8(rest);
+        std::string utf8 = as_utf8(rest);
+        if (utf8.size() != rest.size())
+            text->recoded_from = support::hash(saved);
+        saved = std::move(utf8);
     }
     unify_line_ends(saved);
     if (!saved.ends_with('\n'))
         saved += '\n';
 
-    auto text = std::make_shared<Text>();
     text->digest = support::hash(saved);
     text->bytes = std::move(saved);
     return text;

@@ -4,6 +4,7 @@
 
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -16,6 +17,8 @@ struct Outline;
 struct Text {
     std::string bytes;
     support::Digest digest; ///< Of `bytes`, so the way a file was saved does not change a key.
+    /// Of the file as saved, if that was not UTF-8: a compiler that reads it itself puts other bytes into strings.
+    std::optional<support::Digest> recoded_from;
 
     // Made at first use, by `outline_of`.
     mutable std::once_flag outlined;

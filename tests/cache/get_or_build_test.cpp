@@ -154,5 +154,13 @@ TEST_F(GetOrBuild, Counters) {
     EXPECT_GE(after.seconds_saved - before.seconds_saved, 0.1);
 }
 
+TEST_F(GetOrBuild, ASourcesEncodingCountsSinceItsCompilerReadsItAsSaved) {
+    const CacheKey key = CacheKey("t").add_source(scratch.write("t.c", "const char *t = \"\xE9\";\n"));
+    ask(key);
+    EXPECT_EQ(ask(key).cache, CacheResult::hit);
+    scratch.write("t.c", "const char *t = \"\xC3\xA9\";\n");
+    EXPECT_THAT(ask(key).reason, HasSubstr("encoding"));
+}
+
 } // namespace
 } // namespace hotkern::test
