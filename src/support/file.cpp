@@ -8,6 +8,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <memory>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <system_error>
 #include <unistd.h>
@@ -101,6 +102,11 @@ std::string File::read(std::uint64_t offset, std::size_t size) const {
 }
 
 void File::write(std::string_view bytes) {
+    // A write past `ulimit -f` would end the process with SIGXFSZ.
+    if (rlimit limit{}; ::getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY)
+        if (const off_t at = ::lseek(descriptor_, 0, SEEK_CUR);
+            at >= 0 && static_cast<rlim_t>(at) + bytes.size() > limit.rlim_cur)
+            throw FileError("write", path_, EFBIG);
     while (!bytes.empty()) {
         const ssize_t count = TEMP_FAILURE_RETRY(::write(descriptor_, bytes.data(), bytes.size()));
         if (count < 0)

@@ -126,6 +126,12 @@ TEST_F(Storage, TheDiskIsFull) {
     EXPECT_THAT(files_ending(".entry"), IsEmpty());
 }
 
+TEST_F(Storage, AnEntryIsPastTheLimitOnAFilesSize) {
+    const Finished finished = finish(
+        start_program({"sh", "-c", "ulimit -f 8 && exec \"$0\" a --size=100000", sibling_program("cache_client")}, {}));
+    EXPECT_THAT(finished.err, HasSubstr("File too large"));
+}
+
 TEST_F(Storage, AProcessThatCannotStoreStopsWaitingForOthers) {
     start_building({"b"});
     const Variables full{{"CACHE_FAULT", "full"}, {"HOTKERN_CACHE_WAIT", "2s"}};
