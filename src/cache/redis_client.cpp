@@ -1,5 +1,6 @@
 #include "cache/redis_client.hpp"
 
+#include "support/background.hpp"
 #include "support/clock.hpp"
 #include "support/file.hpp"
 #include "support/library.hpp"
@@ -10,7 +11,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <charconv>
+#include <future>
 #include <map>
 #include <mutex>
 
@@ -88,6 +91,22 @@ RedisReply log_in(RedisConnection &connection, const RedisAddress &address) {
     return reply;
 }
 
+/// Null past the time-out. A name's look-up has no time-out of its own, so it is left to a thread that can be
+/// abandoned.
+std::unique_ptr<RedisConnection> connect_in_time(const RedisAddress &address, double timeout) {
+    const auto connect = [&module = redis_module(), address, timeout] {
+        return module.connect(address.host, address.port, timeout);
+    };
+    if (address.host.find_first_not_of("0123456789.") == std::string::npos || support::contains(address.host, ":"))
+        return connect();
+    const auto task = std::make_shared<std::packaged_task<std::unique_ptr<RedisConnection>()>>(connect);
+    std::future<std::unique_ptr<RedisConnection>> connection = task->get_future();
+    if (!support::start_background_thread([task] { (*task)(); }))
+        return connect();
+    const std::chrono::duration<double> limit(std::clamp(timeout, 1e-3, 1e6));
+    return connection.wait_for(limit) == std::future_status::ready ? connection.get() : nullptr;
+}
+
 RedisReply call_connected(RedisSession &session, const RedisAddress &address, double timeout,
                           const std::vector<std::string_view> &command) {
     // Servers close idle connections, so losing an old one is not yet a failure.
@@ -95,10 +114,12 @@ RedisReply call_connected(RedisSession &session, const RedisAddress &address, do
         if (RedisReply reply = session.connection->call(command); reply.kind != ReplyKind::lost)
             return reply;
     try {
-        session.connection = redis_module().connect(address.host, address.port, timeout);
+        session.connection = connect_in_time(address, timeout);
     } catch (const Error &error) {
         return {ReplyKind::lost, error.what()};
     }
+    if (!session.connection)
+        return {ReplyKind::timed_out};
     const RedisReply reply = log_in(*session.connection, address);
     return is_failure(reply) ? reply : session.connection->call(command);
 }

@@ -121,6 +121,15 @@ TEST_F(Redis, AServerThatHangsIsAskedOnce) {
     EXPECT_THAT(redis({"INFO", "stats"}), HasSubstr("total_connections_received:2\r")); // the second asks this
 }
 
+TEST_F(Redis, AHostsNameIsLookedUpWithinTheTimeOut) {
+    const std::string address = "redis://localhost:" + port;
+    EXPECT_EQ(client({"a"}, machine({{"HOTKERN_REMOTE", address}})).err, "");
+    only_entry();
+    expect_builds_and_one_warning(
+        {{"HOTKERN_REMOTE", address}, {"HOTKERN_REMOTE_TIMEOUT", "100ms"}, {"CACHE_FAULT", "slow-names"}},
+        "HOTKERN_REMOTE_TIMEOUT");
+}
+
 TEST_F(Redis, AServerThatAnswersJustInTimeIsGivenUp) {
     const Listener slow;
     int requests = 0;

@@ -3,12 +3,14 @@
 //   no-locks      locks fail with ENOSYS           stale-locks   they fail with ESTALE
 //   local-locks   they succeed for everyone        full          writes to files fail with ENOSPC, half-way
 //   stale-reads   entries open with ESTALE         absent        they open with ENOENT
-//   empty         they read as empty
+//   empty         they read as empty            slow-names    looking up a host takes a minute
 
 #include <cerrno>
 #include <cstdarg>
 #include <cstdlib>
+#include <dlfcn.h>
 #include <fcntl.h>
+#include <netdb.h>
 #include <string_view>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -31,6 +33,8 @@ int fail_with(int error_number) {
 int faulty_fcntl(int descriptor, int command, ...) __asm__("fcntl");
 int faulty_open(const char *path, int how, ...) __asm__("open");
 ssize_t faulty_write(int descriptor, const void *bytes, size_t size) __asm__("write");
+int faulty_getaddrinfo(const char *host, const char *service, const addrinfo *hints,
+                       addrinfo **found) __asm__("getaddrinfo");
 #pragma GCC visibility pop
 
 int faulty_fcntl(int descriptor, int command, ...) {
@@ -62,4 +66,10 @@ ssize_t faulty_write(int descriptor, const void *bytes, size_t size) {
     if (descriptor > 2 && fault_is("full"))
         return size > 100 ? ::syscall(SYS_write, descriptor, bytes, size / 2) : fail_with(ENOSPC);
     return ::syscall(SYS_write, descriptor, bytes, size);
+}
+
+int faulty_getaddrinfo(const char *host, const char *service, const addrinfo *hints, addrinfo **found) {
+    if (fault_is("slow-names"))
+        ::sleep(60);
+    return reinterpret_cast<decltype(&::getaddrinfo)>(::dlsym(RTLD_NEXT, "getaddrinfo"))(host, service, hints, found);
 }
