@@ -71,7 +71,7 @@ bool LateEntry::is_awaited() {
 
 backend::SharedBytes LateEntry::binary() {
     support::require_usable_drivers();
-    const std::lock_guard fetching(fetching_);
+    const std::lock_guard storing(storing_);
     std::unique_lock lock(mutex_);
     if (const std::shared_ptr<backend::Module> module = module_) {
         const std::set<std::string> variants = variants_;
@@ -107,11 +107,13 @@ void LateEntry::store_here() noexcept {
 }
 
 bool LateEntry::compile_and_store(bool in_worker) {
+    std::unique_lock storing(storing_);
     std::unique_lock lock(mutex_);
     const std::set<std::string> variants = variants_;
     if (!module_ && variants.size() == artifact_.variants.size())
         return true;
     lock.unlock();
+    storing.unlock();
 
     const std::optional<Work> work = scan_again(*plan_, id_);
     if (!work)
@@ -122,6 +124,7 @@ bool LateEntry::compile_and_store(bool in_worker) {
                   : plan_->destination.compiler->compile(request);
     if (!compiled || !source::compiler_saw_scanned_bytes(work->scan))
         return false;
+    storing.lock();
     store(compiled->binary, variants, &work->key);
     return true;
 }

@@ -48,7 +48,8 @@ private:
     const cache::KeyId id_;
     const double build_seconds_;
 
-    std::mutex fetching_; ///< Held through a fetch, before `mutex_`
+    /// Held through a fetch and a store, before `mutex_`, so that a flush never takes one under way for done.
+    std::mutex storing_;
     std::mutex mutex_;
     backend::Artifact artifact_;
     std::shared_ptr<backend::Module> module_; ///< Until the first binary is there
