@@ -97,6 +97,10 @@ private:
     std::shared_ptr<Store> remote_;
 };
 
+/// Waits, for at most that time in all, for the entries that others have claimed in the folder now: for those whose
+/// names begin with one of `prefixes`, if any are given. A holder that could publish later then does so at once.
+void wait_for_builds(const DiskStore &disk, const std::vector<std::string> &prefixes, double seconds);
+
 /// Makes every cache of the process search `bundle` too.
 void add_bundle(std::shared_ptr<Store> bundle);
 

@@ -7,6 +7,7 @@
 #include "cache/search.hpp"
 #include "support/clock.hpp"
 #include "support/log.hpp"
+#include "support/text.hpp"
 
 #include <fmt/core.h>
 
@@ -51,6 +52,18 @@ public:
         return std::min(std::clamp(so_far / 16, 0.001, 0.05), limit_ - so_far);
     }
 
+    /// Sleeps before the next try at a lease that another holds. False once there is no use in that.
+    bool wait_for(Lease &lease) {
+        observe_holder(lease.holder_is_suspended());
+        const std::optional<double> pause = next_pause();
+        if (pause)
+            support::sleep_seconds(*pause);
+        return pause.has_value();
+    }
+
+private:
+    static constexpr double long_wait_seconds = 10;
+
     /// A short suspension, such as a tracer causes, is waited out.
     void observe_holder(bool suspended) {
         if (!suspended)
@@ -58,9 +71,6 @@ public:
         else if (elapsed() - holder_ran_at_ > 2)
             give_up("its process is suspended");
     }
-
-private:
-    static constexpr double long_wait_seconds = 10;
 
     double elapsed() const { return support::steady_seconds() - start_; }
 
@@ -158,12 +168,7 @@ Obtained Cache::obtain(const Key &key, const Accept &accept) {
         if (!lease)
             continue;
         bool taken = false;
-        while (!(taken = lease->try_take())) {
-            patience.observe_holder(lease->holder_is_suspended());
-            const std::optional<double> pause = patience.next_pause();
-            if (!pause)
-                break;
-            support::sleep_seconds(*pause);
+        while (!(taken = lease->try_take()) && patience.wait_for(*lease)) {
             // A holder that hangs may have been overtaken by one that lost patience.
             if (FoundPointer found = search_store(*store, id, state))
                 return share(std::move(found));
@@ -185,6 +190,22 @@ Obtained Cache::obtain(const Key &key, const Accept &accept) {
     if (support::log_enabled(LogLevel::info))
         support::log(LogLevel::info, fmt::format("{} is not in the cache: {}", key.name, claim->why));
     return {nullptr, std::move(claim)};
+}
+
+void wait_for_builds(const DiskStore &disk, const std::vector<std::string> &prefixes, double seconds) {
+    const double deadline = support::steady_seconds() + seconds;
+    disk.folder().for_each_file([&](const OwnFile &file) {
+        if (file.role != FileRole::lock)
+            return;
+        const std::string name = file.name.hex();
+        const auto is_start = [&](const std::string &prefix) { return name.starts_with(support::lower_case(prefix)); };
+        if (!prefixes.empty() && std::none_of(prefixes.begin(), prefixes.end(), is_start))
+            return;
+        Patience patience(name, deadline - support::steady_seconds());
+        const std::unique_ptr<Lease> lease = disk.lease_of(file.name);
+        while (!lease->try_take() && patience.wait_for(*lease)) {
+        }
+    });
 }
 
 void Cache::add_to_history(const Key &key, const KeyId &id) {
@@ -219,6 +240,8 @@ std::string Cache::explain_miss(const Key &key, const KeyId &id, const Search &s
             earlier.push_back(std::move(other));
     if (std::string difference = difference_from_nearest(key, earlier); !difference.empty())
         return difference;
+    if (!disk_ && history.empty())
+        return "there is no usable cache folder";
     return history.empty() ? "no earlier build of it is in the cache" : "its earlier builds were evicted or removed";
 }
 

@@ -78,7 +78,11 @@ DiskStore::DiskStore(const CacheSettings &settings)
 
 std::unique_ptr<Lease> DiskStore::lease(const KeyId &id) {
     // Where a result cannot be stored, a lease would only make the others build one after another.
-    return writable_ && !last_store_failed_ ? std::make_unique<FileLease>(folder_, id.combined()) : nullptr;
+    return writable_ && !last_store_failed_ ? lease_of(id.combined()) : nullptr;
+}
+
+std::unique_ptr<Lease> DiskStore::lease_of(const support::Digest &name) const {
+    return std::make_unique<FileLease>(folder_, name);
 }
 
 std::optional<std::string> DiskStore::read(const support::Digest &name, FileRole role) {

@@ -20,6 +20,9 @@ public:
     void put(const KeyId &id, std::string_view entry) override { try_write(id.combined(), FileRole::entry, entry); }
     std::unique_ptr<Lease> lease(const KeyId &id) override;
 
+    /// Whatever the mode.
+    std::unique_ptr<Lease> lease_of(const support::Digest &name) const;
+
     /// Counts as a use.
     std::optional<std::string> read(const support::Digest &name, FileRole role);
 

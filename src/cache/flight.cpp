@@ -1,6 +1,5 @@
 #include "cache/flight.hpp"
 
-#include "support/clock.hpp"
 #include "support/per_process.hpp"
 
 #include <algorithm>
@@ -71,23 +70,6 @@ bool Flight::wait_for_end(double seconds) const {
 FoundPointer Flight::result() const {
     const std::lock_guard guard(support::per_process<FlightTable>().mutex);
     return state_->result;
-}
-
-void Flight::wait_for_all(double seconds, const std::function<bool(const support::Digest &)> &wanted) {
-    const double deadline = support::steady_seconds() + seconds;
-    std::list<Flight> followed;
-    std::vector<MemoryStore::Slot> slots;
-    {
-        auto &table = support::per_process<FlightTable>();
-        const std::lock_guard guard(table.mutex);
-        for (const auto &[slot, state] : table.flights)
-            slots.push_back(slot);
-    }
-    for (const MemoryStore::Slot &slot : slots)
-        if (wanted(slot.second) && followed.emplace_back(slot).leads())
-            followed.pop_back();
-    for (const Flight &flight : followed)
-        flight.wait_for_end(deadline - support::steady_seconds());
 }
 
 } // namespace hotkern::cache

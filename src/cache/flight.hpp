@@ -25,9 +25,6 @@ public:
     /// Null if the leader gave up.
     FoundPointer result() const;
 
-    /// Follows the flights under way for the entries that are `wanted`, for at most that time in all.
-    static void wait_for_all(double seconds, const std::function<bool(const support::Digest &)> &wanted);
-
     struct State;
 
 private:

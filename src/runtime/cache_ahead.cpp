@@ -5,7 +5,6 @@
 
 #include "cache/activity.hpp"
 #include "cache/bundle.hpp"
-#include "cache/flight.hpp"
 #include "runtime/cache_for.hpp"
 #include "support/temporary_folder.hpp"
 
@@ -54,8 +53,6 @@ Bundle Bundle::compile(const std::vector<Source> &sources, const std::vector<std
         store = runtime::cache_for(through.cache_folder, through.cache_mode);
     }
     std::map<std::string, std::string> wanted = compile_for_targets(sources, targets, through);
-    cache::Flight::wait_for_all(store->settings().wait_seconds,
-                                [&](const support::Digest &name) { return wanted.contains(name.hex()); });
 
     cache::BundleWriter writer;
     for (const auto &[id, settings] : cache::Activity::with([](cache::Activity &activity) { return activity.used; })) {

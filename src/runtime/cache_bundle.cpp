@@ -1,10 +1,11 @@
 #include "cache/activity.hpp"
 #include "cache/bundle_store.hpp"
 #include "cache/cache.hpp"
-#include "cache/flight.hpp"
 #include "runtime/cache_inspection.hpp"
 #include "support/log.hpp"
 #include "support/pending_file.hpp"
+
+#include <hotkern/program.hpp>
 
 #include <fmt/core.h>
 
@@ -41,7 +42,7 @@ Bundle Bundle::from_bytes(std::string bytes) {
 
 Bundle Bundle::of_this_run() {
     // A program can be in use before its entry is stored.
-    cache::Flight::wait_for_all(cache_settings().wait_seconds, [](const support::Digest &) { return true; });
+    flush_cache();
     cache::BundleWriter writer;
     for (const auto &[id, settings] : cache::Activity::with([](cache::Activity &activity) { return activity.used; })) {
         std::string entry = cache::Cache::open(*settings)->export_entry(id);

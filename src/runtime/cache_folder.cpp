@@ -1,9 +1,12 @@
 #include <hotkern/cache_folder.hpp>
 
+#include "cache/cache.hpp"
 #include "cache/disk_store.hpp"
 #include "cache/memory_store.hpp"
 #include "runtime/cache_inspection.hpp"
 #include "support/log.hpp"
+
+#include <hotkern/program.hpp>
 
 #include <fmt/core.h>
 
@@ -13,10 +16,11 @@
 namespace hotkern {
 
 struct detail::CacheFolderState {
-    explicit CacheFolderState(const CacheSettings &settings) : disk(settings) {}
+    explicit CacheFolderState(const CacheSettings &settings) : disk(settings), wait_seconds(settings.wait_seconds) {}
 
     /// The most recently used first.
     std::vector<cache::OwnFile> entry_files() const {
+        flush_cache();
         std::vector<cache::OwnFile> files;
         disk.folder().for_each_file([&](cache::OwnFile file) {
             if (file.role == cache::FileRole::entry)
@@ -66,6 +70,7 @@ struct detail::CacheFolderState {
     }
 
     cache::DiskStore disk;
+    double wait_seconds;
 };
 
 namespace {
@@ -92,6 +97,7 @@ const std::string &CacheFolder::path() const {
 }
 
 CacheStats CacheFolder::stats() const {
+    flush_cache();
     CacheStats stats;
     state().disk.folder().for_each_file([&](const cache::OwnFile &file) {
         if (file.role == cache::FileRole::note) {
@@ -145,11 +151,14 @@ CacheRemoval CacheFolder::prune() const {
 }
 
 CacheRemoval CacheFolder::clear() const {
+    flush_cache(); // or what was built before would come back afterwards
     cache::MemoryStore::instance().clear();
     return reported_removal(cache::clear(state().disk.folder()), path());
 }
 
 Bundle CacheFolder::export_bundle(const std::vector<std::string> &keys) const {
+    flush_cache();
+    cache::wait_for_builds(state().disk, keys, state().wait_seconds);
     cache::BundleWriter writer;
     if (!keys.empty()) {
         for (const cache::OwnFile &file : state().entry_files_with(keys))
@@ -173,8 +182,18 @@ void CacheFolder::import_bundle(const Bundle &bundle) const {
     if (const CacheVerification checked = bundle.verify(); !checked.damaged.empty())
         throw Error(fmt::format("cannot import {}: its entry {} is damaged: {}. Make the bundle again", source.name,
                                 checked.damaged.front().key, checked.damaged.front().problem));
-    for (const cache::BundleReader::Row &row : source.reader.all_rows())
-        state().disk.write(row.id.combined(), cache::FileRole::entry, source.reader.entry(row));
+    cache::DiskStore &disk = state().disk;
+    const std::vector<cache::BundleReader::Row> rows = source.reader.all_rows();
+    for (const cache::BundleReader::Row &row : rows)
+        disk.write(row.id.combined(), cache::FileRole::entry, source.reader.entry(row));
+    const auto evicted = std::count_if(rows.begin(), rows.end(), [&](const cache::BundleReader::Row &row) {
+        return !support::file_status(disk.folder().path_of(row.id.combined(), cache::FileRole::entry));
+    });
+    if (evicted > 0)
+        support::log(LogLevel::warn,
+                     fmt::format("{} of the {} entries of {} were evicted at once. Raise HOTKERN_CACHE_MAX_SIZE or "
+                                 "HOTKERN_CACHE_MAX_ENTRIES, or name the bundle in HOTKERN_BUNDLES",
+                                 evicted, rows.size(), source.name));
 }
 
 } // namespace hotkern

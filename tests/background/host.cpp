@@ -3,6 +3,7 @@
 
 #include <hotkern/async.hpp>
 #include <hotkern/cache.hpp>
+#include <hotkern/cache_folder.hpp>
 #include <hotkern/log.hpp>
 
 #include <cstdio>
@@ -38,6 +39,12 @@ int main(int count, char **arguments) {
             const CacheCounters counters = cache_counters();
             std::printf("memory %d disk %d\n", static_cast<int>(counters.memory_hits),
                         static_cast<int>(counters.disk_hits));
+        } else if (step == "bundle") {
+            Bundle::of_this_run().save(arguments[++index]);
+        } else if (step == "export") {
+            std::printf("%zu entries\n", CacheFolder().export_bundle().size());
+        } else if (step == "clear") {
+            CacheFolder().clear();
         } else if (step == "flush-and-vanish") {
             flush_cache();
             ::_exit(0);

@@ -49,6 +49,26 @@ TEST_P(Stores, ServeAProcessThatWaitsForTheKey) {
     EXPECT_EQ(host({"build", "1", "launch", "1"}), "hit\n1\n");
 }
 
+TEST_P(Stores, FinishBeforeAnExportOrAClear) {
+    EXPECT_EQ(host({"build", "1", "clear", "build", "2", "export"}), "miss\nmiss\n1 entries\n");
+    const Process holder(host_command({"build", "1", "stay"}), new_machine());
+    ASSERT_TRUE(eventually([&] { return holder.out() == "miss\nstaying\n"; }));
+    EXPECT_EQ(host({"export"}), "2 entries\n");
+}
+
+TEST_P(Stores, FinishBeforeABundleOfTheRunIsMade) {
+    if (!compiles_late())
+        GTEST_SKIP() << "only PoCL's entries are stored late";
+    const std::string bundle = scratch.path("run.bundle");
+    Variables variables = new_machine();
+    variables["HOTKERN_CACHE_WAIT"] = "0";
+    EXPECT_EQ(run(host_command({"build", "1", "launch", "8", "bundle", bundle}), variables).out, "miss\n1\n");
+    variables = new_machine();
+    variables["HOTKERN_CACHE_DIR"] = scratch.path("elsewhere");
+    variables["HOTKERN_BUNDLES"] = bundle;
+    EXPECT_EQ(run(host_command({"build", "1", "has-code-for", "8"}), variables).out, "hit\nyes\n");
+}
+
 TEST_P(Stores, HoldTheMachineCodeOfEachLocalSizeThatWasLaunched) {
     if (!compiles_late())
         GTEST_SKIP() << "only PoCL makes machine code at a launch";

@@ -56,6 +56,19 @@ TEST_F(Bundles, ExportMergeAndImport) {
     EXPECT_THAT(client({"a", "b", "c"}, elsewhere("")).out, testing::StartsWith("hit\nhit\nbuilding"));
 }
 
+TEST_F(Bundles, AnImportPastTheCapsWarns) {
+    for (const char *name : {"a", "b", "c"})
+        get(name);
+    CacheFolder({.folder = scratch.path("elsewhere"), .max_entries = 2}).import_bundle(CacheFolder().export_bundle());
+    EXPECT_THAT(logged, ElementsAre(HasSubstr("1 of the 3 entries")));
+}
+
+TEST_F(Bundles, AnExportWaitsForWhatAnotherProcessHasClaimed) {
+    start_building({"a", "--build-ms=300"});
+    release();
+    EXPECT_EQ(CacheFolder().export_bundle().size(), 1);
+}
+
 TEST_F(Bundles, ADamagedOrMissingOneCostsABuildAndOneWarning) {
     get("a");
     const std::string good = CacheFolder().export_bundle().bytes();
