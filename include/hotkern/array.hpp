@@ -46,6 +46,9 @@ public:
     /// The same bytes, untyped. The array must be contiguous.
     Buffer buffer() const;
 
+    /// All of the memory that this is a view of. `offset` counts from its start.
+    Buffer base() const;
+
     /// A view from `begin` up to `end` along the first dimension.
     AnyArray slice(Size begin, Size end) const;
 

@@ -18,6 +18,7 @@ struct View;
 class HOTKERN_API ViewHandle : public Handle<const View> {
 public:
     const Context &context() const;
+    std::size_t device_index() const; ///< Among the context's devices
     std::size_t size_bytes() const;
     bool is_read_only() const;
 

@@ -64,6 +64,11 @@ public:
     NativeHandle native(std::size_t device = 0) const;
 };
 
+namespace detail {
+/// The program if it is a hit on a context's only device, else an empty one. For those who move slow builds elsewhere.
+HOTKERN_API Program program_at_once(const Context &context, const Source &source, const BuildOptions &options);
+} // namespace detail
+
 /// Waits until all that was built so far is in the cache. Some drivers give their binary late, so storing goes on in
 /// the background; a normal exit waits for it too. Call this before `_exit`, or before the cache is copied.
 HOTKERN_API void flush_cache();

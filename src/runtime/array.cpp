@@ -141,6 +141,11 @@ Buffer AnyArray::buffer() const {
         {state().storage, &type_of<void>(), is_read_only(), state().byte_offset, Shape{size_bytes()}, {1}}));
 }
 
+Buffer AnyArray::base() const {
+    return detail::Access::wrap<Buffer>(
+        runtime::make_view({state().storage, &type_of<void>(), is_read_only(), 0, Shape{state().storage->bytes}, {1}}));
+}
+
 AnyArray AnyArray::slice(Size begin, Size end) const {
     if (rank() == 0 || begin > end || end > shape()[0])
         throw ArgumentError(fmt::format("slice: {} up to {} does not fit an array of shape {}", begin.value, end.value,

@@ -175,6 +175,8 @@ private:
     }
 
     void require_compiler() const {
+        if (pace_ == Pace::at_once)
+            throw NotAtOnce{};
         if (!has_compiler())
             throw BuildError(fmt::format("cannot build {}: no bundle has it, and {}", plan_.request.name,
                                          plan_.traits().why_absent));

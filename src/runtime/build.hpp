@@ -38,7 +38,9 @@ struct Loaded {
 };
 
 /// Whether a caller waits for this very build, which decides where it is compiled: see WorkerUse.
-enum class Pace { alone, beside_others };
+/// With `at_once`, a build that would have to compile, or to wait for another's, throws NotAtOnce instead.
+enum class Pace { alone, beside_others, at_once };
+struct NotAtOnce {};
 
 /// The one path from a source to an artifact: inputs, key, cache, compiler, store. Loads it on `device`, if given.
 Loaded build(const Destination &destination, const Source &source, const BuildOptions &options, backend::Device *device,

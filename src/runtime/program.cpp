@@ -132,6 +132,16 @@ Program::Program(const Context &context, const Source &source, const BuildOption
     state_ = runtime::build_program(context, source, options, runtime::Pace::alone);
 }
 
+Program detail::program_at_once(const Context &context, const Source &source, const BuildOptions &options) {
+    if (context.devices().size() != 1)
+        return {};
+    try {
+        return Access::wrap<Program>(runtime::build_program(context, source, options, runtime::Pace::at_once));
+    } catch (const runtime::NotAtOnce &) {
+        return {};
+    }
+}
+
 Kernel Program::kernel(std::string_view name) const {
     support::require_usable_drivers();
     detail::ProgramState &program = state();

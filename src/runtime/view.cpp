@@ -98,6 +98,12 @@ const Context &detail::ViewHandle::context() const {
     return state().storage->context;
 }
 
+std::size_t detail::ViewHandle::device_index() const {
+    const auto &opened = Access::state(context()).opened;
+    const auto holds_it = [&](const auto &device) { return device.get() == state().storage->device; };
+    return std::find_if(opened.begin(), opened.end(), holds_it) - opened.begin();
+}
+
 std::size_t detail::ViewHandle::size_bytes() const {
     return state().bytes();
 }
