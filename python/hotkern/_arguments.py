@@ -6,31 +6,66 @@ from typing import Any
 
 import numpy as np
 
-from ._core import Argument, Array, Buffer, Queue
+from ._borrow import Loan, is_device_array
+from ._core import Argument, Array, Buffer, MultiArray, Queue, local, native_image, native_sampler
 from ._errors import ArgumentError
+from ._interop import is_pyopencl, name_of_type
+from ._per_device import PerDevice
+
+_DIRECT = (Array, Buffer, Argument, type(None))
 
 
 def adapt(value: Any, queue: Queue, index: int, kept: list[object]) -> object:
     """What stands for `value` in a launch. `kept` lives as long as the call, and then goes to `hand_back`."""
-    adapted = _adapt(value, queue, index, kept)
+    if hasattr(type(value), "__hotkern_argument__"):
+        value = value.__hotkern_argument__()
+    try:
+        adapted = value if type(value) in _DIRECT else _stand_in(value, queue, kept)
+    except ArgumentError as error:
+        raise ArgumentError(f"argument {index}: {error}") from None
     kept.append(adapted)
     return adapted
 
 
 def hand_back(queue: Queue, kept: list[object]) -> None:
-    pass
+    for loan in kept:
+        if isinstance(loan, Loan):
+            loan.hand_back()
 
 
-def _adapt(value: Any, queue: Queue, index: int, kept: list[object]) -> object:
+def _stand_in(value: Any, queue: Queue, kept: list[object]) -> object:
     if isinstance(value, np.generic) or (isinstance(value, np.ndarray) and value.ndim == 0):
         return Argument.exact(value.dtype, value.tobytes())
-    if isinstance(value, np.ndarray):
-        raise ArgumentError(f"argument {index} is a NumPy array on the host. Pass hk.Array(queue, array)")
-    for plain in (bool, int, float, complex):
-        if isinstance(value, plain):
-            return plain(value)
     if isinstance(value, Array):
         return value[...]
     if isinstance(value, Buffer):
         return value.slice(0, value.nbytes)
-    raise ArgumentError(f"argument {index} is a {type(value).__name__}, which no kernel takes")
+    if is_device_array(value):
+        loan = Loan(queue, value)
+        kept.append(loan)
+        return loan.array
+    for plain in (bool, int, float, complex):
+        if isinstance(value, plain):
+            return plain(value)
+    if queue.device.api == "opencl" and (found := _from_pyopencl(value, queue)) is not None:
+        return found
+
+    if isinstance(value, np.ndarray):
+        remedy = "It is on the host: pass hk.Array(queue, array)"
+    elif isinstance(value, (MultiArray, PerDevice)):
+        remedy = "Launch on a MultiQueue, or pass one device's part"
+    else:
+        remedy = "Pass a number, a NumPy scalar or an array on the device"
+    raise ArgumentError(f"no kernel takes a {name_of_type(value)}. {remedy}")
+
+
+def _from_pyopencl(value: Any, queue: Queue) -> object:
+    if is_pyopencl(value, "Image"):
+        return native_image(value.int_ptr)
+    if is_pyopencl(value, "Sampler"):
+        return native_sampler(value.int_ptr)
+    if is_pyopencl(value, "LocalMemory"):
+        return local(value.size)
+    if is_pyopencl(value, "MemoryObjectHolder"):
+        return Buffer.adopt(queue, value.int_ptr, value.size, owner=value)
+    return None

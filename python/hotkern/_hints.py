@@ -8,6 +8,7 @@ from types import EllipsisType
 from typing import TYPE_CHECKING, Any, Literal, Protocol, SupportsIndex, TypedDict
 
 from ._core import Context, Device, DeviceInfo, Event, Queue
+from ._per_device import PerDevice
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
@@ -54,6 +55,7 @@ class HasToBytes(Protocol):
 Bytes = bytes | bytearray | HasToBytes
 Path = str | bytes | os.PathLike[str]
 Sizes = SupportsIndex | Sequence[SupportsIndex]
+SizesPerDevice = Sizes | PerDevice[Sizes | None]
 Index = SupportsIndex | slice | EllipsisType | tuple[SupportsIndex | slice | EllipsisType, ...]
 DeviceChoice = str | Device | Sequence[Device] | Callable[[DeviceInfo], object]
 ContextLike = Context | HasIntPtr
@@ -74,6 +76,16 @@ class LaunchSizes(TypedDict, total=False):
     cooperative: bool
 
 
+class SizesOnEach(TypedDict, total=False):
+    global_size: SizesPerDevice | None
+    at_least: SizesPerDevice | None
+    groups: SizesPerDevice | None
+    local_size: SizesPerDevice | None
+    global_offset: SizesPerDevice | None
+    cluster: SizesPerDevice | None
+    cooperative: bool
+
+
 class BuildOptions(TypedDict, total=False):
     defines: Defines | None
     include_folders: Path | Iterable[Path] | None
@@ -89,4 +101,4 @@ class BuildOptions(TypedDict, total=False):
     arguments: Sequence[Any] | None
     prelude: bool
     keep_folder: Path | None
-    constant_arrays: Mapping[str, Any] | None
+    constants: Mapping[str, Any] | None

@@ -28,21 +28,11 @@ void read_now(const Viewed &view, const Queue &queue, const HostBytes &host, std
     run_without_gil([&] { view.read(queue, host.data(), count); });
 }
 
-/// Enqueues `command(order)`.
-template <class Command>
-std::optional<Event> in_order(const Queue &queue, nb::handle wait_for, bool event, Command command) {
-    const OrderKeywords keywords(queue, wait_for, event);
-    run_without_gil([&] { command(keywords.order); });
-    return keywords.result();
-}
-
 /// Enqueues `copy(bytes, order)`, and keeps the host's memory until it is done.
 template <class Copy>
 Event copy_later(const Queue &queue, nb::handle host, HostBytes::Access access, nb::handle wait_for, Copy copy) {
-    const nb::capsule holder(new HostBytes(host, access),
-                             [](void *bytes) noexcept { delete static_cast<HostBytes *>(bytes); });
-    const auto &bytes = *static_cast<const HostBytes *>(holder.data());
-    Event done = *in_order(queue, wait_for, true, [&](const Order &order) { copy(bytes, order); });
+    const auto [bytes, holder] = hold_bytes(host, access);
+    Event done = *in_order(queue, wait_for, true, [&, &bytes = bytes](const Order &order) { copy(bytes, order); });
     keep_until({done}, holder);
     return done;
 }
@@ -96,6 +86,8 @@ void bind_memory(nb::module_ &module) {
                            "What buffers and arrays have in common: a part of some device memory, which lives until "
                            "its last view is gone and its commands are done.")
         .def_prop_ro("context", [](const ViewHandle &self) { return self.context(); })
+        .def_prop_ro("device_index", &ViewHandle::device_index, "Among the context's devices.")
+        .def_prop_ro("device", [](const ViewHandle &self) { return self.context().device(self.device_index()); })
         .def_prop_ro("nbytes", &ViewHandle::size_bytes)
         .def_prop_ro("is_read_only", &ViewHandle::is_read_only)
         .def(
@@ -240,6 +232,7 @@ void add_array_views(nb::class_<AnyArray, ViewHandle> &array) {
                 return flat.size() == self.size() ? flat.reshape(self.shape()) : flat;
             },
             "dtype"_a, "A contiguous array's bytes as other elements; of one dimension if their size is another.")
+        .def_prop_ro("base", &AnyArray::base, "All of the memory that this is a view of. `offset` counts from its start.")
         .def_prop_ro("buffer", &AnyArray::buffer, "A contiguous array's bytes, untyped.");
 }
 
@@ -252,10 +245,7 @@ AnyArray array_over(const Buffer &buffer, const DtypeLike &dtype, const SizesLik
     if (shape.is_none())
         return all.slice(offset, all.size());
     const Shape wanted = shape_from(shape);
-    std::size_t size = 1;
-    for (const std::size_t extent : wanted.extents())
-        size *= extent;
-    return all.slice(offset, offset + size).reshape(wanted);
+    return all.slice(offset, offset + size_of(wanted)).reshape(wanted);
 }
 
 void bind_array(nb::module_ &module) {

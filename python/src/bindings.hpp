@@ -14,5 +14,11 @@ void bind_queues(nanobind::module_ &module);
 void bind_arrays(nanobind::module_ &module);
 void bind_kernels(nanobind::module_ &module);
 void bind_programs(nanobind::module_ &module);
+void bind_templates(nanobind::module_ &module);
+void bind_batches(nanobind::module_ &module);
+void bind_cache(nanobind::module_ &module);
+void bind_sequences(nanobind::module_ &module);
+void bind_multi(nanobind::module_ &module);
+void bind_exchange(nanobind::module_ &module);
 
 } // namespace hotkern::python

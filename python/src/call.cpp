@@ -1,5 +1,7 @@
 #include "call.hpp"
 
+#include "multi.hpp"
+
 #include <cfloat>
 #include <cmath>
 #include <cstring>
@@ -96,7 +98,7 @@ template <class T>
 bool erase_instance(PyObject *object, PyTypeObject *type, RawArgument &raw) {
     const T *instance = instance_in<T>(object, type);
     if (instance != nullptr)
-        raw = detail::erase(const_cast<T &>(*instance));
+        detail::erase_into(raw, const_cast<T &>(*instance));
     return instance != nullptr;
 }
 
@@ -124,7 +126,7 @@ bool erase_object(PyObject *object, Scalar expected, RawArgument &raw, Arguments
         return true;
     }
     if (object == Py_None)
-        raw = detail::erase(nullptr);
+        detail::erase_into(raw, nullptr);
     return object == Py_None;
 }
 
@@ -149,6 +151,7 @@ void prepare_calls() {
     known.keywords[event_keyword] = PyUnicode_InternFromString("event");
     known.keywords[cooperative_keyword] = PyUnicode_InternFromString("cooperative");
     known.queue = class_of<Queue>();
+    multi_queue_class = class_of<MultiQueue>();
     known.array = class_of<AnyArray>();
     known.buffer = class_of<Buffer>();
     known.argument = class_of<Argument>();
@@ -286,9 +289,13 @@ std::vector<Argument> Arguments::owned() const {
     return list;
 }
 
+std::vector<Argument> lasting_arguments(const Queue &queue, std::span<PyObject *const> objects) {
+    return Arguments(queue, objects).owned();
+}
+
 Argument argument_from(nb::handle object, const Queue &queue) {
     PyObject *const one[] = {object.ptr()};
-    return Arguments(queue, one).owned()[0];
+    return lasting_arguments(queue, one)[0];
 }
 
 } // namespace hotkern::python

@@ -64,6 +64,14 @@ struct OrderKeywords {
     std::optional<Event> result() const { return order.signal != nullptr ? std::optional(event) : std::nullopt; }
 };
 
+/// Enqueues `command(order)`.
+template <class Command>
+std::optional<Event> in_order(const Queue &queue, nb::handle wait_for, bool event, Command command) {
+    const OrderKeywords keywords(queue, wait_for, event);
+    run_without_gil([&] { command(keywords.order); });
+    return keywords.result();
+}
+
 /// Python objects with their types erased. Numbers, NumPy scalars and hotkern's own objects need no allocation. The
 /// objects must outlive this.
 class Arguments {
@@ -104,7 +112,8 @@ private:
     Cell few_cells_[on_stack];
 };
 
-/// One argument, for a binding that lasts.
+/// For a binding that lasts. Other libraries' arrays are borrowed as by `hk.as_array`.
+std::vector<Argument> lasting_arguments(const Queue &queue, std::span<PyObject *const> objects);
 Argument argument_from(nb::handle object, const Queue &queue);
 
 } // namespace hotkern::python

@@ -57,6 +57,9 @@ inline Shape shape_from(nb::handle shape) {
     return Shape(sizes_from(shape, "shape"));
 }
 
+/// The number of elements.
+std::size_t size_of(const Shape &shape);
+
 template <class Numbers>
 Extents tuple_of(const Numbers &numbers) {
     nb::list list;

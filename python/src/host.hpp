@@ -27,6 +27,12 @@ private:
     Py_buffer view_{};
 };
 
+/// The bytes, and an object that holds on to them.
+inline std::pair<const HostBytes &, nb::object> hold_bytes(nb::handle host, HostBytes::Access access) {
+    auto *bytes = new HostBytes(host, access);
+    return {*bytes, nb::capsule(bytes, [](void *held) noexcept { delete static_cast<HostBytes *>(held); })};
+}
+
 inline nb::bytes bytes_of(std::string_view bytes) {
     return nb::bytes(bytes.data(), bytes.size());
 }

@@ -64,6 +64,9 @@ struct Interpreter {
 Interpreter &interpreter = *new Interpreter; // the library's threads use it until the very end
 thread_local std::vector<Message> *call_messages = nullptr;
 thread_local Job *own_job = nullptr;
+thread_local bool python_is_barred = false;
+
+struct NeedsPython {};
 
 /// An interpreter that is ending stops the threads that ask for the GIL by unwinding them, which C++ cannot survive.
 template <class Take>
@@ -196,19 +199,16 @@ void run_beside(std::function<void()> work, bool is_build) {
         job->finished.notify_one();
     }).detach();
 
-    const auto is_done = [&] {
-        const ReleasedGil released;
-        std::unique_lock lock(job->mutex);
-        return job->finished.wait_for(lock, signal_check_interval, [&] { return job->done; });
-    };
-    while (!is_done()) {
-        if (PyErr_CheckSignals() == 0)
-            continue;
-        const nb::python_error interruption;
+    try {
+        wait_in_steps([&](std::chrono::milliseconds step) {
+            std::unique_lock lock(job->mutex);
+            return job->finished.wait_for(lock, step, [&] { return job->done; });
+        });
+    } catch (const nb::python_error &) {
         job->abandoned = true;
         if (job->thread_in_python != 0)
             PyThreadState_SetAsyncExc(job->thread_in_python, PyExc_KeyboardInterrupt);
-        throw nb::python_error(interruption);
+        throw;
     }
     conclude(job->messages, job->failure);
 }
@@ -270,6 +270,27 @@ void run_interruptibly(std::function<void()> work) {
     run_beside(std::move(work), true);
 }
 
+void try_without_python(const std::function<void()> &work) {
+    struct Barred {
+        bool outer = std::exchange(python_is_barred, true);
+        ~Barred() { python_is_barred = outer; }
+    };
+    run_without_gil([&] {
+        const Barred barred;
+        try {
+            work();
+        } catch (const NeedsPython &) {
+            return;
+        }
+    });
+}
+
+void wait_in_steps(const std::function<bool(std::chrono::milliseconds)> &ends_within) {
+    while (!without_gil([&] { return ends_within(signal_check_interval); }))
+        if (PyErr_CheckSignals() != 0)
+            throw nb::python_error();
+}
+
 void wait_for_events(const std::vector<Event> &events) {
     const auto block = [events] {
         for (const Event &event : events)
@@ -300,6 +321,8 @@ void wait_for_queue(const Queue &queue) {
 }
 
 void call_into_python(const std::function<void()> &work) {
+    if (python_is_barred)
+        throw NeedsPython{};
     struct Inside {
         Inside() { ++interpreter.callbacks; }
         ~Inside() { --interpreter.callbacks; }

@@ -6,6 +6,7 @@
 
 #include <nanobind/nanobind.h>
 
+#include <chrono>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -54,7 +55,13 @@ void run_without_gil(const std::function<void()> &work);
 /// uses, and the process waits for it before a normal exit.
 void run_interruptibly(std::function<void()> work);
 
-/// `run` is one of the two above.
+/// As `run_without_gil`, for work that is quick unless it calls into Python. Where it would, it is given up.
+void try_without_python(const std::function<void()> &work);
+
+/// Waits without the GIL until `ends_within(a short time)` is true. Ctrl-C ends the wait.
+void wait_in_steps(const std::function<bool(std::chrono::milliseconds)> &ends_within);
+
+/// `run` is one of the functions here that run work.
 template <class Run, class Work>
 auto result_of(Run run, Work work) {
     const auto result = std::make_shared<std::optional<decltype(work())>>();

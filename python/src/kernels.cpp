@@ -2,6 +2,8 @@
 
 #include "bindings.hpp"
 #include "host.hpp"
+#include "multi.hpp"
+#include "options.hpp"
 
 namespace hotkern::python {
 
@@ -9,17 +11,51 @@ namespace {
 
 // A launch waits when the driver's queue is full, perhaps for a callback that needs the GIL. So it is always released.
 
-nb::object call_kernel(const PythonKernel &self, const Call &call) {
+/// `real_launch(queue, launch)` gives the sizes that the kernel runs with.
+template <class RealLaunch>
+nb::object launch_from_python(const PythonKernel &self, const Call &call, RealLaunch real_launch) {
+    if (is_on_several_devices(call))
+        return launch_on_each(call, [&](const Queue &queue, const Launch &launch, std::span<const Argument> arguments) {
+            self.kernel.launch(queue, real_launch(queue, launch), arguments);
+        });
     nb::object converted;
     const Queue &queue = queue_in(call, "a kernel", converted);
     const LaunchKeywords keywords(queue, call);
     const Arguments arguments(queue, {call.arguments + 1, call.count - 1}, self.expected);
     {
         const ReleasedGil released;
-        detail::launch(self.kernel, queue, keywords.launch, arguments.data(), arguments.size());
+        detail::launch(self.kernel, queue, real_launch(queue, keywords.launch), arguments.data(), arguments.size());
     }
     arguments.hand_back();
     return keywords.result();
+}
+
+template <class RealLaunch>
+PythonPrepared prepare_from_python(const Kernel &kernel, const Call &call, RealLaunch real_launch) {
+    nb::object converted;
+    const Queue &queue = queue_in(call, "prepare", converted);
+    const LaunchKeywords keywords(queue, call);
+    const std::vector<Argument> arguments = lasting_arguments(queue, {call.arguments + 1, call.count - 1});
+    return {without_gil([&] { return PreparedLaunch(kernel, queue, real_launch(queue, keywords.launch), arguments); }),
+            queue};
+}
+
+constexpr auto as_given = [](const Queue &, const Launch &launch) -> const Launch & { return launch; };
+
+nb::object call_kernel(const PythonKernel &self, const Call &call) {
+    return launch_from_python(self, call, as_given);
+}
+
+PythonPrepared prepare_kernel(const PythonKernel &self, const nb::args &positional, const nb::kwargs &named) {
+    return prepare_from_python(self.kernel, PackedCall(positional, named), as_given);
+}
+
+auto folded_for(const PythonStatic &self) {
+    return [&](const Queue &queue, const Launch &launch) { return self.folded.real_launch(queue, launch); };
+}
+
+nb::object call_static(const PythonStatic &self, const Call &call) {
+    return launch_from_python(self.real, call, folded_for(self));
 }
 
 nb::object call_prepared(const PythonPrepared &self, const Call &call) {
@@ -40,14 +76,42 @@ nb::object call_prepared(const PythonPrepared &self, const Call &call) {
     return keywords.result();
 }
 
-PythonPrepared prepare_kernel(const PythonKernel &self, const nb::args &positional, const nb::kwargs &named) {
-    const PackedCall packed(positional, named);
-    const Call call = packed;
-    nb::object converted;
-    const Queue &queue = queue_in(call, "prepare", converted);
-    const LaunchKeywords keywords(queue, call);
-    const std::vector<Argument> arguments = Arguments(queue, {call.arguments + 1, call.count - 1}).owned();
-    return {without_gil([&] { return PreparedLaunch(self.kernel, queue, keywords.launch, arguments); }), queue};
+PythonStatic make_static(nb::handle, nb::handle context, const Source &source, const std::string &name,
+                         nb::handle global_size, nb::handle local_size, const nb::kwargs &keywords) {
+    const auto shape_or_none = [](nb::handle shape) { return shape.is_none() ? Shape() : shape_from(shape); };
+    const StaticSizes sizes{per_device_from(global_size, shape_or_none), per_device_from(local_size, shape_or_none)};
+    const StaticKernel folded = interruptibly([=, place = context_from(context), options = build_options_from(keywords)] {
+        return StaticKernel(place, source, name, sizes, options);
+    });
+    return {folded, PythonKernel(folded.kernel())};
+}
+
+void bind_static_kernel(nb::module_ &module) {
+    auto bound = callable_class<PythonStatic, call_static>(
+        module, "hotkern._core.StaticKernel",
+        "A kernel of a portable source whose sizes, of any rank and extent, are fixed when it is built.\n\n"
+        "`StaticKernel(context, source, name, global_size, local_size=None, **options)` takes sizes outermost first, "
+        "as an array's shape. Call it as a Kernel, but with no sizes.");
+    bound.type.attr("__new__") = nb::cpp_function(
+        make_static, "cls"_a, "context"_a, "source"_a, "name"_a, "global_size"_a, "local_size"_a = nb::none(), "options"_a,
+        nb::name("__new__"),
+        nb::sig("def __new__(cls, context: hotkern._hints.ContextLike, source: Source, name: str, global_size: "
+                "hotkern._hints.SizesPerDevice, local_size: hotkern._hints.SizesPerDevice | None = None, " HOTKERN_BUILD_KEYWORDS ") -> StaticKernel"));
+    bound
+        .def("global_size",
+             [](const PythonStatic &self, std::size_t device) { return tuple_of(self.folded.global_size(device).extents()); },
+             "device"_a = 0)
+        .def("local_size",
+             [](const PythonStatic &self, std::size_t device) { return tuple_of(self.folded.local_size(device).extents()); },
+             "device"_a = 0)
+        .def_prop_ro("program", [](const PythonStatic &self) { return self.folded.program(); },
+                     "For its report, its source and its constant arrays.")
+        .def("prepare",
+             [](const PythonStatic &self, const nb::args &positional) {
+                 return prepare_from_python(self.real.kernel, PackedCall(positional, {}), folded_for(self));
+             },
+             nb::sig("def prepare(self, queue: hotkern._hints.QueueLike, /, *arguments: object) -> PreparedLaunch"),
+             "Checks and binds a launch once, to be called many times.");
 }
 
 Argument raw_argument(detail::Passed passed, std::uint64_t word, nb::handle dtype = nb::none(), bool is_const = false) {
@@ -117,14 +181,14 @@ void bind_signatures(nb::module_ &module) {
         .def_ro("registers", &KernelLimits::registers, "0 where the driver does not tell.");
 }
 
+} // namespace
+
 Launch sizes_in(const Queue &queue, const nb::kwargs &sizes) {
     const LaunchKeywords keywords(queue, PackedCall(nb::args(), sizes));
     if (keywords.launch.signal != nullptr)
         throw nb::type_error("set_sizes makes no event");
     return keywords.launch;
 }
-
-} // namespace
 
 PythonKernel::PythonKernel(Kernel built) : kernel(std::move(built)) {
     const auto scalar_of = [](const Parameter &parameter) {
@@ -146,6 +210,7 @@ PythonKernel::PythonKernel(Kernel built) : kernel(std::move(built)) {
 void bind_kernels(nb::module_ &module) {
     bind_arguments(module);
     bind_signatures(module);
+    bind_static_kernel(module);
 
     callable_class<PythonPrepared, call_prepared>(
         module, "hotkern._core.PreparedLaunch",
@@ -180,7 +245,7 @@ void bind_kernels(nb::module_ &module) {
             "limits", [](const PythonKernel &self, std::size_t device) { return self.kernel.limits(device); },
             "device"_a = 0)
         .def("prepare", prepare_kernel,
-             nb::sig("def prepare(self, queue: Queue, /, *arguments: object, "
+             nb::sig("def prepare(self, queue: hotkern._hints.QueueLike, /, *arguments: object, "
                      "**sizes: typing.Unpack[hotkern._hints.LaunchSizes]) -> PreparedLaunch"),
              "Checks and binds a launch once, to be called many times.")
         .def(

@@ -2,6 +2,8 @@
 
 #include "call.hpp"
 
+#include <hotkern/static_kernel.hpp>
+
 namespace hotkern::python {
 
 /// A kernel, with what lets plain numbers skip the general conversion.
@@ -18,7 +20,16 @@ struct PythonPrepared {
     Queue queue;
 };
 
+struct PythonStatic {
+    StaticKernel folded;
+    PythonKernel real;
+};
+
+/// The keywords of a `set_sizes`.
+Launch sizes_in(const Queue &queue, const nb::kwargs &sizes);
+
 } // namespace hotkern::python
 
 HOTKERN_CALLABLE_CLASS(hotkern::python::PythonKernel, "Kernel");
 HOTKERN_CALLABLE_CLASS(hotkern::python::PythonPrepared, "PreparedLaunch");
+HOTKERN_CALLABLE_CLASS(hotkern::python::PythonStatic, "StaticKernel");

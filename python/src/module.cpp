@@ -96,5 +96,11 @@ NB_MODULE(_core, module) {
     bind_kernels(module);
     bind_tracing(module);
     bind_programs(module);
+    bind_templates(module);
+    bind_batches(module);
+    bind_cache(module);
+    bind_sequences(module);
+    bind_multi(module);
+    bind_exchange(module);
     prepare_calls();
 }

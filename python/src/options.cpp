@@ -1,5 +1,7 @@
 #include "options.hpp"
 
+#include "templates.hpp"
+
 namespace hotkern::python {
 
 namespace {
@@ -31,6 +33,16 @@ std::vector<std::string> texts_from(nb::handle texts, std::string_view what) {
     return cast_as<std::vector<std::string>>(texts, what, "a list of texts");
 }
 
+/// From `(shape, dtype)`, or from an array like the one that it will hold.
+ConstantArray constant_array_from(nb::handle name, nb::handle like) {
+    const bool is_array = nb::hasattr(like, "dtype");
+    if (!is_array && !(nb::isinstance<nb::tuple>(like) && nb::len(like) == 2))
+        throw nb::type_error("a constant array is described by (shape, dtype), or by an array");
+    return {cast_as<std::string>(name, "a constant array's name", "text"),
+            &type_from(is_array ? nb::object(like.attr("dtype")) : nb::object(like[1])),
+            size_of(shape_from(is_array ? nb::object(like.attr("shape")) : nb::object(like[0])))};
+}
+
 void set_option(BuildOptions &options, std::string_view name, nb::handle value) {
     if (name == "defines")
         options.defines = defines_from(value);
@@ -53,6 +65,17 @@ void set_option(BuildOptions &options, std::string_view name, nb::handle value) 
         options.cache_folder = path_from(value);
     else if (name == "cache_mode")
         options.cache_mode = cast_as<CacheMode>(value, name, "one of the texts 'on', 'off', 'read-only' and 'require'");
+    else if (name == "values")
+        options.values = named_values_from(value);
+    else if (name == "arguments")
+        options.arguments = template_value_from(nb::list(value)).as_list();
+    else if (name == "prelude")
+        options.prelude = cast_as<bool>(value, name, "True or False");
+    else if (name == "keep_folder")
+        options.keep_folder = path_from(value);
+    else if (name == "constants")
+        for (const nb::handle entry : pairs_of(value))
+            options.constants.push_back(constant_array_from(entry[0], entry[1]));
     else
         throw nb::type_error(nb::str("a build has no option {!r}. It takes {}")
                                  .format(name, nb::str(", ").attr("join")(
@@ -108,6 +131,12 @@ Context context_from(nb::handle context) {
 }
 
 Program build_program(const Context &context, const Source &source, const BuildOptions &options) {
+    // A hit takes about as long as starting the thread that makes a build interruptible.
+    Program program;
+    try_without_python([&] { program = detail::program_at_once(context, source, options); });
+    if (program)
+        return program;
+    imported("hotkern._processes", "flush_when_a_child_ends")();
     return interruptibly([=] { return Program(context, source, options); });
 }
 

@@ -61,6 +61,14 @@ std::vector<std::size_t> sizes_from(nb::handle sizes, const char *what) {
     return all;
 }
 
+std::size_t size_of(const Shape &shape) {
+    std::size_t size = 1;
+    for (const std::size_t extent : shape.extents())
+        if (__builtin_mul_overflow(size, extent, &size))
+            throw ArgumentError("the shape " + to_string(shape) + " is too large");
+    return size;
+}
+
 std::string path_from(nb::handle path) {
     PyObject *encoded = nullptr;
     if (PyUnicode_FSConverter(path.ptr(), &encoded) == 0)
