@@ -4,11 +4,11 @@ project(hotkern VERSION 0.1.0 DESCRIPTION "Compiles, caches and launches GPU ker
 option(HOTKERN_BUILD_CLI "Build the hotkern command" ${PROJECT_IS_TOP_LEVEL})
 option(HOTKERN_BUILD_TESTS "Build the tests and the examples" OFF)
 option(HOTKERN_BUILD_BENCHMARKS "Build the benchmarks" OFF)
-option(HOTKERN_BUILD_PYTHON "Build the Python extension" OFF)
 option(HOTKERN_FUZZ "Instrument everything for libFuzzer and link the fuzzers (Clang)" OFF)
 option(HOTKERN_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 set(HOTKERN_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as address,undefined")
 
+include(cmake/PythonOption.cmake)
 include(GNUInstallDirs)
 include(cmake/Compiler.cmake)
 include(cmake/Dependencies.cmake)

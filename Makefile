@@ -3,13 +3,14 @@
 PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
 BENCHMARKS ?= OFF
+WITH_PYTHON ?= ON
 TREE := build/release
 
 # All jobs share one build tree, so the library is compiled once.
 configure = cmake --preset release --log-level=WARNING $(1) >/dev/null
 compile = cmake --build $(TREE) -j $(JOBS)
 
-.PHONY: demo test build bench lint install clean
+.PHONY: demo test build bench wheel lint install clean
 .NOTPARALLEL:
 
 demo:
@@ -20,7 +21,8 @@ demo:
 
 build:
 	@scripts/install-packages build run test
-	$(call configure,-DHOTKERN_BUILD_BENCHMARKS=$(BENCHMARKS))
+	@$(if $(filter ON,$(WITH_PYTHON)),scripts/venv-install -r python/requirements.txt)
+	$(call configure,-DHOTKERN_BUILD_BENCHMARKS=$(BENCHMARKS) -DHOTKERN_BUILD_PYTHON=$(WITH_PYTHON))
 	$(compile)
 
 test: build
@@ -28,17 +30,22 @@ test: build
 
 bench:
 	@scripts/install-packages build run bench
-	$(call configure,-DHOTKERN_BUILD_TESTS=OFF -DHOTKERN_BUILD_BENCHMARKS=ON)
+	@scripts/venv-install -r bench/requirements.txt -r python/requirements.txt
+	$(call configure,-DHOTKERN_BUILD_TESTS=OFF -DHOTKERN_BUILD_BENCHMARKS=ON -DHOTKERN_BUILD_PYTHON=$(WITH_PYTHON))
 	$(compile)
-	@scripts/venv-install -r bench/requirements.txt
 	scripts/with-nvrtc .venv/bin/python bench/run.py --build $(TREE) $(BENCH_FLAGS)
+
+wheel:
+	@scripts/install-packages build wheel
+	@scripts/venv-install pip
+	.venv/bin/pip wheel --no-deps --wheel-dir build/wheels .
 
 lint:
 	.ci/run format python tidy
 
 install:
 	@scripts/install-packages build
-	$(call configure,-DHOTKERN_BUILD_TESTS=OFF -DHOTKERN_BUILD_BENCHMARKS=OFF -DCMAKE_INSTALL_PREFIX=$(PREFIX))
+	$(call configure,-DHOTKERN_BUILD_TESTS=OFF -DHOTKERN_BUILD_BENCHMARKS=OFF -DHOTKERN_BUILD_PYTHON=OFF -DCMAKE_INSTALL_PREFIX=$(PREFIX))
 	$(compile)
 	cmake --install $(TREE)
 

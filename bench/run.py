@@ -16,6 +16,7 @@ from suite.batches import cub_variants, small_batch
 from suite.inputs import header_cost, input_checks
 from suite.launches import launches
 from suite.machine import Target, find_targets
+from suite.python import import_time, python_package
 from suite.starts import starts
 from suite.table import HEADING, Row, table_line
 
@@ -42,10 +43,12 @@ def whole_benchmark(target: Target, program: Path) -> Iterator[Row]:
 
 def parts_of(targets: list[Target], arguments: argparse.Namespace) -> dict[str, Callable[[], Iterator[Row]]]:
     parts: dict[str, Callable[[], Iterator[Row]]] = {"header": partial(header_cost, arguments.rounds)}
+    parts["python import"] = partial(import_time, targets[0], arguments.rounds)
     for target in targets:
         for name, part in {
             "starts": starts,
             "launches": launches,
+            "python": python_package,
             "batch": small_batch,
             "inputs": input_checks,
         }.items():

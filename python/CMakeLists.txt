@@ -1,9 +1,7 @@
 # The package is put together in python/hotkern of the build tree: set PYTHONPATH to that python/ to use it from there.
 
-if(NOT Python_EXECUTABLE AND EXISTS ${PROJECT_SOURCE_DIR}/.venv/bin/python)
-    set(Python_EXECUTABLE ${PROJECT_SOURCE_DIR}/.venv/bin/python)
-endif()
 find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module OPTIONAL_COMPONENTS Development.SABIModule)
+set(HOTKERN_PYTHON ${Python_EXECUTABLE} CACHE INTERNAL "For scripts/gpu-check")
 execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
     OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
 find_package(nanobind CONFIG)

@@ -1,6 +1,6 @@
-"""The Python peers, doing the work of the C++ programs beside this file and printing the same JSON.
+"""hotkern's Python package and its peers, doing the work of the C++ programs beside this file and printing the same JSON.
 
-Usage: peers.py pyopencl|cupy|triton cold|warm|launch FILE...
+Usage: peers.py hotkern|pyopencl|grunnur|cupy|triton cold|warm|launch FILE...
        peers.py cupy variants FILE INSTANCE...
 """
 
@@ -17,6 +17,28 @@ import numpy as np
 
 ITEMS = 64
 BATCH = 500
+
+
+class Hotkern:
+    def __init__(self) -> None:
+        import hotkern
+
+        self.hk = hotkern
+        self.context = hotkern.Context()
+        self.queue = hotkern.Queue(self.context)
+        self.arrays = [hotkern.Array(self.queue, np.zeros(ITEMS, np.float32)) for _ in range(2)]
+        self.source = hotkern.Source.cuda if self.context.device.api == "cuda" else hotkern.Source.opencl
+
+    def build(self, file: Path, text: str) -> None:
+        self.kernel = self.hk.Program(self.context, self.source(text)).kernel("advance")
+
+    def launch(self, calls: range) -> None:
+        kernel, queue, arrays, n = self.kernel, self.queue, self.arrays, ITEMS
+        for call in calls:
+            kernel(queue, arrays[call & 1], arrays[1 - (call & 1)], float(call), n + call, global_size=n, local_size=n)
+
+    def result(self) -> float:
+        return float(self.arrays[0].to_host(self.queue)[0])
 
 
 class PyOpenCL:
@@ -43,6 +65,29 @@ class PyOpenCL:
         first = np.empty(1, np.float32)
         self.cl.enqueue_copy(self.queue, first, self.buffers[0])
         return float(first[0])
+
+
+class Grunnur:
+    def __init__(self) -> None:
+        import grunnur
+
+        self.grunnur = grunnur
+        api = grunnur.API.from_api_id(grunnur.opencl_api_id())
+        self.context = grunnur.Context.from_devices([api.platforms[0].devices[0]])
+        self.queue = grunnur.Queue(self.context.device)
+        self.arrays = [grunnur.Array.from_host(self.queue, np.zeros(ITEMS, np.float32)) for _ in range(2)]
+
+    def build(self, file: Path, text: str) -> None:
+        self.program = self.grunnur.Program([self.context.device], text, no_prelude=True)
+        self.kernel = self.program.kernel.advance.prepare((ITEMS,), (ITEMS,))  # its quickest way to launch
+
+    def launch(self, calls: range) -> None:
+        kernel, queue, arrays, float32, int32 = self.kernel, self.queue, self.arrays, np.float32, np.int32
+        for call in calls:
+            kernel(queue, arrays[call & 1], arrays[1 - (call & 1)], float32(call), int32(ITEMS + call))
+
+    def result(self) -> float:
+        return float(self.arrays[0].get(self.queue)[0])
 
 
 class CuPy:
@@ -92,7 +137,7 @@ class Triton:
         return float(self.tensors[0].cpu()[0])
 
 
-PEERS = {"pyopencl": PyOpenCL, "cupy": CuPy, "triton": Triton}
+PEERS = {"hotkern": Hotkern, "pyopencl": PyOpenCL, "grunnur": Grunnur, "cupy": CuPy, "triton": Triton}
 
 
 def measure(peer: Any, mode: str, words: list[str]) -> dict[str, list[float]]:

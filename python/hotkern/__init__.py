@@ -22,6 +22,7 @@ from ._core import (
     Bundle,
     CacheCounters,
     CacheDamage,
+    CachedBytes,
     CacheEntry,
     CacheEntryContent,
     CacheFolder,
@@ -30,7 +31,6 @@ from ._core import (
     CacheSettings,
     CacheStats,
     CacheVerification,
-    CachedBytes,
     Context,
     Device,
     DeviceInfo,
@@ -268,6 +268,10 @@ _LAZY = {
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from ._batch import build_all
+    from ._borrow import as_array
+    from ._export import to_pyopencl
+    from ._interop import as_context, as_queue
     from ._kernel import TracedKernel, kernel, task
     from ._language import (
         atomic_add,
@@ -297,16 +301,10 @@ if TYPE_CHECKING:
         rsqrt,
         shared,
     )
-    from ._per_device import PerDevice
-    from ._borrow import as_array
-    from ._interop import as_context
-    from ._interop import as_queue
-    from ._batch import build_all
-    from ._settings import configure_cache
-    from ._settings import configure_jobs
-    from ._export import to_pyopencl
     from ._log import set_log_function
     from ._magics import load_ipython_extension
+    from ._per_device import PerDevice
+    from ._settings import configure_cache, configure_jobs
     from ._types import struct, vector
 else:
 

@@ -28,7 +28,9 @@ def as_array(queue: QueueLike, array: object) -> Array:
     if isinstance(array, Array):
         return array
     if not is_device_array(array):
-        raise ArgumentError(f"a {name_of_type(array)} is no array on a device. To copy it there, use hk.Array(queue, x)")
+        raise ArgumentError(
+            f"a {name_of_type(array)} is no array on a device. To copy it there, use hk.Array(queue, x)"
+        )
     return Loan(as_queue(queue), array).array
 
 

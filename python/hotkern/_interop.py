@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable
-from functools import lru_cache
+from functools import cache
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from ._core import Context, Event, Queue
@@ -90,7 +90,7 @@ def _borrow_queue(context: Context, handle: int, owner: object, timing: bool) ->
     return _recall(("queue", context, handle), adopt)
 
 
-@lru_cache(maxsize=None)
+@cache
 def _cuda_context(ordinal: int | None) -> Context:
     return Context("cuda" if ordinal is None else f"cuda:{ordinal}")
 

@@ -232,7 +232,8 @@ void add_array_views(nb::class_<AnyArray, ViewHandle> &array) {
                 return flat.size() == self.size() ? flat.reshape(self.shape()) : flat;
             },
             "dtype"_a, "A contiguous array's bytes as other elements; of one dimension if their size is another.")
-        .def_prop_ro("base", &AnyArray::base, "All of the memory that this is a view of. `offset` counts from its start.")
+        .def_prop_ro("base", &AnyArray::base,
+                     "All of the memory that this is a view of. `offset` counts from its start.")
         .def_prop_ro("buffer", &AnyArray::buffer, "A contiguous array's bytes, untyped.");
 }
 

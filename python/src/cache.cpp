@@ -15,8 +15,9 @@ using Paths = Hinted<"hotkern._hints.Path | collections.abc.Iterable[hotkern._hi
 template <class T>
 nb::class_<T> record_class(nb::module_ &module, const char *name, const char *documentation) {
     nb::class_<T> bound(module, name, documentation);
-    bound.def("__repr__", [](nb::handle self) { return nb::str(imported("hotkern._settings", "show_fields")(self)); },
-              nb::sig("def __repr__(self) -> str"));
+    bound.def(
+        "__repr__", [](nb::handle self) { return nb::str(imported("hotkern._settings", "show_fields")(self)); },
+        nb::sig("def __repr__(self) -> str"));
     return bound;
 }
 
@@ -30,14 +31,16 @@ auto unlocked(Result (Class::*method)(Parameters...) const) {
 
 void bind_settings(nb::module_ &module) {
     record_class<CacheSettings>(module, "CacheSettings", "Where entries are kept, and how many. See `configure_cache`.")
-        .def_prop_rw("folder", [](const CacheSettings &self) { return self.folder; },
-                     [](CacheSettings &self, const PathLike &folder) { self.folder = path_from(folder); },
-                     "HOTKERN_CACHE_DIR; empty for the user's cache folder.")
+        .def_prop_rw(
+            "folder", [](const CacheSettings &self) { return self.folder; },
+            [](CacheSettings &self, const PathLike &folder) { self.folder = path_from(folder); },
+            "HOTKERN_CACHE_DIR; empty for the user's cache folder.")
         .def_rw("mode", &CacheSettings::mode, "HOTKERN_CACHE")
         .def_rw("max_size", &CacheSettings::max_size, "HOTKERN_CACHE_MAX_SIZE, in bytes; 0 for no cap.")
         .def_rw("max_entries", &CacheSettings::max_entries, "HOTKERN_CACHE_MAX_ENTRIES; 0 for no cap.")
-        .def_prop_rw("bundles", [](const CacheSettings &self) { return self.bundles; },
-                     [](CacheSettings &self, const Paths &paths) { self.bundles = paths_from(paths); }, "HOTKERN_BUNDLES")
+        .def_prop_rw(
+            "bundles", [](const CacheSettings &self) { return self.bundles; },
+            [](CacheSettings &self, const Paths &paths) { self.bundles = paths_from(paths); }, "HOTKERN_BUNDLES")
         .def_rw("remote", &CacheSettings::remote, "HOTKERN_REMOTE")
         .def_rw("max_age_seconds", &CacheSettings::max_age_seconds, "HOTKERN_CACHE_MAX_AGE; 0 for no cap.")
         .def_rw("shared", &CacheSettings::shared, "HOTKERN_CACHE_SHARED: trust all who can write to the folder.")
@@ -47,9 +50,12 @@ void bind_settings(nb::module_ &module) {
         .def_rw("remote_read_only", &CacheSettings::remote_read_only, "HOTKERN_REMOTE_READ_ONLY")
         .def_rw("remote_expiry_seconds", &CacheSettings::remote_expiry_seconds, "HOTKERN_REMOTE_EXPIRY")
         .def_rw("remote_timeout_seconds", &CacheSettings::remote_timeout_seconds, "HOTKERN_REMOTE_TIMEOUT");
-    module.def("cache_settings", [] { return without_gil(cache_settings); }, "A copy of the process's settings.");
-    module.def("set_cache_settings", [](const CacheSettings &settings) { run_without_gil([&] { set_cache_settings(settings); }); },
-               "settings"_a, "Applies to the builds that start from now on.");
+    module.def(
+        "cache_settings", [] { return without_gil(cache_settings); }, "A copy of the process's settings.");
+    module.def(
+        "set_cache_settings",
+        [](const CacheSettings &settings) { run_without_gil([&] { set_cache_settings(settings); }); }, "settings"_a,
+        "Applies to the builds that start from now on.");
 
     record_class<CacheCounters>(module, "CacheCounters", "What this process's builds have met.")
         .def_ro("hits", &CacheCounters::hits, "The sum of the next four.")
@@ -110,22 +116,34 @@ void bind_bundle(nb::module_ &module) {
     nb::class_<Bundle>(module, "Bundle",
                        "Cache entries in one read-only file that works wherever it is put. It holds code that gets "
                        "run, so take bundles only from those you trust.")
-        .def_static("file", [](const PathLike &path) { return Bundle::file(path_from(path)); }, "path"_a)
-        .def_static("from_bytes", [](const BytesLike &data) { return Bundle::from_bytes(std::string(HostBytes(data).text())); }, "data"_a)
-        .def_static("of_this_run", [] { return interruptibly(Bundle::of_this_run); },
-                    "Every entry that this process has hit or built so far.")
-        .def_static("compile",
-                    [](const std::vector<Source> &sources, const std::vector<std::string> &targets, const nb::kwargs &keywords) {
-                        return interruptibly([=, options = build_options_from(keywords)] { return Bundle::compile(sources, targets, options); });
-                    },
-                    "sources"_a, "targets"_a, "options"_a,
-                    nb::sig("def compile(sources: collections.abc.Sequence[Source], targets: collections.abc.Sequence[str], " HOTKERN_BUILD_KEYWORDS ") -> Bundle"),
-                    "Compiles each source for each CUDA architecture, such as 'sm_90'. Needs no GPU and no driver.")
+        .def_static(
+            "file", [](const PathLike &path) { return Bundle::file(path_from(path)); }, "path"_a)
+        .def_static(
+            "from_bytes", [](const BytesLike &data) { return Bundle::from_bytes(std::string(HostBytes(data).text())); },
+            "data"_a)
+        .def_static(
+            "of_this_run", [] { return interruptibly(Bundle::of_this_run); },
+            "Every entry that this process has hit or built so far.")
+        .def_static(
+            "compile",
+            [](const std::vector<Source> &sources, const std::vector<std::string> &targets,
+               const nb::kwargs &keywords) {
+                return interruptibly(
+                    [=, options = build_options_from(keywords)] { return Bundle::compile(sources, targets, options); });
+            },
+            "sources"_a, "targets"_a, "options"_a,
+            nb::sig("def compile(sources: collections.abc.Sequence[Source], targets: "
+                    "collections.abc.Sequence[str], " HOTKERN_BUILD_KEYWORDS ") -> Bundle"),
+            "Compiles each source for each CUDA architecture, such as 'sm_90'. Needs no GPU and no driver.")
         .def_static("merge", &Bundle::merge, "bundles"_a, "Where several have one key, the first one's entry is taken.")
         .def("__len__", &Bundle::size)
         .def("__bytes__", [](const Bundle &self) { return bytes_of(self.bytes()); })
-        .def("save", [](const Bundle &self, const PathLike &path) { run_without_gil([&, file = path_from(path)] { self.save(file); }); },
-             "path"_a, "The file appears whole or not at all.")
+        .def(
+            "save",
+            [](const Bundle &self, const PathLike &path) {
+                run_without_gil([&, file = path_from(path)] { self.save(file); });
+            },
+            "path"_a, "The file appears whole or not at all.")
         .def("entries", unlocked(&Bundle::list))
         .def("show", unlocked(&Bundle::show), "key"_a, "`key` may be the first digits of one.")
         .def("verify", unlocked(&Bundle::verify), "Reads and checks everything.");
@@ -145,28 +163,34 @@ void bind_folder(nb::module_ &module) {
         .def_ro("orphans", &CacheRemoval::orphans, "Temporary and lock files whose makers are gone.");
 
     nb::class_<CacheFolder>(module, "CacheFolder", "Inspects and tends a cache folder, safely beside those who use it.")
-        .def("__init__",
-             [](CacheFolder *self, const Hinted<"hotkern._hints.Path | hotkern._core.CacheSettings"> &where) {
-                 const bool is_settings = nb::isinstance<CacheSettings>(where);
-                 CacheSettings settings = is_settings ? nb::cast<CacheSettings>(where) : cache_settings();
-                 if (!is_settings && !where.is_none())
-                     settings.folder = path_from(where);
-                 new (self) CacheFolder(settings);
-             },
-             "where"_a = nb::none(), "A path, or settings with their caps; left out, the process's own folder.")
+        .def(
+            "__init__",
+            [](CacheFolder *self, const Hinted<"hotkern._hints.Path | hotkern._core.CacheSettings"> &where) {
+                const bool is_settings = nb::isinstance<CacheSettings>(where);
+                CacheSettings settings = is_settings ? nb::cast<CacheSettings>(where) : cache_settings();
+                if (!is_settings && !where.is_none())
+                    settings.folder = path_from(where);
+                new (self) CacheFolder(settings);
+            },
+            "where"_a = nb::none(), "A path, or settings with their caps; left out, the process's own folder.")
         .def_prop_ro("path", &CacheFolder::path)
         .def("stats", unlocked(&CacheFolder::stats))
         .def("entries", unlocked(&CacheFolder::list), "The most recently used first.")
         .def("show", unlocked(&CacheFolder::show), "key"_a, "`key` may be the first digits of one.")
-        .def("verify", unlocked(&CacheFolder::verify), nb::kw_only(), "remove_damaged"_a = false, "Reads and checks every entry.")
+        .def("verify", unlocked(&CacheFolder::verify), nb::kw_only(), "remove_damaged"_a = false,
+             "Reads and checks every entry.")
         .def("prune", unlocked(&CacheFolder::prune), "Removes the least recently used entries that are over the caps.")
         .def("clear", unlocked(&CacheFolder::clear))
-        .def("export_bundle", unlocked(&CacheFolder::export_bundle), "keys"_a = nb::tuple(), "These entries; with none, all.")
-        .def("import_bundle", [](const CacheFolder &self, const Bundle &bundle) { run_without_gil([&] { self.import_bundle(bundle); }); },
-             "bundle"_a, "Copies in all of a bundle's entries, or none if one is damaged.");
+        .def("export_bundle", unlocked(&CacheFolder::export_bundle), "keys"_a = nb::tuple(),
+             "These entries; with none, all.")
+        .def(
+            "import_bundle",
+            [](const CacheFolder &self, const Bundle &bundle) { run_without_gil([&] { self.import_bundle(bundle); }); },
+            "bundle"_a, "Copies in all of a bundle's entries, or none if one is damaged.");
 }
 
-CachedBytes get_or_build_with(const CacheKey &key, const Hinted<"collections.abc.Callable[[], hotkern._hints.Bytes]"> &build,
+CachedBytes get_or_build_with(const CacheKey &key,
+                              const Hinted<"collections.abc.Callable[[], hotkern._hints.Bytes]"> &build,
                               const Hinted<"collections.abc.Callable[[bytes], object]"> &validator,
                               const PathLike &folder, std::optional<CacheMode> mode) {
     GetOrBuildOptions options{{}, folder.is_none() ? "" : path_from(folder), mode};
@@ -185,26 +209,36 @@ void bind_any_compiler(nb::module_ &module) {
     nb::class_<CacheKey>(module, "CacheKey", "Everything that decides what a build yields. Labels explain a miss.")
         .def(nb::init<std::string>(), "name"_a, "`name` says what is built. It is no part of the key.")
         .def_prop_ro("name", &CacheKey::name)
-        .def("add",
-             [](CacheKey &self, const std::string &label, const Hinted<"str | hotkern._hints.Bytes"> &value) -> CacheKey & {
-                 return nb::isinstance<nb::str>(value) ? self.add(label, nb::cast<std::string_view>(value))
-                                                       : self.add(label, HostBytes(value).text());
-             },
-             "label"_a, "value"_a, itself, "Any text or bytes. The order of the calls counts. Returns the key.")
-        .def("add_file",
-             [](CacheKey &self, const std::string &label, const PathLike &path) -> CacheKey & { return self.add_file(label, path_from(path)); },
-             "label"_a, "path"_a, itself, "A file's content, as it is at each `get_or_build`. Its path does not count.")
-        .def("add_source",
-             [](CacheKey &self, const PathLike &path, const Paths &folders, const Hinted<"hotkern._hints.Defines"> &defines,
-                const Hinted<"str | collections.abc.Sequence[str]"> &options) -> CacheKey & {
-                 return self.add_source(path_from(path), {paths_from(folders), defines_from(defines), compiler_options_from(options)});
-             },
-             "path"_a, nb::kw_only(), "include_folders"_a = nb::tuple(), "defines"_a = nb::tuple(), "options"_a = nb::tuple(), itself,
-             "A C, C++, CUDA or OpenCL C file, the options, and every header that it can reach.");
+        .def(
+            "add",
+            [](CacheKey &self, const std::string &label,
+               const Hinted<"str | hotkern._hints.Bytes"> &value) -> CacheKey & {
+                return nb::isinstance<nb::str>(value) ? self.add(label, nb::cast<std::string_view>(value))
+                                                      : self.add(label, HostBytes(value).text());
+            },
+            "label"_a, "value"_a, itself, "Any text or bytes. The order of the calls counts. Returns the key.")
+        .def(
+            "add_file",
+            [](CacheKey &self, const std::string &label, const PathLike &path) -> CacheKey & {
+                return self.add_file(label, path_from(path));
+            },
+            "label"_a, "path"_a, itself, "A file's content, as it is at each `get_or_build`. Its path does not count.")
+        .def(
+            "add_source",
+            [](CacheKey &self, const PathLike &path, const Paths &folders,
+               const Hinted<"hotkern._hints.Defines"> &defines,
+               const Hinted<"str | collections.abc.Sequence[str]"> &options) -> CacheKey & {
+                return self.add_source(path_from(path),
+                                       {paths_from(folders), defines_from(defines), compiler_options_from(options)});
+            },
+            "path"_a, nb::kw_only(), "include_folders"_a = nb::tuple(), "defines"_a = nb::tuple(),
+            "options"_a = nb::tuple(), itself,
+            "A C, C++, CUDA or OpenCL C file, the options, and every header that it can reach.");
     nb::class_<CachedBytes>(module, "CachedBytes", "The result of `get_or_build`.")
         .def_prop_ro("data", [](const CachedBytes &self) { return bytes_of(self.bytes); })
         .def_ro("cache", &CachedBytes::cache)
-        .def_prop_ro("reason", [](const CachedBytes &self) { return text_of(self.reason); }, "Empty for a hit.")
+        .def_prop_ro(
+            "reason", [](const CachedBytes &self) { return text_of(self.reason); }, "Empty for a hit.")
         .def_ro("key", &CachedBytes::key);
     module.def("get_or_build", get_or_build_with, "key"_a, "build"_a, nb::kw_only(), "validator"_a = nb::none(),
                "cache_folder"_a = nb::none(), "cache_mode"_a = nb::none(),

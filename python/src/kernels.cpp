@@ -80,9 +80,10 @@ PythonStatic make_static(nb::handle, nb::handle context, const Source &source, c
                          nb::handle global_size, nb::handle local_size, const nb::kwargs &keywords) {
     const auto shape_or_none = [](nb::handle shape) { return shape.is_none() ? Shape() : shape_from(shape); };
     const StaticSizes sizes{per_device_from(global_size, shape_or_none), per_device_from(local_size, shape_or_none)};
-    const StaticKernel folded = interruptibly([=, place = context_from(context), options = build_options_from(keywords)] {
-        return StaticKernel(place, source, name, sizes, options);
-    });
+    const StaticKernel folded =
+        interruptibly([=, place = context_from(context), options = build_options_from(keywords)] {
+            return StaticKernel(place, source, name, sizes, options);
+        });
     return {folded, PythonKernel(folded.kernel())};
 }
 
@@ -93,25 +94,34 @@ void bind_static_kernel(nb::module_ &module) {
         "`StaticKernel(context, source, name, global_size, local_size=None, **options)` takes sizes outermost first, "
         "as an array's shape. Call it as a Kernel, but with no sizes.");
     bound.type.attr("__new__") = nb::cpp_function(
-        make_static, "cls"_a, "context"_a, "source"_a, "name"_a, "global_size"_a, "local_size"_a = nb::none(), "options"_a,
-        nb::name("__new__"),
+        make_static, "cls"_a, "context"_a, "source"_a, "name"_a, "global_size"_a, "local_size"_a = nb::none(),
+        "options"_a, nb::name("__new__"),
         nb::sig("def __new__(cls, context: hotkern._hints.ContextLike, source: Source, name: str, global_size: "
-                "hotkern._hints.SizesPerDevice, local_size: hotkern._hints.SizesPerDevice | None = None, " HOTKERN_BUILD_KEYWORDS ") -> StaticKernel"));
+                "hotkern._hints.SizesPerDevice, local_size: hotkern._hints.SizesPerDevice | None = "
+                "None, " HOTKERN_BUILD_KEYWORDS ") -> StaticKernel"));
     bound
-        .def("global_size",
-             [](const PythonStatic &self, std::size_t device) { return tuple_of(self.folded.global_size(device).extents()); },
-             "device"_a = 0)
-        .def("local_size",
-             [](const PythonStatic &self, std::size_t device) { return tuple_of(self.folded.local_size(device).extents()); },
-             "device"_a = 0)
-        .def_prop_ro("program", [](const PythonStatic &self) { return self.folded.program(); },
-                     "For its report, its source and its constant arrays.")
-        .def("prepare",
-             [](const PythonStatic &self, const nb::args &positional) {
-                 return prepare_from_python(self.real.kernel, PackedCall(positional, {}), folded_for(self));
-             },
-             nb::sig("def prepare(self, queue: hotkern._hints.QueueLike, /, *arguments: object) -> PreparedLaunch"),
-             "Checks and binds a launch once, to be called many times.");
+        .def(
+            "global_size",
+            [](const PythonStatic &self, std::size_t device) {
+                return tuple_of(self.folded.global_size(device).extents());
+            },
+            "device"_a = 0)
+        .def(
+            "local_size",
+            [](const PythonStatic &self, std::size_t device) {
+                return tuple_of(self.folded.local_size(device).extents());
+            },
+            "device"_a = 0)
+        .def_prop_ro(
+            "program", [](const PythonStatic &self) { return self.folded.program(); },
+            "For its report, its source and its constant arrays.")
+        .def(
+            "prepare",
+            [](const PythonStatic &self, const nb::args &positional) {
+                return prepare_from_python(self.real.kernel, PackedCall(positional, {}), folded_for(self));
+            },
+            nb::sig("def prepare(self, queue: hotkern._hints.QueueLike, /, *arguments: object) -> PreparedLaunch"),
+            "Checks and binds a launch once, to be called many times.");
 }
 
 Argument raw_argument(detail::Passed passed, std::uint64_t word, nb::handle dtype = nb::none(), bool is_const = false) {

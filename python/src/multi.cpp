@@ -25,8 +25,9 @@ void set_multi_range(MultiLaunch &launch, Range Launch::*range, PerDevice<Range>
         {&Launch::global, &MultiLaunch::global}, {&Launch::at_least, &MultiLaunch::at_least},
         {&Launch::groups, &MultiLaunch::groups}, {&Launch::local, &MultiLaunch::local},
         {&Launch::offset, &MultiLaunch::offset}, {&Launch::cluster, &MultiLaunch::cluster}};
-    launch.*std::find_if(std::begin(pairs), std::end(pairs), [&](const auto &pair) { return pair.first == range; })->second =
-        std::move(sizes);
+    launch.*std::find_if(std::begin(pairs), std::end(pairs), [&](const auto &pair) {
+                return pair.first == range;
+            })->second = std::move(sizes);
 }
 
 template <class T, class Convert>
@@ -45,37 +46,41 @@ void bind_multi_queue(nb::module_ &module) {
     nb::class_<MultiQueue>(module, "MultiQueue", nb::is_final(),
                            "One queue for each of some devices of a context, which are named by their index there. A "
                            "kernel that is called with it runs on each of them.")
-        .def("__init__",
-             [](MultiQueue *self, const Context &context, const std::vector<std::size_t> &devices, bool timing) {
-                 std::vector<Queue> queues;
-                 for (const Queue &queue : MultiQueue(context, {devices, timing}))
-                     queues.push_back(tracked(queue));
-                 new (self) MultiQueue(std::move(queues));
-             },
-             "context"_a, nb::kw_only(), "devices"_a = nb::tuple(), "timing"_a = false, "With no `devices`, for all.")
+        .def(
+            "__init__",
+            [](MultiQueue *self, const Context &context, const std::vector<std::size_t> &devices, bool timing) {
+                std::vector<Queue> queues;
+                for (const Queue &queue : MultiQueue(context, {devices, timing}))
+                    queues.push_back(tracked(queue));
+                new (self) MultiQueue(std::move(queues));
+            },
+            "context"_a, nb::kw_only(), "devices"_a = nb::tuple(), "timing"_a = false, "With no `devices`, for all.")
         .def(nb::init<std::vector<Queue>>(), "queues"_a, "Of existing queues, each on another device of one context.")
         .def_prop_ro("context", [](const MultiQueue &self) { return self.context(); })
         .def_prop_ro("queues", [](const MultiQueue &self) { return self.queues(); })
         .def("__len__", &MultiQueue::size)
-        .def("on", [](const MultiQueue &self, std::size_t device) { return self.on(device); }, "device"_a)
+        .def(
+            "on", [](const MultiQueue &self, std::size_t device) { return self.on(device); }, "device"_a)
         .def("select", &MultiQueue::select, "devices"_a, "The same queues, for some of the devices.")
-        .def("finish",
-             [](const MultiQueue &self) {
-                 try {
-                     wait_for_all(self);
-                 } catch (const DeviceError &) {
-                     // It comes again below, once all the others have finished.
-                 }
-                 run_without_gil([&] { self.finish(); });
-             },
-             "Waits for all queues, even if one has failed, and then raises the first failure.")
+        .def(
+            "finish",
+            [](const MultiQueue &self) {
+                try {
+                    wait_for_all(self);
+                } catch (const DeviceError &) {
+                    // It comes again below, once all the others have finished.
+                }
+                run_without_gil([&] { self.finish(); });
+            },
+            "Waits for all queues, even if one has failed, and then raises the first failure.")
         .def("flush", &MultiQueue::flush)
         .def("mark", &MultiQueue::mark, "An event for each queue, for the end of its commands so far.")
-        .def("wait_for",
-             [](const MultiQueue &self, const EventsLike &events) {
-                 run_without_gil([&, list = events_from(events, self.queues()[0])] { self.wait_for(list); });
-             },
-             "events"_a, "Makes every queue's later commands wait. `wait_for(mark())` is a barrier among the devices.");
+        .def(
+            "wait_for",
+            [](const MultiQueue &self, const EventsLike &events) {
+                run_without_gil([&, list = events_from(events, self.queues()[0])] { self.wait_for(list); });
+            },
+            "events"_a, "Makes every queue's later commands wait. `wait_for(mark())` is a barrier among the devices.");
 }
 
 void write_whole(const AnyMultiArray &array, const MultiQueue &queues, const ArrayLike &host) {
@@ -90,75 +95,94 @@ void add_multi_array_parts(nb::class_<AnyMultiArray> &array) {
     const auto number = [](std::size_t value) { return value; };
     array.def("part", &AnyMultiArray::part, "device"_a, "What a kernel on that device is given: halo, own rows, halo.")
         .def("own_rows", &AnyMultiArray::own_rows, "device"_a, "The part less its halos.")
-        .def_prop_ro("offsets", [=](const AnyMultiArray &self) -> Numbers { return python_per_device(self.offsets(), number); },
-                     "The index in the whole of each part's first row.")
-        .def_prop_ro("counts", [=](const AnyMultiArray &self) -> Numbers { return python_per_device(self.counts(), number); },
-                     "Each part's number of rows, less the halos.")
-        .def_prop_ro("shapes",
-                     [](const AnyMultiArray &self) -> Tuples {
-                         return python_per_device(self.shapes(), [](const Shape &shape) { return tuple_of(shape.extents()); });
-                     },
-                     "Each part's shape, less the halos.")
-        .def_prop_ro("ranges",
-                     [](const AnyMultiArray &self) -> Tuples {
-                         return python_per_device(self.ranges(), [](const Range &range) { return tuple_of(std::span(range.sizes, range.rank)); });
-                     },
-                     "The shapes backwards, for a launch's sizes, which have x first.");
+        .def_prop_ro(
+            "offsets", [=](const AnyMultiArray &self) -> Numbers { return python_per_device(self.offsets(), number); },
+            "The index in the whole of each part's first row.")
+        .def_prop_ro(
+            "counts", [=](const AnyMultiArray &self) -> Numbers { return python_per_device(self.counts(), number); },
+            "Each part's number of rows, less the halos.")
+        .def_prop_ro(
+            "shapes",
+            [](const AnyMultiArray &self) -> Tuples {
+                return python_per_device(self.shapes(), [](const Shape &shape) { return tuple_of(shape.extents()); });
+            },
+            "Each part's shape, less the halos.")
+        .def_prop_ro(
+            "ranges",
+            [](const AnyMultiArray &self) -> Tuples {
+                return python_per_device(
+                    self.ranges(), [](const Range &range) { return tuple_of(std::span(range.sizes, range.rank)); });
+            },
+            "The shapes backwards, for a launch's sizes, which have x first.");
 }
 
 void bind_multi_array(nb::module_ &module) {
     nb::class_<Split>(module, "Split", "How an array is spread over devices. It is cut along its first dimension.")
-        .def("__init__",
-             [](Split *self, const std::vector<double> &weights, std::size_t halo, bool periodic, bool clone) {
-                 new (self) Split{weights, halo, periodic, clone};
-             },
-             nb::kw_only(), "weights"_a = nb::tuple(), "halo"_a = 0, "periodic"_a = false, "clone"_a = false)
+        .def(
+            "__init__",
+            [](Split *self, const std::vector<double> &weights, std::size_t halo, bool periodic, bool clone) {
+                new (self) Split{weights, halo, periodic, clone};
+            },
+            nb::kw_only(), "weights"_a = nb::tuple(), "halo"_a = 0, "periodic"_a = false, "clone"_a = false)
         .def_ro("weights", &Split::weights, "One for each queue; empty for equal shares.")
-        .def_prop_ro("halo", [](const Split &self) { return self.halo.value; }, "Rows that each part holds on either side.")
+        .def_prop_ro(
+            "halo", [](const Split &self) { return self.halo.value; }, "Rows that each part holds on either side.")
         .def_ro("periodic", &Split::periodic, "Whether the outermost halos mirror the array's other end.")
         .def_ro("clone", &Split::clone, "Not cut at all: every device has all the rows.");
 
     nb::class_<AnyMultiArray> array(module, "MultiArray", "An array in parts, one on each device of a multi-queue.");
     add_multi_array_parts(array);
     array
-        .def("__init__",
-             [](AnyMultiArray *self, const MultiQueue &queues, const ArrayLike &host, const DtypeLike &dtype, const std::optional<Split> &split) {
-                 const nb::object values = host_array(host, dtype);
-                 const AnyMultiArray made(queues, type_from(values.attr("dtype")), shape_from(values.attr("shape")), split.value_or(Split{}));
-                 write_whole(made, queues, values);
-                 new (self) AnyMultiArray(made);
-             },
-             "queues"_a, "host"_a, "dtype"_a = nb::none(), nb::kw_only(), "split"_a = nb::none(), "A copy of `numpy.asarray(host, dtype)`.")
-        .def_static("empty",
-                    [](const MultiQueue &queues, const SizesLike &shape, const DtypeLike &dtype, const std::optional<Split> &split) {
-                        return AnyMultiArray(queues, type_from(dtype), shape_from(shape), split.value_or(Split{}));
-                    },
-                    "queues"_a, "shape"_a, "dtype"_a, nb::kw_only(), "split"_a = nb::none(), "Uninitialised.")
+        .def(
+            "__init__",
+            [](AnyMultiArray *self, const MultiQueue &queues, const ArrayLike &host, const DtypeLike &dtype,
+               const std::optional<Split> &split) {
+                const nb::object values = host_array(host, dtype);
+                const AnyMultiArray made(queues, type_from(values.attr("dtype")), shape_from(values.attr("shape")),
+                                         split.value_or(Split{}));
+                write_whole(made, queues, values);
+                new (self) AnyMultiArray(made);
+            },
+            "queues"_a, "host"_a, "dtype"_a = nb::none(), nb::kw_only(), "split"_a = nb::none(),
+            "A copy of `numpy.asarray(host, dtype)`.")
+        .def_static(
+            "empty",
+            [](const MultiQueue &queues, const SizesLike &shape, const DtypeLike &dtype,
+               const std::optional<Split> &split) {
+                return AnyMultiArray(queues, type_from(dtype), shape_from(shape), split.value_or(Split{}));
+            },
+            "queues"_a, "shape"_a, "dtype"_a, nb::kw_only(), "split"_a = nb::none(), "Uninitialised.")
         .def_prop_ro("context", [](const AnyMultiArray &self) { return self.context(); })
         .def_prop_ro("devices", &AnyMultiArray::devices)
         .def_prop_ro("dtype", [](const AnyMultiArray &self) { return dtype_of(self.type()); })
         .def_prop_ro("shape", [](const AnyMultiArray &self) { return tuple_of(self.shape().extents()); })
         .def_prop_ro("size", &AnyMultiArray::size)
         .def_prop_ro("split", [](const AnyMultiArray &self) { return self.split(); })
-        .def("write", write_whole, "queues"_a, "host"_a, "Copies the whole array, halos too, and returns when that is done.")
-        .def("to_host",
-             [](const AnyMultiArray &self, const MultiQueue &queues, const HostArray &out) -> HostArray {
-                 nb::object host = host_target(out, self.type(), self.shape());
-                 const HostBytes bytes(host, HostBytes::writable);
-                 wait_for_all(queues);
-                 run_without_gil([&] { self.read(queues, bytes.data(), self.size()); });
-                 return host;
-             },
-             "queues"_a, "out"_a = nb::none(), "The whole array, after the queues' earlier commands.")
-        .def("fill",
-             [](const AnyMultiArray &self, const MultiQueue &queues, const Anything &value) {
-                 const HostBytes element(host_element(value, self.type()));
-                 run_without_gil([&] { self.fill(queues, element.data()); });
-             },
-             "queues"_a, "value"_a, "Sets every element. Returns at once.")
-        .def("exchange_halos",
-             [](const AnyMultiArray &self, const MultiQueue &queues) { run_without_gil([&] { self.exchange_halos(queues); }); },
-             "queues"_a, "Copies into each halo the rows that it stands for, in the queues' order.");
+        .def("write", write_whole, "queues"_a, "host"_a,
+             "Copies the whole array, halos too, and returns when that is done.")
+        .def(
+            "to_host",
+            [](const AnyMultiArray &self, const MultiQueue &queues, const HostArray &out) -> HostArray {
+                nb::object host = host_target(out, self.type(), self.shape());
+                const HostBytes bytes(host, HostBytes::writable);
+                wait_for_all(queues);
+                run_without_gil([&] { self.read(queues, bytes.data(), self.size()); });
+                return host;
+            },
+            "queues"_a, "out"_a = nb::none(), "The whole array, after the queues' earlier commands.")
+        .def(
+            "fill",
+            [](const AnyMultiArray &self, const MultiQueue &queues, const Anything &value) {
+                const HostBytes element(host_element(value, self.type()));
+                run_without_gil([&] { self.fill(queues, element.data()); });
+            },
+            "queues"_a, "value"_a, "Sets every element. Returns at once.")
+        .def(
+            "exchange_halos",
+            [](const AnyMultiArray &self, const MultiQueue &queues) {
+                run_without_gil([&] { self.exchange_halos(queues); });
+            },
+            "queues"_a, "Copies into each halo the rows that it stands for, in the queues' order.");
 }
 
 } // namespace
@@ -175,7 +199,8 @@ nb::object launch_on_each(const Call &call, const DeviceCall &launch) {
         const nb::str name = nb::borrow<nb::str>(PyTuple_GetItem(call.keywords, index));
         const nb::handle value = call.arguments[call.count + index];
         if (const auto range = range_named(name))
-            set_multi_range(sizes, range, per_device_from(value, [&](nb::handle own) { return range_from(own, name.c_str()); }));
+            set_multi_range(sizes, range,
+                            per_device_from(value, [&](nb::handle own) { return range_from(own, name.c_str()); }));
         else
             others[name] = value;
     }

@@ -46,18 +46,20 @@ void bind_source(nb::module_ &module) {
         .def_static("opencl", &Source::opencl, "text"_a, "name"_a = "", "OpenCL C.")
         .def_static("cuda", &Source::cuda, "text"_a, "name"_a = "", "CUDA C++.")
         .def_static("portable", &Source::portable, "text"_a, "name"_a = "", "A template, with the portable prelude.")
-        .def_static("generated",
-                    [](const Hinted<"collections.abc.Callable[[hotkern._core.DeviceInfo], str]"> &generate, Language language, std::string name) {
-                        const auto text_for = [function = keep(generate)](const DeviceInfo &device) {
-                            return with_gil([&] {
-                                const nb::object text = nb::handle(function.get())(nb::cast(device, nb::rv_policy::copy));
-                                return cast_as<std::string>(text, "a generated source", "text");
-                            });
-                        };
-                        return Source::generated(text_for, language, std::move(name));
-                    },
-                    "generate"_a, "language"_a = Language::portable, "name"_a = "",
-                    "The text that `generate(device_info)` gives, at each build.")
+        .def_static(
+            "generated",
+            [](const Hinted<"collections.abc.Callable[[hotkern._core.DeviceInfo], str]"> &generate, Language language,
+               std::string name) {
+                const auto text_for = [function = keep(generate)](const DeviceInfo &device) {
+                    return with_gil([&] {
+                        const nb::object text = nb::handle(function.get())(nb::cast(device, nb::rv_policy::copy));
+                        return cast_as<std::string>(text, "a generated source", "text");
+                    });
+                };
+                return Source::generated(text_for, language, std::move(name));
+            },
+            "generate"_a, "language"_a = Language::portable, "name"_a = "",
+            "The text that `generate(device_info)` gives, at each build.")
         .def(
             "with_headers",
             [](const Source &self, const Hinted<"collections.abc.Mapping[str, str]"> &headers) {
@@ -102,15 +104,16 @@ void bind_artifact(nb::module_ &module) {
         "source"_a, "device"_a = nb::none(), "options"_a,
         nb::sig("def compile(source: Source, device: Device | None = None, " HOTKERN_BUILD_KEYWORDS ") -> Artifact"),
         "Compiles, through the cache, for a device or for a CUDA `target`, which needs no GPU. Loads nothing.");
-    module.def("render",
-               [](const Source &source, const std::optional<Device> &device, const nb::kwargs &keywords) {
-                   return text_of(interruptibly([=, options = build_options_from(keywords)] {
-                       return device ? render(*device, source, options) : render(source, options);
-                   }));
-               },
-               "source"_a, "device"_a = nb::none(), "options"_a,
-               nb::sig("def render(source: Source, device: Device | None = None, " HOTKERN_BUILD_KEYWORDS ") -> str"),
-               "What `Program.source` would give, for a device or for a CUDA `target`. Compiles nothing.");
+    module.def(
+        "render",
+        [](const Source &source, const std::optional<Device> &device, const nb::kwargs &keywords) {
+            return text_of(interruptibly([=, options = build_options_from(keywords)] {
+                return device ? render(*device, source, options) : render(source, options);
+            }));
+        },
+        "source"_a, "device"_a = nb::none(), "options"_a,
+        nb::sig("def render(source: Source, device: Device | None = None, " HOTKERN_BUILD_KEYWORDS ") -> str"),
+        "What `Program.source` would give, for a device or for a CUDA `target`. Compiles nothing.");
 }
 
 void set_constant(const Program &program, const Queue &queue, const std::string &name,
@@ -180,8 +183,9 @@ void bind_programs(nb::module_ &module) {
             "Its kernels as attributes: `program.kernels.saxpy`.")
         .def_prop_ro("context", [](const Program &self) { return self.context(); })
         .def("artifact", &Program::artifact, "device"_a = 0)
-        .def("source", [](const Program &self, std::size_t device) { return text_of(self.source(device)); }, "device"_a = 0,
-             "The text that was built: for a portable source, the rendered template.")
+        .def(
+            "source", [](const Program &self, std::size_t device) { return text_of(self.source(device)); },
+            "device"_a = 0, "The text that was built: for a portable source, the rendered template.")
         .def("set_constant", set_constant, "queue"_a, "name"_a, "values"_a,
              "Fills one of the build's `constants`, on the queue's device, from a host or a device array.")
         .def(

@@ -26,8 +26,9 @@ struct PythonSequence {
         if (is_prepared && arguments.size() + sizes.size() != 0)
             throw nb::type_error("a prepared launch is added without arguments or sizes");
         const nb::object prepared =
-            is_prepared ? nb::object(kernel) : kernel.attr("prepare")(nb::cast(Queue(sequence.queue())), *arguments, **sizes);
-        return sequence.add(nb::cast<PythonPrepared &>(prepared).prepared);
+            is_prepared ? nb::object(kernel)
+                        : kernel.attr("prepare")(nb::cast(Queue(sequence.queue())), *arguments, **sizes);
+        return sequence.add(nb::cast<PythonPrepared>(prepared).prepared);
     }
 
     std::optional<Event> replay(const EventsLike &wait_for, bool event) const {
@@ -43,53 +44,70 @@ void bind_sequence(nb::module_ &module) {
     nb::class_<PythonSequence>(module, "Sequence",
                                "Launches and copies that are recorded once and replayed, in order, with one call: a "
                                "graph on CUDA. Each `add` returns the step's index. Not for several threads.")
-        .def("__init__", [](PythonSequence *self, const Queue &queue) { new (self) PythonSequence{Sequence(queue), {}}; }, "queue"_a)
+        .def(
+            "__init__",
+            [](PythonSequence *self, const Queue &queue) {
+                new (self) PythonSequence{Sequence(queue), {}};
+            },
+            "queue"_a)
         .def("add", &PythonSequence::add,
-             nb::sig("def add(self, kernel: typing.Any, /, *arguments: object, **sizes: typing.Unpack[hotkern._hints.LaunchSizes]) -> int"),
+             nb::sig("def add(self, kernel: typing.Any, /, *arguments: object, **sizes: "
+                     "typing.Unpack[hotkern._hints.LaunchSizes]) -> int"),
              "Records a launch of any kernel, or a prepared launch as it is now. It checks all and runs nothing.")
-        .def("add_copy",
-             [](const PythonSequence &self, const detail::ViewHandle &target, const detail::ViewHandle &source) {
-                 return self.sequence.add_copy(target, source);
-             },
-             "target"_a, "source"_a, "Both are contiguous and of one size.")
-        .def("add_write",
-             [](PythonSequence &self, const AnyArray &target, const HostArray &host) {
-                 const HostBytes &bytes = self.hold(host_target(host, target.type(), target.shape()), HostBytes::readable);
-                 return self.sequence.add_write(target, bytes.data(), bytes.size());
-             },
-             "target"_a, "host"_a, "`host` is read at each replay.")
-        .def("add_read",
-             [](PythonSequence &self, const AnyArray &source, const HostArray &out) {
-                 const HostBytes &bytes = self.hold(host_target(out, source.type(), source.shape()), HostBytes::writable);
-                 return self.sequence.add_read(source, bytes.data(), bytes.size());
-             },
-             "source"_a, "out"_a, "`out` is written at each replay.")
-        .def("set",
-             [](const PythonSequence &self, std::size_t step, std::size_t index, const Anything &value) {
-                 self.sequence.set(step, index, argument_from(value, self.sequence.queue()));
-             },
-             "step"_a, "index"_a, "value"_a.none(), "Changes one argument of a launch, for the replays that follow.")
-        .def("set_sizes",
-             [](const PythonSequence &self, std::size_t step, const nb::kwargs &sizes) {
-                 self.sequence.set_sizes(step, sizes_in(self.sequence.queue(), sizes));
-             },
-             nb::sig("def set_sizes(self, step: int, /, **sizes: typing.Unpack[hotkern._hints.LaunchSizes]) -> None"))
-        .def("replay", &PythonSequence::replay, nb::kw_only(), "wait_for"_a = nb::none(), "event"_a = false, "Returns at once.")
+        .def(
+            "add_copy",
+            [](const PythonSequence &self, const detail::ViewHandle &target, const detail::ViewHandle &source) {
+                return self.sequence.add_copy(target, source);
+            },
+            "target"_a, "source"_a, "Both are contiguous and of one size.")
+        .def(
+            "add_write",
+            [](PythonSequence &self, const AnyArray &target, const HostArray &host) {
+                const HostBytes &bytes =
+                    self.hold(host_target(host, target.type(), target.shape()), HostBytes::readable);
+                return self.sequence.add_write(target, bytes.data(), bytes.size());
+            },
+            "target"_a, "host"_a, "`host` is read at each replay.")
+        .def(
+            "add_read",
+            [](PythonSequence &self, const AnyArray &source, const HostArray &out) {
+                const HostBytes &bytes =
+                    self.hold(host_target(out, source.type(), source.shape()), HostBytes::writable);
+                return self.sequence.add_read(source, bytes.data(), bytes.size());
+            },
+            "source"_a, "out"_a, "`out` is written at each replay.")
+        .def(
+            "set",
+            [](const PythonSequence &self, std::size_t step, std::size_t index, const Anything &value) {
+                self.sequence.set(step, index, argument_from(value, self.sequence.queue()));
+            },
+            "step"_a, "index"_a, "value"_a.none(), "Changes one argument of a launch, for the replays that follow.")
+        .def(
+            "set_sizes",
+            [](const PythonSequence &self, std::size_t step, const nb::kwargs &sizes) {
+                self.sequence.set_sizes(step, sizes_in(self.sequence.queue(), sizes));
+            },
+            nb::sig("def set_sizes(self, step: int, /, **sizes: typing.Unpack[hotkern._hints.LaunchSizes]) -> None"))
+        .def("replay", &PythonSequence::replay, nb::kw_only(), "wait_for"_a = nb::none(), "event"_a = false,
+             "Returns at once.")
         .def_prop_ro("queue", [](const PythonSequence &self) { return self.sequence.queue(); })
         .def("__len__", [](const PythonSequence &self) { return self.sequence.size(); });
 }
 
 void bind_scratch(nb::module_ &module) {
     nb::class_<AnyScratchId>(module, "ScratchId", "Names one array of a ScratchPlan.");
-    nb::class_<ScratchPlan>(module, "ScratchPlan",
-                            "Which temporary arrays a computation needs, and which of them hold values at the same time.")
+    nb::class_<ScratchPlan>(
+        module, "ScratchPlan",
+        "Which temporary arrays a computation needs, and which of them hold values at the same time.")
         .def(nb::init<>())
-        .def("add",
-             [](ScratchPlan &self, const SizesLike &shape, const DtypeLike &dtype, const std::vector<AnyScratchId> &live_with) {
-                 return self.add(type_from(dtype), shape_from(shape), live_with);
-             },
-             "shape"_a, "dtype"_a, "live_with"_a = nb::tuple(),
-             "The array will share memory with none of `live_with`, but perhaps with any other.")
+        .def(
+            "add",
+            [](ScratchPlan &self, const SizesLike &shape, const DtypeLike &dtype,
+               const std::vector<AnyScratchId> &live_with) {
+                return self.add(type_from(dtype), shape_from(shape), live_with);
+            },
+            "shape"_a, "dtype"_a, "live_with"_a = nb::tuple(),
+            "The array will share memory with none of `live_with`, but perhaps with any other.")
         .def("live_together", &ScratchPlan::live_together, "arrays"_a, "No two of these will share memory.");
     nb::class_<ScratchArrays>(module, "ScratchArrays", "A plan's arrays, uninitialised, on one device.")
         .def(nb::init<const Queue &, ScratchPlan>(), "queue"_a, "plan"_a)

@@ -26,7 +26,8 @@ nb::object python_value_of(const TemplateValue &value);
 /// Any Python object, as templates see it.
 class PythonObject : public TemplateObject {
 public:
-    explicit PythonObject(nb::handle object) : object_(keep(object)), description_("a Python " + type_name_of(object)) {}
+    explicit PythonObject(nb::handle object)
+        : object_(keep(object)), description_("a Python " + type_name_of(object)) {}
 
     nb::handle object() const { return object_.get(); }
 
@@ -59,15 +60,15 @@ public:
     /// Only of a class with its own `__str__`: the default holds an address, which would make every build a miss.
     std::optional<TemplateValue> text(const TemplateCall &call) const override {
         return within(call, [&] {
-            const bool has_own = !nb::getattr(object().type(), "__str__").is(nb::getattr(nb::handle(&PyBaseObject_Type), "__str__"));
+            const bool has_own =
+                !nb::getattr(object().type(), "__str__").is(nb::getattr(nb::handle(&PyBaseObject_Type), "__str__"));
             return has_own ? nb::object(nb::str(object())) : nb::object();
         });
     }
 
     std::optional<std::vector<TemplateValue>> elements() const override {
-        const auto list = unless_raises(nullptr, [&] {
-            return nb::hasattr(object(), "__iter__") ? nb::object(nb::list(object())) : nb::object();
-        });
+        const auto list = unless_raises(
+            nullptr, [&] { return nb::hasattr(object(), "__iter__") ? nb::object(nb::list(object())) : nb::object(); });
         return list ? std::optional(list->as_list()) : std::nullopt;
     }
 
@@ -158,7 +159,8 @@ std::optional<TemplateValue> numpy_value_from(nb::handle object) {
     if (!numpy)
         return std::nullopt;
     const auto is = [&](const char *name) { return nb::isinstance(object, nb::getattr(numpy, name)); };
-    if (is("dtype") || (object.is_type() && PyObject_IsSubclass(object.ptr(), nb::getattr(numpy, "generic").ptr()) == 1))
+    if (is("dtype") ||
+        (object.is_type() && PyObject_IsSubclass(object.ptr(), nb::getattr(numpy, "generic").ptr()) == 1))
         return TemplateValue(type_from(object));
     if (is("float32"))
         return TemplateValue(nb::cast<float>(object));
@@ -209,33 +211,39 @@ TemplateValue value_at_depth(nb::handle object, int depth) {
 
 const TemplateCall &call_in_progress() {
     if (current_call == nullptr)
-        throw ArgumentError("a snippet or a module can be expanded only in a template, or in a function that one calls");
+        throw ArgumentError(
+            "a snippet or a module can be expanded only in a template, or in a function that one calls");
     return *current_call;
 }
 
 /// Snippet and Module.
 template <class Piece>
 void bind_piece(nb::module_ &module, const char *class_name, const char *documentation) {
-    const auto options_from = [](const std::string &name, const std::vector<std::string> &parameters, nb::handle values) {
-        return TemplateOptions{name, parameters, values.is_none() ? std::vector<NamedValue>() : named_values_from(values)};
+    const auto options_from = [](const std::string &name, const std::vector<std::string> &parameters,
+                                 nb::handle values) {
+        return TemplateOptions{name, parameters,
+                               values.is_none() ? std::vector<NamedValue>() : named_values_from(values)};
     };
     nb::class_<Piece, TemplateValue>(module, class_name, documentation)
-        .def("__init__",
-             [=](Piece *self, const std::string &text, const std::string &name,
-                 const std::vector<std::string> &parameters, const TemplateValues &values) {
-                 const nb::object frame = imported("sys", "_getframe")();
-                 const HostPlace place{path_from(frame.attr("f_code").attr("co_filename")), nb::cast<unsigned>(frame.attr("f_lineno"))};
-                 new (self) Piece(text, options_from(name, parameters, values), place);
-             },
-             "text"_a, nb::kw_only(), "name"_a = "", "parameters"_a = nb::tuple(), "values"_a = nb::none(),
-             "It sees its `parameters`, its `values` and `device_params`, and nothing of the template that uses it.")
-        .def_static("file",
-                    [=](const PathLike &path, const std::string &name, const std::vector<std::string> &parameters,
-                        const TemplateValues &values) {
-                        return Piece::file(path_from(path), options_from(name, parameters, values));
-                    },
-                    "path"_a, nb::kw_only(), "name"_a = "", "parameters"_a = nb::tuple(), "values"_a = nb::none(),
-                    "The file is read at each build.");
+        .def(
+            "__init__",
+            [=](Piece *self, const std::string &text, const std::string &name,
+                const std::vector<std::string> &parameters, const TemplateValues &values) {
+                const nb::object frame = imported("sys", "_getframe")();
+                const HostPlace place{path_from(frame.attr("f_code").attr("co_filename")),
+                                      nb::cast<unsigned>(frame.attr("f_lineno"))};
+                new (self) Piece(text, options_from(name, parameters, values), place);
+            },
+            "text"_a, nb::kw_only(), "name"_a = "", "parameters"_a = nb::tuple(), "values"_a = nb::none(),
+            "It sees its `parameters`, its `values` and `device_params`, and nothing of the template that uses it.")
+        .def_static(
+            "file",
+            [=](const PathLike &path, const std::string &name, const std::vector<std::string> &parameters,
+                const TemplateValues &values) {
+                return Piece::file(path_from(path), options_from(name, parameters, values));
+            },
+            "path"_a, nb::kw_only(), "name"_a = "", "parameters"_a = nb::tuple(), "values"_a = nb::none(),
+            "The file is read at each build.");
 }
 
 TemplateValue literal_from(const ArrayLike &value, const DtypeLike &dtype) {
@@ -259,24 +267,30 @@ void bind_ready_modules(nb::module_ &module) {
         return types;
     };
     const auto add_unary = [&](const char *name, Module (*make)(const Type &), const char *documentation) {
-        bound.def_static(name, [=](const DtypeLike &dtype) { return make(type_from(dtype)); }, "dtype"_a, documentation);
+        bound.def_static(
+            name, [=](const DtypeLike &dtype) { return make(type_from(dtype)); }, "dtype"_a, documentation);
     };
     const auto add_binary = [&](const char *name, auto *make, const char *documentation) {
-        bound.def_static(name,
-                         [=](const DtypeLike &left, const DtypeLike &right, const DtypeLike &out) {
-                             return make(type_from(left), type_from(right), optional_type(out));
-                         },
-                         "left"_a, "right"_a, nb::kw_only(), "out"_a = nb::none(), documentation);
+        bound.def_static(
+            name,
+            [=](const DtypeLike &left, const DtypeLike &right, const DtypeLike &out) {
+                return make(type_from(left), type_from(right), optional_type(out));
+            },
+            "left"_a, "right"_a, nb::kw_only(), "out"_a = nb::none(), documentation);
     };
     const auto add_variadic = [&](const char *name, auto *make, const char *documentation) {
-        bound.def_static(name, [=](const nb::args &dtypes, const DtypeLike &out) { return make(types_in(dtypes), optional_type(out)); },
-                         "dtypes"_a, "out"_a = nb::none(), documentation);
+        bound.def_static(
+            name,
+            [=](const nb::args &dtypes, const DtypeLike &out) { return make(types_in(dtypes), optional_type(out)); },
+            "dtypes"_a, "out"_a = nb::none(), documentation);
     };
-    bound.def_static("result_type", [=](const nb::args &dtypes) { return dtype_of(functions::result_type(types_in(dtypes))); },
-                     "As C promotes numbers; complex if any operand is.");
-    bound.def_static("cast",
-                     [](const DtypeLike &from, const DtypeLike &to) { return functions::cast(type_from(from), type_from(to)); },
-                     "source"_a, "target"_a, "Its argument as `target`.");
+    bound.def_static(
+        "result_type", [=](const nb::args &dtypes) { return dtype_of(functions::result_type(types_in(dtypes))); },
+        "As C promotes numbers; complex if any operand is.");
+    bound.def_static(
+        "cast",
+        [](const DtypeLike &from, const DtypeLike &to) { return functions::cast(type_from(from), type_from(to)); },
+        "source"_a, "target"_a, "Its argument as `target`.");
     add_variadic("add", functions::add, "The sum.");
     add_variadic("mul", functions::mul, "The product.");
     add_binary("div", functions::div, "Integers divide as in C, unless `out` is real or complex.");

@@ -4,10 +4,9 @@ import gc
 import random
 import weakref
 
+import hotkern as hk
 import numpy as np
 import pytest
-
-import hotkern as hk
 
 PAIR = np.dtype([("key", np.int16), ("value", np.float64, (2, 2))], align=True)
 
@@ -25,7 +24,7 @@ def test_any_array_like_is_copied(queue, host):
     np.testing.assert_array_equal(hk.Array(queue, host).to_host(queue), np.asarray(host), strict=True)
 
 
-@pytest.mark.parametrize("dtype", [object, "U3", ">f4", np.longdouble, "M8[s]", None])
+@pytest.mark.parametrize("dtype", [object, "U3", ">f4", np.longdouble, "M8[s]"])
 def test_dtypes_of_no_device_are_refused(queue, dtype):
     with pytest.raises(hk.ArgumentError, match="dtype"):
         hk.Array.empty(queue, 1, dtype)

@@ -5,10 +5,9 @@ import subprocess
 import sys
 import warnings
 
+import hotkern as hk
 import numpy as np
 import pytest
-
-import hotkern as hk
 
 WARNS = hk.Source.portable('#warning "mind this"\nKERNEL void k(GLOBAL_MEM int *x) { x[0] = 1; }', "warns.hk")
 STORE = hk.Source.portable("KERNEL void store(GLOBAL_MEM double *x) { x[0] = VALUE; }")
@@ -42,7 +41,9 @@ def test_kernels_and_their_signatures(kernels):
 
 def test_defines_headers_and_options(queue, tmp_path):
     (tmp_path / "a.h").write_text("#define A 1\n")
-    text = "#include <a.h>\n#include <b.h>\nKERNEL void store(GLOBAL_MEM double *x) { x[0] = A + B + C + D + E + F(2); }"
+    text = (
+        "#include <a.h>\n#include <b.h>\nKERNEL void store(GLOBAL_MEM double *x) { x[0] = A + B + C + D + E + F(2); }"
+    )
     (tmp_path / "k.hk").write_text(text)
     program = hk.Program(
         queue.context,
@@ -57,7 +58,11 @@ def test_defines_headers_and_options(queue, tmp_path):
 
 @pytest.mark.parametrize(
     "options, words",
-    [({"define": {}}, "no option 'define'.*defines"), ({"defines": {"A": []}}, "text or a number"), ({"cache_mode": "no"}, "read-only")],
+    [
+        ({"define": {}}, "no option 'define'.*defines"),
+        ({"defines": {"A": []}}, "text or a number"),
+        ({"cache_mode": "no"}, "read-only"),
+    ],
 )
 def test_bad_options_are_refused(context, options, words):
     with pytest.raises(TypeError, match=words):

@@ -3,10 +3,9 @@
 import gc
 import weakref
 
+import hotkern as hk
 import numpy as np
 import pytest
-
-import hotkern as hk
 
 SLOW = 2_000_000
 
@@ -25,7 +24,9 @@ class OldForeign:
 
 
 @pytest.mark.parametrize("lender", [Foreign, OldForeign])
-@pytest.mark.parametrize("dtype", [np.bool_, np.int16, np.uint64, np.float16, np.complex64, hk.vector("f4", 4)], ids=str)
+@pytest.mark.parametrize(
+    "dtype", [np.bool_, np.int16, np.uint64, np.float16, np.complex64, hk.vector("f4", 4)], ids=str
+)
 def test_dlpack_keeps_dtype_and_strides(queue, lender, dtype):
     host = np.arange(24).astype(dtype).reshape(4, 6)
     borrowed = hk.as_array(queue, lender(hk.Array(queue, host)[::-1, 1::2]))

@@ -2,10 +2,9 @@
 
 import gc
 
+import hotkern as hk
 import numpy as np
 import pytest
-
-import hotkern as hk
 
 SIZE = 256
 SLOW = 3_000_000  # rounds: some tens of milliseconds

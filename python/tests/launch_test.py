@@ -4,10 +4,9 @@ import enum
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
+import hotkern as hk
 import numpy as np
 import pytest
-
-import hotkern as hk
 
 GOOD = [1, 2, 3, 4.0, 5.0, 6 + 7j]
 

@@ -1,9 +1,8 @@
 """Several devices, static kernels and constant arrays."""
 
+import hotkern as hk
 import numpy as np
 import pytest
-
-import hotkern as hk
 
 SMOOTH = hk.Source.portable("""
 KERNEL void smooth(GLOBAL_MEM int *out, GLOBAL_MEM const int *in, int add CONSTANT_ARGS) {

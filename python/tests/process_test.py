@@ -4,9 +4,8 @@ import signal
 import subprocess
 import sys
 
-import pytest
-
 import hotkern as hk
+import pytest
 
 ENDLESS_KERNEL = """
     queue = hk.Queue(hk.Context())

@@ -5,10 +5,9 @@ import dataclasses
 import pathlib
 import traceback
 
+import hotkern as hk
 import numpy as np
 import pytest
-
-import hotkern as hk
 
 
 def render(text, **values):

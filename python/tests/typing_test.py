@@ -7,9 +7,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-import pytest
-
 import hotkern as hk
+import pytest
 
 FOLDER = Path(__file__).parent.parent
 
@@ -31,15 +30,15 @@ hk.Quueue  # type: ignore[attr-defined]
 
 @pytest.fixture
 def checkout():
-    if not (FOLDER / "make_stubs.py").exists():
+    if not (FOLDER.parent / "scripts" / "make_stubs.py").exists():
         pytest.skip("needs the checkout")
 
 
 def test_stubs_are_those_of_the_extension(checkout):
     if f"nanobind=={importlib.metadata.version('nanobind')}" not in (FOLDER / "requirements.txt").read_text():
         pytest.skip("each version of nanobind writes stubs a little differently")
-    maker = runpy.run_path(str(FOLDER / "make_stubs.py"))
-    assert maker["stubs"]() == maker["STUBS"].read_text(), "run python/make_stubs.py"
+    maker = runpy.run_path(str(FOLDER.parent / "scripts" / "make_stubs.py"))
+    assert maker["stubs"]() == maker["STUBS"].read_text(), "run scripts/make_stubs.py"
 
 
 def test_package_and_a_user_pass_strict_mypy(checkout, tmp_path):

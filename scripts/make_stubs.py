@@ -1,6 +1,6 @@
 """Writes hotkern/_core.pyi from the built extension.
 
-Usage: PYTHONPATH=BUILD_TREE/python .venv/bin/python python/make_stubs.py
+Usage: PYTHONPATH=BUILD_TREE/python .venv/bin/python scripts/make_stubs.py
 """
 
 from __future__ import annotations
@@ -8,13 +8,12 @@ from __future__ import annotations
 import re
 from pathlib import Path
 
+from hotkern import _core
 from nanobind.stubgen import StubGen
 
-from hotkern import _core
+STUBS = Path(__file__).parent.parent / "python" / "hotkern" / "_core.pyi"
 
-STUBS = Path(__file__).parent / "hotkern" / "_core.pyi"
-
-HEADER = """# Written by python/make_stubs.py.
+HEADER = """# Written by scripts/make_stubs.py.
 # fmt: off
 # ruff: noqa
 import collections.abc
@@ -42,7 +41,11 @@ def call_overloads(forms: list[tuple[str, str, str]]) -> str:
     lines = []
     for start, sizes, events in forms:
         rest = f", **sizes: Unpack[hotkern._hints.{sizes}]" if sizes else ""
-        for event, result in (("Literal[False] = False", "None"), ("Literal[True]", events), ("bool", f"{events} | None")):
+        for event, result in (
+            ("Literal[False] = False", "None"),
+            ("Literal[True]", events),
+            ("bool", f"{events} | None"),
+        ):
             order = f"wait_for: hotkern._hints.Events | None = None, event: {event}"
             lines.append(f"    @typing.overload\n    def __call__(self, {start}{order}{rest}) -> {result}: ...\n")
     return "".join(lines)

@@ -1,0 +1,1678 @@
+# Written by scripts/make_stubs.py.
+# fmt: off
+# ruff: noqa
+import collections.abc
+import typing
+import typing_extensions
+
+import numpy
+import numpy.typing
+
+import hotkern._hints
+import hotkern._per_device
+"""The compiled part of hotkern. Import `hotkern` instead."""
+
+from collections.abc import (
+    Callable,
+    Iterable,
+    Iterator,
+    Mapping,
+    Sequence as _Sequence
+)
+import types
+from typing import Any, Generic, Literal, NoReturn, Unpack, overload
+
+import numpy
+import numpy.typing
+
+import hotkern._hints
+import hotkern._per_device
+
+
+def version() -> str:
+    """The loaded library's version."""
+
+def set_log_level(level: Literal['off', 'warn', 'info', 'debug']) -> None:
+    """Overrides HOTKERN_LOG."""
+
+def keep_until(events: _Sequence[Event], object: object) -> None:
+    """Keeps an object alive until the events are done."""
+
+_Result = typing.TypeVar("_Result")
+
+class Type:
+    """The library's description of a type. Users see NumPy's dtypes instead."""
+
+    @staticmethod
+    def of(scalar: Literal['none', 'bool', 'int8', 'uint8', 'int16', 'uint16', 'int32', 'uint32', 'int64', 'uint64', 'float16', 'bfloat16', 'float32', 'float64'], lanes: int = 1) -> Type: ...
+
+    @staticmethod
+    def complex(scalar: Literal['none', 'bool', 'int8', 'uint8', 'int16', 'uint16', 'int32', 'uint32', 'int64', 'uint64', 'float16', 'bfloat16', 'float32', 'float64']) -> Type: ...
+
+    @staticmethod
+    def struct(name: str, size: int, alignment: int, members: _Sequence[tuple[str, Type, int, _Sequence[int]]]) -> Type: ...
+
+    @property
+    def kind(self) -> Literal['untyped', 'scalar', 'vector', 'complex', 'structure']: ...
+
+    @property
+    def scalar(self) -> Literal['none', 'bool', 'int8', 'uint8', 'int16', 'uint16', 'int32', 'uint32', 'int64', 'uint64', 'float16', 'bfloat16', 'float32', 'float64']: ...
+
+    @property
+    def lanes(self) -> int: ...
+
+    @property
+    def size(self) -> int: ...
+
+    @property
+    def alignment(self) -> int: ...
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def members(self) -> list[tuple[str, Type, int, list[int]]]: ...
+
+    def __str__(self) -> str: ...
+
+class DeviceInfo:
+    """What is known of a device, or of a CUDA architecture."""
+
+    @property
+    def api(self) -> Literal['opencl', 'cuda']: ...
+
+    @property
+    def id(self) -> str:
+        """Such as 'cuda:0', as HOTKERN_DEVICE takes it."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def vendor(self) -> str: ...
+
+    @property
+    def platform(self) -> str: ...
+
+    @property
+    def driver(self) -> str:
+        """The driver's version."""
+
+    @property
+    def target(self) -> str:
+        """
+        The architecture on CUDA, such as 'sm_90'; the device's version on OpenCL.
+        """
+
+    @property
+    def type(self) -> Literal['gpu', 'cpu', 'other']: ...
+
+    @property
+    def compute_units(self) -> int: ...
+
+    @property
+    def warp_size(self) -> int: ...
+
+    @property
+    def max_local_size(self) -> int:
+        """Work-items in a group, all dimensions together."""
+
+    @property
+    def max_local_sizes(self) -> tuple[int, ...]:
+        """For x, y and z."""
+
+    @property
+    def max_groups(self) -> tuple[int, ...]:
+        """For x, y and z."""
+
+    @property
+    def global_memory(self) -> int: ...
+
+    @property
+    def max_buffer_size(self) -> int: ...
+
+    @property
+    def local_memory(self) -> int:
+        """The most bytes that a group can have, static and dynamic."""
+
+    @property
+    def constant_memory(self) -> int: ...
+
+    @property
+    def max_parameter_bytes(self) -> int: ...
+
+    @property
+    def view_alignment(self) -> int:
+        """A view can be passed bare at a multiple of this byte offset."""
+
+    @property
+    def has_double(self) -> bool: ...
+
+    @property
+    def has_half(self) -> bool:
+        """For arithmetic and by value; every device can store halves."""
+
+    @property
+    def has_global_offset(self) -> bool: ...
+
+    @property
+    def has_clusters(self) -> bool: ...
+
+    @property
+    def has_cooperative_launch(self) -> bool: ...
+
+class Device:
+    """A device that a context can be made on."""
+
+    @property
+    def api(self) -> Literal['opencl', 'cuda']: ...
+
+    @property
+    def id(self) -> str:
+        """Such as 'cuda:0', as HOTKERN_DEVICE takes it."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def vendor(self) -> str: ...
+
+    @property
+    def platform(self) -> str: ...
+
+    @property
+    def driver(self) -> str:
+        """The driver's version."""
+
+    @property
+    def target(self) -> str:
+        """
+        The architecture on CUDA, such as 'sm_90'; the device's version on OpenCL.
+        """
+
+    @property
+    def type(self) -> Literal['gpu', 'cpu', 'other']: ...
+
+    @property
+    def compute_units(self) -> int: ...
+
+    @property
+    def warp_size(self) -> int: ...
+
+    @property
+    def max_local_size(self) -> int:
+        """Work-items in a group, all dimensions together."""
+
+    @property
+    def max_local_sizes(self) -> tuple[int, ...]:
+        """For x, y and z."""
+
+    @property
+    def max_groups(self) -> tuple[int, ...]:
+        """For x, y and z."""
+
+    @property
+    def global_memory(self) -> int: ...
+
+    @property
+    def max_buffer_size(self) -> int: ...
+
+    @property
+    def local_memory(self) -> int:
+        """The most bytes that a group can have, static and dynamic."""
+
+    @property
+    def constant_memory(self) -> int: ...
+
+    @property
+    def max_parameter_bytes(self) -> int: ...
+
+    @property
+    def view_alignment(self) -> int:
+        """A view can be passed bare at a multiple of this byte offset."""
+
+    @property
+    def has_double(self) -> bool: ...
+
+    @property
+    def has_half(self) -> bool:
+        """For arithmetic and by value; every device can store halves."""
+
+    @property
+    def has_global_offset(self) -> bool: ...
+
+    @property
+    def has_clusters(self) -> bool: ...
+
+    @property
+    def has_cooperative_launch(self) -> bool: ...
+
+    def __eq__(self, other: object, /) -> bool: ...
+
+    def __hash__(self) -> int: ...
+
+    def can_run(self, language: Literal['opencl', 'cuda', 'portable']) -> bool: ...
+
+    def native(self) -> int:
+        """A `cl_device_id` or a `CUdevice`."""
+
+    def __repr__(self) -> str: ...
+
+class ApiStatus:
+    """Whether an API's driver and compiler were found."""
+
+    @property
+    def api(self) -> Literal['opencl', 'cuda']: ...
+
+    @property
+    def driver_problem(self) -> str:
+        """Why it has no devices; empty if it has some."""
+
+    @property
+    def compiler(self) -> str:
+        """The version and place of a compiler that is apart from the driver."""
+
+    @property
+    def compiler_problem(self) -> str:
+        """Why that compiler was not found."""
+
+def devices() -> list[Device]:
+    """Every device, CUDA's first. Loads both drivers."""
+
+def choose_devices(choice: str = '', language: Literal['opencl', 'cuda', 'portable'] = 'portable') -> list[Device]:
+    """
+    The devices that a choice names, as in HOTKERN_DEVICE, among those that can run `language`.
+    """
+
+def set_default_device(choice: str) -> None:
+    """Overrides HOTKERN_DEVICE."""
+
+def status_of(api: Literal['opencl', 'cuda']) -> ApiStatus:
+    """Says why an API has no devices, and which compiler it uses."""
+
+class Context:
+    """
+    One or more devices, opened for work. On CUDA it uses each device's primary context, as PyTorch, CuPy and JAX do.
+    """
+
+    def __init__(self, choice: hotkern._hints.DeviceChoice | None = None) -> None:
+        """
+        `choice` is text such as 'cuda' or 'opencl:1', a device, a list of them, or a function that accepts a DeviceInfo. Left out, it is HOTKERN_DEVICE, else CUDA, an OpenCL GPU, a CPU.
+        """
+
+    def __eq__(self, other: object, /) -> bool: ...
+
+    def __hash__(self) -> int: ...
+
+    @staticmethod
+    def adopt(api: Literal['opencl', 'cuda'], handle: int) -> Context:
+        """
+        Borrows a `cl_context` or a `CUcontext`; 0 is the thread's current `CUcontext`.
+        """
+
+    @property
+    def devices(self) -> list[Device]: ...
+
+    @property
+    def device(self) -> Device:
+        """The first of its devices."""
+
+    def native(self, device: int = 0) -> int:
+        """The `cl_context` or `CUcontext`. It is lent."""
+
+    def __repr__(self) -> str: ...
+
+class Event:
+    """The end of one command."""
+
+    @staticmethod
+    def adopt(context: Context, handle: int, *, device: int = 0, owner: Any | None = None) -> Event:
+        """Borrows a `cl_event` or a `CUevent`, and keeps `owner` alive."""
+
+    def wait(self) -> None: ...
+
+    def done(self) -> bool: ...
+
+    def milliseconds(self) -> float:
+        """
+        How long the command ran. Waits for it. Its queue must have been made with `timing=True`.
+        """
+
+    def milliseconds_since(self, earlier: Event) -> float:
+        """
+        The device's time from the end of `earlier` to the end of this. Waits for both.
+        """
+
+    def native(self) -> int:
+        """The `cl_event` or `CUevent`. It is lent."""
+
+class Queue:
+    """Runs commands on one device, in order."""
+
+    def __init__(self, context: Context, *, device: int = 0, timing: bool = False) -> None:
+        """
+        `device` is an index among the context's devices. With `timing`, its events can tell times.
+        """
+
+    def __eq__(self, other: object, /) -> bool: ...
+
+    def __hash__(self) -> int: ...
+
+    @staticmethod
+    def adopt(context: Context, handle: int, *, device: int = 0, timing: bool = False, owner: Any | None = None) -> Queue:
+        """
+        Borrows an in-order `cl_command_queue` or a `CUstream`, and keeps `owner` alive.
+        """
+
+    @property
+    def context(self) -> Context: ...
+
+    @property
+    def device(self) -> Device: ...
+
+    @property
+    def device_index(self) -> int: ...
+
+    def finish(self) -> None:
+        """Waits for all commands. A fault on the device is raised here."""
+
+    def flush(self) -> None:
+        """Makes sure that the commands so far will start, without waiting."""
+
+    def mark(self) -> Event:
+        """An event for the end of all commands so far."""
+
+    def wait_for(self, events: hotkern._hints.Events) -> None:
+        """Makes later commands wait for the events."""
+
+    def native(self) -> int:
+        """The `cl_command_queue` or `CUstream`. It is lent."""
+
+    def __repr__(self) -> str: ...
+
+class Memory:
+    """
+    What buffers and arrays have in common: a part of some device memory, which lives until its last view is gone and its commands are done.
+    """
+
+    @property
+    def context(self) -> Context: ...
+
+    @property
+    def device_index(self) -> int:
+        """Among the context's devices."""
+
+    @property
+    def device(self) -> Device: ...
+
+    @property
+    def nbytes(self) -> int: ...
+
+    @property
+    def is_read_only(self) -> bool: ...
+
+    def native(self) -> int:
+        """A `cl_mem` or a `CUdeviceptr` for the first byte. It is lent."""
+
+    def add_pending(self, event: Event) -> None:
+        """
+        Makes every later launch and copy that uses this memory wait for the event, on any queue.
+        """
+
+    def pending(self) -> list[Event]:
+        """The added events that are not done yet."""
+
+class Buffer(Memory):
+    """Bytes on a device. It fits any pointer parameter."""
+
+    def __init__(self, queue: Queue, nbytes: int) -> None:
+        """Uninitialised, on the queue's device."""
+
+    def read_only(self) -> Buffer:
+        """A view that kernels and copies may only read."""
+
+    def copy_from(self, queue: Queue, source: Buffer, *, wait_for: hotkern._hints.Events | None = None, event: bool = False) -> Event | None:
+        """From one of the same type and size, on any device. Returns at once."""
+
+    @staticmethod
+    def adopt(queue: Queue, handle: int, nbytes: int, *, owner: Any | None = None) -> Buffer:
+        """
+        Borrows a `cl_mem` or a CUDA device pointer, and keeps `owner` alive as long as any view of it.
+        """
+
+    def slice(self, offset: int, nbytes: int) -> Buffer:
+        """A sub-buffer that shares this memory."""
+
+    def write(self, queue: Queue, host: hotkern._hints.Bytes) -> None:
+        """Copies to the buffer's first bytes, and returns when that is done."""
+
+    def to_host(self, queue: Queue) -> bytearray:
+        """Waits for the queue's earlier commands."""
+
+    def fill(self, queue: Queue, pattern: hotkern._hints.Bytes, *, wait_for: hotkern._hints.Events | None = None, event: bool = False) -> Event | None:
+        """Repeats a pattern whose size divides the buffer's. Returns at once."""
+
+    def __repr__(self) -> str: ...
+
+class Array(Memory):
+    """An n-dimensional array on a device. Indexing gives views."""
+
+    def __init__(self, queue: Queue, host: numpy.typing.ArrayLike, dtype: numpy.typing.DTypeLike | None = None) -> None:
+        """A copy of `numpy.asarray(host, dtype)` on the queue's device."""
+
+    def read_only(self) -> Array:
+        """A view that kernels and copies may only read."""
+
+    def copy_from(self, queue: Queue, source: Array, *, wait_for: hotkern._hints.Events | None = None, event: bool = False) -> Event | None:
+        """From one of the same type and size, on any device. Returns at once."""
+
+    def to_host(self, queue: Queue, out: numpy.typing.NDArray[Any] | None = None) -> numpy.typing.NDArray[Any]:
+        """A NumPy array of the values after the queue's earlier commands."""
+
+    def write(self, queue: Queue, host: numpy.typing.ArrayLike) -> None:
+        """
+        Copies from a host array of this dtype and shape, and returns when that is done.
+        """
+
+    def write_async(self, queue: Queue, host: numpy.typing.ArrayLike, *, wait_for: hotkern._hints.Events | None = None) -> Event:
+        """
+        Returns at once. `host` is kept alive, but must not change until the event is done.
+        """
+
+    def read_async(self, queue: Queue, out: numpy.typing.NDArray[Any], *, wait_for: hotkern._hints.Events | None = None) -> Event:
+        """Returns at once. `out` has the values when the event is done."""
+
+    def fill(self, queue: Queue, value: Any, *, wait_for: hotkern._hints.Events | None = None, event: bool = False) -> Event | None:
+        """Sets every element. Returns at once."""
+
+    def __getitem__(self, key: hotkern._hints.Index | None) -> Array:
+        """A view, by NumPy's basic indexing."""
+
+    def __len__(self) -> int: ...
+
+    def reshape(self, *shape: hotkern._hints.Sizes) -> Array:
+        """A view of a contiguous array with another shape. One extent may be -1."""
+
+    def transpose(self, *axes: hotkern._hints.Sizes) -> Array:
+        """A view with the dimensions in this order; with none, reversed."""
+
+    @property
+    def T(self) -> Array: ...
+
+    def view(self, dtype: numpy.typing.DTypeLike) -> Array:
+        """
+        A contiguous array's bytes as other elements; of one dimension if their size is another.
+        """
+
+    @property
+    def base(self) -> Buffer:
+        """
+        All of the memory that this is a view of. `offset` counts from its start.
+        """
+
+    @property
+    def buffer(self) -> Buffer:
+        """A contiguous array's bytes, untyped."""
+
+    @staticmethod
+    def empty(queue: Queue, shape: hotkern._hints.Sizes, dtype: numpy.typing.DTypeLike) -> Array:
+        """Uninitialised."""
+
+    @staticmethod
+    def zeros(queue: Queue, shape: hotkern._hints.Sizes, dtype: numpy.typing.DTypeLike) -> Array:
+        """Filled with zeros, in the queue's order."""
+
+    @staticmethod
+    def from_buffer(buffer: Buffer, dtype: numpy.typing.DTypeLike, shape: hotkern._hints.Sizes | None = None, *, element_strides: _Sequence[int] | None = None, offset: int = 0) -> Array:
+        """A view of a buffer's bytes. The strides and the offset count elements."""
+
+    @property
+    def dtype(self) -> numpy.dtype[Any]: ...
+
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+
+    @property
+    def ndim(self) -> int: ...
+
+    @property
+    def size(self) -> int: ...
+
+    @property
+    def itemsize(self) -> int: ...
+
+    @property
+    def strides(self) -> tuple[int, ...]:
+        """In bytes, as NumPy's."""
+
+    @property
+    def element_strides(self) -> tuple[int, ...]:
+        """In elements, as a kernel wants them."""
+
+    @property
+    def offset(self) -> int:
+        """Elements from the start of the memory to the view's first."""
+
+    @property
+    def is_contiguous(self) -> bool:
+        """Whether it lies in row-major order with no gaps."""
+
+    def __array__(self, *args: object, **kwargs: object) -> NoReturn: ...
+
+    def __repr__(self) -> str: ...
+
+    def __dlpack__(self, /, *, stream: int | None = None, max_version: tuple[int, int] | None = None, dl_device: tuple[int, int] | None = None, copy: bool | None = None) -> Any:
+        """
+        Lends the memory. `stream` waits for all that hotkern has enqueued on the device.
+        """
+
+    def __dlpack_device__(self) -> tuple[int, int]: ...
+
+    @property
+    def __cuda_array_interface__(self) -> dict[str, Any]:
+        """
+        Waits for all that hotkern has enqueued on the device, since not all consumers heed a stream.
+        """
+
+class Argument:
+    """A kernel argument from `local`, `with_offset` or the like."""
+
+    @staticmethod
+    def exact(dtype: numpy.typing.DTypeLike, bytes: hotkern._hints.Bytes) -> Argument:
+        """A value from its bytes. It must be of the parameter's very type."""
+
+def local(count: int, dtype: numpy.typing.DTypeLike | None = None) -> Argument:
+    """Dynamic local (shared) memory: `count` elements, or bytes."""
+
+def with_offset(view: Array) -> Argument:
+    """
+    Fills two parameters: a pointer to the start of the view's memory, and its 64-bit offset in elements.
+    """
+
+def native_buffer(handle: int, dtype: numpy.typing.DTypeLike | None = None, *, read_only: bool = False) -> Argument:
+    """
+    A `cl_mem` or a CUDA device pointer as an argument. Its elements are checked as `dtype`.
+    """
+
+def native_image(handle: int) -> Argument:
+    """An OpenCL image's `cl_mem` as an argument."""
+
+def native_sampler(handle: int) -> Argument:
+    """A `cl_sampler` as an argument."""
+
+class Parameter:
+    """A kernel's parameter as the device compiler sees it."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def kind(self) -> Literal['value', 'buffer', 'local', 'image', 'sampler']: ...
+
+    @property
+    def is_const(self) -> bool:
+        """Of a buffer: the kernel only reads it."""
+
+    @property
+    def type_name(self) -> str:
+        """As the device compiler names it."""
+
+    @property
+    def dtype(self) -> numpy.dtype[Any]:
+        """Of the value or the pointer's element. A struct is just its bytes."""
+
+    def __repr__(self) -> str: ...
+
+class Signature:
+    """A kernel's name and parameters."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def parameters(self) -> list[Parameter]: ...
+
+    def __repr__(self) -> str: ...
+
+class KernelLimits:
+    """What a kernel needs and allows on one device."""
+
+    @property
+    def max_local_size(self) -> int:
+        """Work-items in a group, all dimensions together."""
+
+    @property
+    def required_local_size(self) -> tuple[int, ...]:
+        """Zeros unless the source fixes it."""
+
+    @property
+    def local_size_multiple(self) -> int:
+        """The warp or its like."""
+
+    @property
+    def local_memory(self) -> int:
+        """Static local (shared) bytes of a group."""
+
+    @property
+    def private_memory(self) -> int:
+        """Bytes of a work-item outside registers."""
+
+    @property
+    def constant_memory(self) -> int:
+        """0 where the driver does not tell."""
+
+    @property
+    def registers(self) -> int:
+        """0 where the driver does not tell."""
+
+class StaticKernel:
+    """
+    A kernel of a portable source whose sizes, of any rank and extent, are fixed when it is built.
+
+    `StaticKernel(context, source, name, global_size, local_size=None, **options)` takes sizes outermost first, as an array's shape. Call it as a Kernel, but with no sizes.
+    """
+
+    @typing.overload
+    def __call__(self, queue: hotkern._hints.QueueLike, /, *arguments: object, wait_for: hotkern._hints.Events | None = None, event: Literal[False] = False) -> None: ...
+    @typing.overload
+    def __call__(self, queue: hotkern._hints.QueueLike, /, *arguments: object, wait_for: hotkern._hints.Events | None = None, event: Literal[True]) -> Event: ...
+    @typing.overload
+    def __call__(self, queue: hotkern._hints.QueueLike, /, *arguments: object, wait_for: hotkern._hints.Events | None = None, event: bool) -> Event | None: ...
+    @typing.overload
+    def __call__(self, queues: MultiQueue, /, *arguments: object, wait_for: hotkern._hints.Events | None = None, event: Literal[False] = False) -> None: ...
+    @typing.overload
+    def __call__(self, queues: MultiQueue, /, *arguments: object, wait_for: hotkern._hints.Events | None = None, event: Literal[True]) -> list[Event]: ...
+    @typing.overload
+    def __call__(self, queues: MultiQueue, /, *arguments: object, wait_for: hotkern._hints.Events | None = None, event: bool) -> list[Event] | None: ...
+
+    __vectorcalloffset__: types.MemberDescriptorType = ...
+
+    def global_size(self, device: int = 0) -> tuple[int, ...]: ...
+
+    def local_size(self, device: int = 0) -> tuple[int, ...]: ...
+
+    @property
+    def program(self) -> Program:
+        """For its report, its source and its constant arrays."""
+
+    def prepare(self, queue: hotkern._hints.QueueLike, /, *arguments: object) -> PreparedLaunch:
+        """Checks and binds a launch once, to be called many times."""
+
+class PreparedLaunch:
+    """
+    A launch whose sizes and arguments are checked and bound once. Call it, with `wait_for` and `event` if need be. A `set` must not overlap any other use.
+    """
+
+    @typing.overload
+    def __call__(self, *, wait_for: hotkern._hints.Events | None = None, event: Literal[False] = False) -> None: ...
+    @typing.overload
+    def __call__(self, *, wait_for: hotkern._hints.Events | None = None, event: Literal[True]) -> Event: ...
+    @typing.overload
+    def __call__(self, *, wait_for: hotkern._hints.Events | None = None, event: bool) -> Event | None: ...
+
+    __vectorcalloffset__: types.MemberDescriptorType = ...
+
+    def set(self, index: int, value: Any | None) -> None:
+        """Changes one argument. If that is refused, the old one stays."""
+
+    def set_sizes(self, **sizes: Unpack[hotkern._hints.LaunchSizes]) -> None: ...
+
+class Kernel:
+    """
+    A kernel of a built program: `kernel(queue, *arguments, global_size=n)`.
+
+    Give one of `global_size`, `at_least` (rounded up to whole groups) and `groups`, x first. The other keywords are `local_size`, `global_offset`, `cluster`, `cooperative` and `wait_for`. The call returns at once: an Event with `event=True`, else None. Every argument is checked against the device compiler's signature.
+    """
+
+    @typing.overload
+    def __call__(self, queue: hotkern._hints.QueueLike, /, *arguments: object, wait_for: hotkern._hints.Events | None = None, event: Literal[False] = False, **sizes: Unpack[hotkern._hints.LaunchSizes]) -> None: ...
+    @typing.overload
+    def __call__(self, queue: hotkern._hints.QueueLike, /, *arguments: object, wait_for: hotkern._hints.Events | None = None, event: Literal[True], **sizes: Unpack[hotkern._hints.LaunchSizes]) -> Event: ...
+    @typing.overload
+    def __call__(self, queue: hotkern._hints.QueueLike, /, *arguments: object, wait_for: hotkern._hints.Events | None = None, event: bool, **sizes: Unpack[hotkern._hints.LaunchSizes]) -> Event | None: ...
+    @typing.overload
+    def __call__(self, queues: MultiQueue, /, *arguments: object, wait_for: hotkern._hints.Events | None = None, event: Literal[False] = False, **sizes: Unpack[hotkern._hints.SizesOnEach]) -> None: ...
+    @typing.overload
+    def __call__(self, queues: MultiQueue, /, *arguments: object, wait_for: hotkern._hints.Events | None = None, event: Literal[True], **sizes: Unpack[hotkern._hints.SizesOnEach]) -> list[Event]: ...
+    @typing.overload
+    def __call__(self, queues: MultiQueue, /, *arguments: object, wait_for: hotkern._hints.Events | None = None, event: bool, **sizes: Unpack[hotkern._hints.SizesOnEach]) -> list[Event] | None: ...
+
+    __vectorcalloffset__: types.MemberDescriptorType = ...
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def context(self) -> Context: ...
+
+    def signature(self, device: int = 0) -> Signature: ...
+
+    def limits(self, device: int = 0) -> KernelLimits: ...
+
+    def prepare(self, queue: hotkern._hints.QueueLike, /, *arguments: object, **sizes: Unpack[hotkern._hints.LaunchSizes]) -> PreparedLaunch:
+        """Checks and binds a launch once, to be called many times."""
+
+    def native(self, device: int = 0) -> int:
+        """
+        A `cl_kernel` whose arguments hotkern never sets, or the `CUfunction`. It is lent.
+        """
+
+    def __repr__(self) -> str: ...
+
+class Source:
+    """A program's text, or the file that holds it."""
+
+    @staticmethod
+    def file(path: hotkern._hints.Path, language: Literal['opencl', 'cuda', 'portable'] | None = None) -> Source:
+        """
+        The ending gives the language: .cl, .cu or .hk. The file is read at each build.
+        """
+
+    @staticmethod
+    def text(text: str, language: Literal['opencl', 'cuda', 'portable'], name: str = '') -> Source:
+        """`name` stands for it in messages."""
+
+    @staticmethod
+    def opencl(text: str, name: str = '') -> Source:
+        """OpenCL C."""
+
+    @staticmethod
+    def cuda(text: str, name: str = '') -> Source:
+        """CUDA C++."""
+
+    @staticmethod
+    def portable(text: str, name: str = '') -> Source:
+        """A template, with the portable prelude."""
+
+    @staticmethod
+    def generated(generate: Callable[[DeviceInfo], str], language: Literal['opencl', 'cuda', 'portable'] = 'portable', name: str = '') -> Source:
+        """The text that `generate(device_info)` gives, at each build."""
+
+    def with_headers(self, headers: Mapping[str, str]) -> Source:
+        """The same source with in-memory headers, by name, that travel with it."""
+
+    @property
+    def language(self) -> Literal['opencl', 'cuda', 'portable']: ...
+
+    @property
+    def name(self) -> str: ...
+
+    def __repr__(self) -> str: ...
+
+class BuildReport:
+    """What a build did."""
+
+    @property
+    def cache(self) -> Literal['hit', 'miss', 'bypass']: ...
+
+    @property
+    def reason(self) -> str:
+        """Why it was a miss or a bypass; empty for a hit."""
+
+    @property
+    def key(self) -> str:
+        """32 hex digits, as `hotkern cache show` takes them."""
+
+    @property
+    def milliseconds(self) -> float: ...
+
+    def __repr__(self) -> str: ...
+
+class Artifact:
+    """A compiled program that is loaded nowhere."""
+
+    @property
+    def binary(self) -> bytes: ...
+
+    @property
+    def format(self) -> Literal['opencl', 'cubin', 'ptx']: ...
+
+    @property
+    def signatures(self) -> list[Signature]: ...
+
+    def symbol(self, kernel: str) -> str:
+        """The name under which the binary has a kernel."""
+
+    @property
+    def log(self) -> str:
+        """The compiler's warnings."""
+
+    @property
+    def report(self) -> BuildReport: ...
+
+def compile(source: Source, device: Device | None = None, **options: Unpack[hotkern._hints.BuildOptions]) -> Artifact:
+    """
+    Compiles, through the cache, for a device or for a CUDA `target`, which needs no GPU. Loads nothing.
+    """
+
+def render(source: Source, device: Device | None = None, **options: Unpack[hotkern._hints.BuildOptions]) -> str:
+    """
+    What `Program.source` would give, for a device or for a CUDA `target`. Compiles nothing.
+    """
+
+class Kernels:
+    """A program's kernels: `.name`, `['name']`, or all by iteration."""
+
+    def __getitem__(self, arg: str, /) -> Kernel: ...
+
+    def __getattr__(self, arg: str, /) -> Kernel: ...
+
+    def __iter__(self) -> Iterator[Kernel]: ...
+
+    def __contains__(self, arg: str, /) -> bool: ...
+
+    def __len__(self) -> int: ...
+
+    def __dir__(self) -> list[str]: ...
+
+class Program:
+    """A source that is built and loaded on every device of a context."""
+
+    def __init__(self, context: hotkern._hints.ContextLike, source: Source, **options: Unpack[hotkern._hints.BuildOptions]) -> None:
+        """
+        Takes the binary from the cache, or compiles and stores it. Raises BuildError. The compiler's warnings are CompilerWarnings, on a hit too.
+        """
+
+    def kernel(self, name: str) -> Kernel: ...
+
+    @property
+    def kernels(self) -> Kernels:
+        """Its kernels as attributes: `program.kernels.saxpy`."""
+
+    @property
+    def context(self) -> Context: ...
+
+    def artifact(self, device: int = 0) -> Artifact: ...
+
+    def source(self, device: int = 0) -> str:
+        """The text that was built: for a portable source, the rendered template."""
+
+    def set_constant(self, queue: Queue, name: str, values: Array | numpy.typing.ArrayLike) -> None:
+        """
+        Fills one of the build's `constants`, on the queue's device, from a host or a device array.
+        """
+
+    def report(self, device: int = 0) -> BuildReport:
+        """Whether it was a hit, and if not, why."""
+
+    def log(self, device: int = 0) -> str:
+        """The compiler's warnings."""
+
+    def native(self, device: int = 0) -> int:
+        """The `cl_program` or `CUmodule`. It is lent."""
+
+def flush_cache() -> None:
+    """
+    Waits until all that was built so far is in the cache. A normal exit does so too; `os._exit` does not.
+    """
+
+class TemplateValue:
+    """
+    A snippet, a module or a literal. In a function that a template calls, it can be called, and `str` of it gives what `${...}` would.
+    """
+
+    def __call__(self, *args, **kwargs) -> Any: ...
+
+    def __str__(self) -> str: ...
+
+class Snippet(TemplateValue):
+    """A template that is expanded where it is used: `${snippet(a, b)}`."""
+
+    def __init__(self, text: str, *, name: str = '', parameters: _Sequence[str] = (), values: Mapping[str, Any] | None = None) -> None:
+        """
+        It sees its `parameters`, its `values` and `device_params`, and nothing of the template that uses it.
+        """
+
+    @staticmethod
+    def file(path: hotkern._hints.Path, *, name: str = '', parameters: _Sequence[str] = (), values: Mapping[str, Any] | None = None) -> Snippet:
+        """The file is read at each build."""
+
+class Module(TemplateValue):
+    """
+    A template that is put at file level once. It starts its global names with `${prefix}`, which is also what `${module}` and `${module(a, b)}` give.
+    """
+
+    def __init__(self, text: str, *, name: str = '', parameters: _Sequence[str] = (), values: Mapping[str, Any] | None = None) -> None:
+        """
+        It sees its `parameters`, its `values` and `device_params`, and nothing of the template that uses it.
+        """
+
+    @staticmethod
+    def file(path: hotkern._hints.Path, *, name: str = '', parameters: _Sequence[str] = (), values: Mapping[str, Any] | None = None) -> Module:
+        """The file is read at each build."""
+
+def literal(value: numpy.typing.ArrayLike, dtype: numpy.typing.DTypeLike | None = None) -> TemplateValue:
+    """
+    A value that a template writes as an exact C literal; an array or a struct as an initialiser.
+    """
+
+class functions:
+    """
+    Ready modules for any mix of integer, real and complex dtypes. Each is one function, called as `${mul}(a, b)`. Its result has the type `out`, or else `result_type`.
+    """
+
+    @staticmethod
+    def result_type(*args) -> numpy.dtype[Any]:
+        """As C promotes numbers; complex if any operand is."""
+
+    @staticmethod
+    def cast(source: numpy.typing.DTypeLike, target: numpy.typing.DTypeLike) -> Module:
+        """Its argument as `target`."""
+
+    @staticmethod
+    def add(*dtypes, out: numpy.typing.DTypeLike | None = None) -> Module:
+        """The sum."""
+
+    @staticmethod
+    def mul(*dtypes, out: numpy.typing.DTypeLike | None = None) -> Module:
+        """The product."""
+
+    @staticmethod
+    def div(left: numpy.typing.DTypeLike, right: numpy.typing.DTypeLike, *, out: numpy.typing.DTypeLike | None = None) -> Module:
+        """Integers divide as in C, unless `out` is real or complex."""
+
+    @staticmethod
+    def pow(left: numpy.typing.DTypeLike, right: numpy.typing.DTypeLike, *, out: numpy.typing.DTypeLike | None = None) -> Module:
+        """An integer exponent leaves the base's type as it is."""
+
+    @staticmethod
+    def conj(dtype: numpy.typing.DTypeLike) -> Module:
+        """The complex conjugate."""
+
+    @staticmethod
+    def norm(dtype: numpy.typing.DTypeLike) -> Module:
+        """The squared magnitude."""
+
+    @staticmethod
+    def exp(dtype: numpy.typing.DTypeLike) -> Module:
+        """Of a real or complex number."""
+
+    @staticmethod
+    def polar(dtype: numpy.typing.DTypeLike) -> Module:
+        """`(rho, theta)` of this real type to a complex number."""
+
+    @staticmethod
+    def polar_unit(dtype: numpy.typing.DTypeLike) -> Module:
+        """`theta` of this real type to the complex number of magnitude one."""
+
+class Future(Generic[_Result]):
+    """
+    Work that runs in the background. It goes on if this object is dropped.
+    """
+
+    def done(self) -> bool: ...
+
+    def wait(self, timeout: float | None = None) -> bool:
+        """Waits for at most `timeout` seconds. True if it is done."""
+
+    def result(self) -> _Result:
+        """Waits, and returns the result or raises the error."""
+
+def build_async(context: hotkern._hints.ContextLike, source: Source, **options: Unpack[hotkern._hints.BuildOptions]) -> Future[Program]:
+    """
+    As `Program(...)`, in the background. HOTKERN_JOBS of them compile at a time, in worker processes.
+    """
+
+def compile_async(source: Source, device: Device | None = None, **options: Unpack[hotkern._hints.BuildOptions]) -> Future[Artifact]:
+    """As `compile`, in the background."""
+
+def preload(context: Context, name: str) -> Future[None]:
+    """
+    Loads, in the background, the programs that the last run with this `name` built, and lists this run's for the next. Call it once, early. Nothing stale is used.
+    """
+
+class JobSettings:
+    """How builds use worker processes. Change it with `configure_jobs`."""
+
+    @property
+    def jobs(self) -> int:
+        """HOTKERN_JOBS: compiles at a time; 0 for the cores that may be used."""
+
+    @jobs.setter
+    def jobs(self, arg: int, /) -> None: ...
+
+    @property
+    def workers(self) -> Literal['never', 'async', 'always']:
+        """HOTKERN_WORKERS: which builds compile in a worker."""
+
+    @workers.setter
+    def workers(self, arg: Literal['never', 'async', 'always'], /) -> None: ...
+
+    @property
+    def compile_timeout(self) -> float:
+        """HOTKERN_COMPILE_TIMEOUT, in seconds."""
+
+    @compile_timeout.setter
+    def compile_timeout(self, arg: float, /) -> None: ...
+
+def job_settings() -> JobSettings:
+    """A copy of the process's settings."""
+
+def set_job_settings(settings: JobSettings) -> None:
+    """Applies to the builds that start from now on."""
+
+class CacheSettings:
+    """Where entries are kept, and how many. See `configure_cache`."""
+
+    def __repr__(self) -> str: ...
+
+    @property
+    def folder(self) -> str:
+        """HOTKERN_CACHE_DIR; empty for the user's cache folder."""
+
+    @folder.setter
+    def folder(self, arg: hotkern._hints.Path, /) -> None: ...
+
+    @property
+    def mode(self) -> Literal['on', 'off', 'read-only', 'require']:
+        """HOTKERN_CACHE"""
+
+    @mode.setter
+    def mode(self, arg: Literal['on', 'off', 'read-only', 'require'], /) -> None: ...
+
+    @property
+    def max_size(self) -> int:
+        """HOTKERN_CACHE_MAX_SIZE, in bytes; 0 for no cap."""
+
+    @max_size.setter
+    def max_size(self, arg: int, /) -> None: ...
+
+    @property
+    def max_entries(self) -> int:
+        """HOTKERN_CACHE_MAX_ENTRIES; 0 for no cap."""
+
+    @max_entries.setter
+    def max_entries(self, arg: int, /) -> None: ...
+
+    @property
+    def bundles(self) -> list[str]:
+        """HOTKERN_BUNDLES"""
+
+    @bundles.setter
+    def bundles(self, arg: hotkern._hints.Path | Iterable[hotkern._hints.Path], /) -> None: ...
+
+    @property
+    def remote(self) -> str:
+        """HOTKERN_REMOTE"""
+
+    @remote.setter
+    def remote(self, arg: str, /) -> None: ...
+
+    @property
+    def max_age_seconds(self) -> float:
+        """HOTKERN_CACHE_MAX_AGE; 0 for no cap."""
+
+    @max_age_seconds.setter
+    def max_age_seconds(self, arg: float, /) -> None: ...
+
+    @property
+    def shared(self) -> bool:
+        """HOTKERN_CACHE_SHARED: trust all who can write to the folder."""
+
+    @shared.setter
+    def shared(self, arg: bool, /) -> None: ...
+
+    @property
+    def wait_seconds(self) -> float:
+        """HOTKERN_CACHE_WAIT"""
+
+    @wait_seconds.setter
+    def wait_seconds(self, arg: float, /) -> None: ...
+
+    @property
+    def remote_password(self) -> str:
+        """HOTKERN_REMOTE_PASSWORD"""
+
+    @remote_password.setter
+    def remote_password(self, arg: str, /) -> None: ...
+
+    @property
+    def remote_secret(self) -> str:
+        """HOTKERN_REMOTE_SECRET"""
+
+    @remote_secret.setter
+    def remote_secret(self, arg: str, /) -> None: ...
+
+    @property
+    def remote_read_only(self) -> bool:
+        """HOTKERN_REMOTE_READ_ONLY"""
+
+    @remote_read_only.setter
+    def remote_read_only(self, arg: bool, /) -> None: ...
+
+    @property
+    def remote_expiry_seconds(self) -> float:
+        """HOTKERN_REMOTE_EXPIRY"""
+
+    @remote_expiry_seconds.setter
+    def remote_expiry_seconds(self, arg: float, /) -> None: ...
+
+    @property
+    def remote_timeout_seconds(self) -> float:
+        """HOTKERN_REMOTE_TIMEOUT"""
+
+    @remote_timeout_seconds.setter
+    def remote_timeout_seconds(self, arg: float, /) -> None: ...
+
+def cache_settings() -> CacheSettings:
+    """A copy of the process's settings."""
+
+def set_cache_settings(settings: CacheSettings) -> None:
+    """Applies to the builds that start from now on."""
+
+class CacheCounters:
+    """What this process's builds have met."""
+
+    def __repr__(self) -> str: ...
+
+    @property
+    def hits(self) -> int:
+        """The sum of the next four."""
+
+    @property
+    def memory_hits(self) -> int: ...
+
+    @property
+    def disk_hits(self) -> int: ...
+
+    @property
+    def bundle_hits(self) -> int: ...
+
+    @property
+    def remote_hits(self) -> int: ...
+
+    @property
+    def misses(self) -> int: ...
+
+    @property
+    def bypasses(self) -> int: ...
+
+    @property
+    def waits(self) -> int:
+        """Look-ups that waited for another's build."""
+
+    @property
+    def rejected(self) -> int:
+        """Look-ups that met a damaged or refused entry."""
+
+    @property
+    def seconds_saved(self) -> float: ...
+
+    @property
+    def seconds_building(self) -> float: ...
+
+    @property
+    def seconds_waiting(self) -> float: ...
+
+def cache_counters() -> CacheCounters:
+    """What this process's programs and `get_or_build` calls have met."""
+
+class CacheEntry:
+    """One entry of a cache folder or a bundle."""
+
+    def __repr__(self) -> str: ...
+
+    @property
+    def key(self) -> str: ...
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def nbytes(self) -> int: ...
+
+    @property
+    def build_seconds(self) -> float: ...
+
+    @property
+    def made(self) -> float:
+        """In seconds since 1970."""
+
+    @property
+    def last_used(self) -> float:
+        """Likewise, to within a few minutes; 0 in a bundle."""
+
+    @property
+    def damaged(self) -> bool: ...
+
+class CacheEntryContent:
+    """All that an entry holds."""
+
+    @property
+    def inputs(self) -> list[tuple[str, str]]:
+        """The labels and values of this part of the key."""
+
+    @property
+    def target(self) -> list[tuple[str, str]]:
+        """The labels and values of this part of the key."""
+
+    @property
+    def compiler(self) -> list[tuple[str, str]]:
+        """The labels and values of this part of the key."""
+
+    @property
+    def entry(self) -> CacheEntry: ...
+
+    @property
+    def format(self) -> str: ...
+
+    @property
+    def binary(self) -> bytes: ...
+
+    @property
+    def source(self) -> str: ...
+
+    @property
+    def log(self) -> str: ...
+
+    @property
+    def kernels(self) -> list[str]: ...
+
+class CacheDamage:
+    """A damaged entry."""
+
+    def __repr__(self) -> str: ...
+
+    @property
+    def key(self) -> str: ...
+
+    @property
+    def problem(self) -> str: ...
+
+    @property
+    def removed(self) -> bool: ...
+
+class CacheVerification:
+    """What `verify` found."""
+
+    def __repr__(self) -> str: ...
+
+    @property
+    def entries(self) -> int:
+        """All that were checked."""
+
+    @property
+    def damaged(self) -> list[CacheDamage]: ...
+
+class Bundle:
+    """
+    Cache entries in one read-only file that works wherever it is put. It holds code that gets run, so take bundles only from those you trust.
+    """
+
+    @staticmethod
+    def file(path: hotkern._hints.Path) -> Bundle: ...
+
+    @staticmethod
+    def from_bytes(data: hotkern._hints.Bytes) -> Bundle: ...
+
+    @staticmethod
+    def of_this_run() -> Bundle:
+        """Every entry that this process has hit or built so far."""
+
+    @staticmethod
+    def compile(sources: _Sequence[Source], targets: _Sequence[str], **options: Unpack[hotkern._hints.BuildOptions]) -> Bundle:
+        """
+        Compiles each source for each CUDA architecture, such as 'sm_90'. Needs no GPU and no driver.
+        """
+
+    @staticmethod
+    def merge(bundles: _Sequence[Bundle]) -> Bundle:
+        """Where several have one key, the first one's entry is taken."""
+
+    def __len__(self) -> int: ...
+
+    def __bytes__(self) -> bytes: ...
+
+    def save(self, path: hotkern._hints.Path) -> None:
+        """The file appears whole or not at all."""
+
+    def entries(self) -> list[CacheEntry]: ...
+
+    def show(self, key: str) -> CacheEntryContent:
+        """`key` may be the first digits of one."""
+
+    def verify(self) -> CacheVerification:
+        """Reads and checks everything."""
+
+def use_bundle(bundle: Bundle) -> None:
+    """Makes all later builds of the process look in `bundle` too."""
+
+class CacheStats:
+    """How much a cache folder holds."""
+
+    def __repr__(self) -> str: ...
+
+    @property
+    def entries(self) -> int: ...
+
+    @property
+    def nbytes(self) -> int:
+        """Of entries and notes."""
+
+    @property
+    def notes(self) -> int:
+        """Small files that save scanning and explain misses."""
+
+    @property
+    def least_recent_use(self) -> float:
+        """In seconds since 1970; 0 if there are no entries."""
+
+    @property
+    def most_recent_use(self) -> float: ...
+
+class CacheRemoval:
+    """What `prune` or `clear` removed."""
+
+    def __repr__(self) -> str: ...
+
+    @property
+    def entries(self) -> int: ...
+
+    @property
+    def nbytes(self) -> int: ...
+
+    @property
+    def orphans(self) -> int:
+        """Temporary and lock files whose makers are gone."""
+
+class CacheFolder:
+    """Inspects and tends a cache folder, safely beside those who use it."""
+
+    def __init__(self, where: hotkern._hints.Path | CacheSettings | None = None) -> None:
+        """
+        A path, or settings with their caps; left out, the process's own folder.
+        """
+
+    @property
+    def path(self) -> str: ...
+
+    def stats(self) -> CacheStats: ...
+
+    def entries(self) -> list[CacheEntry]:
+        """The most recently used first."""
+
+    def show(self, key: str) -> CacheEntryContent:
+        """`key` may be the first digits of one."""
+
+    def verify(self, *, remove_damaged: bool = False) -> CacheVerification:
+        """Reads and checks every entry."""
+
+    def prune(self) -> CacheRemoval:
+        """Removes the least recently used entries that are over the caps."""
+
+    def clear(self) -> CacheRemoval: ...
+
+    def export_bundle(self, keys: _Sequence[str] = ()) -> Bundle:
+        """These entries; with none, all."""
+
+    def import_bundle(self, bundle: Bundle) -> None:
+        """Copies in all of a bundle's entries, or none if one is damaged."""
+
+class CacheKey:
+    """Everything that decides what a build yields. Labels explain a miss."""
+
+    def __init__(self, name: str) -> None:
+        """`name` says what is built. It is no part of the key."""
+
+    @property
+    def name(self) -> str: ...
+
+    def add(self, label: str, value: str | hotkern._hints.Bytes) -> CacheKey:
+        """Any text or bytes. The order of the calls counts. Returns the key."""
+
+    def add_file(self, label: str, path: hotkern._hints.Path) -> CacheKey:
+        """
+        A file's content, as it is at each `get_or_build`. Its path does not count.
+        """
+
+    def add_source(self, path: hotkern._hints.Path, *, include_folders: hotkern._hints.Path | Iterable[hotkern._hints.Path] = (), defines: hotkern._hints.Defines = (), options: str | _Sequence[str] = ()) -> CacheKey:
+        """
+        A C, C++, CUDA or OpenCL C file, the options, and every header that it can reach.
+        """
+
+class CachedBytes:
+    """The result of `get_or_build`."""
+
+    @property
+    def data(self) -> bytes: ...
+
+    @property
+    def cache(self) -> Literal['hit', 'miss', 'bypass']: ...
+
+    @property
+    def reason(self) -> str:
+        """Empty for a hit."""
+
+    @property
+    def key(self) -> str: ...
+
+def get_or_build(key: CacheKey, build: Callable[[], hotkern._hints.Bytes], *, validator: Callable[[bytes], object] | None = None, cache_folder: hotkern._hints.Path | None = None, cache_mode: Literal['on', 'off', 'read-only', 'require'] | None = None) -> CachedBytes:
+    """
+    The stored bytes for `key`, or else those of `build()`, which are stored. Threads, processes and machines that want one key share one call. What `validator` refuses is built again.
+    """
+
+class Sequence:
+    """
+    Launches and copies that are recorded once and replayed, in order, with one call: a graph on CUDA. Each `add` returns the step's index. Not for several threads.
+    """
+
+    def __init__(self, queue: Queue) -> None: ...
+
+    def add(self, kernel: Any, /, *arguments: object, **sizes: Unpack[hotkern._hints.LaunchSizes]) -> int:
+        """
+        Records a launch of any kernel, or a prepared launch as it is now. It checks all and runs nothing.
+        """
+
+    def add_copy(self, target: Memory, source: Memory) -> int:
+        """Both are contiguous and of one size."""
+
+    def add_write(self, target: Array, host: numpy.typing.NDArray[Any]) -> int:
+        """`host` is read at each replay."""
+
+    def add_read(self, source: Array, out: numpy.typing.NDArray[Any]) -> int:
+        """`out` is written at each replay."""
+
+    def set(self, step: int, index: int, value: Any | None) -> None:
+        """Changes one argument of a launch, for the replays that follow."""
+
+    def set_sizes(self, step: int, /, **sizes: Unpack[hotkern._hints.LaunchSizes]) -> None: ...
+
+    def replay(self, *, wait_for: hotkern._hints.Events | None = None, event: bool = False) -> Event | None:
+        """Returns at once."""
+
+    @property
+    def queue(self) -> Queue: ...
+
+    def __len__(self) -> int: ...
+
+class ScratchId:
+    """Names one array of a ScratchPlan."""
+
+class ScratchPlan:
+    """
+    Which temporary arrays a computation needs, and which of them hold values at the same time.
+    """
+
+    def __init__(self) -> None: ...
+
+    def add(self, shape: hotkern._hints.Sizes, dtype: numpy.typing.DTypeLike, live_with: _Sequence[ScratchId] = ()) -> ScratchId:
+        """
+        The array will share memory with none of `live_with`, but perhaps with any other.
+        """
+
+    def live_together(self, arrays: _Sequence[ScratchId]) -> None:
+        """No two of these will share memory."""
+
+class ScratchArrays:
+    """A plan's arrays, uninitialised, on one device."""
+
+    def __init__(self, queue: Queue, plan: ScratchPlan) -> None: ...
+
+    def __getitem__(self, arg: ScratchId, /) -> Array: ...
+
+    @property
+    def nbytes(self) -> int:
+        """What was allocated for them all."""
+
+class MultiQueue:
+    """
+    One queue for each of some devices of a context, which are named by their index there. A kernel that is called with it runs on each of them.
+    """
+
+    @overload
+    def __init__(self, context: Context, *, devices: _Sequence[int] = (), timing: bool = False) -> None:
+        """With no `devices`, for all."""
+
+    @overload
+    def __init__(self, queues: _Sequence[Queue]) -> None:
+        """Of existing queues, each on another device of one context."""
+
+    @property
+    def context(self) -> Context: ...
+
+    @property
+    def queues(self) -> list[Queue]: ...
+
+    def __len__(self) -> int: ...
+
+    def on(self, device: int) -> Queue: ...
+
+    def select(self, devices: _Sequence[int]) -> MultiQueue:
+        """The same queues, for some of the devices."""
+
+    def finish(self) -> None:
+        """
+        Waits for all queues, even if one has failed, and then raises the first failure.
+        """
+
+    def flush(self) -> None: ...
+
+    def mark(self) -> list[Event]:
+        """An event for each queue, for the end of its commands so far."""
+
+    def wait_for(self, events: hotkern._hints.Events) -> None:
+        """
+        Makes every queue's later commands wait. `wait_for(mark())` is a barrier among the devices.
+        """
+
+class Split:
+    """
+    How an array is spread over devices. It is cut along its first dimension.
+    """
+
+    def __init__(self, *, weights: _Sequence[float] = (), halo: int = 0, periodic: bool = False, clone: bool = False) -> None: ...
+
+    @property
+    def weights(self) -> list[float]:
+        """One for each queue; empty for equal shares."""
+
+    @property
+    def halo(self) -> int:
+        """Rows that each part holds on either side."""
+
+    @property
+    def periodic(self) -> bool:
+        """Whether the outermost halos mirror the array's other end."""
+
+    @property
+    def clone(self) -> bool:
+        """Not cut at all: every device has all the rows."""
+
+class MultiArray:
+    """An array in parts, one on each device of a multi-queue."""
+
+    def __init__(self, queues: MultiQueue, host: numpy.typing.ArrayLike, dtype: numpy.typing.DTypeLike | None = None, *, split: Split | None = None) -> None:
+        """A copy of `numpy.asarray(host, dtype)`."""
+
+    def part(self, device: int) -> Array:
+        """What a kernel on that device is given: halo, own rows, halo."""
+
+    def own_rows(self, device: int) -> Array:
+        """The part less its halos."""
+
+    @property
+    def offsets(self) -> hotkern._per_device.PerDevice[int]:
+        """The index in the whole of each part's first row."""
+
+    @property
+    def counts(self) -> hotkern._per_device.PerDevice[int]:
+        """Each part's number of rows, less the halos."""
+
+    @property
+    def shapes(self) -> hotkern._per_device.PerDevice[tuple[int, ...]]:
+        """Each part's shape, less the halos."""
+
+    @property
+    def ranges(self) -> hotkern._per_device.PerDevice[tuple[int, ...]]:
+        """The shapes backwards, for a launch's sizes, which have x first."""
+
+    @staticmethod
+    def empty(queues: MultiQueue, shape: hotkern._hints.Sizes, dtype: numpy.typing.DTypeLike, *, split: Split | None = None) -> MultiArray:
+        """Uninitialised."""
+
+    @property
+    def context(self) -> Context: ...
+
+    @property
+    def devices(self) -> list[int]: ...
+
+    @property
+    def dtype(self) -> numpy.dtype[Any]: ...
+
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+
+    @property
+    def size(self) -> int: ...
+
+    @property
+    def split(self) -> Split: ...
+
+    def write(self, queues: MultiQueue, host: numpy.typing.ArrayLike) -> None:
+        """Copies the whole array, halos too, and returns when that is done."""
+
+    def to_host(self, queues: MultiQueue, out: numpy.typing.NDArray[Any] | None = None) -> numpy.typing.NDArray[Any]:
+        """The whole array, after the queues' earlier commands."""
+
+    def fill(self, queues: MultiQueue, value: Any) -> None:
+        """Sets every element. Returns at once."""
+
+    def exchange_halos(self, queues: MultiQueue) -> None:
+        """
+        Copies into each halo the rows that it stands for, in the queues' order.
+        """
+
+class Tensor:
+    """What a DLPack capsule held. The memory lives as long as this."""
+
+    def __init__(self, capsule: object) -> None: ...
+
+    @property
+    def data(self) -> int: ...
+
+    @property
+    def byte_offset(self) -> int: ...
+
+    @property
+    def dtype(self) -> tuple[int, int, int]: ...
+
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+
+    @property
+    def strides(self) -> tuple[int, ...]:
+        """In elements; empty for row-major order."""
+
+    @property
+    def read_only(self) -> bool: ...
+
+def lend(array: Array, data: int, byte_offset: int, device: tuple[int, int], dtype: tuple[int, int, int], versioned: bool) -> object:
+    """A DLPack capsule."""
+
+def work_so_far(context: int, borrowed: bool) -> list[Event]:
+    """Events for the end of all commands so far in a native context."""
+
+def pinned_array(queue: Queue, shape: hotkern._hints.Sizes, dtype: numpy.typing.DTypeLike) -> numpy.typing.NDArray[Any]:
+    """
+    An uninitialised NumPy array in page-locked memory. Copies from and to it are faster and truly overlap.
+    """
