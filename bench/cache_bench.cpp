@@ -107,23 +107,28 @@ long bytes_read_so_far() {
 }
 
 void compare_cache_sizes(const std::string &scratch, std::size_t large) {
+    // A file that was not read lately is in none of the processor's caches, nor are the kernel's records of it. To
+    // have that in small caches too, there is one for each round, and filling the large one comes between.
+    const auto small_cache = [&](int round) { return scratch + "/small " + std::to_string(round); };
+    for (int round = 0; round < rounds; ++round)
+        fill(small_cache(round), 100, small_size);
     const double small_store = fill(scratch + "/small", 100, small_size);
     const double large_store = fill(scratch + "/large", large, small_size);
-    Samples among_few;
-    Samples among_many;
-    Samples untouched;
+    Samples few_again;
+    Samples many_again;
+    Samples few_first;
+    Samples many_first;
     for (int round = 0; round < rounds; ++round) {
-        add_hits(scratch + "/small", 100, among_few);
-        add_hits(scratch + "/large", large, among_many);
-        add_hits(scratch + "/large", large, untouched, round + 1);
+        add_hits(scratch + "/small", 100, few_again);
+        add_hits(scratch + "/large", large, many_again);
+        add_hits(small_cache(round), 100, few_first);
+        add_hits(scratch + "/large", large, many_first, round + 1);
     }
-    std::printf("%10s %12s %18s\n", "entries", "hit, us", "miss + store, us");
-    std::printf("%10d %12.2f %18.0f\n", 100, median_of(among_few), small_store);
-    std::printf("%10zu %12.2f %18.0f\n", large, median_of(among_many), large_store);
-    std::printf("a hit among %zu costs %.2fx a hit among 100, with 100 entries in use in both\n", large,
-                median_of(among_many) / median_of(among_few));
-    std::printf("and %.2fx with other entries each time, which are in none of the processor's caches\n\n",
-                median_of(untouched) / median_of(among_few));
+    std::printf("%10s %16s %18s %18s\n", "entries", "first hit, us", "repeated hit, us", "miss + store, us");
+    std::printf("%10d %16.2f %18.2f %18.0f\n", 100, median_of(few_first), median_of(few_again), small_store);
+    std::printf("%10zu %16.2f %18.2f %18.0f\n", large, median_of(many_first), median_of(many_again), large_store);
+    std::printf("%10s %16.2f %18.2f\n\n", "ratio", median_of(many_first) / median_of(few_first),
+                median_of(many_again) / median_of(few_again));
 }
 
 void compare_entry_sizes(const std::string &scratch) {
