@@ -44,6 +44,41 @@ detail::Builder &builder_at(detail::Operands operands) {
     return operands.size() != 0 ? builder(operands.begin()->where) : builder();
 }
 
+bool is_retired(const trace::Draft &draft, trace::Id id) {
+    return id < draft.retired.size() && draft.retired[id];
+}
+
+/// Whether a statement can be part of a helper that has returned: it has ended, and changes nothing that still lives.
+bool may_be_a_helpers(const trace::Draft &draft, trace::Id id) {
+    const trace::Graph &graph = draft.graph;
+    if (graph[id].op == trace::Op::store)
+        return is_retired(draft, graph.root(graph.operand(id, 0)));
+    const auto is_open = [&](trace::Id body) { return body != trace::none && graph.blocks[body].is_open; };
+    return graph[id].op >= trace::Op::if_ && !is_open(graph[id].bodies[0]) && !is_open(graph[id].bodies[1]);
+}
+
+/// Whether the statements of the helper that `variable` was in, or `side`, need what was read for this expression.
+/// The host's compiler may have evaluated such a read before those statements, and then it cannot be moved.
+bool helper_reads_memory(const trace::Draft &draft, trace::Id variable, trace::Id side) {
+    const trace::Graph &graph = draft.graph;
+    trace::Id first = variable;
+    while (first != 1 && (!graph[first - 1].is_statement() || may_be_a_helpers(draft, first - 1)))
+        --first;
+    if (draft.last_access < first)
+        return false;
+    std::vector<bool> is_needed(graph.nodes.size() - first);
+    for (auto id = static_cast<trace::Id>(graph.nodes.size() - 1); id >= first; --id) {
+        if (id != side && !graph[id].is_statement() && !is_needed[id - first])
+            continue;
+        if (graph[id].op == trace::Op::element || graph[id].op == trace::Op::pure_call)
+            return true;
+        for (const trace::Id operand : graph.operands(id))
+            if (operand >= first)
+                is_needed[operand - first] = true;
+    }
+    return false;
+}
+
 /// C++ has evaluated `side` before the operator sees it. Its reads can still be moved under the guard, but not the
 /// statements of an atomic, or of a helper that has a variable and touches memory.
 void require_guardable(const Operand &side, const char *remedy) {
@@ -52,9 +87,8 @@ void require_guardable(const Operand &side, const char *remedy) {
         return;
     const trace::Id id = side.origin.node;
     const trace::Node &node = draft.graph[id];
-    const bool is_from_helper =
-        id < draft.retired.size() && draft.retired[id] && node.payload != 0 && draft.last_access > id;
-    if (node.is_statement() || is_from_helper)
+    if (node.is_statement() ||
+        (is_retired(draft, id) && node.payload != 0 && helper_reads_memory(draft, id, side.ref.node)))
         draft.fail(
             std::string("this side has statements, which would run whatever the condition is. Give it as a lambda: ") +
             remedy);
@@ -92,9 +126,9 @@ detail::Tracing::~Tracing() {
 void detail::retire(Ref variable) noexcept {
     if (current_builder == nullptr || !current_builder->draft().owns(variable))
         return;
-    std::vector<bool> &retired = current_builder->draft().retired;
-    retired.resize(std::max<std::size_t>(retired.size(), variable.node + 1));
-    retired[variable.node] = true;
+    std::vector<bool> &marks = current_builder->draft().retired;
+    marks.resize(std::max<std::size_t>(marks.size(), variable.node + 1));
+    marks[variable.node] = true;
 }
 
 Operand::Operand(const Expr &value, Location at) : ref(value.ref_), where(at) {}

@@ -84,7 +84,7 @@ TEST_P(TracedLanguage, VectorsWorkLaneByLane) {
             hk::Var v = hk::sqrt(d[0]) + shift;
             v["y"] = -v[1];
             d[1] = hk::max(v, 0);
-            d[0][2] = hk::dot(v, v) + (v == v) + 10 * (v != v);
+            d[0][2] = hk::dot(v, v) + (v == +v) + 10 * (v != +v);
             const ArrayRef rows = n.template as<Ints>();
             rows[0] = rows[1] - eight + rows.size();
         }),
@@ -126,10 +126,11 @@ TEST_P(TracedLanguage, StructsHaveTheHostsLayout) {
 // The name is found by the argument's type: the host's function for a number, and hotkern's for a traced one.
 #define HOTKERN_TEST_REAL_FUNCTIONS(F1, F2)                                                                            \
     F1(sqrt)                                                                                                           \
-    F1(cbrt) F1(exp) F1(exp2) F1(exp10) F1(expm1) F1(log) F1(log2) F1(log10) F1(log1p) F1(sin) F1(cos) F1(tan)         \
-        F1(asin) F1(acos) F1(atan) F1(sinh) F1(cosh) F1(tanh) F1(asinh) F1(atanh) F1(erf) F1(erfc) F1(tgamma)          \
-            F1(lgamma) F1(floor) F1(ceil) F1(trunc) F1(round) F1(rint) F1(fabs) F2(pow) F2(atan2) F2(hypot) F2(fmod)   \
-                F2(fmin) F2(fmax) F2(fdim) F2(copysign) F2(nextafter) F2(remainder)
+    F1(cbrt)                                                                                                           \
+    F1(exp) F1(exp2) F1(exp10) F1(expm1) F1(log) F1(log2) F1(log10) F1(log1p) F1(sin) F1(cos) F1(tan) F1(asin)         \
+        F1(acos) F1(atan) F1(sinh) F1(cosh) F1(tanh) F1(asinh) F1(atanh) F1(erf) F1(erfc) F1(tgamma) F1(lgamma)        \
+            F1(floor) F1(ceil) F1(trunc) F1(round) F1(rint) F1(fabs) F2(pow) F2(atan2) F2(hypot) F2(fmod) F2(fmin)     \
+                F2(fmax) F2(fdim) F2(copysign) F2(nextafter) F2(remainder)
 #define HOTKERN_TEST_HOST_1(name) {#name, ::name(0.625)},
 #define HOTKERN_TEST_HOST_2(name) {#name, ::name(0.625, -1.5)},
 #define HOTKERN_TEST_DEVICE_1(name) hk::name(x),
@@ -291,16 +292,21 @@ TEST_P(TracedLanguage, TheCompilersErrorHasTheHostsLine) {
     }
 }
 
+/// For a function that starts on the line of this call.
+template <class Function>
+void expect_error_here(const Function &function, const char *words, int line = __builtin_LINE()) {
+    EXPECT_THAT(trace_error_of(function), mentions(place(line), words));
+}
+
 TEST(TracedErrors, SayWhatWhereAndWhatToDo) {
-    EXPECT_THAT(trace_error_of([](auto a) { a[a[0]] = 1; }),
-                mentions(place(__LINE__), "must be an integer, not float"));
-    EXPECT_THAT(trace_error_of([](auto a) { a(0, 0) = 1; }), mentions(place(__LINE__), "has rank 1"));
-    EXPECT_THAT(trace_error_of([](auto a) { a[0] = a.shape(1); }), mentions(place(__LINE__), "no axis 1"));
-    EXPECT_THAT(trace_error_of([](auto a) { a[0] = a[1] & 1; }), mentions(place(__LINE__), "needs integers"));
-    EXPECT_THAT(trace_error_of([](auto a) { a[0] = a[1]["mass"]; }), mentions(place(__LINE__), "no member mass"));
-    EXPECT_THAT(trace_error_of([](auto a) { hk::Var(0) += a[0]; }), mentions(place(__LINE__), "lose its fraction"));
-    EXPECT_THAT(trace_error_of([](auto a) { hk::printf("%d", a[0]); }), mentions(place(__LINE__), "not print float"));
-    EXPECT_THAT(trace_error_of([](auto) { hk::shared<int>(4)[4] = 0; }), mentions(place(__LINE__), "size is 4"));
+    expect_error_here([](auto a) { a[a[0]] = 1; }, "must be an integer, not float");
+    expect_error_here([](auto a) { a(0, 0) = 1; }, "has rank 1");
+    expect_error_here([](auto a) { a[0] = a.shape(1); }, "no axis 1");
+    expect_error_here([](auto a) { a[0] = a[1] & 1; }, "needs integers");
+    expect_error_here([](auto a) { a[0] = a[1]["mass"]; }, "no member mass");
+    expect_error_here([](auto a) { hk::Var(0) += a[0]; }, "lose its fraction");
+    expect_error_here([](auto a) { hk::printf("%d", a[0]); }, "not print float");
+    expect_error_here([](auto) { hk::shared<int>(4)[4] = 0; }, "size is 4");
     EXPECT_THAT(trace_error_of([](auto) { hk::printf("%d %d", 1); }), mentions("more than the 1 values"));
     EXPECT_THAT(trace_error_of([](auto) { hk::printf("%s", 1); }), mentions("takes the conversions"));
     EXPECT_THAT(trace_error_of([](auto) { hk::global_id(3); }), mentions("no dimension 3"));

@@ -156,6 +156,14 @@ TEST(TrapsInText, StatementsUnderAGuardMustBeALambda) {
     };
     EXPECT_THAT(trace_error_of([&](auto a) { a[0] = hk::select(a.size() >= 4, sum(a), 0); }),
                 mentions("hk::select(condition, [&]"));
+    const auto sign = [](auto x) {
+        hk::Var result = 1;
+        hk::if_(x < 0, [&] { result = -1; });
+        return result;
+    };
+    EXPECT_THAT(trace_error_of([&](auto a) { a[0] = a.size() > 1 && sign(a[1]) > 0; }), mentions("a && [&]"));
+    EXPECT_THAT(trace_error_of([&](auto a) { a[0] = a.size() > 1 && sign(a.size()) > a[1]; }), mentions("a && [&]"));
+    EXPECT_NO_THROW(text_of([&](auto a) { a[0] = a[1] > 0 && sign(a.size()) > 0; }));
     EXPECT_NO_THROW(text_of([&](auto a) {
         const auto known = sum(a);
         const auto old = hk::atomic_add(a[2], 1);

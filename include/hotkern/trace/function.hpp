@@ -99,13 +99,13 @@ private:
     std::uint64_t identity_ = detail::fresh_identity();
 };
 
-template <class Body>
-struct detail::Specialising<DeviceFunction<Body>> {
+template <class Lambda>
+struct detail::Specialising<DeviceFunction<Lambda>> {
     static constexpr bool applies = true;
     static constexpr bool is_stable = true;
 
-    static const DeviceFunction<Body> &host(const DeviceFunction<Body> &function) { return function; }
-    static std::uint64_t bits(const DeviceFunction<Body> &function) { return function.identity(); }
+    static const DeviceFunction<Lambda> &host(const DeviceFunction<Lambda> &function) { return function; }
+    static std::uint64_t bits(const DeviceFunction<Lambda> &function) { return function.identity(); }
 };
 
 /// A function that is printed once and called, and that `hk::return_(value)` can leave early.
