@@ -13,18 +13,12 @@ from nanobind.stubgen import StubGen
 
 STUBS = Path(__file__).parent.parent / "python" / "hotkern" / "_core.pyi"
 
-HEADER = """# Written by scripts/make_stubs.py.
-# fmt: off
-# ruff: noqa
-import collections.abc
-import typing
-import typing_extensions
+HEADER = "# Written by scripts/make_stubs.py.\n# fmt: off\n# ruff: noqa\n"
+RESULT = """
+from typing import TypeVar
+from typing_extensions import Unpack
 
-import numpy
-import numpy.typing
-
-import hotkern._hints
-import hotkern._per_device
+_Result = TypeVar("_Result")
 """
 
 # The extension cannot describe the calls that go through vectorcall.
@@ -41,13 +35,10 @@ def call_overloads(forms: list[tuple[str, str, str]]) -> str:
     lines = []
     for start, sizes, events in forms:
         rest = f", **sizes: Unpack[hotkern._hints.{sizes}]" if sizes else ""
-        for event, result in (
-            ("Literal[False] = False", "None"),
-            ("Literal[True]", events),
-            ("bool", f"{events} | None"),
-        ):
+        results = {"Literal[False] = False": "None", "Literal[True]": events, "bool": f"{events} | None"}
+        for event, result in results.items():
             order = f"wait_for: hotkern._hints.Events | None = None, event: {event}"
-            lines.append(f"    @typing.overload\n    def __call__(self, {start}{order}{rest}) -> {result}: ...\n")
+            lines.append(f"    @overload\n    def __call__(self, {start}{order}{rest}) -> {result}: ...\n")
     return "".join(lines)
 
 
@@ -55,12 +46,15 @@ def stubs() -> str:
     generator = StubGen(_core)
     generator.put(_core)
     text: str = generator.get()
+    constructor = _core.StaticKernel.__new__.__doc__
+    text = text.replace("    def global_size(", f"    def {constructor}: ...\n\n    def global_size(", 1)
     for name, forms in CALLS.items():
-        call = re.compile(rf'(\nclass {name}:\n.*?)    def __call__\(.*?"""Call self as a function."""\n', re.S)
-        text, count = call.subn(lambda found, forms=forms: found[1] + call_overloads(forms), text, 1)  # type: ignore[misc]
-        assert count == 1, name
-    text = text.replace("\nclass ", '\n_Result = typing.TypeVar("_Result")\n\nclass ', 1)
-    return HEADER + text
+        call = re.search(rf'\nclass {name}:\n.*?(    def __call__\(.*?"""Call self as a function."""\n)', text, re.S)
+        assert call is not None, name
+        text = text[: call.start(1)] + call_overloads(forms) + text[call.end(1) :]
+    text = re.sub(r"\n    __vectorcalloffset__.*\n", "", text)
+    text = re.sub(r"(from typing import [^)]*?)\s+Unpack,", r"\1", text, count=1)  # it is new in Python 3.11
+    return HEADER + text.replace("\n\n\ndef ", f"{RESULT}\n\ndef ", 1)
 
 
 if __name__ == "__main__":

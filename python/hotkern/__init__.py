@@ -2,13 +2,13 @@
 
 For example:
 
-import hotkern as hk
+    import hotkern as hk
 
-queue = hk.Queue(hk.Context())
-program = hk.Program(queue.context, hk.Source.file("saxpy.cl"), defines={"BLOCK": 256})
-x, y = hk.Array(queue, host_x), hk.Array(queue, host_y)
-program.kernels.saxpy(queue, y, x, 2.0, n, global_size=n)
-result = y.to_host(queue)
+    queue = hk.Queue(hk.Context())
+    program = hk.Program(queue.context, hk.Source.file("saxpy.cl"), defines={"BLOCK": 256})
+    x, y = hk.Array(queue, host_x), hk.Array(queue, host_y)
+    program.kernels.saxpy(queue, y, x, 2.0, n, global_size=n)
+    result = y.to_host(queue)
 """
 
 from . import _core
@@ -318,3 +318,6 @@ else:
 
     def __dir__():
         return sorted({*globals(), *_LAZY})
+
+
+del TYPE_CHECKING

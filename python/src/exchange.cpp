@@ -86,7 +86,8 @@ Tensor take_tensor(nb::handle capsule) {
 }
 
 template <class Managed>
-nb::object lend(const AnyArray &array, std::uint64_t data, std::uint64_t byte_offset, DlDevice device, DlDtype dtype) {
+nb::object make_capsule(const AnyArray &array, std::uint64_t data, std::uint64_t byte_offset, DlDevice device,
+                        DlDtype dtype) {
     struct Loan {
         AnyArray array;
         std::vector<std::int64_t> shape;
@@ -172,7 +173,8 @@ void bind_exchange(nb::module_ &module) {
         "lend",
         [](const AnyArray &array, std::uint64_t data, std::uint64_t byte_offset, DlDevice device, DlDtype dtype,
            bool versioned) {
-            return (versioned ? lend<DlVersioned> : lend<DlPlain>)(array, data, byte_offset, device, dtype);
+            return (versioned ? make_capsule<DlVersioned> : make_capsule<DlPlain>)(array, data, byte_offset, device,
+                                                                                   dtype);
         },
         "array"_a, "data"_a, "byte_offset"_a, "device"_a, "dtype"_a, "versioned"_a, "A DLPack capsule.");
     module.def(

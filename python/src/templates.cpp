@@ -205,8 +205,8 @@ TemplateValue value_at_depth(nb::handle object, int depth) {
             fields.push_back({nb::cast<std::string>(name), value_at_depth(value, depth + 1)});
         return TemplateValue::record(std::move(fields));
     }
-    const std::optional<TemplateValue> known = numpy_value_from(object);
-    return known ? *known : TemplateValue(std::make_shared<PythonObject>(object));
+    const std::optional<TemplateValue> converted = numpy_value_from(object);
+    return converted ? *converted : TemplateValue(std::make_shared<PythonObject>(object));
 }
 
 const TemplateCall &call_in_progress() {

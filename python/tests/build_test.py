@@ -41,9 +41,7 @@ def test_kernels_and_their_signatures(kernels):
 
 def test_defines_headers_and_options(queue, tmp_path):
     (tmp_path / "a.h").write_text("#define A 1\n")
-    text = (
-        "#include <a.h>\n#include <b.h>\nKERNEL void store(GLOBAL_MEM double *x) { x[0] = A + B + C + D + E + F(2); }"
-    )
+    text = "#include <a.h>\n#include <b.h>\nKERNEL void store(GLOBAL_MEM double *x) { *x = A + B + C + D + E + F(2); }"
     (tmp_path / "k.hk").write_text(text)
     program = hk.Program(
         queue.context,

@@ -51,5 +51,5 @@ def test_package_and_a_user_pass_strict_mypy(checkout, tmp_path):
 
 
 def test_every_public_name_is_listed_and_documented():
-    assert {name for name in dir(hk) if not name.startswith("_")} - {"TYPE_CHECKING"} <= {*hk.__all__}
+    assert {name for name in dir(hk) if not name.startswith("_")} <= {*hk.__all__}
     assert [name for name in hk.__all__ if not inspect.getdoc(getattr(hk, name))] == []
