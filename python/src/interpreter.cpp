@@ -141,18 +141,28 @@ bool all_done(const std::vector<Event> &events) {
     return std::all_of(events.begin(), events.end(), [](const Event &event) { return event.done(); });
 }
 
-void forget_finished() {
-    const auto is_over = [](const InFlight &oldest) {
-        try {
-            return all_done(oldest.events);
-        } catch (const Error &) {
-            return true;
-        }
-    };
+bool is_over(const InFlight &entry) {
+    try {
+        return all_done(entry.events);
+    } catch (const Error &) {
+        return true;
+    }
+}
+
+/// Dropping an object may run Python code that comes back here, so each leaves the list first.
+void forget_oldest_finished() {
     while (!interpreter.in_flight.empty() && is_over(interpreter.in_flight.front())) {
-        const InFlight last = std::move(interpreter.in_flight.front()); // dropping it may run Python code
+        const InFlight oldest = std::move(interpreter.in_flight.front());
         interpreter.in_flight.pop_front();
     }
+}
+
+void forget_finished() {
+    if (interpreter.in_flight.empty())
+        return;
+    for (InFlight &entry : std::exchange(interpreter.in_flight, {}))
+        if (!is_over(entry))
+            interpreter.in_flight.push_back(std::move(entry));
 }
 
 std::exception_ptr run_collecting(const std::function<void()> &work, std::vector<Message> &messages) {
@@ -243,7 +253,7 @@ Kept keep(nb::handle object) {
 }
 
 void keep_until(std::vector<Event> events, nb::handle object) {
-    forget_finished();
+    forget_oldest_finished();
     interpreter.in_flight.push_back({std::move(events), keep(object)});
 }
 
