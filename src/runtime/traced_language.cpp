@@ -48,6 +48,17 @@ bool is_retired(const trace::Draft &draft, trace::Id id) {
     return id < draft.retired.size() && draft.retired[id];
 }
 
+/// Sees through unchanged copies, as of a returned variable where the host's compiler does not elide that.
+trace::Id copied_variable(const trace::Graph &graph, trace::Id id) {
+    while (graph[id].op == trace::Op::variable && graph[id].payload == 0 && graph[id].operand_count == 1) {
+        const trace::Id value = graph.operand(id, 0);
+        if (graph[value].op != trace::Op::load || graph[graph.operand(value, 0)].op != trace::Op::variable)
+            break;
+        id = graph.operand(value, 0);
+    }
+    return id;
+}
+
 /// Whether a statement can be part of a helper that has returned: it has ended, and changes nothing that still lives.
 bool may_be_a_helpers(const trace::Draft &draft, trace::Id id) {
     const trace::Graph &graph = draft.graph;
@@ -85,7 +96,7 @@ void require_guardable(const Operand &side, const char *remedy) {
     const trace::Draft &draft = builder(side.where).draft();
     if (!side.origin || !draft.owns(side.origin))
         return;
-    const trace::Id id = side.origin.node;
+    const trace::Id id = copied_variable(draft.graph, side.origin.node);
     const trace::Node &node = draft.graph[id];
     if (node.is_statement() ||
         (is_retired(draft, id) && node.payload != 0 && helper_reads_memory(draft, id, side.ref.node)))
