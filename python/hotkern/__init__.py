@@ -188,7 +188,6 @@ __all__ = [
     "job_settings",
     "kernel",
     "literal",
-    "load_ipython_extension",
     "local",
     "local_id",
     "local_size",
@@ -226,7 +225,6 @@ _LAZY = {
     "TracedKernel": "_kernel",
     "kernel": "_kernel",
     "task": "_kernel",
-    "load_ipython_extension": "_magics",
     "constant": "_language",
     "global_id": "_language",
     "local_id": "_language",
@@ -302,7 +300,6 @@ if TYPE_CHECKING:
         shared,
     )
     from ._log import set_log_function
-    from ._magics import load_ipython_extension
     from ._per_device import PerDevice
     from ._settings import configure_cache, configure_jobs
     from ._types import struct, vector
@@ -321,3 +318,10 @@ else:
 
 
 del TYPE_CHECKING
+
+
+def load_ipython_extension(shell: object) -> None:
+    """`%load_ext hotkern` adds `%%hk_kernel`, `%hk_kernel_from_file` and `%hk_load_edit_kernel`."""
+    from ._magics import load_ipython_extension
+
+    load_ipython_extension(shell)

@@ -44,7 +44,8 @@ def _stand_in(value: Any, queue: Queue, kept: list[object]) -> object:
         loan = Loan(queue, value)
         kept.append(loan)
         return loan.array
-    for plain in (bool, int, float, complex):
+    plain: Any
+    for plain in (int, float, complex):
         if isinstance(value, plain):
             return plain(value)
     if queue.device.api == "opencl" and (found := _from_pyopencl(value, queue)) is not None:

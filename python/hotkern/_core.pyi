@@ -1,15 +1,6 @@
 # Written by scripts/make_stubs.py.
 # fmt: off
 # ruff: noqa
-import collections.abc
-import typing
-import typing_extensions
-
-import numpy
-import numpy.typing
-
-import hotkern._hints
-import hotkern._per_device
 """The compiled part of hotkern. Import `hotkern` instead."""
 
 from collections.abc import (
@@ -20,13 +11,17 @@ from collections.abc import (
     Sequence as _Sequence
 )
 import types
-from typing import Any, Generic, Literal, NoReturn, Unpack, overload
+from typing import Any, Generic, Literal, NoReturn, overload
 
 import numpy
 import numpy.typing
 
 import hotkern._hints
 import hotkern._per_device
+from typing import TypeVar
+from typing_extensions import Unpack
+
+_Result = TypeVar("_Result")
 
 
 def version() -> str:
@@ -37,8 +32,6 @@ def set_log_level(level: Literal['off', 'warn', 'info', 'debug']) -> None:
 
 def keep_until(events: _Sequence[Event], object: object) -> None:
     """Keeps an object alive until the events are done."""
-
-_Result = typing.TypeVar("_Result")
 
 class Type:
     """The library's description of a type. Users see NumPy's dtypes instead."""
@@ -672,20 +665,20 @@ class StaticKernel:
     `StaticKernel(context, source, name, global_size, local_size=None, **options)` takes sizes outermost first, as an array's shape. Call it as a Kernel, but with no sizes.
     """
 
-    @typing.overload
+    @overload
     def __call__(self, queue: hotkern._hints.QueueLike, /, *arguments: object, wait_for: hotkern._hints.Events | None = None, event: Literal[False] = False) -> None: ...
-    @typing.overload
+    @overload
     def __call__(self, queue: hotkern._hints.QueueLike, /, *arguments: object, wait_for: hotkern._hints.Events | None = None, event: Literal[True]) -> Event: ...
-    @typing.overload
+    @overload
     def __call__(self, queue: hotkern._hints.QueueLike, /, *arguments: object, wait_for: hotkern._hints.Events | None = None, event: bool) -> Event | None: ...
-    @typing.overload
+    @overload
     def __call__(self, queues: MultiQueue, /, *arguments: object, wait_for: hotkern._hints.Events | None = None, event: Literal[False] = False) -> None: ...
-    @typing.overload
+    @overload
     def __call__(self, queues: MultiQueue, /, *arguments: object, wait_for: hotkern._hints.Events | None = None, event: Literal[True]) -> list[Event]: ...
-    @typing.overload
+    @overload
     def __call__(self, queues: MultiQueue, /, *arguments: object, wait_for: hotkern._hints.Events | None = None, event: bool) -> list[Event] | None: ...
 
-    __vectorcalloffset__: types.MemberDescriptorType = ...
+    def __new__(cls, context: hotkern._hints.ContextLike, source: Source, name: str, global_size: hotkern._hints.SizesPerDevice, local_size: hotkern._hints.SizesPerDevice | None = None, **options: Unpack[hotkern._hints.BuildOptions]) -> StaticKernel: ...
 
     def global_size(self, device: int = 0) -> tuple[int, ...]: ...
 
@@ -703,14 +696,12 @@ class PreparedLaunch:
     A launch whose sizes and arguments are checked and bound once. Call it, with `wait_for` and `event` if need be. A `set` must not overlap any other use.
     """
 
-    @typing.overload
+    @overload
     def __call__(self, *, wait_for: hotkern._hints.Events | None = None, event: Literal[False] = False) -> None: ...
-    @typing.overload
+    @overload
     def __call__(self, *, wait_for: hotkern._hints.Events | None = None, event: Literal[True]) -> Event: ...
-    @typing.overload
+    @overload
     def __call__(self, *, wait_for: hotkern._hints.Events | None = None, event: bool) -> Event | None: ...
-
-    __vectorcalloffset__: types.MemberDescriptorType = ...
 
     def set(self, index: int, value: Any | None) -> None:
         """Changes one argument. If that is refused, the old one stays."""
@@ -724,20 +715,18 @@ class Kernel:
     Give one of `global_size`, `at_least` (rounded up to whole groups) and `groups`, x first. The other keywords are `local_size`, `global_offset`, `cluster`, `cooperative` and `wait_for`. The call returns at once: an Event with `event=True`, else None. Every argument is checked against the device compiler's signature.
     """
 
-    @typing.overload
+    @overload
     def __call__(self, queue: hotkern._hints.QueueLike, /, *arguments: object, wait_for: hotkern._hints.Events | None = None, event: Literal[False] = False, **sizes: Unpack[hotkern._hints.LaunchSizes]) -> None: ...
-    @typing.overload
+    @overload
     def __call__(self, queue: hotkern._hints.QueueLike, /, *arguments: object, wait_for: hotkern._hints.Events | None = None, event: Literal[True], **sizes: Unpack[hotkern._hints.LaunchSizes]) -> Event: ...
-    @typing.overload
+    @overload
     def __call__(self, queue: hotkern._hints.QueueLike, /, *arguments: object, wait_for: hotkern._hints.Events | None = None, event: bool, **sizes: Unpack[hotkern._hints.LaunchSizes]) -> Event | None: ...
-    @typing.overload
+    @overload
     def __call__(self, queues: MultiQueue, /, *arguments: object, wait_for: hotkern._hints.Events | None = None, event: Literal[False] = False, **sizes: Unpack[hotkern._hints.SizesOnEach]) -> None: ...
-    @typing.overload
+    @overload
     def __call__(self, queues: MultiQueue, /, *arguments: object, wait_for: hotkern._hints.Events | None = None, event: Literal[True], **sizes: Unpack[hotkern._hints.SizesOnEach]) -> list[Event]: ...
-    @typing.overload
+    @overload
     def __call__(self, queues: MultiQueue, /, *arguments: object, wait_for: hotkern._hints.Events | None = None, event: bool, **sizes: Unpack[hotkern._hints.SizesOnEach]) -> list[Event] | None: ...
-
-    __vectorcalloffset__: types.MemberDescriptorType = ...
 
     @property
     def name(self) -> str: ...
@@ -758,6 +747,113 @@ class Kernel:
         """
 
     def __repr__(self) -> str: ...
+
+class Builder:
+    """Records a traced kernel. Nodes are numbers, and 0 is none."""
+
+    def at(self, arg0: str, arg1: int, /) -> None: ...
+
+    def mark(self) -> int:
+        """A number above all nodes so far."""
+
+    def is_array(self, arg: int, /) -> bool: ...
+
+    def literal(self, arg0: Type, arg1: bytes, /) -> int: ...
+
+    def choose(self, arg0: int, arg1: Any, arg2: Any, /) -> int: ...
+
+    def array(self, arg0: str, arg1: Type, arg2: _Sequence[int], /) -> int: ...
+
+    def native(self, result: Type | None, arguments: _Sequence[int], opencl: str = '', cuda: str = '', opencl_preamble: str = '', cuda_preamble: str = '') -> int: ...
+
+    def type(self, arg: int, /) -> Type: ...
+
+    def unary(self, arg0: str, arg1: int, /) -> int: ...
+
+    def binary(self, arg0: str, arg1: int, arg2: int, /) -> int: ...
+
+    def name(self, arg0: int, arg1: str, /) -> None: ...
+
+    def is_weak(self, arg: int, /) -> bool: ...
+
+    def math(self, arg0: str, arg1: _Sequence[int], /) -> int: ...
+
+    def select(self, arg0: int, arg1: int, arg2: int, /) -> int: ...
+
+    def cast(self, arg0: Type, arg1: int, /) -> int: ...
+
+    def bit_cast(self, arg0: Type, arg1: int, /) -> int: ...
+
+    def compose(self, arg0: Type, arg1: _Sequence[int], /) -> int: ...
+
+    def work_item(self, arg0: str, arg1: int, /) -> int: ...
+
+    def member(self, arg0: int, arg1: str, /) -> int: ...
+
+    def part(self, arg0: int, arg1: int, /) -> int: ...
+
+    def variable(self, arg0: Type, arg1: int, /) -> int: ...
+
+    def function_variable(self, arg: Type, /) -> int: ...
+
+    def read(self, arg: int, /) -> int: ...
+
+    def assign(self, arg0: int, arg1: int, /) -> None: ...
+
+    def atomic(self, arg0: str, arg1: int, arg2: int, arg3: int, /) -> int: ...
+
+    def rank(self, arg: int, /) -> int: ...
+
+    def size(self, arg: int, /) -> int: ...
+
+    def extent(self, arg0: int, arg1: int, /) -> int: ...
+
+    def element(self, arg0: int, arg1: _Sequence[int], /) -> int: ...
+
+    def flat_element(self, arg0: int, arg1: int, /) -> int: ...
+
+    def begin_if(self, arg: int, /) -> int: ...
+
+    def begin_else(self) -> None: ...
+
+    def begin_loop(self) -> None: ...
+
+    def begin_range(self, arg0: int, arg1: int, arg2: int, /) -> int: ...
+
+    def end(self) -> None: ...
+
+    def break_unless(self, arg: int, /) -> None: ...
+
+    def break_(self) -> None: ...
+
+    def continue_(self) -> None: ...
+
+    def return_(self, arg: int, /) -> None: ...
+
+    def barrier(self) -> None: ...
+
+    def print(self, arg0: str, arg1: _Sequence[int], /) -> None: ...
+
+class TracedCallable:
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        """Call self as a function."""
+
+passed_types: set[Any] = ...
+
+class Tracer:
+    """The traces and programs of a kernel for one set of constants."""
+
+    def __init__(self, arg0: str, arg1: _Sequence[str], arg2: str, arg3: int, arg4: bool, arg5: bool, arg6: Any, arg7: Any, /) -> None: ...
+
+    def __len__(self) -> int: ...
+
+def guards_hold(arg: Any, /) -> bool: ...
+
+def prepare_traced(arg0: tuple[Any, ...], /, *args: Any, **kwargs: Any) -> PreparedLaunch: ...
+
+def source_of_traced(job: tuple[Any, ...], api: Literal['opencl', 'cuda'] | None, planned: Any, *arguments: Any) -> str: ...
+
+def compile_traced(arg0: tuple[Any, ...], arg1: Any, arg2: Any, /, *args: Any) -> Program: ...
 
 class Source:
     """A program's text, or the file that holds it."""
@@ -911,7 +1007,7 @@ class TemplateValue:
     A snippet, a module or a literal. In a function that a template calls, it can be called, and `str` of it gives what `${...}` would.
     """
 
-    def __call__(self, *args, **kwargs) -> Any: ...
+    def __call__(self, *args: Any, **kwargs: Any) -> Any: ...
 
     def __str__(self) -> str: ...
 
@@ -952,7 +1048,7 @@ class functions:
     """
 
     @staticmethod
-    def result_type(*args) -> numpy.dtype[Any]:
+    def result_type(*args: Any) -> numpy.dtype[Any]:
         """As C promotes numbers; complex if any operand is."""
 
     @staticmethod
@@ -960,11 +1056,11 @@ class functions:
         """Its argument as `target`."""
 
     @staticmethod
-    def add(*dtypes, out: numpy.typing.DTypeLike | None = None) -> Module:
+    def add(*dtypes: Any, out: numpy.typing.DTypeLike | None = None) -> Module:
         """The sum."""
 
     @staticmethod
-    def mul(*dtypes, out: numpy.typing.DTypeLike | None = None) -> Module:
+    def mul(*dtypes: Any, out: numpy.typing.DTypeLike | None = None) -> Module:
         """The product."""
 
     @staticmethod

@@ -109,7 +109,8 @@ def _describe(dtype: np.dtype[Any], name: str | None) -> Type:
 
 
 def _fields(dtype: np.dtype[Any]) -> list[tuple[str, np.dtype[Any], int]]:
-    return [(name, *(dtype.fields or {})[name][:2]) for name in dtype.names or ()]
+    fields: Any = dtype.fields
+    return [(name, fields[name][0], fields[name][1]) for name in dtype.names or ()]
 
 
 def _vector_type(dtype: np.dtype[Any]) -> Type | None:
@@ -148,7 +149,8 @@ def _make_dtype(described: Type) -> np.dtype[Any]:
         "formats": [lane] * described.lanes,
         "itemsize": described.size,
     }
-    return np.dtype(layout)
+    dtype: np.dtype[Any] = np.dtype(layout)
+    return dtype
 
 
 def _bfloat16() -> np.dtype[Any]:

@@ -171,7 +171,7 @@ def test_compile_for_a_target():
 def test_settings():
     before = hk.configure_cache(mode="off", remote_secret="hush")
     try:
-        assert hk.get_or_build(hk.CacheKey("nothing"), lambda: b"").cache == "bypass"
+        assert hk.get_or_build(hk.CacheKey("nothing").add("a", "b"), lambda: b"").cache == "bypass"
         assert "mode='off'" in repr(hk.cache_settings()) and "hush" not in repr(hk.cache_settings())
     finally:
         hk.set_cache_settings(before)

@@ -22,7 +22,7 @@ x = hk.Array(queue, np.ones(4, np.float32))
 program.kernels.saxpy(queue, x, x[1:], 2.0, 4, global_size=4, event=True).wait()
 hk.build_async(queue.context, hk.Source.opencl("")).result().kernel("k")(queue, global_size=(1, 2))
 x.to_host(queue).sum()
-program.kernels.saxpy(queue, global_size="4")  # type: ignore[call-overload]
+program.kernels.saxpy(queue, global_size="4")  # type: ignore[arg-type]
 hk.Program(queue.context, hk.Source.opencl(""), cache_mode="no")  # type: ignore[arg-type]
 hk.Quueue  # type: ignore[attr-defined]
 """
@@ -51,5 +51,5 @@ def test_package_and_a_user_pass_strict_mypy(checkout, tmp_path):
 
 
 def test_every_public_name_is_listed_and_documented():
-    assert {name for name in dir(hk) if not name.startswith("_")} <= {*hk.__all__}
+    assert {name for name in dir(hk) if not name.startswith("_")} == {*hk.__all__, "load_ipython_extension"}
     assert [name for name in hk.__all__ if not inspect.getdoc(getattr(hk, name))] == []
