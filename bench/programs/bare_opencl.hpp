@@ -69,8 +69,8 @@ public:
     template <class... Arguments>
     void launch(Kernel function, Arguments... arguments) const {
         cl_uint index = 0;
-        (check(clSetKernelArg(function, index++, sizeof arguments, &arguments)),
-         ...); // NOLINT(bugprone-sizeof-expression)
+        // NOLINTNEXTLINE(bugprone-sizeof-expression): a cl_mem is passed as the pointer that it is
+        (check(clSetKernelArg(function, index++, sizeof arguments, &arguments)), ...);
         const std::size_t size = items;
         check(clEnqueueNDRangeKernel(queue, function, 1, nullptr, &size, &size, 0, nullptr, nullptr));
     }

@@ -46,8 +46,8 @@ public:
     /// commands still use the memory. If that frees it or returns it to a pool, keep a view until they are done.
     static Buffer adopt(const Queue &queue, NativeHandle memory, std::size_t bytes, std::shared_ptr<void> owner = {});
 
-    /// A sub-buffer that shares this memory. Unlike an array's slice, it takes a length and not an end.
-    Buffer slice(std::size_t offset, std::size_t bytes) const;
+    /// A view that shares this memory.
+    Buffer sub_buffer(std::size_t offset, std::size_t bytes) const;
 
     /// A view that kernels and copies may only read.
     Buffer read_only() const;

@@ -39,7 +39,7 @@ def _stand_in(value: Any, queue: Queue, kept: list[object]) -> object:
     if isinstance(value, Array):
         return value[...]
     if isinstance(value, Buffer):
-        return value.slice(0, value.nbytes)
+        return value.sub_buffer(0, value.nbytes)
     if is_device_array(value):
         loan = Loan(queue, value)
         kept.append(loan)

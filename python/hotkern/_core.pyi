@@ -433,7 +433,7 @@ class Buffer(Memory):
         Borrows a `cl_mem` or a CUDA device pointer, and keeps `owner` alive as long as any view of it.
         """
 
-    def slice(self, offset: int, nbytes: int) -> Buffer:
+    def sub_buffer(self, offset: int, nbytes: int) -> Buffer:
         """A sub-buffer that shares this memory."""
 
     def write(self, queue: Queue, host: hotkern._hints.Bytes) -> None:

@@ -123,7 +123,7 @@ void bind_buffer(nb::module_ &module) {
             },
             "queue"_a, "handle"_a, "nbytes"_a, nb::kw_only(), "owner"_a = nb::none(),
             "Borrows a `cl_mem` or a CUDA device pointer, and keeps `owner` alive as long as any view of it.")
-        .def("slice", &Buffer::slice, "offset"_a, "nbytes"_a, "A sub-buffer that shares this memory.")
+        .def("sub_buffer", &Buffer::sub_buffer, "offset"_a, "nbytes"_a, "A sub-buffer that shares this memory.")
         .def(
             "write",
             [](const Buffer &self, const Queue &queue, const BytesLike &host) {
@@ -134,7 +134,7 @@ void bind_buffer(nb::module_ &module) {
         .def(
             "to_host",
             [](const Buffer &self, const Queue &queue) {
-                const nb::bytearray host(nullptr, self.size_bytes());
+                nb::bytearray host(nullptr, self.size_bytes());
                 read_now(self, queue, HostBytes(host, HostBytes::writable), self.size_bytes());
                 return host;
             },

@@ -32,7 +32,7 @@ struct PythonSequence {
     }
 
     std::optional<Event> replay(const EventsLike &wait_for, bool event) const {
-        const std::optional<Event> done = in_order(sequence.queue(), wait_for, event || hosts.size() != 0,
+        const std::optional<Event> done = in_order(sequence.queue(), wait_for, event || !hosts.empty(),
                                                    [&](const Order &order) { sequence.replay(order); });
         if (hosts.size() != 0)
             keep_until({*done}, hosts);

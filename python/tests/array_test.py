@@ -95,7 +95,7 @@ def test_asynchronous_copies_keep_the_host_array_until_they_are_done(queue):
 def test_buffers(queue):
     buffer = hk.Buffer(queue, 8)
     buffer.fill(queue, b"ab")
-    buffer.slice(2, 4).write(queue, np.array([0x3231], np.uint16))
+    buffer.sub_buffer(2, 4).write(queue, np.array([0x3231], np.uint16))
     assert buffer.to_host(queue) == b"ab12abab"
     assert hk.Array.from_buffer(buffer, np.uint8, (2, 2), offset=1).to_host(queue).tobytes() == b"b12a"
     assert hk.Array.from_buffer(buffer, np.uint8, 3, element_strides=[3]).to_host(queue).tobytes() == b"a2a"

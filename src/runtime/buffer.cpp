@@ -11,7 +11,7 @@ namespace {
 
 void copy_buffer_with_host(const Buffer &buffer, const Queue &queue, runtime::Direction direction, const void *host,
                            std::size_t bytes, bool blocking, const Order &order) {
-    const Buffer part = bytes == buffer.size_bytes() ? buffer : buffer.slice(0, bytes);
+    const Buffer part = bytes == buffer.size_bytes() ? buffer : buffer.sub_buffer(0, bytes);
     runtime::copy_with_host(queue, detail::Access::state(part), direction, host, blocking, order);
 }
 
@@ -41,7 +41,7 @@ Buffer Buffer::adopt(const Queue &queue, NativeHandle memory, std::size_t bytes,
         runtime::view_of_memory(place.context, *place.device, std::move(adopted), bytes, std::move(owner)));
 }
 
-Buffer Buffer::slice(std::size_t offset, std::size_t bytes) const {
+Buffer Buffer::sub_buffer(std::size_t offset, std::size_t bytes) const {
     if (offset > size_bytes() || bytes > size_bytes() - offset)
         throw ArgumentError(
             fmt::format("{} bytes from offset {} do not fit a buffer of {} bytes", bytes, offset, size_bytes()));
@@ -75,8 +75,9 @@ void Buffer::read_async(const Queue &queue, void *host, std::size_t bytes, const
 
 void Buffer::copy_from(const Queue &queue, const Buffer &source, const Order &order) const {
     if (source.size_bytes() != size_bytes())
-        throw ArgumentError(fmt::format("copy: the source has {} bytes and the destination {}. Slice the larger one",
-                                        source.size_bytes(), size_bytes()));
+        throw ArgumentError(
+            fmt::format("copy: the source has {} bytes and the destination {}. Take a sub_buffer of the larger one",
+                        source.size_bytes(), size_bytes()));
     runtime::copy_between(queue, state(), source.state(), order);
 }
 

@@ -200,7 +200,7 @@ TEST_P(Arguments, SubBuffersShareTheirParentsMemory) {
     Array<int> whole = zeros(4 * step);
     basic("set_all")(queue, one, whole.slice(step, step + 1), 1);
     basic("set_all")(queue, one, whole.slice(step, 4 * step).slice(step, 2 * step), 2);
-    basic("set_all")(queue, one, whole.buffer().slice(3 * step * sizeof(int), sizeof(int)), 3);
+    basic("set_all")(queue, one, whole.buffer().sub_buffer(3 * step * sizeof(int), sizeof(int)), 3);
     Ints expected(4 * step);
     for (const int part : {1, 2, 3})
         expected[part * step] = part;

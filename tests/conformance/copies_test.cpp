@@ -22,7 +22,7 @@ protected:
         std::iota(pattern.begin(), pattern.end(), std::uint8_t{1});
         // The part starts at an odd byte and lies between two that must stay.
         const Array<std::uint8_t> whole{queue, std::vector<std::uint8_t>(37 * Bytes + 2)};
-        whole.buffer().slice(1, 37 * Bytes).fill(queue, pattern.data(), Bytes);
+        whole.buffer().sub_buffer(1, 37 * Bytes).fill(queue, pattern.data(), Bytes);
         std::vector<std::uint8_t> expected{0};
         for (int copy = 0; copy != 37; ++copy)
             expected.insert(expected.end(), pattern.begin(), pattern.end());
@@ -120,7 +120,7 @@ TEST_P(Copies, ThatDoNotFitAreRefused) {
     EXPECT_THAT(refusal([&] { five.copy_from(queue, zeros(7)); }), mentions(5, 7));
     EXPECT_THAT(refusal([&] { five.copy_from(queue, Array<float>{queue, 5}); }), mentions("int", "float"));
     EXPECT_THAT(refusal([&] { five.buffer().fill(queue, seven.data(), 8); }), mentions(20, 8));
-    EXPECT_THAT(refusal([&] { five.buffer().slice(16, 8); }), mentions(20));
+    EXPECT_THAT(refusal([&] { five.buffer().sub_buffer(16, 8); }), mentions(20));
     EXPECT_THAT(refusal([&] { five.slice(2, 9); }), mentions(5, 9));
     EXPECT_THAT(refusal([&] { five.read_only().fill(queue, 1); }), mentions("read"));
     EXPECT_THAT(refusal([&] { Array<float>{AnyArray(five)}; }), mentions("int", "float"));

@@ -78,7 +78,7 @@ TEST_P(Borrowing, KeepsTheOwnerOfAdoptedMemoryWhileAViewLives) {
     const Queue guest = adopted_queue();
     auto owner = std::make_shared<int>();
     const std::weak_ptr<int> watched = owner;
-    Buffer view = Buffer::adopt(guest, memory, 8, std::move(owner)).slice(4, 4);
+    Buffer view = Buffer::adopt(guest, memory, 8, std::move(owner)).sub_buffer(4, 4);
     EXPECT_FALSE(watched.expired());
     view = {};
     // A driver may tell of the memory's end from a thread of its own.

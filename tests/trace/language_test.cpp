@@ -124,13 +124,13 @@ TEST_P(TracedLanguage, StructsHaveTheHostsLayout) {
 }
 
 // The name is found by the argument's type: the host's function for a number, and hotkern's for a traced one.
-#define HOTKERN_TEST_REAL_FUNCTIONS(F1, F2)                                                                            \
-    F1(sqrt)                                                                                                           \
-    F1(cbrt)                                                                                                           \
-    F1(exp) F1(exp2) F1(exp10) F1(expm1) F1(log) F1(log2) F1(log10) F1(log1p) F1(sin) F1(cos) F1(tan) F1(asin)         \
-        F1(acos) F1(atan) F1(sinh) F1(cosh) F1(tanh) F1(asinh) F1(atanh) F1(erf) F1(erfc) F1(tgamma) F1(lgamma)        \
-            F1(floor) F1(ceil) F1(trunc) F1(round) F1(rint) F1(fabs) F2(pow) F2(atan2) F2(hypot) F2(fmod) F2(fmin)     \
-                F2(fmax) F2(fdim) F2(copysign) F2(nextafter) F2(remainder)
+// clang-format off
+#define HOTKERN_TEST_REAL_FUNCTIONS(F1, F2) \
+    F1(sqrt) F1(cbrt) F1(exp) F1(exp2) F1(exp10) F1(expm1) F1(log) F1(log2) F1(log10) F1(log1p) \
+    F1(sin) F1(cos) F1(tan) F1(asin) F1(acos) F1(atan) F1(sinh) F1(cosh) F1(tanh) F1(asinh) F1(atanh) \
+    F1(erf) F1(erfc) F1(tgamma) F1(lgamma) F1(floor) F1(ceil) F1(trunc) F1(round) F1(rint) F1(fabs) \
+    F2(pow) F2(atan2) F2(hypot) F2(fmod) F2(fmin) F2(fmax) F2(fdim) F2(copysign) F2(nextafter) F2(remainder)
+// clang-format on
 #define HOTKERN_TEST_HOST_1(name) {#name, ::name(0.625)},
 #define HOTKERN_TEST_HOST_2(name) {#name, ::name(0.625, -1.5)},
 #define HOTKERN_TEST_DEVICE_1(name) hk::name(x),
