@@ -61,6 +61,13 @@ TEST(Modules, FollowTheLeadingIncludes) {
               "// k\n#include <a>\n\n#include \"b\"\nM\n#define M hk0_module_\n#include <c>\n");
 }
 
+TEST(Modules, FollowIncludesAmongBlockComments) {
+    const Values values{{"m", Module{"M"}}};
+    const std::string head = "/* A licence\n#include <no> */\n#include <a/*b> /* why,\nat length */\r\n";
+    EXPECT_EQ(rendered(head + "/* next */ ${m}\n", values), head + "M\n/* next */ hk0_module_\n");
+    EXPECT_THAT(rendered("/* ${m}\n#include <no>\n", values), StartsWith("M\n/*"));
+}
+
 TEST(Modules, MayEndTheText) {
     const auto map = Rendering{{{"m", Module{"M", {}, {}}}}}.map("#include <${m}>\n");
     EXPECT_THAT(map.locate("k:2:1: error: e", "k"), StartsWith("module:1:1:"));
