@@ -137,6 +137,31 @@ TEST(Literals, AreExactOrRefused) {
     EXPECT_THAT(error_of("${literal(1j, 'f32')}"), HasSubstr("a real number is needed"));
 }
 
+TEST(ReadyModules, RenderAlikeWhenRemembered) {
+    Rendering rendering{{{"s", Snippet{"s"}}}};
+    const auto outcome = [&](const std::string &text) {
+        const auto map = rendering.map(text);
+        return map.text + map.locate("k:2:20: error: e", "k");
+    };
+    const std::string first = outcome("\n${functions.mul('u16', 'f64')}");
+    EXPECT_THAT(first, AllOf(HasSubstr("(double)hk_in0"), HasSubstr("\nfunctions.mul:"),
+                             testing::EndsWith("main.hk:2: note: expanded from here")));
+    EXPECT_EQ(outcome("\n${functions.mul('u16', 'f64')}"), first);
+    EXPECT_THAT(outcome("${s}${s}\n\n${functions.mul('u16', 'f64')}"),
+                AllOf(HasSubstr(first.substr(first.find("functions.mul:"), 30)),
+                      testing::EndsWith("main.hk:3: note: expanded from here")));
+    EXPECT_THAT(outcome("${functions.mul('f64', 'u16')}"), HasSubstr("(double)hk_in1"));
+    EXPECT_THAT(outcome("${functions.mul('u16', 'f64', out='f32')}"), HasSubstr("float hk0_mul_("));
+    EXPECT_THAT(outcome("${functions.conj('f32')} ${functions.mul('u16', 'f64')}"), HasSubstr("double hk1_mul_("));
+    for (int round = 0; round != 2; ++round)
+        EXPECT_THAT(outcome("${functions.polar('f32')}"), HasSubstr("float2 hk1_polar_unit_("));
+
+    rendering.device.has_double = false;
+    EXPECT_THAT(rendering.error("${functions.mul('u16', 'f64')}"), HasSubstr("needs double precision"));
+    rendering.device = {.api = Api::cuda, .has_double = true};
+    EXPECT_THAT(outcome("${functions.mul('u16', 'f64')}"), HasSubstr("unsigned short hk_in0"));
+}
+
 TEST(ReadyModules, RefuseWhatTheyCannotDo) {
     EXPECT_THAT(error_of("${functions.cast('c64', 'f32')}"), HasSubstr("imaginary part"));
     EXPECT_THAT(error_of("${functions.mul('c64', 'f32', out='f64')}"), HasSubstr("imaginary part"));

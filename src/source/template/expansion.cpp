@@ -32,6 +32,10 @@ std::string module_prefix(std::size_t number, std::string_view name) {
     return prefix;
 }
 
+bool has_no_arguments(const TemplateCall &call) {
+    return call.arguments().empty() && call.keywords().empty();
+}
+
 } // namespace
 
 void Renderer::bind(const Binding &binding) {
@@ -128,19 +132,54 @@ Value Renderer::expand_definition(std::uint64_t scope_serial, NodeId definition,
     return Inside::of(expand({syntax, {}, owner}, {self.word, {}, self.first, call}, syntax.nodes[self.first].next));
 }
 
+TextData Renderer::replay(const ReadyText &ready) {
+    budget_.spend(32 * ready.frames.size() + 4 * ready.spans.size());
+    const auto first = static_cast<std::uint32_t>(frames_.size());
+    for (const auto &[document, used_at] : ready.frames)
+        frames_.push_back({document, {used_at.frame + first, used_at.offset}});
+    frames_[first].used_at = place_;
+    TextData body{ready.text, ready.spans, serial_};
+    for (Span &span : body.spans)
+        span.place.frame += first;
+    return body;
+}
+
+TextData Renderer::expand_module(const Piece &module, const std::string &prefix, const TemplateCall &call) {
+    std::string key = has_no_arguments(call) ? ready_text_key(module, prefix, environment_.device) : "";
+    if (const auto ready = key.empty() ? nullptr : find_ready_text(key))
+        return replay(*ready);
+
+    const auto first = static_cast<std::uint32_t>(frames_.size());
+    const std::size_t uses_before = module_uses_;
+    const Syntax &syntax = syntax_of(module);
+    Scope scope{syntax, module.options.values};
+    scope.locals.emplace_back("prefix", prefix);
+    TextData body = expand(std::move(scope), {module.description(), module.options.parameters, syntax.parameters, call},
+                           syntax.body);
+
+    // The text of one that uses other modules holds their prefixes, which depend on the rest of the program.
+    if (!key.empty() && module_uses_ == uses_before) {
+        ReadyText ready{body.text, body.spans, {frames_.begin() + first, frames_.end()}};
+        ready.frames[0].used_at = {first, 0};
+        for (Frame &frame : ready.frames)
+            frame.used_at.frame -= first;
+        for (Span &span : ready.spans)
+            span.place.frame -= first;
+        remember_ready_text(std::move(key), std::move(ready));
+    }
+    return body;
+}
+
 std::string Renderer::add_module(const Piece &module, const TemplateCall &call) {
-    const bool is_bare = call.arguments().empty() && call.keywords().empty();
+    ++module_uses_;
+    const bool is_bare = has_no_arguments(call);
     if (const auto known = prefix_of_module_.find(module.shared_from_this());
         is_bare && known != prefix_of_module_.end())
         return known->second;
 
     const std::size_t number = module_count_++;
     const std::string prefix = module_prefix(number, module.options.name);
-    const Syntax &syntax = syntax_of(module);
-    Scope scope{syntax, module.options.values};
-    scope.locals.emplace_back("prefix", prefix);
-    TextData body = expand(std::move(scope), {module.description(), module.options.parameters, syntax.parameters, call},
-                           syntax.body);
+    TextData body = expand_module(module, prefix, call);
 
     // Modules that differ in nothing but their number are one, however each was made.
     const std::string nameless = module.options.name + '\0' + support::replace_all(body.text, prefix, "\1");

@@ -189,9 +189,16 @@ std::shared_ptr<const Syntax> ready_syntax(std::string_view name, std::string_vi
 
 Module ready_module(std::string_view name, std::string_view body, const Types &in, const Type &work, const Type &out) {
     Values operands;
-    for (const Type *type : in)
-        operands.emplace_back(*type);
     const auto piece = std::make_shared<Piece>();
+    const auto note = [&](const Type &type) {
+        piece->ready_types += {static_cast<char>(type.kind), static_cast<char>(type.scalar)};
+    };
+    note(work);
+    note(out);
+    for (const Type *type : in) {
+        operands.emplace_back(*type);
+        note(*type);
+    }
     piece->is_module = true;
     piece->options = {.name = std::string(name),
                       .values = {{"In", Value::list(std::move(operands))},

@@ -2,6 +2,7 @@
 
 #include "source/template/budget.hpp"
 #include "source/template/piece.hpp"
+#include "source/template/ready_texts.hpp"
 #include "source/template/render.hpp"
 #include "source/template/syntax.hpp"
 #include "support/hash.hpp"
@@ -114,6 +115,8 @@ private:
     const Syntax &syntax_of(const Piece &piece);
     void bind(const Binding &binding);
     TextData expand(Scope scope, const Binding &binding, NodeId body);
+    TextData expand_module(const Piece &module, const std::string &prefix, const TemplateCall &call);
+    TextData replay(const ReadyText &ready);
 
     const Environment &environment_;
     Budget budget_;
@@ -127,6 +130,7 @@ private:
 
     TextData modules_;
     std::size_t module_count_ = 0;
+    std::size_t module_uses_ = 0;
     std::map<support::Digest, std::string> prefix_of_text_;
     std::map<std::shared_ptr<const Piece>, std::string> prefix_of_module_;
     std::map<const Type *, Value> name_of_type_;
