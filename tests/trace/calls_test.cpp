@@ -205,6 +205,35 @@ TEST_P(TracedCalls, MultiArraysGoToEachDevice) {
     EXPECT_EQ(add.trace_count(), 1);
 }
 
+TEST_P(TracedCalls, MultiArraysWithHalosWorkLaunchedPreparedAndRecorded) {
+    const MultiQueue queues{Context{std::vector{device, device, device}}};
+    const auto step = hk::kernel([](auto next, auto now, auto first_row, int scale) {
+        const auto i = hk::global_id();
+        next[i + 1] = scale * (now[i] + now[i + 2]) + hk::cast<int>(first_row + i);
+    });
+    // The second device has no rows.
+    const Split split{.weights = {3, 0, 2}, .halo = 1};
+    const MultiArray<int> now{queues, std::vector{1, 2, 3, 4, 5}, split};
+    MultiArray<int> next{queues, std::vector<int>(5), split};
+    const auto result_of = [&](const auto &call) {
+        next.fill(queues, -1);
+        launch_each(call, queues, {.global = now.ranges()}, next, now, now.offsets(), hk::constant(10));
+        return next.to_host(queues);
+    };
+    const std::vector expected{20, 41, 62, 83, 44};
+    EXPECT_EQ(result_of(step), expected);
+    EXPECT_EQ(result_of([&](const Queue &own, const Launch &launch, auto &&...arguments) {
+                  step.prepare(own, launch, arguments...)();
+              }),
+              expected);
+    EXPECT_EQ(result_of([&](const Queue &own, const Launch &launch, auto &&...arguments) {
+                  const Sequence sequence{own};
+                  sequence.add(step, launch, arguments...);
+                  sequence.replay();
+              }),
+              expected);
+}
+
 TEST_P(TracedCalls, ThreadsShareAKernelWhileItIsCleared) {
     const auto add = make_add();
     const Array<int> x = counting(3);
