@@ -105,6 +105,39 @@ void require_guardable(const Operand &side, const char *remedy) {
             remedy);
 }
 
+/// Says yes once it has looked at `budget` nodes.
+bool may_read_array(const trace::Graph &graph, trace::Id id, unsigned &budget) {
+    const trace::Node &node = graph[id];
+    if (node.is_given() || node.is_statement() || node.op == trace::Op::variable)
+        return false;
+    if (node.op == trace::Op::element || node.op == trace::Op::pure_call || --budget == 0)
+        return true;
+    const auto operands = graph.operands(id);
+    return std::any_of(operands.begin(), operands.end(),
+                       [&](trace::Id operand) { return may_read_array(graph, operand, budget); });
+}
+
+/// C++ evaluates a call's arguments in any order, and a read that has `other`'s statements after it takes no guard.
+void require_no_statements_beside(const Operand &side, const Operand &other) {
+    const trace::Draft &draft = builder(other.where).draft();
+    if (!other.origin || !draft.owns(other.origin))
+        return;
+    const trace::Id id = copied_variable(draft.graph, other.origin.node);
+    const bool has_statements =
+        draft.graph[id].is_statement() || (is_retired(draft, id) && draft.graph[id].payload != 0);
+    if (unsigned budget = 64; has_statements && may_read_array(draft.graph, draft.use(side.ref), budget))
+        draft.fail("one argument of select has statements, which C++ may put after another's reads. Give it a name "
+                   "first: auto is_valid = ...; hk::select(is_valid, a, b)");
+}
+
+/// Of the current block, which must have one.
+Ref last_statement() {
+    const trace::Draft &draft = builder().draft();
+    const std::vector<trace::Id> &items = draft.graph.blocks[draft.current_block()].items;
+    return draft.ref(
+        *std::find_if(items.rbegin(), items.rend(), [&](trace::Id id) { return draft.graph[id].is_statement(); }));
+}
+
 void trace_body(const detail::Body &body, const detail::Location &where) {
     const std::size_t before = builder().draft().graph.nodes.size();
     body.run();
@@ -229,8 +262,7 @@ void detail::update(Operator op, Ref place, const Operand &value) {
 Expr detail::operators::step(Operator op, Ref place, bool returns_old) {
     const Ref old = builder().read(place);
     update(op, place, {1, {}});
-    const trace::Draft &draft = builder().draft();
-    const Ref store = draft.ref(draft.graph.blocks[draft.current_block()].items.back());
+    const Ref store = last_statement();
     return Expr(returns_old ? old : builder().read(place), store);
 }
 
@@ -271,12 +303,16 @@ Expr as_index(const Operand &value) {
 }
 
 Expr make(const Type &type, detail::Operands parts) {
-    return Expr(builder_at(parts).compose(type, refs_of(parts)), origin_of(parts));
+    const Ref whole = builder_at(parts).compose(type, refs_of(parts));
+    return Expr(whole, type.kind == TypeKind::structure ? last_statement() : origin_of(parts));
 }
 
 Expr select(const Operand &condition, const Operand &if_true, const Operand &if_false) {
     for (const Operand *side : {&if_true, &if_false})
         require_guardable(*side, "hk::select(condition, [&] { return a; }, [&] { return b; })");
+    for (const Operand *side : {&if_true, &if_false})
+        for (const Operand *other : {&condition, side == &if_true ? &if_false : &if_true})
+            require_no_statements_beside(*side, *other);
     return Expr(builder(condition.where).select(condition.ref, if_true.ref, if_false.ref), condition.origin);
 }
 

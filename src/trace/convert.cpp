@@ -96,6 +96,20 @@ Id fill_struct(Draft &draft, const Type &type, Callback<Id(const Member &, std::
     return draft.load(whole);
 }
 
+/// Its stores go before the values that wait for a statement, since a read that has a store after it takes no guard.
+Id struct_literal(Draft &draft, const Type &type, const unsigned char *bytes) {
+    std::vector<Id> &items = draft.graph.blocks[draft.current_block()].items;
+    const auto first =
+        std::find_if(items.rbegin(), items.rend(), [&](Id id) { return draft.graph[id].is_statement(); }).base();
+    const std::vector<Id> waiting(first, items.end());
+    items.erase(first, items.end());
+    const Id whole = fill_struct(draft, type, [&](const Member &member, std::size_t number) {
+        return draft.literal(canonical(*member.type), bytes + member.offset + number * member.type->size);
+    });
+    items.insert(items.end(), waiting.begin(), waiting.end());
+    return whole;
+}
+
 } // namespace
 
 Id Draft::constant(Scalar scalar, std::uint64_t bits) {
@@ -112,9 +126,7 @@ Id Draft::literal(const Type &type, const void *bytes) {
     if (type.kind == TypeKind::untyped)
         fail("a literal needs a type");
     if (type.kind == TypeKind::structure)
-        return fill_struct(*this, type, [&](const Member &member, std::size_t number) {
-            return literal(canonical(*member.type), start + member.offset + number * member.type->size);
-        });
+        return struct_literal(*this, type, start);
     if (has_lanes(type)) {
         const Type &lane_type = type_of(type.scalar);
         std::vector<Id> lanes;

@@ -110,7 +110,10 @@ public:
 
     /// A host value, or what a variable holds now.
     template <class T, std::enable_if_t<detail::HostValue<T> || std::is_base_of_v<detail::Variable, T>, int> = 0>
-    Expr(const T &value, detail::Location at = detail::Location::here()) : ref_(detail::Operand(value, at).ref) {}
+    Expr(const T &value, detail::Location at = detail::Location::here()) : ref_(detail::Operand(value, at).ref) {
+        if constexpr (!detail::HostValue<T>)
+            origin_ = value.place();
+    }
 
     // The deleted one only stands in the way of the implicit copy assignment.
     Expr &operator=(const volatile Expr &) = delete;
