@@ -32,9 +32,10 @@ struct PythonSequence {
     }
 
     std::optional<Event> replay(const EventsLike &wait_for, bool event) const {
+        const bool has_hosts = nb::len(hosts) != 0;
         const std::optional<Event> done = in_order(sequence.queue(), wait_for, event || !hosts.empty(),
                                                    [&](const Order &order) { sequence.replay(order); });
-        if (hosts.size() != 0)
+        if (has_hosts)
             keep_until({*done}, hosts);
         return event ? done : std::nullopt;
     }
@@ -95,7 +96,7 @@ void bind_sequence(nb::module_ &module) {
 }
 
 void bind_scratch(nb::module_ &module) {
-    nb::class_<AnyScratchId>(module, "ScratchId", "Names one array of a ScratchPlan.");
+    const nb::class_<AnyScratchId> id_class(module, "ScratchId", "Names one array of a ScratchPlan.");
     nb::class_<ScratchPlan>(
         module, "ScratchPlan",
         "Which temporary arrays a computation needs, and which of them hold values at the same time.")
