@@ -11,9 +11,10 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, overload
 import numpy as np
 
 from . import _core
-from ._core import Array, Context, PreparedLaunch, Program, Queue, Tracer
+from ._core import Argument, Array, Buffer, Context, MultiArray, PreparedLaunch, Program, Queue, Tracer
 from ._errors import ArgumentError
 from ._language import constant
+from ._per_device import PerDevice
 from ._types import type_of
 
 if TYPE_CHECKING:
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 
 _SIZES = ("global_size", "at_least", "groups", "local_size", "global_offset", "cluster")
 _LAUNCH_KEYWORDS = frozenset((*_SIZES, "wait_for", "event", "cooperative"))
+_PASSED_TYPES = _core.passed_types()  # classes whose instances are no constants
 _MAX_JOBS = 256
 _HAS_VARARGS, _HAS_VARKEYWORDS = 4, 8
 
@@ -30,21 +32,21 @@ class Job(NamedTuple):
 
     tracer: Tracer
     guards: list[Any]
-    function: FunctionType
+    function: Any
     constants: tuple[constant | None, ...]
     sizes: Callable[[list[Any]], dict[str, Any]] | None
 
 
 def _as_constant(value: object) -> constant | None:
     kind = type(value)
-    if kind in _core.passed_types:
+    if kind in _PASSED_TYPES:
         return None
     if isinstance(value, constant):
         return value
-    is_tuple = isinstance(value, tuple) and kind.__module__ != "hotkern._per_device"
+    is_tuple = isinstance(value, tuple) and not isinstance(value, PerDevice)
     if value is None or is_tuple or callable(value) or isinstance(value, (str, np.dtype, enum.Enum)):
         return constant(value)
-    _core.passed_types.add(kind)
+    _PASSED_TYPES.add(kind)
     return None
 
 
@@ -62,11 +64,17 @@ def _planned(value: Any) -> tuple[Any, int, bool, bool] | None:
     """The type and rank of an array that `source` and `compile` need not touch, and whether it is strided and large."""
     if isinstance(value, np.ndarray) and value.ndim:
         return type_of(value.dtype), value.ndim, False, value.size > 2**30
-    if isinstance(value, Array) or (layout := getattr(value, "__cuda_array_interface__", None)) is None:
+    if isinstance(value, (Array, Argument, Buffer, int, float, complex, np.generic, np.ndarray)) or value is None:
         return None
+    layout = getattr(value, "__cuda_array_interface__", None)
+    if layout is None and not all(hasattr(value, name) for name in ("dtype", "shape", "strides")):
+        raise ArgumentError(f"no kernel takes a {type(value).__name__}. Pass a number or an array, or use hk.constant")
+    layout = layout or {"typestr": value.dtype, "shape": value.shape, "strides": value.strides}
     dtype, shape = np.dtype(layout["typestr"]), layout["shape"]
     dense = [dtype.itemsize * int(np.prod(shape[axis + 1 :])) for axis in range(len(shape))]
-    is_strided = any(n > 1 and step != own for n, step, own in zip(shape, layout.get("strides") or dense, dense))
+    is_strided = any(
+        n > 1 and step != own for n, step, own in zip(shape, layout.get("strides") or dense, dense, strict=False)
+    )
     return type_of(dtype), len(shape), is_strided, bool(np.prod(shape) > 2**30)
 
 
@@ -78,7 +86,7 @@ class TracedKernel(_core.TracedCallable):
     constants, and again when a global or a helper that it used has changed. Safe to share among threads.
     """
 
-    __wrapped__: FunctionType
+    __wrapped__: Any
     __name__: str
     __qualname__: str
 
@@ -96,11 +104,14 @@ class TracedKernel(_core.TracedCallable):
             raise ArgumentError(f"a kernel is made from a def or a lambda, not from a {type(function).__name__}")
         if function.__code__.co_flags & _HAS_VARKEYWORDS:
             raise ArgumentError(f"the kernel {function.__name__} cannot take **keywords. Name its parameters")
-        functools.update_wrapper(self, function)  # type: ignore[arg-type]
+        functools.update_wrapper(self, function)
         sizes = {key: options.pop(key) for key in _SIZES if key in options}
         self._size_rules = {key: value for key, value in sizes.items() if callable(value)}
         fixed = {key: value for key, value in sizes.items() if not callable(value)}
         self._name = name or function.__name__.strip("<>")
+        # A compiler's warnings, such as of a result that is not used, would be about text that nobody wrote.
+        given = options.get("options") or ()
+        options["options"] = f"{given} -w" if isinstance(given, str) else [*given, "-w"]
         self._options = checked, exact, fixed, options
         self.clear()
         self._new_job(())  # which refuses wrong options now
@@ -182,7 +193,7 @@ class TracedKernel(_core.TracedCallable):
             from ._translate import fingerprint
 
             key = tuple([each and fingerprint(each.value) for each in constants])
-            arguments = [None if each else argument for each, argument in zip(constants, arguments)]
+            arguments = [None if each else argument for each, argument in zip(constants, arguments, strict=False)]
         job = self._jobs.get(key)
         if job is None or not _core.guards_hold(job.guards):
             for oldest in list(self._jobs)[: -_MAX_JOBS + 1]:
@@ -216,11 +227,13 @@ class TracedKernel(_core.TracedCallable):
         job, passed = self._job_for(self._bind(list(arguments), keywords))
         planned = []
         for position, value in enumerate(passed):
-            if type(value).__name__ == "MultiArray":
-                passed[position] = value.part(0)
-            elif description := _planned(value):
+            if isinstance(value, (MultiArray, PerDevice)):
+                value = value.part(0) if isinstance(value, MultiArray) else value[0]
+            elif hasattr(type(value), "__hotkern_argument__"):
+                value = value.__hotkern_argument__()
+            if description := _planned(value):
                 planned.append((position, *description))
-                passed[position] = None
+            passed[position] = None if description else value
         return job, planned, passed
 
     if TYPE_CHECKING:

@@ -4,9 +4,8 @@
 
 #include "bindings.hpp"
 #include "kernels.hpp"
+#include "multi.hpp"
 #include "options.hpp"
-
-#include <hotkern/trace/tracer.hpp>
 
 #include <nanobind/stl/tuple.h>
 
@@ -24,38 +23,18 @@ using detail::TracedArgument;
 using detail::TracedArguments;
 using detail::TracedCall;
 
-struct PythonTracer {
-    detail::Tracer tracer;
-    Launch fixed_sizes;
-};
-
-/// A kernel for one set of constants: the tuple that _kernel.py calls a Job.
-class TracingJob {
-public:
-    explicit TracingJob(nb::handle tuple) : tuple_(tuple) {}
-
-    const PythonTracer &traces() const { return *nb::inst_ptr<PythonTracer>(part(0)); }
-    nb::handle guards() const { return part(1); }
-    nb::handle function() const { return part(2); }
-    /// One item for each argument: a constant's value in an `hk.constant`, else None.
-    nb::handle constants() const { return part(3); }
-    nb::handle size_function() const { return part(4); }
-
-    bool is_constant(std::size_t index) const {
-        return PyTuple_GetItem(constants().ptr(), static_cast<Py_ssize_t>(index)) != Py_None;
-    }
-
-private:
-    nb::handle part(Py_ssize_t index) const { return PyTuple_GetItem(tuple_.ptr(), index); }
-
-    nb::handle tuple_;
-};
-
 template <class T>
 T number_in(const RawArgument &raw) {
     T number;
     std::memcpy(&number, raw.data, sizeof number);
     return number;
+}
+
+std::vector<RawArgument> raw_arguments_of(std::span<const Argument> arguments) {
+    std::vector<RawArgument> list;
+    for (const Argument &argument : arguments)
+        list.push_back(argument.raw());
+    return list;
 }
 
 /// A call's arguments as the tracer takes them.
@@ -138,25 +117,25 @@ struct DiscardTrace {};
 void translating(const TracingJob &job, TracedArguments arguments, const Launch &sizes,
                  const std::function<void(const TracedCall &)> &use) {
     nb::object translation;
-    nb::object outcome = nb::none();
+    nb::object outcome;
     const auto one_pass = [&](detail::Builder &builder, detail::Refs refs) {
         call_into_python([&] {
             if (!translation)
-                translation = imported("hotkern._translate", "Translation")(job.function(), job.constants());
+                translation =
+                    imported("hotkern._translate", "Translation")(job.function(), job.constants(), job.guards());
             nb::list nodes;
             for (const detail::Ref ref : refs)
                 nodes.append(ref.node);
             outcome = translation.attr("run")(LentBuilder{&builder, builder.integer(0).trace}, nodes);
-            if (!nb::isinstance<nb::list>(outcome))
+            if (outcome.ptr() != Py_True)
                 throw DiscardTrace{};
-            job.guards().attr("extend")(outcome);
         });
     };
     for (;;)
         try {
             return run_without_gil([&] { use({arguments, one_pass, &sizes}); });
         } catch (const DiscardTrace &) {
-            if (!outcome.is_none()) {
+            if (outcome.ptr() != Py_False) {
                 PyErr_SetObject(outcome.type().ptr(), outcome.ptr());
                 throw nb::python_error();
             }
@@ -201,27 +180,11 @@ void launch_job(const TracingJob &job, const Queue &queue, const Launch &launch,
     translating(job, arguments, sizes, [&](const TracedCall &call) { tracer.launch(queue, launch, call); });
 }
 
-nb::object call_job(const TracingJob &job, const Call &call) {
-    nb::object converted;
-    const Queue &queue = queue_in(call, "a kernel", converted);
-    const LaunchKeywords keywords(queue, call);
-    const Arguments arguments(queue, {call.arguments + 1, call.count - 1});
-    launch_job(job, queue, keywords.launch, {arguments.data(), arguments.size()});
-    arguments.hand_back();
-    return keywords.result();
-}
-
 /// Arguments that own what they point to.
 struct LastingArguments {
     LastingArguments(const TracingJob &job, const Queue &queue, const Call &call, std::size_t first)
-        : owned(Arguments(queue, {call.arguments + first, call.count - first}).owned()), traced(job, raw()) {}
-
-    std::vector<RawArgument> raw() const {
-        std::vector<RawArgument> list;
-        for (const Argument &argument : owned)
-            list.push_back(argument.raw());
-        return list;
-    }
+        : owned(lasting_arguments(queue, {call.arguments + first, call.count - first})),
+          traced(job, raw_arguments_of(owned)) {}
 
     std::vector<Argument> owned;
     TracerArguments traced;
@@ -270,77 +233,21 @@ Program compile_job(const nb::tuple &tuple, const Anything &place, const Anythin
     return *program;
 }
 
-/// The base of _kernel.TracedKernel. A call that is like an earlier one runs no Python code.
-struct TracedCallable {
-    PyObject header;
-    vectorcallfunc function;
-
-    static inline PyObject *usual_name = nullptr;   ///< Of the attribute with the Job that has no constants, or None
-    static inline PyObject *passed_types = nullptr; ///< A set of the classes whose instances are no constants
-
-    static bool is_usual(const TracingJob &job, const Call &call) {
-        if (static_cast<Py_ssize_t>(call.count) != PyTuple_Size(job.constants().ptr()) + 1 ||
-            !nb::isinstance<Queue>(call.arguments[0]))
-            return false;
-        for (PyObject *argument : std::span(call.arguments + 1, call.count - 1))
-            if (PySet_Contains(passed_types, reinterpret_cast<PyObject *>(Py_TYPE(argument))) != 1)
-                return false;
-        return guards_hold(job.guards());
-    }
-
-    static PyObject *call(PyObject *self, PyObject *const *arguments, std::size_t count, PyObject *keywords) noexcept {
-        try {
-            const Call given{arguments, count & ~PY_VECTORCALL_ARGUMENTS_OFFSET, keywords};
-            const nb::object usual = nb::getattr(self, usual_name);
-            if (!usual.is_none() && is_usual(TracingJob(usual), given))
-                return call_job(TracingJob(usual), given).release().ptr();
-
-            nb::list positional;
-            nb::dict named;
-            for (PyObject *argument : std::span(arguments, given.count))
-                positional.append(nb::handle(argument));
-            for (Py_ssize_t index = 0; keywords != nullptr && index < PyTuple_Size(keywords); ++index)
-                named[nb::handle(PyTuple_GetItem(keywords, index))] = nb::handle(arguments[given.count + index]);
-            // The launch starts from here too, so that no frame of hotkern's stands in a traceback.
-            const nb::object resolved = nb::handle(self).attr("_resolve")(positional, named);
-            const nb::object job = resolved[0];
-            const nb::args passed = nb::borrow<nb::args>(nb::object(resolved[1]));
-            nb::object result = call_job(TracingJob(job), PackedCall(passed, nb::borrow<nb::kwargs>(named)));
-            if (const nb::object waited = resolved[2]; !waited.is_none())
-                wait_for_queue(nb::cast<const Queue &>(waited));
-            return result.release().ptr();
-        } catch (...) {
-            return raise_in_python();
-        }
-    }
-
-    static PyObject *make(PyTypeObject *type, PyObject *, PyObject *) {
-        PyObject *const self = PyType_GenericAlloc(type, 0);
-        if (self != nullptr)
-            reinterpret_cast<TracedCallable *>(self)->function = call;
-        return self;
-    }
-};
-
-void bind_traced_callable(nb::module_ &module) {
-    static PyMemberDef members[] = {{"__vectorcalloffset__", T_PYSSIZET, offsetof(TracedCallable, function), READONLY},
-                                    {}};
-    PyType_Slot slots[] = {{Py_tp_new, reinterpret_cast<void *>(TracedCallable::make)},
-                           {Py_tp_call, reinterpret_cast<void *>(PyVectorcall_Call)},
-                           {Py_tp_members, members},
-                           {}};
-    PyType_Spec spec{"hotkern._core.TracedCallable", sizeof(TracedCallable), 0,
-                     Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE | Py_TPFLAGS_HAVE_VECTORCALL, slots};
-    PyObject *const type = PyType_FromSpec(&spec);
-    if (type == nullptr)
-        throw nb::python_error();
-    module.attr("TracedCallable") = nb::steal(type);
-    TracedCallable::usual_name = PyUnicode_InternFromString("_usual");
-    TracedCallable::passed_types = nb::set().release().ptr();
-    module.attr("passed_types") = nb::handle(TracedCallable::passed_types);
-}
-
 } // namespace
+
+nb::object call_job(const TracingJob &job, const Call &call) {
+    if (is_on_several_devices(call))
+        return launch_on_each(call, [&](const Queue &queue, const Launch &launch, std::span<const Argument> arguments) {
+            call_into_python([&] { launch_job(job, queue, launch, raw_arguments_of(arguments)); });
+        });
+    nb::object converted;
+    const Queue &queue = queue_in(call, "a kernel", converted);
+    const LaunchKeywords keywords(queue, call);
+    const Arguments arguments(queue, {call.arguments + 1, call.count - 1});
+    launch_job(job, queue, keywords.launch, {arguments.data(), arguments.size()});
+    arguments.hand_back();
+    return keywords.result();
+}
 
 void bind_tracing(nb::module_ &module) {
     bind_tracing_builder(module);
@@ -362,9 +269,14 @@ void bind_tracing(nb::module_ &module) {
              })
         .def("__len__", [](const PythonTracer &self) { return without_gil([&] { return self.tracer.size(); }); });
     module.def("guards_hold", [](const Anything &guards) { return guards_hold(guards); });
-    module.def("prepare_traced", prepare_job);
-    module.def("source_of_traced", source_of_job, "job"_a, "api"_a.none(), "planned"_a, "arguments"_a);
-    module.def("compile_traced", compile_job);
+    module.def("prepare_traced", prepare_job,
+               nb::sig("def prepare_traced(job: object, /, *arguments: object, **sizes: object) -> PreparedLaunch"));
+    module.def(
+        "source_of_traced", source_of_job, "job"_a, "api"_a.none(), "planned"_a, "arguments"_a,
+        nb::sig("def source_of_traced(job: object, api: str | None, planned: object, *arguments: object) -> str"));
+    module.def(
+        "compile_traced", compile_job,
+        nb::sig("def compile_traced(job: object, context: object, planned: object, /, *arguments: object) -> Program"));
 }
 
 } // namespace hotkern::python

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "casters.hpp"
+#include "call.hpp"
 
-#include <hotkern/trace/builder.hpp>
+#include <hotkern/trace/tracer.hpp>
 
 // The compiled half of `@hk.kernel`. hotkern/_kernel.py and hotkern/_translate/ are the other.
 
@@ -17,9 +17,40 @@ struct LentBuilder {
     detail::Ref ref(std::uint32_t node) const { return {node, trace}; }
 };
 
+struct PythonTracer {
+    detail::Tracer tracer;
+    Launch fixed_sizes;
+};
+
+/// A kernel for one set of constants: the tuple that _kernel.py calls a Job.
+class TracingJob {
+public:
+    explicit TracingJob(nb::handle tuple) : tuple_(tuple) {}
+
+    const PythonTracer &traces() const { return *nb::inst_ptr<PythonTracer>(part(0)); }
+    nb::handle guards() const { return part(1); }
+    nb::handle function() const { return part(2); }
+    /// One item for each argument: a constant's value in an `hk.constant`, else None.
+    nb::handle constants() const { return part(3); }
+    nb::handle size_function() const { return part(4); }
+
+    bool is_constant(std::size_t index) const {
+        return PyTuple_GetItem(constants().ptr(), static_cast<Py_ssize_t>(index)) != Py_None;
+    }
+
+private:
+    nb::handle part(Py_ssize_t index) const { return PyTuple_GetItem(tuple_.ptr(), index); }
+
+    nb::handle tuple_;
+};
+
+/// `call` has the queue, an argument for each parameter with None for a constant, and a launch's keywords.
+nb::object call_job(const TracingJob &job, const Call &call);
+
 /// Whether all that a trace read on the host is as it was. hotkern/_translate/guards.py makes the list.
 bool guards_hold(nb::handle guards);
 
 void bind_tracing_builder(nb::module_ &module);
+void bind_traced_callable(nb::module_ &module);
 
 } // namespace hotkern::python

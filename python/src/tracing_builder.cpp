@@ -159,9 +159,9 @@ void bind_tracing_builder(nb::module_ &module) {
         .def("begin_range", lent(&Builder::begin_range))
         .def("end", lent(&Builder::end))
         .def("break_unless", lent(&Builder::break_unless))
-        .def("break_", lent(&Builder::break_))
-        .def("continue_", lent(&Builder::continue_))
-        .def("return_", lent(&Builder::return_))
+        .def("break_loop", lent(&Builder::break_))
+        .def("continue_loop", lent(&Builder::continue_))
+        .def("return_value", lent(&Builder::return_))
         .def("barrier", lent(&Builder::barrier))
         .def("print", lent(&Builder::print));
 }

@@ -41,36 +41,42 @@ def _argument(trace: Trace, ref: int) -> Any:
 class Translation:
     """The passes over one kernel for one set of argument types."""
 
-    def __init__(self, function: FunctionType, constants: Sequence[constant | None]) -> None:
-        """`constants` has an item for each argument: the positional ones, then the keyword-only ones."""
+    def __init__(self, function: FunctionType, constants: Sequence[constant | None], guards: list[Guard]) -> None:
+        """`constants` has an item for each argument: the positional ones, then the keyword-only ones.
+
+        What the trace depends on is added to `guards`.
+        """
         self._function = function
         self._constants = constants
+        self._guards = guards
         self._plan = Plan()
         self._passes = 0
 
-    def run(self, builder: Builder, refs: Sequence[int]) -> list[Guard] | Exception | None:
-        """Returns what the trace depends on, the error to raise, or None if it is to run again on a new builder."""
+    def run(self, builder: Builder, refs: Sequence[int]) -> bool | Exception:
+        """Returns the error to raise, or whether the trace is done. If not, it is to run again on a new builder."""
         trace = Trace(builder, self._plan)
         self._passes += 1
         try:
             self._translate(trace, refs)
         except Restart:
-            return None
+            return False
         except Exception as error:
             # A pass that guessed a type wrongly can fail for that alone.
-            return None if trace.has_learnt and self._passes < _MAX_PASSES else self._located(trace, error)
+            return False if trace.has_learnt and self._passes < _MAX_PASSES else self._located(trace, error)
         if trace.has_learnt and self._passes >= _MAX_PASSES:
             return self._located(trace, Refusal("the types of this kernel's variables do not settle. Cast them"))
-        return None if trace.has_learnt else list(trace.guards.found.values())
+        if not trace.has_learnt:
+            trace.guards.add_to(self._guards)
+        return not trace.has_learnt
 
     def _translate(self, trace: Trace, refs: Sequence[int]) -> None:
         values = [
             trace.guards.watch(given.value) if given else _argument(trace, ref)
-            for ref, given in zip(refs, self._constants)
+            for ref, given in zip(refs, self._constants, strict=False)
         ]
         code = self._function.__code__
         count = len(values) - code.co_kwonlyargcount
-        keywords = dict(zip(code.co_varnames[code.co_argcount :], values[count:]))
+        keywords = dict(zip(code.co_varnames[code.co_argcount :], values[count:], strict=False))
         definition = calls.enter(trace, self._function, values[:count], keywords).definition
         if isinstance(definition, ast.Lambda):
             expressions.evaluate(trace, definition.body, is_needed=False)
@@ -79,5 +85,11 @@ class Translation:
 
     def _located(self, trace: Trace, error: Exception) -> Exception:
         code = self._function.__code__
-        spots = [frame.spot() for frame in trace.frames if not frame.is_hidden]
+        shown = [frame for frame in trace.frames if not frame.is_hidden]
+        # A comprehension is no call, so its frame stands for that of its function.
+        spots = [
+            frame.spot()
+            for frame, inner in zip(shown, [*shown[1:], None], strict=False)
+            if not (inner and inner.parent is frame and inner.definition is frame.definition)
+        ]
         return located(error, spots or [Spot(code.co_filename, code.co_name, code.co_firstlineno)])

@@ -161,7 +161,7 @@ def binary(trace: Trace, name: str, a: Any, b: Any) -> Any:
         if name not in ("equal", "not_equal") or not isinstance(a, (tuple, list)) or type(a) is not type(b):
             raise Refusal(f"this operator does not take {describe(a)} and {describe(b)}")
         are_equal: Any = len(a) == len(b)
-        for pair in zip(a, b):
+        for pair in zip(a, b, strict=False):
             are_equal = binary(trace, "bit_and", are_equal, binary(trace, "equal", *pair))
         return are_equal if name == "equal" else negation(trace, are_equal)
     a, b = (trace.read(operand) if isinstance(operand, Place) else operand for operand in (a, b))

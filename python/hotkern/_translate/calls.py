@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import functools
-from types import FunctionType, MethodType
+from types import FunctionType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -29,8 +29,8 @@ def closure(trace: Trace, definition: Definition) -> Any:
     arguments = definition.args
     positional = [*arguments.posonlyargs, *arguments.args]
     pairs = [
-        *zip(positional[len(positional) - len(arguments.defaults) :], arguments.defaults),
-        *zip(arguments.kwonlyargs, arguments.kw_defaults),
+        *zip(positional[len(positional) - len(arguments.defaults) :], arguments.defaults, strict=False),
+        *zip(arguments.kwonlyargs, arguments.kw_defaults, strict=False),
     ]
     defaults = {parameter.arg: expressions.evaluate(trace, default) for parameter, default in pairs if default}
     return Closure(definition, trace.frame, defaults)
@@ -39,7 +39,7 @@ def closure(trace: Trace, definition: Definition) -> Any:
 def _defaults(trace: Trace, function: FunctionType) -> dict[str, Any]:
     code = function.__code__
     values = trace.guards.attribute(function, "__defaults__") or ()
-    named = dict(zip(reversed(code.co_varnames[: code.co_argcount]), reversed(values)))
+    named = dict(zip(reversed(code.co_varnames[: code.co_argcount]), reversed(values), strict=False))
     return {**named, **(trace.guards.attribute(function, "__kwdefaults__") or {})} if code.co_kwonlyargcount else named
 
 
@@ -53,7 +53,7 @@ def _bind(
     spec, name = definition.args, getattr(definition, "name", "<lambda>")
     positional = [parameter.arg for parameter in (*spec.posonlyargs, *spec.args)]
     keyword_only = [parameter.arg for parameter in spec.kwonlyargs]
-    bound = dict(zip(positional, arguments))
+    bound = dict(zip(positional, arguments, strict=False))
     if spec.vararg:
         bound[spec.vararg.arg] = tuple(arguments[len(positional) :])
     elif len(arguments) > len(positional):
@@ -127,6 +127,10 @@ def inline(
 def _is_pure(function: Any) -> bool:
     """Whether a call depends on nothing but its arguments, and changes nothing."""
     module = getattr(function, "__module__", None) or ""
+    if isinstance(function, (FunctionType, MethodType)):
+        module = getattr(function, "__globals__", {}).get("__name__", "")
+        if not module.startswith("numpy"):
+            return False
     name, owner = getattr(function, "__name__", ""), getattr(function, "__self__", None)
     if isinstance(function, (np.ufunc, np.dtype)) or isinstance(
         owner, (int, float, complex, str, tuple, np.generic, np.dtype)
@@ -138,7 +142,7 @@ def _is_pure(function: Any) -> bool:
         return True
     if module.partition(".")[0] == "numpy":
         return (
-            owner is None
+            isinstance(owner, ModuleType | None)
             and "random" not in module
             and not name.startswith(("load", "save", "from", "gen", "put", "copyto"))
         )
@@ -179,7 +183,7 @@ def call(trace: Trace, function: Any, arguments: list[Any], keywords: dict[str, 
 
 def _with_keywords(function: Any, names: tuple[str, ...], *values: object) -> object:
     count = len(values) - len(names)
-    return function(*values[:count], **dict(zip(names, values[count:])))
+    return function(*values[:count], **dict(zip(names, values[count:], strict=False)))
 
 
 def _why_not(function: object, has_host_arguments: bool) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import builtins
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
 from .._core import Array as DeviceArray
@@ -175,7 +176,7 @@ def _all_or_any(trace: Trace, tests: Sequence[Thunk], *, decides: bool) -> bool 
 
 def condition(trace: Trace, node: ast.expr) -> bool | Value:
     if isinstance(node, ast.BoolOp):
-        tests: list[Thunk] = [lambda each=each: condition(trace, each) for each in node.values]  # type: ignore[misc]
+        tests: list[Thunk] = [partial(condition, trace, each) for each in node.values]
         return _all_or_any(trace, tests, decides=isinstance(node.op, ast.Or))
     result: bool | Value = _within(trace, node, lambda trace, node: arithmetic.truth(trace, evaluate(trace, node)))
     return result
@@ -202,9 +203,7 @@ def _relation(trace: Trace, operator: ast.cmpop, a: Any, b: Any) -> Any:
     if is_host((a, b)) or (isinstance(b, dict) and is_host(a)):
         found = trace.guards.call(_contains, b, a)
     else:
-        tests: list[Thunk] = [
-            lambda each=each: arithmetic.binary(trace, "equal", a, each) for each in series.unrolled(trace, b)
-        ]  # type: ignore[misc]
+        tests: list[Thunk] = [partial(arithmetic.binary, trace, "equal", a, each) for each in series.unrolled(trace, b)]
         found = _all_or_any(trace, tests, decides=True)
     return found if isinstance(operator, ast.In) else arithmetic.negation(trace, found)
 
@@ -263,8 +262,8 @@ def _keys(values: list[Any]) -> list[Any]:
 
 
 def _dict(trace: Trace, node: ast.Dict) -> dict[Any, Any]:
-    result = {}
-    for key, value in zip(node.keys, node.values):
+    result: dict[Any, Any] = {}
+    for key, value in zip(node.keys, node.values, strict=False):
         result.update({_keys([evaluate(trace, key)])[0]: evaluate(trace, value)} if key else evaluate(trace, value))
     return result
 
@@ -291,7 +290,7 @@ def _comprehension(trace: Trace, node: ast.ListComp | ast.GeneratorExp) -> Any:
         clause = node.generators[position]
         for item in series.unrolled(trace, items):
             frame = scope(parent, clause, item)
-            kept = _all_or_any(trace, [lambda test=test: condition(trace, test) for test in clause.ifs], decides=False)  # type: ignore[misc]
+            kept = _all_or_any(trace, [partial(condition, trace, test) for test in clause.ifs], decides=False)
             if not isinstance(kept, bool):
                 raise Refusal("a list's length must be known on the host, so this `if` cannot be traced. Use a loop")
             if kept and position + 1 < len(node.generators):
@@ -305,7 +304,7 @@ def _comprehension(trace: Trace, node: ast.ListComp | ast.GeneratorExp) -> Any:
         scope(outer, first, over.item(counter))
         for test in first.ifs:
             trace.builder.begin_if(trace.convert(arithmetic.negation(trace, condition(trace, test)), BOOL))
-            trace.builder.continue_()
+            trace.builder.continue_loop()
             trace.builder.end()
         element = evaluate(trace, node.elt)
         trace.frames.pop()

@@ -28,7 +28,7 @@ def fingerprint(value: Any, open_functions: tuple[object, ...] = ()) -> Hashable
     if isinstance(value, (float, complex, np.inexact)):
         return kind, repr(value)  # -0.0 is not 0.0, and a NaN is itself
     if isinstance(value, _IMMUTABLE):
-        return kind, repr(value) if kind is slice else value
+        return kind, repr(value) if isinstance(value, slice) else value
     if isinstance(value, (np.ndarray, np.void)):
         return kind, _array_contents(value)
     if isinstance(value, _SEQUENCES):
@@ -71,11 +71,19 @@ def _dict_contents(mapping: dict[Any, Any]) -> tuple[object, ...]:
     return (*mapping, *mapping.values())
 
 
+def _is_standard(kind: type) -> bool:
+    return kind.__module__.partition(".")[0] in ("builtins", "numpy")
+
+
 def is_plain(value: object) -> bool:
     """Whether all that an operation can learn from the value is covered by `Guards.watch`."""
     if isinstance(value, (*_SEQUENCES, dict)):
         return all(map(is_plain, _dict_contents(value) if isinstance(value, dict) else value))
-    return isinstance(value, (*_IMMUTABLE, np.ndarray, np.void, type, Traced))
+    return (
+        _is_standard(value)
+        if isinstance(value, type)
+        else isinstance(value, (*_IMMUTABLE, np.ndarray, np.void, Traced))
+    )
 
 
 class Guards:
@@ -83,6 +91,21 @@ class Guards:
 
     def __init__(self) -> None:
         self.found: dict[Hashable, Guard] = {}
+
+    def add_to(self, guards: list[Guard]) -> None:
+        """The traces of a kernel mostly read the same, which a call need check only once."""
+
+        def identity(guard: Guard) -> Hashable:
+            how, owner, key, value = guard
+            return (
+                how,
+                id(owner),
+                tuple(map(id, key)) if how == _CALL else key,
+                fingerprint(value) if how == _CALL else id(value),
+            )
+
+        known = set(map(identity, guards))
+        guards += [guard for guard in self.found.values() if identity(guard) not in known]
 
     def item(self, namespace: dict[str, Any], name: str) -> Any:
         self.found[id(namespace), name] = _ITEM, namespace, name, namespace[name]
@@ -95,7 +118,7 @@ class Guards:
         if type(owner) is ModuleType and name in vars(owner):
             return self.item(vars(owner), name)
         value = getattr(owner, name)
-        if isinstance(owner, (type, enum.Enum)) or not is_plain(owner):
+        if not (_is_standard(type(owner)) and is_plain(owner)):
             self.found[id(owner), name] = _ATTRIBUTE, owner, name, value
             self.watch(value)
         return value

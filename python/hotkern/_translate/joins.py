@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, NamedTuple, Union
+from typing import Any, NamedTuple
 
 from . import kinds
 from .device_type import DeviceType
@@ -31,8 +31,8 @@ class Conflict(NamedTuple):
 
 
 #: The variables that a name needs: none, one, or those of a tuple's items.
-Shape = Union[None, Kind, list["Shape"]]
-Slot = Union[None, Variable, list["Slot"]]
+Shape = Kind | list["Shape"] | None
+Slot = Variable | list["Slot"] | None
 
 
 def _is_sequence(value: object) -> bool:
@@ -70,7 +70,7 @@ class Join:
 
     def _declare(self, name: str, shape: Shape, first: int = 0) -> Slot:
         if not isinstance(shape, Kind):
-            return shape and [self._declare(name, part) for part in shape]
+            return [self._declare(name, part) for part in shape] if shape else None
         ref = self.trace.builder.variable(shape.type.core, first)
         self.trace.builder.name(ref, name.strip("<>"))
         return Variable(ref, shape.type)
@@ -101,7 +101,7 @@ class Join:
         if isinstance(slot, Variable) and self.holds(slot.type, value):
             self.trace.builder.assign(slot.ref, self.trace.convert(value, slot.type))
         elif isinstance(slot, list) and _is_sequence(value):
-            for part, item in zip(slot, value):
+            for part, item in zip(slot, value, strict=False):
                 self._store(part, item)
 
     def arrive(self) -> None:
@@ -123,7 +123,7 @@ class Join:
     def shape_of(self, values: list[Any]) -> Shape:
         first = values[0]
         if all(_is_sequence(value) and type(value) is type(first) and len(value) == len(first) for value in values):
-            parts = [self.shape_of(list(items)) for items in zip(*values)]
+            parts = [self.shape_of(list(items)) for items in zip(*values, strict=False)]
             return parts if any(parts) else None
         found = [kind for kind in map(self.kind_of, values) if kind is not None]
         if len(found) != len(values) or self.needs_no_variable(values):
@@ -135,7 +135,8 @@ class Join:
         if isinstance(shape, Kind) and isinstance(slot, Variable):
             return Value(self.trace.builder.read(slot.ref), shape)
         if isinstance(shape, list) and isinstance(slot, list):
-            items = [self.merged(name, *each, list(items)) for *each, items in zip(shape, slot, zip(*values))]
+            columns = [list(column) for column in zip(*values, strict=False)]
+            items = [self.merged(name, *each) for each in zip(shape, slot, columns, strict=False)]
             return next((item for item in items if isinstance(item, Conflict)), None) or rebuilt(type(values[0]), items)
         if all(same(values[0], value) for value in values) and self._is_outer(values[0]):
             return values[0]
@@ -204,7 +205,7 @@ class LoopJoin(Join):
         if isinstance(before, Kind) and isinstance(now, Kind):
             return kinds.widened(before, kinds.either(before, now, self.trace.plan.precision))
         if isinstance(before, list) and isinstance(now, list) and len(before) == len(now):
-            return [self._grown(*pair) for pair in zip(before, now)]
+            return [self._grown(*pair) for pair in zip(before, now, strict=False)]
         return now
 
     def shapes_found(self) -> dict[str, Shape]:
@@ -267,13 +268,13 @@ def _emit_jump(trace: Trace, target: Join, goes_on: bool, flag: int = 0) -> None
     if flag:
         builder.assign(flag, trace.convert(False, BOOL))
     if innermost is target:
-        builder.continue_() if goes_on else builder.break_()
+        builder.continue_loop() if goes_on else builder.break_loop()
         return
     if (target, goes_on) not in innermost.passing:
         innermost.passing[target, goes_on] = builder.function_variable(BOOL.core)
         builder.name(innermost.passing[target, goes_on], "leaving")
     builder.assign(innermost.passing[target, goes_on], trace.convert(True, BOOL))
-    builder.break_()
+    builder.break_loop()
 
 
 def jump(trace: Trace, target: Join, *, goes_on: bool = False) -> None:
@@ -315,7 +316,7 @@ def block(trace: Trace, role: str, names: Sequence[str]) -> Iterator[Join]:
             yield join
             if trace.is_reachable:
                 join.arrive()
-            trace.builder.break_()
+            trace.builder.break_loop()
     else:
         yield join
         if trace.is_reachable:

@@ -114,8 +114,8 @@ def _copy(trace: Trace, owner: Value | Place) -> Any:
 
 
 def _extreme(name: str, trace: Trace, *operands: Any) -> Any:
-    if len(operands) == 1 and (items := series.as_series(trace, operands[0])):
-        return calls.inline(trace, prelude.extreme, [arithmetic.ON_HOST[name], items], {})
+    if len(operands) == 1 and (over := series.as_series(trace, operands[0])):
+        return _written(prelude.extreme)(trace, arithmetic.ON_HOST[name], over)
     items = series.unrolled(trace, operands[0]) if len(operands) == 1 else operands
     return functools.reduce(lambda a, b: arithmetic.binary(trace, name, a, b), items)
 
@@ -123,7 +123,7 @@ def _extreme(name: str, trace: Trace, *operands: Any) -> Any:
 def _pow(trace: Trace, base: object, exp: object, mod: object = None) -> Any:
     if mod is None:
         return arithmetic.binary(trace, "power", base, exp)
-    return calls.inline(trace, prelude.modular_power, [base, exp, mod], {})
+    return _written(prelude.modular_power)(trace, base, exp, mod)
 
 
 def _map(trace: Trace, function: object, *sequences: object) -> Any:
@@ -187,8 +187,8 @@ def _table() -> dict[object, Handler]:
             add(partial(_operator, name), function, ufunc)
     for name in "sign", "minimum", "maximum", "clip", "where":
         add(_written(getattr(prelude, name)), getattr(np, name))
-    for function, name in _ATOMICS.items():
-        add(partial(_atomic, name), function)
+    for atomic, name in _ATOMICS.items():
+        add(partial(_atomic, name), atomic)
     for name in "global_id", "local_id", "group_id", "global_size", "local_size", "group_count":
         add(partial(_work_item, name), getattr(_language, name))
 
@@ -243,7 +243,7 @@ def handler_for(function: object) -> Handler | None:
 
 METHODS: dict[str, Handler] = {
     "astype": lambda trace, value, dtype: arithmetic.cast(trace, _device_type(trace, dtype), value),
-    "view": lambda trace, value, dtype: trace.value(trace.builder.bit_cast(_device_type.core(trace, dtype), value.ref)),
+    "view": lambda trace, value, dtype: trace.value(trace.builder.bit_cast(_device_type(trace, dtype).core, value.ref)),
     "copy": _copy,
     "item": lambda trace, value: (mathematics.int_ if trace.kind(value).is_integer else mathematics.float_)(
         trace, value

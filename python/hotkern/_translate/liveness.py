@@ -46,7 +46,19 @@ class Liveness:
         self.carried: dict[ast.AST, list[str]] = {}
         # What runs later than it is written may read at any time.
         self._captured = _NO_NAMES
+        consumed: set[ast.AST] = set()
         for node in (inner for statement in body for inner in _in_scope(statement)):
+            if isinstance(node, ast.Call) and getattr(node.func, "id", "") in (
+                "sum",
+                "min",
+                "max",
+                "any",
+                "all",
+                "tuple",
+            ):
+                consumed.update(node.args)
+            if isinstance(node, ast.GeneratorExp) and node not in consumed:
+                self._captured |= _read(node) - assigned(*(clause.target for clause in node.generators))
             if isinstance(node, (ast.FunctionDef, ast.Lambda)):
                 self._captured |= _read(node) - {argument.arg for argument in node.args.args}
         self._before_all(body, _NO_NAMES, _NO_NAMES, _NO_NAMES)

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import functools
 import operator
+from types import FunctionType, MethodType
 from typing import Any
 
 import numpy as np
 
-from . import arithmetic, kinds, series
+from . import arithmetic, calls, kinds, series
 from .device_type import DeviceType
 from .errors import Refusal
 from .kinds import I32, NARROW_LIMIT
@@ -84,14 +85,21 @@ def loaded(trace: Trace, found: Any) -> Any:
 def attribute(trace: Trace, owner: Any, name: str) -> Any:
     """It may give a Place."""
     if not isinstance(owner, Traced):
-        return trace.guards.attribute(owner, name)
+        if not is_host(owner) and isinstance(getattr(type(owner), name, None), (property, FunctionType)):
+            member = trace.guards.attribute(type(owner), name)  # of a named tuple with traced items
+            return (
+                calls.call(trace, member.fget, [owner], {})
+                if isinstance(member, property)
+                else MethodType(member, owner)
+            )
+        return trace.guards.attribute(owner, name) if is_host(owner) else getattr(owner, name)
     if not isinstance(owner, (Array, Place, Value)):
         raise Refusal(f"{describe(owner)} has no attribute {name}")
-    type = element_type(trace, owner)
-    if not isinstance(owner, Array) and name in type.fields:
+    element = element_type(trace, owner)
+    if not isinstance(owner, Array) and name in element.fields:
         return _member(trace, owner, name)
     if name == "dtype":
-        return type.dtype
+        return element.dtype
     if name == "ndim":
         return _rank(trace, owner) if isinstance(owner, Array) else len(shape(trace, owner))
     if name in ("shape", "size"):
@@ -99,7 +107,7 @@ def attribute(trace: Trace, owner: Any, name: str) -> Any:
     if isinstance(owner, Array):
         if name == "flat" and not owner.indices:
             return _view(owner, is_flat=True)
-        if name in type.fields:
+        if name in element.fields:
             return subscript(trace, owner, name)
         raise Refusal(f"an array in a kernel has shape, size, ndim, dtype and flat, but no {name}")
     if name in _METHODS:
@@ -143,7 +151,7 @@ def _table(trace: Trace, items: Any, indices: tuple[Any, ...]) -> Any:
         extents, numbers = items.shape, list(items.flat)
     elif isinstance(items, (tuple, list)) and items and len(indices) == 1:
         if all(isinstance(row, (tuple, list)) and len(row) == len(items[0]) for row in items):
-            return rebuilt(type(items[0]), (item(trace, column, indices[0]) for column in zip(*items)))
+            return rebuilt(type(items[0]), (item(trace, column, indices[0]) for column in zip(*items, strict=False)))
         extents, numbers = (len(items),), list(items)
     else:
         raise Refusal(f"{describe(items)} cannot take a traced index. Pass the data as an array")
@@ -172,7 +180,7 @@ def subscript(trace: Trace, owner: Any, index: Any) -> Any:
     if not isinstance(owner, (Array, Place, Value)):
         raise Refusal(f"{describe(owner)} cannot be indexed")
     if isinstance(index, str):
-        if index not in element_type(trace, owner).fields or getattr(owner, "field", ""):
+        if index not in element_type(trace, owner).fields or (isinstance(owner, Array) and owner.field):
             raise Refusal(f"{element_type(trace, owner)} has no field {index}")
         return (
             _view(owner, field=index, is_flat=owner.is_flat)
@@ -206,7 +214,7 @@ def composed(trace: Trace, type: DeviceType, parts: list[Any]) -> int:
         return [ref for each in items for ref in flattened(each, type, extents[1:])]
 
     return trace.builder.compose(
-        type.core, [ref for part, field in zip(parts, layout) for ref in flattened(part, *field)]
+        type.core, [ref for part, field in zip(parts, layout, strict=False) for ref in flattened(part, *field)]
     )
 
 

@@ -79,7 +79,7 @@ def range_(trace: Trace, *bounds: object) -> Series:
 
 def zip_(trace: Trace, *sequences: object) -> Any:
     if not any(as_series(trace, each) for each in sequences):
-        return tuple(zip(*(unrolled(trace, each) for each in sequences)))
+        return tuple(zip(*(unrolled(trace, each) for each in sequences), strict=False))
     lengths = [length(trace, each) for each in sequences]
     count = functools.reduce(lambda a, b: binary(trace, "min", a, b), lengths)
     together = Series((0, count, 1), lambda position: tuple(nth(trace, each, position) for each in sequences))

@@ -10,11 +10,13 @@ import sys
 import warnings
 from collections.abc import Iterator
 from types import CodeType, FunctionType
-from typing import Union
 
 from .errors import Refusal
 
-Definition = Union[ast.FunctionDef, ast.Lambda]
+Definition = ast.FunctionDef | ast.Lambda
+
+
+_SUSPENDS = 0x2A0  # the flags of generators, coroutines and both
 
 
 def _texts(function: FunctionType) -> Iterator[str]:
@@ -24,7 +26,7 @@ def _texts(function: FunctionType) -> Iterator[str]:
     linecache.checkcache(file)
     yield "".join(linecache.getlines(file, function.__globals__))
     if file == "<string>" and sys.argv[:1] == ["-c"]:
-        yield getattr(sys, "orig_argv", [""] * len(sys.argv))[-len(sys.argv)]
+        yield sys.orig_argv[-len(sys.argv)]
 
 
 @functools.lru_cache(maxsize=16)
@@ -100,7 +102,7 @@ def _search(text: str, code: CodeType) -> Definition | None:
 
 def definition_of(function: FunctionType) -> Definition:
     code = function.__code__
-    if code.co_flags & 0x2A0:
+    if code.co_flags & _SUSPENDS:
         raise Refusal(f"{code.co_name} is a generator or a coroutine, which a device cannot run. Write a loop")
     has_text = False
     for text in _texts(function):

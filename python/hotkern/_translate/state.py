@@ -135,7 +135,8 @@ class Trace:
             return self.typed(operand.type)
         if isinstance(operand, (np.number, np.bool_, np.void)):
             kind = self.typed(device_type(operand.dtype))
-            return kind._replace(low=operand.item(), high=operand.item()) if kind.is_integer else kind
+            known: Any = operand.item()
+            return kind._replace(low=known, high=known) if kind.is_integer else kind
         if isinstance(operand, int):
             if not -(2**63) <= operand < 2**64:
                 raise Refusal(f"{operand} does not fit in 64 bits")

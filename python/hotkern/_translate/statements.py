@@ -85,7 +85,7 @@ def leave(trace: Trace, result: object, *, is_last: bool) -> None:
         if result is not None:
             raise Refusal("a kernel returns nothing. Write its results to an array")
         if trace.depth:
-            trace.builder.return_(0)
+            trace.builder.return_value(0)
     else:
         frame.names[RESULT] = Binding(result)
         frame.exit.arrive() if is_last else joins.jump(trace, frame.exit)
@@ -106,9 +106,9 @@ def assign(trace: Trace, target: ast.expr, value: Any) -> None:
         # Structs are read before any is written, so that a swap works.
         items = [
             trace.read(item) if isinstance(item, Place) and isinstance(each, (ast.Subscript, ast.Attribute)) else item
-            for each, item in zip(targets, items)
+            for each, item in zip(targets, items, strict=False)
         ]
-        for pair in zip(targets, items):
+        for pair in zip(targets, items, strict=False):
             assign(trace, *pair)
     else:
         memory.store(trace, expressions.place(trace, target), value)
@@ -124,7 +124,7 @@ def _assign(trace: Trace, node: ast.Assign | ast.AnnAssign) -> None:
 def _augment(trace: Trace, node: ast.AugAssign) -> None:
     place = None if isinstance(node.target, ast.Name) else expressions.place(trace, node.target)
     old = trace.read(place) if place else expressions.evaluate(trace, node.target)
-    if isinstance(old, (list, dict, set, Place)) or getattr(old, "ndim", 0):
+    if isinstance(old, (list, dict, set, Place)) or hasattr(old, "__setitem__"):
         raise Refusal("this would change a value in place that other names may share. Write it as x = x + y")
     new = arithmetic.binary(trace, expressions.operator_name(node.op), old, expressions.evaluate(trace, node.value))
     memory.store(trace, place, new) if place else assign(trace, node.target, new)
