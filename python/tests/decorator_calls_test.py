@@ -1,0 +1,269 @@
+"""Calling decorated kernels: arguments, sizes, prepared launches, and what makes a trace stale."""
+
+import builtins
+import gc
+import inspect
+import pickle
+import runpy
+import types
+import weakref
+from concurrent.futures import ThreadPoolExecutor
+
+import hotkern as hk
+import numpy as np
+import pytest
+
+HOST = np.zeros(4, np.float32)
+
+
+@hk.kernel
+def axpy(y, x, a=2.0, *, b=0.0):
+    """Adds a multiple of x to y."""
+    i = hk.global_id()
+    if i < y.size:
+        y[i] += a * x[i] + b
+
+
+@hk.kernel
+def apply(y, function):
+    y[hk.global_id()] = function(y[hk.global_id()])
+
+
+@pytest.fixture
+def arrays(queue):
+    return hk.Array(queue, HOST), hk.Array(queue, np.arange(4, dtype=np.float32))
+
+
+def test_it_keeps_the_function_s_face():
+    assert (axpy.__name__, axpy.__doc__, axpy.__module__) == ("axpy", "Adds a multiple of x to y.", __name__)
+    assert list(inspect.signature(axpy).parameters) == ["y", "x", "a", "b"]
+    assert pickle.loads(pickle.dumps(axpy)) is axpy
+
+
+def test_default_and_keyword_arguments(queue, arrays):
+    y, x = arrays
+    axpy.clear()
+    assert axpy(queue, y, x, 1.0, global_size=4) is None
+    axpy(queue, y, x)
+    event = axpy(queue, x=x, y=y, b=0.5, event=True)
+    axpy(queue, y, x, 1.0, global_size=1, global_offset=3, wait_for=event)
+    assert (y.to_host(queue).tolist(), axpy.trace_count) == ([0.5, 5.5, 10.5, 18.5], 1)
+
+
+def test_a_context_waits(context, queue, arrays):
+    y, x = arrays
+    axpy(context, y, x)
+    assert y.to_host(queue).tolist() == [0, 2, 4, 6]
+
+
+def test_wrong_calls(queue, arrays):
+    y, x = arrays
+    for words, call in {
+        "lacks its argument x": lambda: axpy(queue, y),
+        "takes 3 arguments, and is given 4": lambda: axpy(queue, y, x, 1.0, 2.0),
+        "no parameter or launch keyword c": lambda: axpy(queue, y, x, c=1),
+        "twice the argument x": lambda: axpy(queue, y, x, x=x),
+        "queue or a context": lambda: axpy(y, x),
+        "on the host": lambda: axpy(queue, y, HOST),
+        "def or a lambda": lambda: hk.kernel(print),
+    }.items():
+        with pytest.raises(hk.ArgumentError, match=words):
+            call()
+    with pytest.raises(TypeError, match="no option 'lokal_size'"):
+        hk.kernel(lokal_size=4)(lambda y: None)
+    with pytest.raises(hk.Error, match="only on a device"):
+        hk.global_id()
+
+
+def test_compile_builds_what_the_call_runs(context, queue, arrays):
+    y, x = arrays
+    axpy.clear()
+    assert axpy.compile(context, HOST, HOST).context == context
+    assert axpy.source(HOST, HOST, api=queue.device.api) == axpy.source(y, x)
+    axpy(queue, y, x)
+    assert axpy.trace_count == 1
+
+
+def test_sizes_follow_the_arguments_in_prepared_launches_and_sequences(queue, arrays):
+    @hk.kernel(global_size=lambda n: n)
+    def count(y, n, *steps):
+        y[hk.global_id()] += sum(steps)
+
+    y, _ = arrays
+    count(queue, y, 1, 1.0, 2.0)
+    count(queue, y, 1, 5.0, 5.0, global_size=2)
+    prepared = count.prepare(queue, y, 1, 50.0, 50.0)
+    prepared.set(1, 3)
+    prepared()
+    sequence = hk.Sequence(queue)
+    step = sequence.add(count, y, 1, 500.0, 500.0)
+    sequence.set(step, 1, 4)
+    sequence.replay()
+    assert y.to_host(queue).tolist() == [1113, 1110, 1100, 1000]
+
+
+def test_multi_arrays(context):
+    queues = hk.MultiQueue(hk.Context([context.device] * 2))
+    x, y = (hk.MultiArray(queues, np.ones(5, np.float32), split=hk.Split(weights=[2, 3])) for _ in range(2))
+    assert len(axpy(queues, y, x, hk.PerDevice([1.0, 2.0]), event=True)) == 2
+    apply(queues, y, lambda v: -v)
+    assert y.to_host(queues).tolist() == [-2, -2, -3, -3, -3]
+    assert axpy.source(y, x) == axpy.source(y.part(0), x.part(0))
+
+
+@pytest.mark.parametrize("library", ["torch", "cupy"])
+def test_other_libraries_arrays_change_in_place_on_their_own_stream(library):
+    module = pytest.importorskip(library)
+    if problem := hk.status_of("cuda").driver_problem:
+        pytest.skip(f"needs a CUDA device: {problem}")
+    stream = module.cuda.Stream()
+    with module.cuda.stream(stream) if library == "torch" else stream:
+        x = module.arange(8, dtype=module.float32, **({"device": "cuda"} if library == "torch" else {}))
+        y = x * 0
+        axpy(stream, y[::2], x[4:])
+        assert (y + 1).tolist() == [9, 1, 11, 1, 13, 1, 15, 1]
+    assert "y_stride" in axpy.source(y[::2], x)
+
+
+def test_threads_share_a_kernel(context):
+    def work(number):
+        queue = hk.Queue(context)
+        y, x = hk.Array(queue, HOST), hk.Array(queue, HOST + 1)
+        for _ in range(20):
+            axpy(queue, y, x, float(number))
+        return y.to_host(queue)[0]
+
+    axpy.clear()
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(work, range(4))) == [0, 20, 40, 60]
+    assert axpy.trace_count == 1
+
+
+def test_a_kernel_in_a_cycle_is_collected():
+    def make():
+        @hk.task
+        def cyclic(y):
+            y[0] = len(cyclic.__name__)
+
+        cyclic.source(HOST)
+        return weakref.ref(cyclic)
+
+    gone = make()
+    gc.collect()
+    assert gone() is None
+
+
+def test_equal_functions_share_a_trace():
+    def scaling(factor):
+        return lambda v: v * factor
+
+    apply.clear()
+    texts = [apply.source(HOST, scaling(factor)) for factor in (2.0, 2.0, 0.0, -0.0, 2.0)]
+    assert (len(set(texts)), apply.trace_count) == (3, 3)
+
+
+WORLD = """
+import types
+import numpy as np
+
+SCALE = 1
+LIST, DICT, ARRAY = [1, [1]], {"key": 1}, np.ones(2, np.float32)
+module = types.ModuleType("module")
+module.value = 1
+
+class Settings:
+    shared = 1
+    hidden = 1
+
+    @property
+    def computed(self):
+        return self.hidden * 1.0
+
+    def method(self):
+        return 1
+
+settings = Settings()
+
+def helper(a=1, *, b=1):
+    return a * b
+
+def make_closure(cell=1):
+    return lambda: cell
+
+closure = make_closure()
+
+def everything(y):
+    y[0] = (SCALE * LIST[0] * LIST[1][0] * DICT["key"] * ARRAY[1] * module.value * settings.shared * settings.computed
+            * settings.method() * helper() * closure() * abs(1) * DICT.get("absent", 1))
+"""
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "SCALE = 7",
+        "LIST[0] = 7",
+        "LIST[1][0] = 7",
+        "DICT['key'] = 7",
+        "DICT['absent'] = 7",
+        "ARRAY[1] = 7",
+        "module.value = 7",
+        "Settings.shared = 7",
+        "settings.shared = 7",
+        "settings.hidden = 7",
+        "Settings.method = other_helper",
+        "helper = make_closure(7)",
+        "helper.__defaults__ = (7,)",
+        "helper.__kwdefaults__['b'] = 7",
+        "helper.__code__ = other_helper.__code__",
+        "closure.__closure__[0].cell_contents = 7",
+        "abs = other_helper",
+        "everything.__code__ = other_kernel.__code__",
+    ],
+)
+def test_a_change_is_seen_by_the_next_call(queue, arrays, tmp_path, change):
+    others = "\ndef other_helper(a=1, *, b=1):\n    return 7\n\ndef other_kernel(y):\n    y[0] = 7\n"
+    file = tmp_path / "world.py"
+    file.write_text(WORLD + others)
+    world = {}
+    exec(compile(file.read_text(), str(file), "exec"), world)
+    kernel, (y, _) = hk.task(world["everything"]), arrays
+    kernel(queue, y)
+    job = kernel._usual
+    kernel(queue, y)
+    assert (y.to_host(queue)[0], kernel._usual is job) == (1, True)
+    exec(change, world)
+    kernel(queue, y)
+    assert y.to_host(queue)[0] == 7
+
+
+def test_changes_reach_function_arguments_and_builtins(monkeypatch):
+    holder = types.SimpleNamespace(factor=3.0)
+
+    def scaled(v):
+        return abs(v) * holder.factor
+
+    assert "fabs(" in apply.source(HOST, scaled)
+    holder.factor = 5.0
+    assert "5.0f" in apply.source(HOST, scaled)
+    with monkeypatch.context() as patch:
+        patch.setattr(builtins, "abs", np.sqrt)
+        text = apply.source(HOST, scaled)
+    assert "sqrt(" in text
+
+
+def test_an_edited_file_is_never_taken_for_the_loaded_code(tmp_path):
+    file = tmp_path / "edited.py"
+    file.write_text("def moved(v):\n    return v + 3\ndef edited(v):\n    return v + 4\n")
+    loaded = runpy.run_path(str(file))
+    file.write_text("def edited(v):\n    return v + 55\n\n\ndef moved(v):\n    return v + 3\n")
+    assert "3.0f" in apply.source(HOST, loaded["moved"])
+    with pytest.raises(hk.TraceError, match="not the code that Python has loaded"):
+        apply.source(HOST, loaded["edited"])
+    assert "55.0f" in apply.source(HOST, runpy.run_path(str(file))["edited"])
+
+
+def test_lambdas_on_one_line_are_told_apart():
+    first, second = (lambda v: v + 11), (lambda v: v + 22)
+    assert ("11.0f" in apply.source(HOST, first), "22.0f" in apply.source(HOST, second)) == (True, True)
+    assert "atomic" in hk.kernel(lambda y: hk.atomic_add(y[0], 1)).source(HOST)

@@ -1,0 +1,324 @@
+"""The language of decorated kernels. Where it can, a test runs the same function in Python for its expected values."""
+
+import cmath
+import ctypes
+import functools
+import math
+import operator
+from typing import NamedTuple
+
+import hotkern as hk
+import numpy as np
+import pytest
+
+BODY = hk.struct("Body", [("mass", np.float32), ("position", np.float32, (3,)), ("tag", np.int16)])
+FLOAT4 = hk.vector(np.float32, 4)
+WEIGHTS = (0.25, 0.5, 0.25)
+TABLE = np.array([[1, 2], [3, 4]], np.int32)
+
+
+def run(queue, kernel, *arguments, **keywords):
+    """Launches it with each NumPy array on the device, and returns those. The CUDA text must compile too."""
+    if not hk.status_of("cuda").compiler_problem and queue.device.api != "cuda":
+        hk.compile(hk.Source.cuda(kernel.source(*arguments, api="cuda")), target="sm_90", options="-w")
+    passed = [hk.Array(queue, each) if isinstance(each, np.ndarray) else each for each in arguments]
+    kernel(queue, *passed, **keywords)
+    return [each.to_host(queue) for each in passed if isinstance(each, hk.Array)]
+
+
+@hk.kernel
+def tabulate(out, x, function):
+    i = hk.global_id()
+    for column, value in enumerate(function(x[i])):
+        out[i, column] = value
+
+
+def check(queue, function, x, dtype, tolerance=0.0, given=lambda value: value):
+    expected = np.array([function(given(value)) for value in x], dtype)
+    found, _ = run(queue, tabulate, np.zeros_like(expected), x, function)
+    np.testing.assert_allclose(found, expected, rtol=tolerance, atol=tolerance)
+    if not tolerance:
+        np.testing.assert_array_equal(found, expected)
+
+
+def test_python_floats_stay_single_beside_single_arrays(queue):
+    def mixed(v):
+        total = 0
+        for k in range(1, 4):
+            total += v / k
+        best = -math.inf if v > 2 else 1
+        step = 0.1
+        while step < 1:
+            step *= 3
+        return total, best, step, int(v) / 3, math.sqrt(int(v)) * np.sqrt(2), 2 ** -int(v), 2 ** (int(v) - 2)
+
+    x = np.arange(5, dtype=np.float32)
+    check(queue, mixed, x, np.float32, 1e-6)
+    assert "double" not in tabulate.source(np.zeros((1, 1), np.float32), x, mixed)
+
+
+def test_arguments_have_the_precision_of_the_kernel(queue):
+    @hk.task
+    def scale(out, a, n, z, flag):
+        out[0] = a * a / n + z.imag if flag else 0
+
+    assert "double" not in scale.source(np.zeros(1, np.float32), 0.1, 3, 2j, True)
+    assert run(queue, scale, np.zeros(1, np.float32), 0.5, 4, 1 + 2j, True)[0] == 2.0625
+    assert run(queue, scale, np.zeros(1), 0.1, 3, 0j, True)[0] == 0.1 * 0.1 / 3
+    assert "double" in scale.source(np.zeros(1, np.float32), np.float64(0.1), 3, 2j, True)
+
+
+def test_python_ints_do_not_overflow_at_32_bits(queue):
+    @hk.task
+    def large(out, n, huge):
+        total, factorial = 0, 1
+        for k in range(n):
+            total += k
+        for k in range(1, 21):
+            factorial *= k
+        out[0], out[1], out[2], out[3], out[4] = total, factorial, n * n, 1 << n % 60, huge + 1
+
+    expected = np.zeros(5, np.int64)
+    large.__wrapped__(expected, 100_000, 2**40)
+    assert run(queue, large, np.zeros(5, np.int64), 100_000, 2**40)[0].tolist() == expected.tolist()
+
+
+@pytest.mark.filterwarnings("ignore:overflow")
+def test_numpy_integers_wrap_and_compare_exactly(queue):
+    def mix(h):
+        state = h
+        for k in range(3):
+            state = (state ^ state >> 15) * 2654435761 + k
+        wide = np.uint64(h) << np.uint64(32)
+        return state, h > -1, np.int32(-1) < h, wide > np.int64(-1), h >> 40, h + np.int32(-5), h // 7, h.bit_count()
+
+    check(queue, mix, np.array([0, 1, 12345, 2**31, 2**32 - 1], np.uint32), np.int64)
+
+
+def test_mathematics(queue):
+    def functions(v):
+        return (
+            *[f(v) for f in (math.sin, np.cos, math.tanh, np.exp, math.erf, np.arctan, math.radians, np.square)],
+            *[f(v) for f in (math.floor, math.ceil, int, round, np.floor, np.sign, abs, math.isfinite, bool)],
+            *[f(v, 1.5) for f in (math.atan2, math.copysign, math.fmod, np.minimum, np.maximum, operator.mod)],
+            *divmod(v, -0.75),
+            *(math.log(abs(v), 3), math.hypot(v, 1, 2), np.clip(v, -1, 1), round(v, 1), pow(abs(v), 0.5), v**3),
+            *(math.gcd(int(v * 8), 12), pow(int(v), 77, 101), int(v).bit_length(), np.where(v > 0, 1, v)),
+            *(v.view(np.int32) >> 23, v.astype(np.int8), np.float16(v), math.prod((v, v, 2))),
+        )
+
+    check(queue, functions, np.array([-2.5, -0.125, 0.5, 1.5, 3.875], np.float32), np.float32, 1e-5)
+
+
+def test_complex_numbers(queue):
+    def functions(z):
+        w = 0
+        for _ in range(3):
+            w = w * w + z / 4
+        return w, z.conjugate(), abs(z), cmath.exp(z), cmath.sqrt(z.real), complex(z.imag, 2), 1 / z, z == 1j, z**2
+
+    check(queue, functions, np.array([1j, -2 + 0.5j, 1.5 - 1j], np.complex64), np.complex64, 1e-5)
+
+
+class Span(NamedTuple):
+    low: float
+    high: float
+
+    def width(self):
+        return self.high - self.low
+
+
+class Scaler:
+    def __init__(self, factor):
+        self.factor = factor
+
+    def __call__(self, v):
+        return self.factor * v
+
+
+def power_of_two(n):
+    result = 1
+    while result < n:
+        result *= 2
+    return result
+
+
+def test_helpers_of_every_kind(queue):
+    def affine(v, scale=2, *more, shift=1, **named):
+        return v * scale + shift + sum(more) + named.get("extra", 0)
+
+    def power(v, n):
+        return 1 if n == 0 else v * power(v, n - 1)
+
+    def first_divisor(n):
+        for a in range(2, n):
+            for b in range(2, n):
+                if a * b == n:
+                    return a, b
+        return n, 1
+
+    partial, scaler = functools.partial(affine, scale=5), Scaler(3)
+
+    def functions(v):
+        def twice(f, start=v):
+            return f(f(start))
+
+        span = Span(0, 0)
+        for k in range(v):
+            span = Span(span.low - 1, span.high + k)
+        first, *rest = [v + k for k in range(power_of_two(3))]
+        return (
+            *(affine(v), affine(v, 3, 4, 5, shift=v, extra=7), partial(v), scaler(v), power(v, 3), twice(affine)),
+            *(twice(lambda w: w * v), *first_divisor(v), span.high, span.width(), first, max(rest), (n := v + 1) * n),
+            *(int(WEIGHTS[v % 3] * 4), TABLE[v % 2, 1], TABLE[1][0], sum(map(scaler, range(v))), len(range(1, v, 3))),
+            *(any(v % k == 0 for k in range(2, v)), all(k < 5 for k in range(v)), min(abs(k - 3) for k in range(v))),
+        )
+
+    check(queue, functions, np.arange(1, 13, dtype=np.int32), np.int64, given=int)
+
+
+def test_arrays_of_any_rank_and_stride(queue):
+    @hk.task
+    def survey(out, a):
+        rows, columns = a.shape
+        out[0], out[1], out[2], out[3] = rows * 100 + columns, a.size + a.ndim, len(a[0]), a[-1, -2]
+        out[4], out[5], out[6] = a[1][2], a.flat[5], a.shape == (4, 3)
+        for i, row in enumerate(a):
+            for v, w in zip(row, reversed(row), strict=False):
+                out[7] += i * v * a.dtype.type(w)
+        out[-1] = max(a[2])
+
+    host = np.arange(24, dtype=np.int32).reshape(6, 4)
+    expected = np.zeros(9, np.int32)
+    survey.__wrapped__(expected, host[::2].T)
+    out = hk.Array(queue, np.zeros(9, np.int32))
+    survey(queue, out, hk.Array(queue, host)[::2].transpose())
+    assert out.to_host(queue).tolist() == expected.tolist()
+
+
+def test_short_circuits_guard_reads_and_effects(queue):
+    @hk.kernel(checked=True)
+    def guarded(out, x, count):
+        i = hk.global_id()
+        out[i] = (i < x.size and x[i] > 0) + (x[i] if i < x.size else -1) + (0 <= i < x.size > x[i])
+        if i % 2 == 0 or hk.atomic_add(count[0], 1) < 0:
+            out[i] += 100
+
+    out, _, count = run(queue, guarded, np.zeros(4, np.int32), np.array([0, 5], np.int32), np.zeros(1, np.int32))
+    assert (out.tolist(), count[0]) == ([101, 6, 99, -1], 2)
+
+
+def test_structs_and_vectors(queue):
+    @hk.task
+    def change(bodies, vectors, extra):
+        body = bodies[0]
+        body["mass"] += extra["mass"]
+        for axis in range(3):
+            body.position[axis] = axis + bodies["tag"][1]
+        copy = bodies[1].copy()
+        copy.tag = 99
+        bodies[1], bodies[2] = bodies[2], bodies[1]
+        heaviest = bodies[0]
+        for other in bodies:
+            if other.mass > heaviest.mass:
+                heaviest = other
+        bodies[3] = hk.make(BODY, heaviest.mass, (1, 2, 3), copy.tag)
+        vectors[0] = vectors[0] * 2 + hk.make(FLOAT4, 1, 2, 3, 4)
+        vectors[1].y = vectors[0].w + vectors[0][0]
+
+    bodies = np.array([(1, 0, 0), (7, 0, 10), (3, 0, 20), (0, 0, 0)], BODY)
+    bodies, vectors = run(queue, change, bodies, np.ones(2, FLOAT4), np.array([(0.5, 0, 0)], BODY)[0])
+    assert (bodies["mass"].tolist(), bodies["tag"].tolist()) == ([1.5, 3, 7, 7], [0, 20, 10, 99])
+    assert bodies["position"][[0, 3]].tolist() == [[10, 11, 12], [1, 2, 3]]
+    assert vectors.tolist() == [(3, 4, 5, 6), (1, 9, 1, 1)]
+
+
+def test_shared_memory_and_barriers(queue):
+    @hk.kernel(local_size=lambda tile: (tile, tile), at_least=lambda c: c.shape[::-1])
+    def matmul(c, a, b, tile):
+        left, right = hk.shared(a.dtype, tile, tile), hk.shared(b.dtype, (tile, tile))
+        x, y, column, row = hk.local_id(0), hk.local_id(1), hk.global_id(0), hk.global_id(1)
+        total = 0
+        for start in range(0, a.shape[1], tile):
+            left[y, x] = a[row, start + x] if row < a.shape[0] and start + x < a.shape[1] else 0
+            right[y, x] = b[start + y, column] if start + y < b.shape[0] and column < b.shape[1] else 0
+            hk.barrier()
+            total += sum(left[y, k] * right[k, x] for k in range(tile))
+            hk.barrier()
+        if row < c.shape[0] and column < c.shape[1]:
+            c[row, column] = total
+
+    a, b = (np.random.default_rng(1).integers(9, size=shape).astype(np.float32) for shape in ((13, 21), (21, 10)))
+    np.testing.assert_array_equal(run(queue, matmul, np.zeros((13, 10), np.float32), a, b, hk.constant(8))[0], a @ b)
+
+
+def test_dynamic_shared_memory_and_per_thread_arrays(queue):
+    @hk.kernel(global_size=64, local_size=32)
+    def group_sums(out, scratch):
+        i = hk.local_id()
+        digits = hk.per_thread(np.int32, power_of_two(3))
+        for k in range(len(digits)):
+            digits[k] = hk.global_id() >> 2 * k & 3
+        scratch[i] = sum(digits)
+        step = hk.local_size() // 2
+        while step > 0:
+            hk.barrier()
+            if i < step:
+                scratch[i] += scratch[i + step]
+            step //= 2
+        if i == 0:
+            out[hk.group_id()] = scratch[0] + hk.group_count() + hk.global_size()
+
+    expected = [66 + sum(n >> 2 * k & 3 for n in range(start, start + 32) for k in range(4)) for start in (0, 32)]
+    assert run(queue, group_sums, np.zeros(2, np.int32), hk.local(32, np.int32))[0].tolist() == expected
+
+
+def test_atomics_and_native_code(queue):
+    @hk.kernel(global_size=30)
+    def count(out, total):
+        i = hk.global_id()
+        hk.atomic_add(out[0], 2)
+        hk.atomic_sub(out[1], 1)
+        hk.atomic_min(out[2], -i)
+        hk.atomic_max(out[3], hk.popcount(i) + hk.clz(np.uint32(1)) + hk.mul_hi(np.int32(2**30), np.int32(8)))
+        hk.atomic_or(out[4], 1 << i)
+        hk.atomic_xor(out[5], i)
+        hk.atomic_and(out[6], ~(1 << i))
+        hk.atomic_add(out[7], hk.atomic_exchange(out[8], 1) == 0)
+        hk.atomic_add(out[9], hk.atomic_compare_exchange(out[10], 0, 5) == 0)
+        hk.atomic_add(total[0], hk.fma(hk.native(np.float32, i, opencl="$0 * 0.5f", cuda="$0 / 2.0f"), 2, hk.rsqrt(4)))
+
+    start = np.array([0, 0, 0, 0, 0, 0, -1, 0, 0, 0, 0], np.int32)
+    out, total = run(queue, count, start, np.zeros(1, np.float32))
+    assert out.tolist() == [60, -30, -29, 37, 2**30 - 1, 1, -(2**30), 1, 1, 1, 5]
+    assert total[0] == pytest.approx(450)
+
+
+def test_print(queue, capfd):
+    @hk.task
+    def report(x, n):
+        print("n is", n, f"and x {x[0]:.2f}, {n:04x} or 100%", x.shape, sep=" ")
+
+    run(queue, report, np.array([1.5], np.float32), 26)
+    queue.finish()
+    ctypes.CDLL(None).fflush(None)
+    assert capfd.readouterr().out == "n is 26 and x 1.50, 001a or 100% (1,)\n"
+
+
+def test_host_values_choose_the_code():
+    @hk.kernel
+    def apply(y, mode, bias=None):
+        if mode == "sine":
+            function = math.sin
+        elif mode == "cosine":
+            function = math.cos
+        else:
+            raise ValueError(f"no mode {mode}")
+        y[0] = function(y[0]) + (bias[0] if bias is not None else 0)
+
+    y = np.zeros(1, np.float32)
+    plain, biased = apply.source(y, "sine"), apply.source(y, "cosine", y)
+    assert ("sin(" in plain, "cos(" in plain, "bias" in plain, "if" in plain) == (True, False, False, False)
+    assert "cos(y[0]) + bias[0]" in biased
+    with pytest.raises(hk.TraceError, match="ValueError: no mode tangent"):
+        apply.source(y, "tangent")
