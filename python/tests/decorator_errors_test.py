@@ -43,6 +43,7 @@ REFUSED = {
     "cannot raise": "assert n > 0  #!",
     "assertion failed: one axis": "assert m.ndim == 1, 'one axis'  #!",
     "lacks its argument b": "(lambda a, b: a)(1)  #!",
+    "differ in length": "for a, b in zip((1, 2), range(3), strict=True):  #!\n    pass",
     "cannot recurse": "def g(k):\n    return 1 if k < 2 else g(k - 1)  #!\nx[0] = g(n)",
     "generator or a coroutine": "yield 1",
     "no integer type holds both": "x[0] = np.uint64(n) + m[0, 0]  #!",

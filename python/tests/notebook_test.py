@@ -1,6 +1,7 @@
 """The tutorial runs, in a real Jupyter kernel. Its cells check their own results."""
 
 import json
+import os
 import sys
 from pathlib import Path
 
@@ -28,6 +29,7 @@ def test_tutorial_runs(context, tmp_path, monkeypatch):
     for variable in "JUPYTER_PATH", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR", "MPLCONFIGDIR":
         monkeypatch.setenv(variable, str(tmp_path))
     monkeypatch.setenv("HOTKERN_DEVICE", context.device.id)
+    monkeypatch.setenv("PYTHONPATH", os.pathsep.join(map(os.path.abspath, sys.path)))
     monkeypatch.delenv("MPLBACKEND", raising=False)
 
     notebook = nbformat.read(NOTEBOOK, as_version=4)

@@ -77,7 +77,9 @@ def range_(trace: Trace, *bounds: object) -> Series:
     return Series((first, end, step), lambda counter: counter)
 
 
-def zip_(trace: Trace, *sequences: object) -> Any:
+def zip_(trace: Trace, *sequences: object, strict: bool = False) -> Any:
+    if strict and len({count for each in sequences if isinstance(count := length(trace, each), int)}) > 1:
+        raise Refusal("this zip is strict, and its arguments differ in length")
     if not any(as_series(trace, each) for each in sequences):
         return tuple(zip(*(unrolled(trace, each) for each in sequences), strict=False))
     lengths = [length(trace, each) for each in sequences]
