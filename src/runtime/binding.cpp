@@ -56,6 +56,14 @@ void check_count(const DeviceKernel &kernel, std::span<const RawArgument> argume
     }
     if (unnamed > 1)
         refuse(kernel, "it has one block of dynamic shared memory, so it takes one local argument");
+    if (unnamed == 1 && filled + 1 == kernel.parameter_count) { // the local memory stands in a parameter's place
+        std::size_t parameter = 0;
+        for (const RawArgument &argument : arguments) {
+            if (argument.passed == Passed::local && parameter < filled)
+                refuse_argument(kernel, parameter, argument);
+            parameter += parameters_filled(kernel, argument);
+        }
+    }
     if (filled != kernel.parameter_count)
         refuse(kernel, fmt::format("it takes {} argument{}, but {} {} given{}: {}", kernel.parameter_count,
                                    kernel.parameter_count == 1 ? "" : "s", filled, filled == 1 ? "was" : "were",
