@@ -25,6 +25,7 @@ public:
     }
     std::string word(const char *opencl, const char *cuda) const { return is_cuda_ ? cuda : opencl; }
     bool has_unnamed_pool() const { return is_cuda_; }
+    bool branches_around_tests() const { return is_cuda_; }
 
     /// A half is its 16 bits, and a complex number a vector of two. Throws ArgumentError for a packed struct.
     std::string type(const Type &type);

@@ -69,8 +69,8 @@ std::string Printer::spell_binary(Id id, Binding &binding) {
         return spelled(Binding::bits, Binding::prefix, Binding::prefix);
     if (op <= not_equal)
         return spelled(Binding::comparison, Binding::sum, Binding::sum);
-    // A compiler branches around such a test if it reads a lane or a member, which costs a tight loop 5%.
-    if (is_plain_real_test(graph_.operand(id, 1))) {
+    // NVRTC branches around such a test if it reads a lane or a member, which costs a tight loop 5%.
+    if (dialect_.branches_around_tests() && is_plain_real_test(graph_.operand(id, 1))) {
         symbol = symbol_of(op == logical_and ? bit_and : bit_or);
         return spelled(Binding::bits, Binding::prefix, Binding::prefix);
     }
