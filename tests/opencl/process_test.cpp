@@ -165,8 +165,10 @@ TEST(Process, AbsenceSaysWhy) {
     EXPECT_THAT(child_output("list", {{"OCL_ICD_VENDORS", scratch.root()}, {"OCL_ICD_FILENAMES", std::nullopt}}),
                 HasSubstr("no OpenCL platform is registered in " + scratch.root()));
     const std::string unusable = scratch.write("file", "") + "/cache";
-    EXPECT_THAT(child_output("list", {{"POCL_CACHE_DIR", unusable}, {"HOTKERN_LOG", "info"}}),
-                HasSubstr("POCL_CACHE_DIR"));
+    if (pocl_rig()->info().driver.starts_with("3.")) { // later versions start without their folder
+        EXPECT_THAT(child_output("list", {{"POCL_CACHE_DIR", unusable}, {"HOTKERN_LOG", "info"}}),
+                    HasSubstr("POCL_CACHE_DIR"));
+    }
     scratch.write("libOpenCL.so.1", "not a library");
     EXPECT_THAT(
         child_output("list", {{"LD_LIBRARY_PATH", scratch.root() + ":" + support::environment("LD_LIBRARY_PATH")}}),
