@@ -88,6 +88,8 @@ DEVICE_TEST(Compile, WarningsAreKeptEachTimeAndNotPrinted) {
 
     request.headers[0].text.insert(0, "\n");
     EXPECT_THAT(rig.build(request).artifact.log, ContainsRegex("value.h:3:.*mind this"));
+    EXPECT_THAT(rig.build(request_of("#warning no header\nkernel void k(global int *x) {}\n")).artifact.log,
+                HasSubstr("no header"));
 }
 
 DEVICE_TEST(Compile, BadRequestsSayWhatIsWrong) {

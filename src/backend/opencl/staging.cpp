@@ -32,8 +32,7 @@ std::string whole_text(const CompileRequest &request, const Additions &additions
     return text;
 }
 
-/// A driver's own cache may overlook headers, line numbers or a #warning, and give old code or an old log. So this goes
-/// into the options, and into a declaration that outlasts preprocessing.
+/// A driver's own cache may overlook headers, or line numbers, and give old code or an old log. None overlooks options.
 std::string digest_of_texts(std::string_view main, const std::vector<Header> &headers) {
     support::Writer writer;
     writer.digest(support::hash(main));
@@ -85,8 +84,8 @@ Staging::Staging(const CompileRequest &request, const Additions &additions)
     : main_name_(request.main.name), source_(whole_text(request, additions)) {
     const std::string digest = digest_of_texts(source_, request.headers);
     options_ = "-D__hotkern_" + digest;
-    source_.insert(0, fmt::format("typedef int __hotkern_text_{};\n", digest));
-    if (request.headers.empty() && request.include_folders.empty())
+    // NVIDIA's driver says nothing of a #warning in a text that includes no file.
+    if (request.headers.empty() && request.include_folders.empty() && !support::contains(request.main.text, "warning"))
         return;
 
     folder_.emplace();
