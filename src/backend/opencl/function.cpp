@@ -3,6 +3,7 @@
 #include "backend/opencl/queue.hpp"
 #include "backend/opencl/variants.hpp"
 #include "support/forever.hpp"
+#include "support/quick_lock.hpp"
 
 #include <fmt/core.h>
 
@@ -161,7 +162,8 @@ private:
     bool compiles_late_;
     std::vector<std::size_t> sizes_;
     std::atomic<VariantKey> last_variant_{0};
-    std::mutex mutex_; ///< A cl_kernel holds one set of arguments, so it is held from the first of them to the enqueue
+    /// A cl_kernel holds one set of arguments, so this is held from the first of them to the enqueue.
+    support::QuickLock mutex_;
     std::vector<VariantKey> variants_;
     Owned<cl_kernel> lent_;
 };
