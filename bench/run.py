@@ -43,6 +43,7 @@ def whole_benchmark(target: Target, program: Path) -> Iterator[Row]:
 
 def parts_of(targets: list[Target], arguments: argparse.Namespace) -> dict[str, Callable[[], Iterator[Row]]]:
     parts: dict[str, Callable[[], Iterator[Row]]] = {"header": partial(header_cost, arguments.rounds)}
+    parts["inputs"] = partial(input_checks, targets[0], arguments.rounds)
     parts["python import"] = partial(import_time, targets[0], arguments.rounds)
     for target in targets:
         for name, part in {
@@ -50,7 +51,6 @@ def parts_of(targets: list[Target], arguments: argparse.Namespace) -> dict[str, 
             "launches": launches,
             "python": python_package,
             "batch": small_batch,
-            "inputs": input_checks,
         }.items():
             parts[f"{name} on {target.label}"] = partial(part, target, arguments.rounds)
         parts[f"variants on {target.label}"] = partial(cub_variants, target, arguments.rounds, arguments.sample_peers)

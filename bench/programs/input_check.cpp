@@ -1,5 +1,6 @@
 // Usage: input_check FILE PATHS_FILE INCLUDE_FOLDER [DEFINE]...
 // Times a hit that loads nothing, first from disk and then from memory, beside a stat of each path in PATHS_FILE.
+// It compiles for sm_90, whose binaries are small enough to leave the check of the inputs as nearly all of a hit.
 #include "measure.hpp"
 
 #include <hotkern/hotkern.hpp>
@@ -10,13 +11,13 @@ namespace hk = hotkern;
 
 int main(int count, char **arguments) {
     return bench::report(count, arguments, [](const std::vector<std::string> &words) {
-        const hk::Context context;
-        const hk::Source source = hk::Source::file(words.at(0));
+        const hk::Source source = hk::Source::file(words.at(0), hk::Language::cuda);
         std::vector<std::string> paths;
         std::ifstream list(words.at(1));
         for (std::string path; std::getline(list, path);)
             paths.push_back(path);
-        hk::BuildOptions options{.include_folders = {words.at(2)}};
+        hk::BuildOptions options{
+            .include_folders = {words.at(2)}, .options = {"--device-as-default-execution-space"}, .target = "sm_90"};
         for (std::size_t index = 3; index < words.size(); ++index) {
             const std::size_t equals = words[index].find('=');
             options.defines.emplace_back(words[index].substr(0, equals),
@@ -30,7 +31,7 @@ int main(int count, char **arguments) {
                 for (const std::string &path : paths)
                     ::stat(path.c_str(), &status);
             }));
-            const hk::BuildReport report = hk::compile(context.device(), source, options).report();
+            const hk::BuildReport report = hk::compile(source, options).report();
             bench::require(round == 0 || report.cache == hk::CacheResult::hit, "no hit: " + report.reason);
             samples[round == 0 ? "first" : "again"].push_back(report.milliseconds / 1000);
         }

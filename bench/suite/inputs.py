@@ -11,7 +11,7 @@ from pathlib import Path
 from statistics import median
 
 from .kernels import kernel_text
-from .machine import Target
+from .machine import Target, nvrtc_variables
 from .table import Row
 
 ROOT = Path(__file__).parent.parent.parent
@@ -34,22 +34,22 @@ def check_inputs(target: Target, rounds: int, file: Path, folder: Path, defines:
 
 
 def input_checks(target: Target, rounds: int) -> Iterator[Row]:
-    if target.label != "PoCL":
+    if not nvrtc_variables(target.build):
         return
     folder = target.new_folder()
     for number in range(1000):
         (folder / f"header{number}.h").write_text(f"#pragma once\n#define VALUE_{number} {number}\n")
-    file = folder / "many_headers.cl"
-    file.write_text("".join(f'#include "header{n}.h"\n' for n in range(1000)) + kernel_text("opencl", "advance", 1))
+    file = folder / "many_headers.cu"
+    file.write_text("".join(f'#include "header{n}.h"\n' for n in range(1000)) + kernel_text("cuda", "advance", 1))
     times = check_inputs(target, rounds, file, folder, [])
-    yield Row("A hit with 1,000 headers, in a new process", target.label, times["first"], {"`stat`": times["stat"]})
-    yield Row("A hit with 1,000 headers, entry in memory", target.label, times["again"], {"`stat`": times["stat"]})
+    yield Row("A hit with 1,000 headers, in a new process", "host", times["first"], {"`stat`": times["stat"]})
+    yield Row("A hit with 1,000 headers, entry in memory", "host", times["again"], {"`stat`": times["stat"]})
 
     inputs = ROOT / "tests" / "builds" / "hashcat"
     if HASHCAT.is_dir() and inputs.is_dir():
-        defines = [*(inputs / "opencl.defines").read_text().split(), f"INCLUDE_PATH={HASHCAT}"]
+        defines = [*(inputs / "cuda.defines").read_text().split(), f"INCLUDE_PATH={HASHCAT}"]
         times = check_inputs(target, rounds, inputs / "md5.cl", HASHCAT, defines)
-        yield Row("A hit on hashcat's MD5, entry in memory", target.label, times["again"], {"`stat`": times["stat"]})
+        yield Row("A hit on hashcat's MD5, entry in memory", "host", times["again"], {"`stat`": times["stat"]})
 
 
 def header_cost(rounds: int) -> Iterator[Row]:
