@@ -88,8 +88,12 @@ DEVICE_TEST(Compile, WarningsAreKeptEachTimeAndNotPrinted) {
 
     request.headers[0].text.insert(0, "\n");
     EXPECT_THAT(rig.build(request).artifact.log, ContainsRegex("value.h:3:.*mind this"));
-    EXPECT_THAT(rig.build(request_of("#warning no header\nkernel void k(global int *x) {}\n")).artifact.log,
-                HasSubstr("no header"));
+
+    CompileRequest lone = request_of("#warning no header\nkernel void k(global int *x) {}\n");
+    lone.options = {"-w"};
+    EXPECT_EQ(rig.build(lone).artifact.log, "");
+    lone.options.clear();
+    EXPECT_THAT(rig.build(lone).artifact.log, HasSubstr("no header")) << "-w must end with its own build";
 }
 
 DEVICE_TEST(Compile, BadRequestsSayWhatIsWrong) {

@@ -15,6 +15,16 @@ namespace {
 /// but it splits them at spaces, and Clang's side of it at tabs too.
 constexpr std::string_view quiet_pocl_option = " -D__hotkern_quiet\t-fno-caret-diagnostics";
 
+/// NVIDIA's driver appears to keep `-w` for the rest of the process, so a pragma stands in for it. Under -Werror the
+/// option itself stays: there a warning that the pragma misses would fail the build.
+bool silences_by_pragma(const CompileRequest &request, const Additions &additions) {
+    const auto is_silent = [](const std::vector<std::string> &options) {
+        return std::find(options.begin(), options.end(), "-w") != options.end();
+    };
+    return (is_silent(request.options) || is_silent(additions.options)) &&
+           !support::contains(support::join(request.options, " "), "-Werror");
+}
+
 std::string build_options(const Site &site, const CompileRequest &request, const Additions &additions,
                           const Staging &staging) {
     std::string options = (additions.argument_info ? "-cl-kernel-arg-info " : "") + staging.options();
@@ -22,16 +32,21 @@ std::string build_options(const Site &site, const CompileRequest &request, const
         options += quiet_pocl_option;
     if (request.fast_math)
         options += " -cl-fast-relaxed-math";
+    const bool drops_w = silences_by_pragma(request, additions);
     for (const std::vector<std::string> *list : {&request.options, &additions.options})
         for (const std::string &option : *list)
-            options.append(" ").append(option);
+            if (option != "-w" || !drops_w)
+                options.append(" ").append(option);
     return options;
 }
 
 } // namespace
 
 Compiled try_compile(const Site &site, const CompileRequest &request, const Additions &additions) {
-    const Staging staging(request, additions);
+    Additions staged = additions;
+    if (silences_by_pragma(request, additions))
+        staged.before.insert(0, "#pragma clang diagnostic ignored \"-Weverything\"\n");
+    const Staging staging(request, staged);
     const char *text = staging.source().c_str();
     const std::size_t length = staging.source().size();
     Owned<cl_program> program =

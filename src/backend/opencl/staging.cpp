@@ -84,8 +84,7 @@ Staging::Staging(const CompileRequest &request, const Additions &additions)
     : main_name_(request.main.name), source_(whole_text(request, additions)) {
     const std::string digest = digest_of_texts(source_, request.headers);
     options_ = "-D__hotkern_" + digest;
-    // NVIDIA's driver says nothing of a #warning in a text that includes no file.
-    if (request.headers.empty() && request.include_folders.empty() && !support::contains(request.main.text, "warning"))
+    if (request.headers.empty() && request.include_folders.empty())
         return;
 
     folder_.emplace();
