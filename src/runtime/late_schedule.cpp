@@ -38,6 +38,7 @@ struct LateSchedule {
     std::shared_ptr<LateEntry> in_worker; ///< What the thread has given to a worker
     int storing_here = 0;
     int compiling = 0;
+    int flushing = 0; ///< Nothing goes to a worker meanwhile: a flush would not wait for it
     bool has_thread = false;
     bool is_closed = false;
 
@@ -72,7 +73,7 @@ struct LateSchedule {
             const bool is_awaited = next != pending.end();
             if (!is_awaited)
                 next = std::find_if(pending.begin(), pending.end(), [&](const PendingStore &store) {
-                    return store.due <= now && (!store.needs_own_driver || compiling == 0);
+                    return store.due <= now && flushing == 0 && (!store.needs_own_driver || compiling == 0);
                 });
             if (next == pending.end()) {
                 changed.wait_for(lock, awaited_poll_interval);
@@ -124,6 +125,7 @@ void finish_late_entries(bool exiting) {
     LateSchedule &schedule = late_schedule();
     std::unique_lock lock(schedule.mutex);
     schedule.is_closed = schedule.is_closed || exiting;
+    ++schedule.flushing;
     if (schedule.in_worker)
         schedule.pending.push_back({std::move(schedule.in_worker)});
 
@@ -136,6 +138,7 @@ void finish_late_entries(bool exiting) {
         schedule.pending.erase(schedule.pending.begin());
         schedule.store_here(lock, std::move(entry));
     }
+    --schedule.flushing;
     schedule.changed.wait(lock, [&] { return schedule.storing_here == stores_on_this_thread; });
     if (const std::size_t left = schedule.pending.size(); exiting && left != 0) {
         lock.unlock();
