@@ -171,7 +171,12 @@ class TracedKernel(_core.TracedCallable):
         defaults = function.__defaults__ or ()
         for position in range(min(len(arguments), count), count + code.co_kwonlyargcount):
             name = names[position]
-            if name in keywords and name not in _LAUNCH_KEYWORDS and position >= code.co_posonlyargcount:
+            if name in keywords and position >= code.co_posonlyargcount:
+                if name in _LAUNCH_KEYWORDS:
+                    raise ArgumentError(
+                        f"{name} is both a parameter of the kernel {self.__name__} and a launch keyword. "
+                        "Rename the parameter, or give it by position"
+                    )
                 arguments.append(keywords.pop(name))
             elif count - len(defaults) <= position < count:
                 arguments.append(defaults[position - count])

@@ -50,6 +50,18 @@ def test_default_and_keyword_arguments(queue, arrays):
     assert (y.to_host(queue).tolist(), axpy.trace_count) == ([0.5, 5.5, 10.5, 18.5], 1)
 
 
+def test_a_parameter_named_as_a_launch_keyword(queue, arrays):
+    @hk.kernel(local_size=1)
+    def fill(y, groups=1):
+        y[hk.global_id()] = groups
+
+    y, _ = arrays
+    with pytest.raises(hk.ArgumentError, match="groups is both a parameter of the kernel fill and a launch keyword"):
+        fill(queue, y, groups=2)
+    fill(queue, y, 7, groups=2)
+    assert y.to_host(queue).tolist() == [7, 7, 0, 0]
+
+
 def test_a_context_waits(context, queue, arrays):
     y, x = arrays
     axpy(context, y, x)
