@@ -164,8 +164,12 @@ void bind_programs(nb::module_ &module) {
                         "A source that is built and loaded on every device of a context.")
         .def(
             "__init__",
-            [](Program *self, const ContextLike &context, const Source &source, const nb::kwargs &options) {
-                new (self) Program(build_program(context_from(context), source, build_options_from(options)));
+            [](Program *self, const ContextLike &context, nb::handle source, const nb::kwargs &options) {
+                if (!nb::isinstance<Source>(source))
+                    throw nb::type_error("a Program is made from a Source: use hk.Source.file(path), or "
+                                         "hk.Source.opencl(text), .cuda(text) or .portable(text)");
+                new (self) Program(
+                    build_program(context_from(context), nb::cast<Source>(source), build_options_from(options)));
             },
             "context"_a, "source"_a, "options"_a,
             nb::sig("def __init__(self, context: hotkern._hints.ContextLike, source: Source, " HOTKERN_BUILD_KEYWORDS

@@ -74,6 +74,11 @@ def test_build_error_gives_the_line_even_beside_latin_1(context, tmp_path):
     assert isinstance(caught.value, hk.Error) and isinstance(caught.value, RuntimeError)
 
 
+def test_text_in_place_of_a_source_names_the_remedy(context):
+    with pytest.raises(TypeError, match=r"Source\.opencl"):
+        hk.Program(context, "kernel void k() {}")
+
+
 def test_compiler_warnings_are_python_warnings(context):
     for build in (hk.Program, hk.Program, lambda *given: hk.build_async(*given).result()):
         with pytest.warns(hk.CompilerWarning, match="mind this") as caught:

@@ -126,8 +126,10 @@ Converted convert_number(const detail::RawArgument &argument, const Type &to, vo
 
 std::string number_text(const detail::RawArgument &argument) {
     const Scalar scalar = argument.type->scalar;
-    if (!is_integer_scalar(scalar))
-        return fmt::format("{}", load_real(argument.data, scalar, 0));
+    if (!is_integer_scalar(scalar)) {
+        const std::string text = fmt::format("{}", load_real(argument.data, scalar, 0));
+        return text.find_first_of(".en") == std::string::npos ? text + ".0" : text; // 8.0 must not read as an integer
+    }
     const WideInteger value = load_integer(argument.data, scalar);
     return value < 0 ? std::to_string(static_cast<std::int64_t>(value))
                      : std::to_string(static_cast<std::uint64_t>(value));
