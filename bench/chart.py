@@ -19,7 +19,7 @@ PANELS = [
     ("64 variants of a CUB kernel", "CUDA", "64 CUB variants, cold"),
     ("Warm start, each later kernel", "PoCL", "Warm start, PoCL"),
     ("Launch, 4 arguments, all changed", "PoCL", "Launch, PoCL"),
-    ("Warm start, the driver's own cache empty", "PoCL", "Cache copied to a new machine, PoCL"),
+    ("Warm start, the driver's own cache empty", "PoCL", "Copied cache, PoCL"),
 ]
 COLOURS = {"hotkern": "#d9480f", "bare": "#495057"}
 
