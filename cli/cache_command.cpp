@@ -36,6 +36,16 @@ void add_bundle_flag(CLI::App &command, std::string &bundle) {
     command.add_option("--bundle", bundle, "Look into this bundle, not the cache folder")->option_text("FILE");
 }
 
+/// A word that cannot be a key is wrong usage, while a key that no entry has is a failure.
+template <class LookUp>
+auto by_key(const LookUp &look_up) {
+    try {
+        return look_up();
+    } catch (const ArgumentError &error) {
+        throw UsageError(error.what());
+    }
+}
+
 void add_cache_stats(CLI::App &cache, Invocation &invocation) {
     add_command(cache, invocation, "stats", "Show the folder, what it holds and its caps").callback([&invocation] {
         const CacheFolder folder;
@@ -70,8 +80,10 @@ void add_cache_show(CLI::App &cache, Invocation &invocation) {
     command.callback([request, &invocation] {
         if (request->binary && invocation.json)
             throw UsageError("--binary prints raw bytes, so it cannot go with --json");
-        const CacheEntryContent content = request->bundle.empty() ? CacheFolder().show(request->key)
-                                                                  : Bundle::file(request->bundle).show(request->key);
+        const CacheEntryContent content = by_key([&] {
+            return request->bundle.empty() ? CacheFolder().show(request->key)
+                                           : Bundle::file(request->bundle).show(request->key);
+        });
         if (invocation.json || !(request->source || request->log || request->binary))
             print_content(content, invocation.json);
         else
@@ -158,7 +170,7 @@ struct ExportRequest {
 
 Bundle bundle_to_export(const ExportRequest &request) {
     if (request.sources.empty())
-        return CacheFolder().export_bundle(request.keys);
+        return by_key([&] { return CacheFolder().export_bundle(request.keys); });
     std::vector<Source> sources;
     sources.reserve(request.sources.size());
     for (const std::string &file : request.sources)

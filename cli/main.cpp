@@ -88,6 +88,9 @@ int run_command_line(int count, char **words) {
         return report_wrong_usage(app, error.what());
     } catch (const UsageError &error) {
         return report_wrong_usage(app, error.what());
+    } catch (const std::exception &error) {
+        invocation.json = invocation.json && !app.got_subcommand("devices"); // its lines are devices only
+        report_failure(invocation, Json::object(), error);
     }
     return invocation.failed ? status_failed : 0;
 }

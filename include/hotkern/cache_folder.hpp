@@ -39,7 +39,7 @@ public:
     /// The most recently used first.
     std::vector<CacheEntry> list() const;
 
-    /// `key` may be the first digits of one.
+    /// `key` may be the first digits of one. Throws ArgumentError if it is not hex digits.
     CacheEntryContent show(std::string_view key) const;
 
     /// Reads and checks every entry.

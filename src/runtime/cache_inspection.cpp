@@ -70,7 +70,7 @@ CacheEntryContent open_entry(const support::Digest &name, std::string bytes) {
 std::size_t pick_by_key(const std::vector<support::Digest> &names, std::string_view digits, const std::string &where) {
     const std::string start = support::lower_case(digits);
     if (start.empty() || start.size() > 32 || start.find_first_not_of("0123456789abcdef") != std::string::npos)
-        throw Error(
+        throw ArgumentError(
             fmt::format("'{}' is not a key, which is up to 32 hex digits; `hotkern cache list` shows them", digits));
     std::vector<std::size_t> places;
     for (std::size_t place = 0; place < names.size(); ++place)

@@ -62,6 +62,8 @@ TEST_F(CacheCommand, ListsVerifiesPrunesAndClears) {
 TEST_F(CacheCommand, WrongUsageAndFailuresHaveTheirOwnStatus) {
     for (const Words &words : {Words{"cache"},
                                {"cache", "show"},
+                               {"cache", "show", "saxpy.cl"},
+                               {"cache", "export", bundle, "saxpy.cl"},
                                {"cache", "show", "ab", "--log", "--source"},
                                {"cache", "prune", "--max-size", "lots"},
                                {"cache", "prune", "--max-entries", "0"},
@@ -77,7 +79,10 @@ TEST_F(CacheCommand, WrongUsageAndFailuresHaveTheirOwnStatus) {
         const Finished finished = attempt(words);
         EXPECT_EQ(finished.status, 1) << words.back();
         EXPECT_THAT(finished.err, HasSubstr(words.back()));
+        EXPECT_EQ(finished.out, "");
     }
+    EXPECT_THAT(attempt({"cache", "show", "abcd", "--json"}).out,
+                testing::AllOf(testing::StartsWith(R"({"error":")"), HasSubstr("no entry with the key abcd")));
 }
 
 TEST_F(CacheCommand, AProgramIsShownExportedAndImportedAndItsMissExplained) {
