@@ -2,11 +2,24 @@
 
 #include "runtime/constant_source.hpp"
 #include "runtime/program_state.hpp"
+#include "support/file.hpp"
 #include "support/text.hpp"
 
 #include <fmt/core.h>
 
 namespace hotkern {
+
+namespace {
+
+std::string rendered_text(const Source &source, const BuildOptions &options, const runtime::Destination &destination) {
+    try {
+        return runtime::render(detail::Access::state(source), options, destination).text->bytes;
+    } catch (const support::FileError &error) {
+        throw BuildError(error.what());
+    }
+}
+
+} // namespace
 
 const backend::KernelEntry &runtime::find_kernel(const detail::ArtifactState &built, std::string_view name) {
     const auto &kernels = built.artifact.kernels;
@@ -78,13 +91,11 @@ Artifact compile(const Device &device, const Source &source, const BuildOptions 
 }
 
 std::string render(const Source &source, const BuildOptions &options) {
-    return runtime::render(detail::Access::state(source), options, runtime::named_destination(source, options))
-        .text->bytes;
+    return rendered_text(source, options, runtime::named_destination(source, options));
 }
 
 std::string render(const Device &device, const Source &source, const BuildOptions &options) {
-    return runtime::render(detail::Access::state(source), options, runtime::destination_of(device, source, options))
-        .text->bytes;
+    return rendered_text(source, options, runtime::destination_of(device, source, options));
 }
 
 } // namespace hotkern

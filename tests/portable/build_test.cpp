@@ -103,6 +103,14 @@ TEST_P(PortableBuilds, ASourceCanBeAFunctionOfTheDevice) {
     EXPECT_THAT(render(generated, {.target = "sm_90", .arguments = {3}}), HasSubstr("32 * 3"));
 }
 
+TEST_P(PortableBuilds, RenderingAMissingFileFailsAsBuildingItDoes) {
+    const Source missing = Source::file("no/such/file.hk");
+    const std::string of_build = build_error_of([&] { Program(context, missing); });
+    EXPECT_THAT(of_build, HasSubstr("no/such/file.hk"));
+    EXPECT_EQ(build_error_of([&] { render(device, missing); }), of_build);
+    EXPECT_EQ(build_error_of([&] { render(missing, {.target = "sm_90"}); }), of_build);
+}
+
 TEST_P(PortableBuilds, NativeSourcesAreNotRendered) {
     EXPECT_EQ(render(device, Source::text("${x}\n", language_of(device)), {.values = {{"x", 1}}}), "${x}\n");
 }
