@@ -167,7 +167,10 @@ constexpr const char *light_uses = R"(
     struct S { char a; std::int64_t b; };
     static_assert(offsetof(S, b) == 8 && sizeof(std::uint_least16_t) == 2 && sizeof(uintptr_t) == 8, "");
     static_assert(INT32_MIN == INT_MIN && UINT64_C(1) << 63 > INT64_MAX && ULLONG_MAX + 1 == 0 && CHAR_BIT == 8, "");
-    static_assert(1 + FLT_EPSILON > 1 && 1 + FLT_EPSILON / 2 == 1 && 1 + DBL_EPSILON / 2 == 1 && FLT_MAX < INFINITY, "");
+    static_assert(1 + FLT_EPSILON > 1 && 1 + FLT_EPSILON / 2 == 1 && 1 + DBL_EPSILON / 2 == 1, "");
+    #if __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1203
+    static_assert(FLT_MAX < INFINITY, "");
+    #endif
     __global__ void light(float *y, std::size_t n) {
         assert(n > 0);
         std::memset(y, 0, n);

@@ -58,6 +58,7 @@ protected:
 TEST_F(Precompiled, ServeVariantsOfACubKernelFromTheFirstCompileOn) {
     CompileRequest request = request_for(R"(#include <cub/block/block_reduce.cuh>
         template <class T, int N> __global__ void sum(T *x) { *x = cub::BlockReduce<T, N>().Sum(x[threadIdx.x]); })");
+    request.options = {"--diag-suppress=1444"}; // CUB 2.8 uses what it has itself deprecated
     for (const char *instance : {"sum<int, 64>", "sum<float, 128>"}) {
         request.instances = {instance};
         const Artifact artifact = compile(request);

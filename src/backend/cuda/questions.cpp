@@ -1,5 +1,6 @@
 #include "backend/cuda/questions.hpp"
 
+#include "backend/cuda/standard_headers.hpp"
 #include "backend/cuda/symbols.hpp"
 #include "backend/cuda/tokens.hpp"
 #include "support/text.hpp"
@@ -249,6 +250,7 @@ std::size_t Questions::about_members(const std::string &type, const std::vector<
     needs_templates_ = true;
     const std::size_t ticket = expressions_.size();
     const std::string alias = fmt::format("__hotkern_struct_{}", ticket);
+    declarations_.emplace(constant_addresses);
     declarations_.insert(fmt::format("using {} = {};\n", alias, type));
     for (const std::string &member : members) {
         const std::string access = fmt::format("(({} *)0)->{}", alias, member);

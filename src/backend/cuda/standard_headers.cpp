@@ -27,7 +27,8 @@ std::string defining(Macros macros) {
 
 std::string stddef_text() {
     // CCCL's own offsetof is no constant.
-    return "#undef offsetof\n#define offsetof(type, member) ((size_t)__INTADDR__(&((type *)0)->member))\n"
+    return std::string(constant_addresses) +
+           "#undef offsetof\n#define offsetof(type, member) ((size_t)__INTADDR__(&((type *)0)->member))\n"
            "#if __cplusplus >= 201103L\nnamespace std { typedef decltype(nullptr) nullptr_t; }\n#endif\n";
 }
 
@@ -87,7 +88,7 @@ std::string float_text() {
 
 std::string math_text() {
     // Only a bit cast gives these as constants, and older compilers have none.
-    return "#if __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1208\n"
+    return "#if __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1203\n"
            "#define __float_from_bits(bits) __builtin_bit_cast(float, bits)\n"
            "#else\n#define __float_from_bits(bits) __int_as_float(bits)\n#endif\n" + defining({
         {"INFINITY", "__float_from_bits(0x7f800000)"}, {"NAN", "__float_from_bits(0x7fc00000)"},
