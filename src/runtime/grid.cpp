@@ -125,7 +125,7 @@ bool plan_grid(const DeviceKernel &kernel, const Launch &launch, backend::Grid &
                           : launch.at_least.rank != 0 ? launch.at_least
                                                       : launch.groups;
     if (extent.rank - 1 > 2 || extent.rank != launch.global.rank + launch.at_least.rank + launch.groups.rank)
-        refuse_sizes(kernel, "a launch needs exactly one of global, at_least and groups");
+        refuse_sizes(kernel, "a launch needs exactly one of a global size, at_least and groups");
     grid.rank = extent.rank;
     check_rank(kernel, "local size", launch.local, grid.rank);
     check_rank(kernel, "global offset", launch.offset, grid.rank);

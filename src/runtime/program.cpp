@@ -3,7 +3,7 @@
 #include "runtime/constants.hpp"
 #include "runtime/program_state.hpp"
 #include "runtime/refusal.hpp"
-#include "support/per_process.hpp"
+#include "support/text.hpp"
 
 #include <fmt/core.h>
 
@@ -13,17 +13,6 @@
 namespace hotkern {
 
 namespace {
-
-struct KernelNames {
-    std::mutex mutex;
-    std::set<std::string, std::less<>> names;
-};
-
-const char *lasting_name(const std::string &name) {
-    auto &known = support::per_process<KernelNames>();
-    const std::lock_guard lock(known.mutex);
-    return known.names.insert(name).first->c_str();
-}
 
 void check_device_takes(const runtime::DeviceKernel &kernel) {
     std::size_t bytes = 0;
@@ -50,7 +39,7 @@ void bind_kernel(runtime::DeviceKernel &kernel, backend::Device &device, const r
                  std::string_view name) {
     const backend::KernelEntry &entry = runtime::find_kernel(*loaded.artifact, name);
     const std::vector<Parameter> &parameters = entry.signature.parameters;
-    kernel.name = lasting_name(entry.signature.name);
+    kernel.name = support::lasting_copy(entry.signature.name);
     kernel.device = &device;
     kernel.domain = device.domain;
     kernel.info = &device.hardware->info;

@@ -5,7 +5,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 #include <unordered_map>
 
 namespace hotkern::source {
@@ -24,12 +23,6 @@ bool take_prefix(std::string_view &text, std::string_view prefix) {
     const bool is_there = text.starts_with(prefix);
     text.remove_prefix(is_there ? prefix.size() : 0);
     return is_there;
-}
-
-bool take_number(std::string_view &text, std::size_t &number) {
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-    text.remove_prefix(end - text.data());
-    return error == std::errc{};
 }
 
 /// Reads "error: " or NVRTC's "warning #177-D: ". The number, which a pragma can suppress, stays in `text`.
@@ -51,10 +44,10 @@ bool take_position(std::string_view &text, Message &message) {
     for (std::size_t at = text.find_first_of(":(", 1); at != text.npos; at = text.find_first_of(":(", at + 1)) {
         std::string_view rest = text.substr(at + 1);
         message.column = 0;
-        if (!take_number(rest, message.line) || (text[at] == '(' && !take_prefix(rest, ")")))
+        if (!support::take_number(rest, message.line) || (text[at] == '(' && !take_prefix(rest, ")")))
             continue;
         if (rest.size() > 1 && rest[0] == ':' && support::is_digit(rest[1]) && take_prefix(rest, ":"))
-            take_number(rest, message.column);
+            support::take_number(rest, message.column);
         if (rest.starts_with(" <Spelling="))
             rest.remove_prefix(std::min(rest.substr(0, 4096).find(">: "), rest.size() - 1) + 1);
         if (take_prefix(rest, ": ")) {

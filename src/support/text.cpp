@@ -1,5 +1,11 @@
 #include "support/text.hpp"
 
+#include "support/per_process.hpp"
+
+#include <charconv>
+#include <mutex>
+#include <set>
+
 namespace hotkern::support {
 
 std::string_view trim(std::string_view text) {
@@ -44,6 +50,22 @@ std::string replace_all(std::string_view text, std::string_view from, std::strin
          text.remove_prefix(at + from.size()))
         result.append(text.substr(0, at)).append(to);
     return result.append(text);
+}
+
+bool take_number(std::string_view &text, std::size_t &number) {
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+    text.remove_prefix(static_cast<std::size_t>(end - text.data()));
+    return error == std::errc();
+}
+
+const char *lasting_copy(const std::string &text) {
+    struct Copies {
+        std::mutex mutex;
+        std::set<std::string> all;
+    };
+    auto &copies = per_process<Copies>();
+    const std::lock_guard lock(copies.mutex);
+    return copies.all.insert(text).first->c_str();
 }
 
 } // namespace hotkern::support

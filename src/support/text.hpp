@@ -17,6 +17,12 @@ std::string join(const std::vector<std::string> &pieces, std::string_view separa
 std::string lower_case(std::string_view text);
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
 
+/// Removes the decimal number at the start of `text`. False if there is none.
+bool take_number(std::string_view &text, std::size_t &number);
+
+/// A copy that lasts as long as the process, one for each distinct text. A launch can leave it behind in one store.
+const char *lasting_copy(const std::string &text);
+
 inline bool contains(std::string_view text, std::string_view part) {
     return text.find(part) != std::string_view::npos;
 }

@@ -43,6 +43,15 @@ TEST_P(Stores, FinishAtAnExitFromAnyThreadAndAtAFlush) {
     EXPECT_EQ(host({"build", "2"}), "hit\n");
 }
 
+TEST_P(Stores, AllFinishAtAFlushThoughWorkersWouldTakeThem) {
+    std::vector<std::string> steps;
+    for (const char *value : {"1", "2", "3", "4"})
+        steps.insert(steps.end(), {"build", value, "launch", "8"});
+    steps.emplace_back("flush-and-vanish");
+    host(steps);
+    EXPECT_EQ(host({"export"}), "4 entries\n");
+}
+
 TEST_P(Stores, ServeAProcessThatWaitsForTheKey) {
     const Process holder(host_command({"build", "1", "stay"}), new_machine());
     ASSERT_TRUE(eventually([&] { return holder.out() == "miss\nstaying\n"; }));

@@ -74,6 +74,12 @@ TEST(BuildLog, PhysicalLinesBecomeTheUsersOwn) {
               "in.cl:1:5: x\na \"b\".cl:2:2: y\nfrom a \"b\".cl:70:\nmain.cl:4: in.cl: z");
 }
 
+TEST(BuildLog, WhatAnOptimiserSaysOfEveryKernelIsDropped) {
+    EXPECT_EQ(clean_log("Compilation started\nk.cl:2:2: warning: mind this\n"
+                        "remark: <unknown>:0:0: 7 instructions in function\nDone.\n"),
+              "k.cl:2:2: warning: mind this\n");
+}
+
 DEVICE_TEST(Compile, WarningsAreKeptEachTimeAndNotPrinted) {
     CompileRequest request = with_header("#define VALUE 1\n#warning mind this\n");
     testing::internal::CaptureStderr();

@@ -5,7 +5,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 #include <vector>
 
 namespace hotkern::backend::opencl {
@@ -27,6 +26,7 @@ constexpr std::pair<std::string_view, std::string_view> log_noise[] = {
     {"Kernel ", " was successfully vectorized"},
     {"Kernel ", " was not vectorized"},
     {"Done.", ""},
+    {"remark: <unknown>:", ""},
 };
 
 bool is_log_noise(std::string_view line) {
@@ -43,13 +43,6 @@ struct Stretch {
     std::size_t line;
     std::string name;
 };
-
-/// Removes the number at the start of `text`. False if there is none.
-bool take_number(std::string_view &text, std::size_t &number) {
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-    text.remove_prefix(static_cast<std::size_t>(end - text.data()));
-    return error == std::errc();
-}
 
 bool take_word(std::string_view &text, std::string_view word) {
     text = support::trim(text);
@@ -72,7 +65,7 @@ std::vector<Stretch> stretches_of(std::string_view file, std::string_view text) 
     for (std::string_view line : support::split(text, '\n')) {
         ++physical;
         std::size_t number = 0;
-        if (!take_word(line, "#") || !take_word(line, "line") || !take_number(line, number))
+        if (!take_word(line, "#") || !take_word(line, "line") || !support::take_number(line, number))
             continue;
         line = support::trim(line);
         stretches.push_back({physical + 1, number, line.starts_with('"') ? unquoted(line) : stretches.back().name});
@@ -91,7 +84,7 @@ std::string follow_line_directives(std::string_view log, std::string_view file, 
         log.remove_prefix(at + marker.size());
         const bool is_whole_name = result.empty() || support::contains(" \n=", {&result.back(), 1});
         std::size_t physical = 0;
-        if (!is_whole_name || !take_number(log, physical)) {
+        if (!is_whole_name || !support::take_number(log, physical)) {
             result += marker;
             continue;
         }

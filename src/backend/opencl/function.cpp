@@ -2,30 +2,18 @@
 
 #include "backend/opencl/queue.hpp"
 #include "backend/opencl/variants.hpp"
-#include "support/forever.hpp"
 #include "support/quick_lock.hpp"
+#include "support/text.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <array>
 #include <cstring>
-#include <set>
 
 namespace hotkern::backend::opencl {
 
 namespace {
-
-/// A copy that lasts for ever, so that a launch can leave its name with the queue in one store.
-const char *lasting_kernel_name(const std::string &name) {
-    struct Names {
-        std::mutex mutex;
-        std::set<std::string> all;
-    };
-    auto &names = support::forever<Names>();
-    const std::lock_guard lock(names.mutex);
-    return names.all.insert(name).first->c_str();
-}
 
 KernelLimits read_kernel_limits(cl_kernel kernel, const ClHardware &hardware) {
     cl_device_id device = hardware.device;
@@ -57,7 +45,7 @@ class ClFunction final : public Function {
 public:
     ClFunction(std::shared_ptr<ClModule> module, const KernelEntry &entry)
         : module_(std::move(module)), kernel_(module_->make_kernel(entry.symbol)), symbol_(entry.symbol),
-          name_(lasting_kernel_name(entry.signature.name)), compiles_late_(module_->compiles_late) {
+          name_(support::lasting_copy(entry.signature.name)), compiles_late_(module_->compiles_late) {
         limits = read_kernel_limits(kernel_.get(), module_->hardware());
         sizes_.reserve(entry.signature.parameters.size());
         for (const Parameter &parameter : entry.signature.parameters)
