@@ -70,7 +70,8 @@ PlanPointer make_plan(const Destination &destination, const Source &source, cons
                      options.include_folders,
                      followed_by(std::move(rendered.defines), options.defines),
                      options.options,
-                     {traits.has_own_headers, traits.own_folders, traits.searches_working_folder}};
+                     {traits.has_own_headers, traits.own_folders, traits.searches_working_folder,
+                      traits.language == Language::cuda}};
     plan->preamble = std::move(rendered.preamble);
     plan->fast_math = options.fast_math;
     plan->instances = options.instances;

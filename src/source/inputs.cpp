@@ -98,6 +98,12 @@ void check_trackable(const Request &request, const Options &options) {
                 throw Untrackable{fmt::format("the define {} asks whether a file exists", define.name)};
 }
 
+void check_reads_alike_in_c(const Outline &outline, std::string_view path, const Dialect &dialect) {
+    if (outline.differs_in_c && !dialect.has_cpp_literals)
+        throw Untrackable{
+            fmt::format("{} has what C++ takes for a raw string or a digit separator, and C does not", path)};
+}
+
 Scan scan_headers(const Request &request, const Options &options, Caution caution) {
     std::unique_ptr<Walk> walked;
     if (caution == Caution::guess)
@@ -108,6 +114,7 @@ Scan scan_headers(const Request &request, const Options &options, Caution cautio
     for (const SourceFile &file : walked->search.files()) {
         if (const std::string_view ambiguity = file.outline().ambiguity; !ambiguity.empty())
             throw Untrackable{fmt::format("{} has {}, which compilers read differently", file.path, ambiguity)};
+        check_reads_alike_in_c(file.outline(), file.path, request.dialect);
         note_clock(file.outline(), file.path, scan);
     }
     rewrite(*walked, request, options, caution, scan);
@@ -187,8 +194,10 @@ Scan scan(const Request &request, Caution caution) {
         } else {
             result = scan_alone(request, options);
             result.unit.main.text = request.text->bytes;
-            if (may_read_clock(request.text->bytes))
+            if (may_read_clock(request.text->bytes)) {
+                check_reads_alike_in_c(outline_of(*request.text), request.name, request.dialect);
                 note_clock(outline_of(*request.text), request.name, result);
+            }
         }
     } catch (Untrackable &untrackable) {
         return leave_to_compiler(request, options, std::move(untrackable.reason));

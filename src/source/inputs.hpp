@@ -25,6 +25,8 @@ struct Dialect {
     std::vector<std::string> own_folders;
     /// A compiler that reads the user's folders itself looks in the working folder first, as PoCL does.
     bool searches_working_folder = false;
+    /// Whether it surely has C++'s raw strings and digit separators. OpenCL C has neither, but C++ for OpenCL does.
+    bool has_cpp_literals = true;
 };
 
 /// A program as the user gave it.

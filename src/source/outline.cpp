@@ -105,8 +105,10 @@ std::vector<std::string> find_pragma_macros(std::string_view text) {
 /// Jumps from one character that could start a comment, a literal or a directive to the next.
 class Outliner {
 public:
-    explicit Outliner(const std::string &text)
-        : spliced_(text), text_(spliced_.text()),
+    enum class Literals { of_cpp, of_c };
+
+    Outliner(const std::string &text, Literals literals)
+        : spliced_(text), text_(spliced_.text()), literals_(literals),
           reads_names_(mentions(text_, "__TIME") || mentions(text_, "__DATE__") || mentions(text_, "_Pragma")) {}
 
     Outline run() {
@@ -133,6 +135,8 @@ public:
         return std::move(outline_);
     }
 
+    bool met_literal_of_cpp() const { return met_literal_of_cpp_; }
+
 private:
     std::string_view rest() const { return text_.substr(at_); }
 
@@ -157,7 +161,14 @@ private:
 
     std::string_view take_literal_or_character() {
         const std::size_t begin = at_;
-        at_ = text_[at_] == '"' || text_[at_] == '\'' ? end_of_literal(text_, at_) : at_ + 1;
+        if (text_[begin] != '"' && text_[begin] != '\'') {
+            ++at_;
+        } else if (literals_ == Literals::of_c) {
+            at_ = end_of_c_literal(text_, begin);
+        } else {
+            at_ = end_of_literal(text_, begin);
+            met_literal_of_cpp_ = met_literal_of_cpp_ || at_ != end_of_c_literal(text_, begin);
+        }
         return text_.substr(begin, at_ - begin);
     }
 
@@ -238,11 +249,22 @@ private:
 
     SplicedText spliced_;
     std::string_view text_; // of a std::string, so a zero follows it
+    Literals literals_;
+    bool met_literal_of_cpp_ = false;
     bool reads_names_;
     bool in_directive_ = false;
     std::size_t at_ = 0;
     Outline outline_;
 };
+
+bool are_alike(const Outline &one, const Outline &other) {
+    const auto same_extent = [](const Directive &a, const Directive &b) {
+        return a.begin == b.begin && a.end == b.end;
+    };
+    return one.clock_macro == other.clock_macro &&
+           std::equal(one.directives.begin(), one.directives.end(), other.directives.begin(), other.directives.end(),
+                      same_extent);
+}
 
 std::string find_guard(const std::vector<Directive> &directives) {
     if (directives.size() < 3 || directives[0].kind != DirectiveKind::if_)
@@ -273,7 +295,10 @@ std::string_view Directive::macro() const {
 }
 
 Outline make_outline(const std::string &text) {
-    Outline outline = Outliner(text).run();
+    Outliner outliner(text, Outliner::Literals::of_cpp);
+    Outline outline = outliner.run();
+    outline.differs_in_c =
+        outliner.met_literal_of_cpp() && !are_alike(outline, Outliner(text, Outliner::Literals::of_c).run());
     outline.guard = find_guard(outline.directives);
     return outline;
 }

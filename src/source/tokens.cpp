@@ -67,6 +67,10 @@ std::size_t end_of_literal(std::string_view text, std::size_t quote) {
     if (text[quote] == '"' && is_raw_prefix(prefix))
         if (const std::size_t end = end_of_raw_string(text, quote))
             return end;
+    return end_of_c_literal(text, quote);
+}
+
+std::size_t end_of_c_literal(std::string_view text, std::size_t quote) {
     std::size_t at = quote + 1;
     for (; at < text.size() && text[at] != '\n'; ++at) {
         if (text[at] == text[quote])

@@ -46,6 +46,9 @@ std::string_view leading_name(std::string_view text);
 /// digit separator is passed over.
 std::size_t end_of_literal(std::string_view text, std::size_t quote);
 
+/// The same in C, which has neither raw strings nor digit separators.
+std::size_t end_of_c_literal(std::string_view text, std::size_t quote);
+
 /// The preprocessing tokens of one line that has no splices.
 Tokens tokenize(std::string_view line);
 

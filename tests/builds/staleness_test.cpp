@@ -181,6 +181,23 @@ TEST_P(Staleness, TheDriversOwnCacheHoldsTheOldCode) {
     }
 }
 
+TEST_P(Staleness, AnIncludeIsHiddenOnlyFromCpp) {
+    if (language != Language::opencl)
+        GTEST_SKIP() << "CUDA is C++";
+    for (const char *head : {"#if 0\nR\"(\n#endif\n#include \"value.h\"\n#if 0\n)\"\n#endif\n",
+                             "#if 0\nthe 80's sources are in src/*\n#endif\n#include \"value.h\"\n/* */\n"}) {
+        write_main(head);
+        for (const int value : {1, 2}) {
+            write_value("project/value.h", value);
+            const Outcome outcome = run_in_new_process(job, {}, scratch.path("project"));
+            EXPECT_THAT(outcome, bypasses_with(value));
+            EXPECT_THAT(outcome.reason, mentions("raw string"));
+        }
+    }
+    write_main("#if 0\nthe 80's\n#endif\n#include \"value.h\"\n");
+    EXPECT_THAT(run_twice(), misses_with(2));
+}
+
 TEST_P(Staleness, TheSourceUsesTheClock) {
     for (const auto &[macro, size] : {std::pair{"__TIME__", 9}, {"__DATE__", 12}}) {
         scratch.write("project/clock.h", std::string("#define VALUE sizeof(") + macro + ")\n");
