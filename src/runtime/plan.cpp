@@ -108,7 +108,7 @@ backend::CompileRequest compile_request(const Plan &plan, const Work &work) {
     std::vector<std::string> folders = unit.include_folders;
     for (std::string &folder : folders)
         folder = support::absolute_path(folder);
-    return {unit.main,    unit.headers,   std::move(folders), plan.preamble, plan.request.defines,
+    return {unit.main,    unit.headers,   std::move(folders), plan.preamble, source::defines_in_force(plan.request),
             unit.options, plan.fast_math, plan.instances};
 }
 

@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 namespace hotkern::source {
@@ -205,6 +206,16 @@ Scan scan(const Request &request, Caution caution) {
     note_clock_in_defines(request.defines, result);
     note_clock_in_defines(options.defines, result);
     return result;
+}
+
+std::vector<Define> defines_in_force(const Request &request) {
+    const Options options = read_options(request);
+    std::set<std::string_view> overridden(options.undefines.begin(), options.undefines.end());
+    for (const Define &define : options.defines)
+        overridden.insert(leading_name(define.name));
+    std::vector<Define> defines = request.defines;
+    std::erase_if(defines, [&](const Define &define) { return overridden.contains(leading_name(define.name)); });
+    return defines;
 }
 
 bool guess_was_wrong(std::string_view log) {

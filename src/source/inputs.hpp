@@ -103,6 +103,9 @@ bool may_include(const Request &request);
 /// malformed define, or input past a limit.
 Scan scan(const Request &request, Caution caution);
 
+/// The defines to give the compiler: the request's, less those that a raw `-D` or `-U` overrides.
+std::vector<Define> defines_in_force(const Request &request);
+
 /// Whether a failed compile of a scan that `guessed` must be repeated with the next of `cautions`.
 bool guess_was_wrong(std::string_view log);
 

@@ -65,6 +65,19 @@ TEST_P(Programs, PassRawOptionsToTheCompiler) {
         EXPECT_THAT(build(kernel("__OPENCL_C_VERSION__"), {.options = {"-cl-std=CL1.1"}}), misses_with(110));
 }
 
+TEST_P(Programs, LetARawOptionOverrideADefineOfAnyName) {
+    for (const std::string name : {"V", "VALUE"}) {
+        const Outcome replaced = build(kernel(name), {.defines = {{name, 1}}, .options = {"-D" + name + "=2"}});
+        EXPECT_THAT(replaced, misses_with(2));
+        EXPECT_EQ(replaced.log, "");
+    }
+    if (language == Language::cuda) { // OpenCL has no -U
+        EXPECT_THAT(
+            build("#ifndef V\n#define V 3\n#endif\n" + kernel("V"), {.defines = {{"V", 1}}, .options = {"-UV"}}),
+            misses_with(3));
+    }
+}
+
 TEST_P(Programs, UseFastMathOnlyWhenAsked) {
     if (language == Language::opencl) {
         const std::string text = "#ifdef __FAST_RELAXED_MATH__\n#define VALUE 2\n#else\n#define VALUE 1\n#endif\n";
