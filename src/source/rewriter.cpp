@@ -56,7 +56,8 @@ public:
             scan_.origins.push_back({name, file.path});
             scan_.listings.push_back({name, file.text});
             dependencies->headers.push_back({name, file.location});
-            std::string label = "header " + file.location.path;
+            const std::string_view path = file.location.path;
+            std::string label = fmt::format("header {}", support::is_absolute(path) ? support::file_name(path) : path);
             if (const std::size_t occurrence = ++labels[label]; occurrence > 1)
                 label += fmt::format(" ({})", occurrence);
             scan_.fields.push_back({std::move(label), file.text->digest.hex()});

@@ -61,6 +61,16 @@ TEST_P(Hits, SourcesAndCacheMoveToAnotherFolderAndMachine) {
     EXPECT_THAT(run_in_new_process(moved, other_machine, elsewhere.root()), hits_with(1));
 }
 
+TEST_P(Hits, AForcedIncludeMovesWithItsProject) {
+    write_main("");
+    job.options.options = {"-include", write_value("here/forced.h", 1)};
+    EXPECT_THAT(run_twice(), misses_with(1));
+    job.options.options.back() = write_value("there/forced.h", 1);
+    EXPECT_THAT(run_twice(), hits_with(1));
+    job.options.options.back() = write_value("other/forced.h", 2);
+    EXPECT_THAT(run_twice(), misses_with(2));
+}
+
 TEST_P(Hits, AHeaderIsTouchedOrEditedAndEditedBack) {
     EXPECT_THAT(run_twice(), misses_with(1));
     fs::last_write_time(scratch.path("project/value.h"), fs::file_time_type::clock::now() - std::chrono::hours(1));
