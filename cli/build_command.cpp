@@ -57,7 +57,7 @@ public:
     /// A failure comes with the result, so that it is reported in its turn.
     void start(BuildJob &job) {
         try {
-            const Source source = flags_.source(job.file);
+            const Source &source = source_for(job.file);
             job.result = job.target.empty() ? start_for_devices(source) : start_for_target(source, job.target);
         } catch (const Error &) {
             std::promise<std::vector<Built>> failure;
@@ -92,6 +92,11 @@ private:
         });
     }
 
+    /// All targets share it, since a pipe can be read only once.
+    const Source &source_for(const std::string &file) {
+        return sources_.try_emplace(file, flags_.source(file)).first->second;
+    }
+
     const Context &context_for(Language language) {
         try {
             if (!contexts_.contains(language))
@@ -109,6 +114,7 @@ private:
     const BuildFlags &flags_;
     const BuildOptions options_;
     const bool in_parallel_;
+    std::map<std::string, Source> sources_;
     std::map<Language, Context> contexts_;
 };
 

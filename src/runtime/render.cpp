@@ -34,7 +34,7 @@ Rendered render(const detail::SourceState &source, const BuildOptions &options, 
                                    ? *destination.device
                                    : of_target.emplace(backend::info_of_target(options.target));
 
-    Rendered rendered{source.is_file()  ? source::read_text(source.name)
+    Rendered rendered{source.is_file()  ? source.reader->read(source.name)
                       : source.generate ? source::clean_text(source.generate(device), source.name)
                                         : source.text};
     if (is_portable && options.prelude) {

@@ -30,7 +30,8 @@ Source Source::file(std::string path) {
 }
 
 Source Source::file(std::string path, Language language) {
-    return make_source({language, std::move(path)});
+    return make_source(
+        {.language = language, .name = std::move(path), .reader = std::make_shared<source::TextReader>()});
 }
 
 Source Source::text(std::string text, Language language, std::string name) {

@@ -15,6 +15,7 @@ struct SourceState {
     source::TextPointer text; ///< Null for a function, and for a file, whose path is `name`
     std::vector<Header> headers;
     std::function<std::string(const DeviceInfo &)> generate;
+    std::shared_ptr<source::TextReader> reader; ///< For a file
 
     bool is_file() const { return !text && !generate; }
 };

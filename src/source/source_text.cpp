@@ -160,11 +160,19 @@ TextPointer clean_text(std::string saved, std::string_view name) {
 }
 
 TextPointer read_text(const std::string &path) {
+    return TextReader().read(path);
+}
+
+TextPointer TextReader::read(const std::string &path) {
+    std::unique_lock lock(mutex_);
+    if (streamed_)
+        return streamed_;
     const std::optional<support::FileStatus> status = support::file_status(path);
     if (!status)
         throw support::FileError("open", path, ENOENT);
     if (status->kind != support::FileKind::regular)
-        return clean_text(support::read_stream(path, max_source_bytes + 1), path);
+        return streamed_ = clean_text(support::read_stream(path, max_source_bytes + 1), path);
+    lock.unlock();
     return load_file(path, status->stamp).text;
 }
 

@@ -34,4 +34,14 @@ TextPointer clean_text(std::string saved, std::string_view name);
 /// Throws Error if it cannot be read.
 TextPointer read_text(const std::string &path);
 
+/// Reads one path again and again. A pipe gives its text only once, so that text is kept. Safe on any thread.
+class TextReader {
+public:
+    TextPointer read(const std::string &path);
+
+private:
+    std::mutex mutex_;
+    TextPointer streamed_;
+};
+
 } // namespace hotkern::source

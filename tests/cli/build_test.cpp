@@ -98,5 +98,16 @@ TEST_F(BuildCommand, CompilesForSeveralTargetsWithNoGpu) {
     EXPECT_TRUE(fails_with(build({"a.cu"}, no_gpu), 1, "--target sm_90"));
 }
 
+TEST_F(BuildCommand, GivesAPipedSourceToEveryTarget) {
+    if (const std::string problem = status_of(Api::cuda).compiler_problem; !problem.empty())
+        GTEST_SKIP() << problem;
+    const char *script = "echo '#error piped' | \"$0\" build /dev/stdin --language cuda --target sm_80,sm_90 --json";
+    const std::vector<nlohmann::json> lines = json_lines(
+        run({"sh", "-c", script, sibling_program("hotkern")}, {{"HOTKERN_CACHE_DIR", scratch.path("cache")}}));
+    ASSERT_EQ(lines.size(), 2);
+    for (const nlohmann::json &line : lines)
+        EXPECT_THAT(line.value("error", ""), HasSubstr("piped"));
+}
+
 } // namespace
 } // namespace hotkern::test
