@@ -9,6 +9,8 @@
 #include <CLI/CLI.hpp>
 #include <fmt/core.h>
 
+#include <filesystem>
+#include <fstream>
 #include <memory>
 #include <optional>
 
@@ -26,6 +28,7 @@ Examples:
   hotkern cache export kernels.bundle)";
 
 constexpr const char *export_footer = R"(Use the bundle with HOTKERN_BUNDLES=FILE, or copy it into a cache with import.
+Without NVRTC, only HOTKERN_BUNDLES serves CUDA programs.
 
 Examples:
   hotkern cache export all.bundle
@@ -121,7 +124,7 @@ void add_cache_prune(CLI::App &cache, Invocation &invocation) {
         sizes[letter] = sizes[letter + "b"] = sizes[letter + "ib"] = factor;
         factor *= 1024;
     }
-    const std::map<std::string, double> times{{"s", 1}, {"m", 60}, {"h", 3600}, {"d", 86400}};
+    const std::map<std::string, double> times{{"ms", 1e-3}, {"s", 1}, {"m", 60}, {"h", 3600}, {"d", 86400}};
     // The settings take 0 for no cap, which nobody who asks for a prune to 0 means.
     const CLI::Validator positive(
         [](const std::string &text) {
@@ -168,6 +171,20 @@ struct ExportRequest {
     BuildFlags flags;
 };
 
+/// With FILE forgotten, a source takes its place.
+void check_holds_nothing_else(const std::string &file) {
+    constexpr std::string_view bundle_mark = "HKBUNDL";
+    std::error_code ignored;
+    if (!std::filesystem::is_regular_file(file, ignored))
+        return;
+    std::string start(bundle_mark.size(), '\0');
+    std::ifstream stream(file, std::ios::binary);
+    start.resize(static_cast<std::size_t>(stream.read(start.data(), std::ssize(start)).gcount()));
+    if (!bundle_mark.starts_with(start))
+        throw UsageError(fmt::format(
+            "{} is not a bundle, and would be lost. Give the bundle's name first, or remove that file", file));
+}
+
 Bundle bundle_to_export(const ExportRequest &request) {
     if (request.sources.empty())
         return by_key([&] { return CacheFolder().export_bundle(request.keys); });
@@ -205,6 +222,7 @@ void add_cache_export(CLI::App &cache, Invocation &invocation) {
     for (std::size_t index = own_flags; index < command.get_options().size(); ++index)
         command.get_options()[index]->needs(compile);
     command.callback([request, &invocation] {
+        check_holds_nothing_else(request->file);
         const Bundle bundle = bundle_to_export(*request);
         bundle.save(request->file);
         print_transfer("wrote", "to", bundle, request->file, invocation.json);

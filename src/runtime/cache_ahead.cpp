@@ -3,20 +3,23 @@
 #include <hotkern/async.hpp>
 #include <hotkern/bundle.hpp>
 
-#include "cache/activity.hpp"
 #include "cache/bundle.hpp"
+#include "runtime/build.hpp"
 #include "runtime/cache_for.hpp"
+#include "support/clock.hpp"
 #include "support/temporary_folder.hpp"
 
 #include <fmt/core.h>
+
+#include <map>
 
 namespace hotkern {
 
 namespace {
 
-/// By key, the name of each source.
-std::map<std::string, std::string> compile_for_targets(const std::vector<Source> &sources,
-                                                       const std::vector<std::string> &targets, BuildOptions options) {
+/// By key.
+std::map<std::string, Artifact> compile_for_targets(const std::vector<Source> &sources,
+                                                    const std::vector<std::string> &targets, BuildOptions options) {
     std::vector<std::future<Artifact>> builds;
     for (const Source &source : sources) {
         for (const std::string &target : targets) {
@@ -27,15 +30,25 @@ std::map<std::string, std::string> compile_for_targets(const std::vector<Source>
     // None may still be running when one's error is thrown: its folder may be a temporary one.
     for (const std::future<Artifact> &build : builds)
         build.wait();
-    std::map<std::string, std::string> names;
+    std::map<std::string, Artifact> artifacts;
     for (std::size_t index = 0; index < builds.size(); ++index) {
         const Artifact artifact = builds[index].get();
         const std::string &name = sources[index / targets.size()].name();
         if (artifact.report().cache == CacheResult::bypass)
             throw BuildError(fmt::format("{} cannot go into a bundle: {}", name, artifact.report().reason));
-        names.emplace(artifact.report().key, name);
+        artifacts.emplace(artifact.report().key, artifact);
     }
-    return names;
+    return artifacts;
+}
+
+/// For an artifact that the cache could not keep.
+std::string entry_of(const detail::ArtifactState &built) {
+    const std::optional<runtime::Work> work = runtime::scan_again(*built.plan, built.id);
+    if (!work)
+        throw BuildError(
+            fmt::format("a header of {} changed while the bundle was made. Make it again", built.plan->request.name));
+    return cache::encode_entry(work->key, backend::serialise(built.artifact), built.report.milliseconds / 1000,
+                               support::wall_clock_ns());
 }
 
 } // namespace
@@ -52,20 +65,12 @@ Bundle Bundle::compile(const std::vector<Source> &sources, const std::vector<std
         through.cache_mode = CacheMode::on;
         store = runtime::cache_for(through.cache_folder, through.cache_mode);
     }
-    std::map<std::string, std::string> wanted = compile_for_targets(sources, targets, through);
-
     cache::BundleWriter writer;
-    for (const auto &[id, settings] : cache::Activity::with([](cache::Activity &activity) { return activity.used; })) {
-        const std::string key = id.combined().hex();
-        if (std::string entry = wanted.contains(key) ? store->export_entry(id) : ""; !entry.empty()) {
-            writer.add(std::move(entry));
-            wanted.erase(key);
-        }
+    for (const auto &[key, artifact] : compile_for_targets(sources, targets, through)) {
+        const detail::ArtifactState &built = detail::Access::state(artifact);
+        std::string entry = store->export_entry(built.id);
+        writer.add(entry.empty() ? entry_of(built) : std::move(entry));
     }
-    if (!wanted.empty())
-        throw Error(fmt::format("{} was compiled, but its entry is not in the cache. Check HOTKERN_CACHE_DIR, "
-                                "HOTKERN_CACHE_MAX_SIZE and HOTKERN_CACHE_MAX_ENTRIES",
-                                wanted.begin()->second));
     return from_bytes(writer.finish());
 }
 

@@ -85,6 +85,19 @@ TEST_F(CacheCommand, WrongUsageAndFailuresHaveTheirOwnStatus) {
                 testing::AllOf(testing::StartsWith(R"({"error":")"), HasSubstr("no entry with the key abcd")));
 }
 
+TEST_F(CacheCommand, AnExportReplacesNothingButABundle) {
+    const std::string text = "__global__ void k() {}\n";
+    const std::string source = scratch.write("k.cu", text);
+    for (const Words &words :
+         {Words{"cache", "export", source}, {"cache", "export", "--target", "sm_90", "--compile", source, source}}) {
+        EXPECT_EQ(attempt(words).status, 2);
+        EXPECT_EQ(read_bytes(source), text);
+    }
+    get("a");
+    for (const char *old : {"", "HKBUNDL, cut off"})
+        EXPECT_THAT(output({"cache", "export", scratch.write("old", old)}), HasSubstr("wrote 1 entry"));
+}
+
 TEST_F(CacheCommand, AProgramIsShownExportedAndImportedAndItsMissExplained) {
     scratch.write("value.h", "#define VALUE 7\n");
     const std::string file = scratch.write(
@@ -135,6 +148,12 @@ TEST_F(CacheCommand, ABundleCompiledAheadServesAMachineWithoutNvrtc) {
     EXPECT_EQ(occurrences(output({"build", file, "--target", "sm_80,sm_90", "-DN=2"}, bare), "hit in"), 2);
     EXPECT_THAT(attempt({"build", file, "--target", "sm_86", "-DN=2"}, bare).err, HasSubstr("no bundle has it"));
     EXPECT_THAT(attempt({"build", file, "--target", "sm_90", "-DN=3"}, bare).err, HasSubstr("no bundle has it"));
+
+    // Too large for the cache in memory, and the folder is unusable.
+    const std::string large = scratch.write(
+        "large.cu", "__device__ char table[5 << 20] = {1};\n__global__ void k(char *x) { *x = table[*x]; }\n");
+    output({"cache", "export", bundle, "--compile", large, "--target", "sm_90"}, {{"HOTKERN_CACHE_DIR", large}});
+    EXPECT_THAT(output({"build", large, "--target", "sm_90"}, bare), HasSubstr("hit in"));
 
     const std::string timed = scratch.write("timed.cu", "__global__ void k(char *x) { *x = __TIME__[0]; }\n");
     EXPECT_THAT(attempt({"cache", "export", bundle, "--compile", timed, "--target", "sm_90"}).err,
