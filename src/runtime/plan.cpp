@@ -35,6 +35,16 @@ support::Fields own_fields_of(const Plan &plan) {
     return fields;
 }
 
+source::Scan scan_inputs(const Plan &plan, source::Caution caution) {
+    try {
+        return source::scan(plan.request, caution);
+    } catch (const BuildError &error) {
+        if (!plan.trace_log_back)
+            throw;
+        throw BuildError(plan.trace_log_back(error.what()));
+    }
+}
+
 } // namespace
 
 Destination destination_of(const Device &device, const Source &source, const BuildOptions &options) {
@@ -85,7 +95,7 @@ PlanPointer make_plan(const Destination &destination, const Source &source, cons
 }
 
 Work scan_plan(const Plan &plan, source::Caution caution) {
-    Work work{source::scan(plan.request, caution)};
+    Work work{scan_inputs(plan, caution)};
     work.key = {followed_by(std::move(work.scan.fields), plan.own_fields), plan.traits().target, plan.traits().identity,
                 std::string(support::file_name(plan.request.name))};
     work.id = work.key.id();

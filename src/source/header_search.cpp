@@ -190,7 +190,7 @@ std::string HeaderSearch::describe_search(const HeaderName &name, const SourceFi
         folders.push_back(support::parent_path(places_.path(includer->location)));
     for (std::size_t place = Location::first_include_folder; place < places_.size(); ++place)
         folders.push_back(support::parent_path(places_.path({place, ""})));
-    return folders.empty() ? "" : " in " + support::join(folders, ", ");
+    return folders.empty() ? "" : " in \"" + support::join(folders, "\", \"") + "\"";
 }
 
 } // namespace hotkern::source

@@ -111,6 +111,12 @@ TEST_P(PortableBuilds, RenderingAMissingFileFailsAsBuildingItDoes) {
     EXPECT_EQ(build_error_of([&] { render(missing, {.target = "sm_90"}); }), of_build);
 }
 
+TEST_P(PortableBuilds, AMissingHeaderIsReportedAtTheTemplatesLine) {
+    const std::string main =
+        scratch.write("main.hk", "% for i in range(50):\n// ${i}\n% endfor\n#include \"gone.h\"\n");
+    expect_error(Source::file(main), {}, AllOf(HasSubstr("main.hk:4:"), HasSubstr("gone.h")));
+}
+
 TEST_P(PortableBuilds, NativeSourcesAreNotRendered) {
     EXPECT_EQ(render(device, Source::text("${x}\n", language_of(device)), {.values = {{"x", 1}}}), "${x}\n");
 }

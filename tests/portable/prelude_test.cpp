@@ -27,6 +27,17 @@ KERNEL void ids(GLOBAL_MEM SIZE_T *out, uint dimensions) {
                                                 0, 0, 0, 1, 1, 1, 0, 0, 0, 0, 1, 1, 1, 0));
 }
 
+TEST_P(Prelude, MinAndMaxTakeBothSpellingsOfSixtyFourBits) {
+    const Program program = build(R"(KERNEL void k(GLOBAL_MEM int *out, ulong n, long m) {
+    out[0] = (int)min(get_global_id(0) + 9, n);
+    out[1] = (int)max(n, get_global_size(0));
+    out[2] = (int)min(m, (int64_t)1) + (int)max((int64_t)-1, m) + min(out[0], 0);
+})");
+    auto out = zeros<int>(3);
+    program.kernel("k")(queue, {.global = 1}, out, 5, -3);
+    EXPECT_THAT(out.to_host(queue), ElementsAre(5, 5, -4));
+}
+
 TEST_P(Prelude, TypesAndQualifiersAgree) {
     const Program program = build(R"(
 typedef struct ALIGN(32) { char c; } Wide;

@@ -201,6 +201,8 @@ TEST(HostValues, AreReadFromTheCommandLine) {
     EXPECT_EQ(shown("-16", "x * 2"), "-32");
     EXPECT_EQ(shown("1e3", "x"), "1000.0");
     EXPECT_EQ(shown("False", "not x"), "1");
+    EXPECT_EQ(shown("[false, true]", "f'{not x[0]}{not x[1]}'"), shown("[False, True]", "f'{not x[0]}{not x[1]}'"));
+    EXPECT_EQ(shown("false", "not x"), "1");
     EXPECT_EQ(shown("c128", "x.size"), "16");
     EXPECT_EQ(shown("float", "x == 'f32'"), "1");
     EXPECT_EQ(shown("[2, [f64], word, '3']", "f'{x[0]}{x[1][0]}{x[2]}{x[3] * 2}'"), "2doubleword33");

@@ -12,6 +12,8 @@ std::optional<Value> plain_value(const Syntax &syntax, const Node &node) {
     if (node.form == Form::constant)
         return syntax.constants[node.first];
     if (node.form == Form::name) {
+        if (node.word == "true" || node.word == "false")
+            return Value(node.word == "true");
         const Type *type = type_named(node.word);
         return type != nullptr ? Value(*type) : Value(node.word);
     }

@@ -63,7 +63,8 @@ HK_FADD(__global, double, ulong, atom_cmpxchg) HK_FADD(__local, double, ulong, a
 #undef HK_FADD
 )";
 
-// - The fixed-width types are those of <cuda/std/cstdint>, so that both can be there.
+// - The fixed-width types are those of <cuda/std/cstdint>, so that both can be there. So `int64_t` is not `long`, as it
+//   is in OpenCL C, and min and max must take one of each.
 // - The CUDA back end knows a parameter of type hotkern_local<T> by that name, and it is passed a byte offset.
 // - All else is a template, which costs little until it is used, and gives way to the user's own overloads.
 // - The atomics take anything that can be dereferenced, and the operand converts to the element's type.
@@ -114,6 +115,14 @@ template <> struct hk_is<float> { typedef float hk_real, hk_bits, hk_narrow; };
 template <> struct hk_is<double> { typedef double hk_real, hk_bits; };
 template <> struct hk_is<float2> { typedef float2 hk_pair; typedef float hk_lane; };
 template <> struct hk_is<double2> { typedef double2 hk_pair; typedef double hk_lane; };
+template <class, class> struct hk_twins {};
+template <> struct hk_twins<long, int64_t> : hk_is<long> {};
+template <> struct hk_twins<int64_t, long> : hk_is<long> {};
+template <> struct hk_twins<ulong, uint64_t> : hk_is<ulong> {};
+template <> struct hk_twins<uint64_t, ulong> : hk_is<ulong> {};
+#define HK_TWINS template <class hk_T, class hk_U> HK_FUNCTION typename hk_twins<hk_T, hk_U>::hk_order
+HK_TWINS (min)(hk_T hk_a, hk_U hk_b) { return hk_a < hk_b ? hk_a : hk_b; }
+HK_TWINS (max)(hk_T hk_a, hk_U hk_b) { return hk_a < hk_b ? hk_b : hk_a; }
 template <class hk_T> __device__ hk_is<hk_T> hk_element(const volatile hk_T *);
 #define HK_ATOMIC(F, K, C, W, P, ...) \
     template <class hk_P, class hk_I = decltype(hk_element(&*hk_P())), class hk_T = typename hk_I::K, class hk_W = typename hk_I::W> \
