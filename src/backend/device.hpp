@@ -171,6 +171,7 @@ public:
     bool has_unnamed_local_memory = false;
     /// Whether parameters are laid out like a struct's members, with padding, when the limit on their bytes counts.
     bool pads_parameters = false;
+    std::size_t max_total_groups = SIZE_MAX; ///< In all dimensions together
 };
 
 /// Hardware within a native context, which is its `native` and `domain`.

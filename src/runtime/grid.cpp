@@ -118,6 +118,15 @@ void check_rank(const DeviceKernel &kernel, const char *what, const Range &range
         refuse_sizes(kernel, "the {} has {} dimensions, but the launch has {}", what, range.rank, rank);
 }
 
+void check_total_groups(const DeviceKernel &kernel, const backend::Grid &grid) {
+    const std::size_t most = kernel.device->hardware->max_total_groups;
+    std::size_t total = 1;
+    for (unsigned dimension = 0; dimension < grid.rank; ++dimension)
+        if (__builtin_mul_overflow(total, grid.groups[dimension], &total) || total > most)
+            refuse_sizes(kernel, "{} groups are too many: the limit on {} is {} in all",
+                         sizes_text(grid.groups, grid.rank), describe(*kernel.info), most);
+}
+
 } // namespace
 
 bool plan_grid(const DeviceKernel &kernel, const Launch &launch, backend::Grid &grid) {
@@ -152,6 +161,8 @@ bool plan_grid(const DeviceKernel &kernel, const Launch &launch, backend::Grid &
                          describe(*kernel.info), std::min(kernel.info->max_groups[dimension], SIZE_MAX / local));
         grid.groups[dimension] = groups;
     }
+    if (grid.rank > 1)
+        check_total_groups(kernel, grid);
     if (launch.cooperative || launch.offset.rank != 0 || launch.cluster.rank != 0)
         set_extras(kernel, launch, grid);
     return true;

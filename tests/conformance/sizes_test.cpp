@@ -122,6 +122,9 @@ TEST_P(Sizes, TooLargeOnesGetTheLimit) {
     EXPECT_THAT(refused({.groups = {1, 1}, .local = {limit, 2}}), mentions(limit));
     EXPECT_THAT(refused({.groups = SIZE_MAX / 2, .local = 4}), mentions("geometry"));
     EXPECT_THAT(refused({.at_least = SIZE_MAX, .local = 4}), mentions("geometry"));
+    if (info.platform == "Portable Computing Language") {
+        EXPECT_THAT(refused({.groups = {65536, 65536}, .local = {1, 1}}), mentions("4294967295 in all"));
+    }
     if (const std::size_t most = info.max_groups[1]; most < SIZE_MAX) {
         EXPECT_THAT(refused({.groups = {1, most + 1}, .local = {1, 1}}), mentions(most));
     }

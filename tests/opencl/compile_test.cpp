@@ -80,6 +80,12 @@ TEST(BuildLog, WhatAnOptimiserSaysOfEveryKernelIsDropped) {
               "k.cl:2:2: warning: mind this\n");
 }
 
+DEVICE_TEST(Compile, AWarningOfThePreprocessorIsGivenOnce) {
+    const std::string log = rig.build(with_header("#define VALUE 1\n#warning once only\n")).artifact.log;
+    EXPECT_THAT(log, testing::HasSubstr("once only"));
+    EXPECT_EQ(log.find("warning: "), log.rfind("warning: ")) << log;
+}
+
 DEVICE_TEST(Compile, WarningsAreKeptEachTimeAndNotPrinted) {
     CompileRequest request = with_header("#define VALUE 1\n#warning mind this\n");
     testing::internal::CaptureStderr();

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 #include <vector>
 
 namespace hotkern::backend::opencl {
@@ -99,9 +100,12 @@ std::string follow_line_directives(std::string_view log, std::string_view file, 
 
 std::string clean_log(std::string_view log) {
     std::string cleaned;
-    for (const std::string_view line : support::split(log, '\n'))
-        if (!is_log_noise(support::trim(line)))
+    std::set<std::string_view> warnings; // PoCL preprocesses twice, and gives those warnings both times
+    for (const std::string_view line : support::split(log, '\n')) {
+        const bool is_repeated = line.starts_with("warning: ") && !warnings.insert(line).second;
+        if (!is_repeated && !is_log_noise(support::trim(line)))
             cleaned.append(line).append("\n");
+    }
     return cleaned;
 }
 

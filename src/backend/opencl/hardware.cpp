@@ -67,6 +67,8 @@ ClHardware::ClHardware(cl_device_id handle, std::string id)
     is_nvidia = !is_pocl && support::contains(extensions, "cl_nv_compiler_options");
     native = to_native(device);
     pads_parameters = is_nvidia;
+    if (is_pocl) // it crashes on more
+        max_total_groups = std::numeric_limits<std::uint32_t>::max();
     info.id = std::move(id);
     info.name = device_text(device, CL_DEVICE_NAME);
     info.vendor = device_text(device, CL_DEVICE_VENDOR);
