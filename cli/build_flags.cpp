@@ -55,6 +55,7 @@ Source BuildFlags::source(const std::string &file) const {
 
 BuildOptions BuildFlags::options() const {
     BuildOptions options = options_;
+    std::erase(options.options, "");
     for (const std::string &define : defines_) {
         const std::size_t equals = define.find('=');
         if (define.empty() || equals == 0)

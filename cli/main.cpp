@@ -43,6 +43,11 @@ std::vector<std::string> words_for_parser(int count, char **words) {
     std::vector<std::string> reversed;
     for (int index = count - 1; index > 0; --index) {
         const std::string word = words[index];
+        // As from --option=$FLAGS with no flags. CLI11 would take the next word for the value.
+        if (word.starts_with("--") && word.find('=') == word.size() - 1) {
+            reversed.insert(reversed.end(), {"", word.substr(0, word.size() - 1)});
+            continue;
+        }
         const std::string first = CLI::detail::to_lower(word.substr(0, word.find_first_of(",+-", 1)));
         const bool is_infinite = (first == "-inf" || first == "-infinity" || first == "-nan");
         const bool is_flag = word.starts_with("-I") && word != "-Inf" && word != "-Infinity";

@@ -14,6 +14,7 @@
 #include <algorithm>
 #include <chrono>
 #include <memory>
+#include <optional>
 
 namespace hotkern::cli {
 
@@ -147,7 +148,10 @@ Program build_with_progress(const Context &context, const Source &source, const 
     return {context, source, options};
 }
 
-void launch_and_wait(const Kernel &kernel, const Queue &queue, RunPlan &plan) {
+void launch_and_wait(const Kernel &kernel, const Queue &queue, RunPlan &plan, bool json) {
+    std::optional<DivertedOutput> diverted; // a kernel's printf would spoil the line
+    if (json)
+        diverted.emplace();
     const std::vector<Parameter> &parameters = kernel.signature().parameters;
     std::vector<Argument> bound;
     bound.reserve(plan.arguments.size());
@@ -172,7 +176,7 @@ void run_plan(const RunRequest &request, RunPlan &plan, Json &line, bool json) {
     add_report(line, program.report());
 
     const Kernel kernel = choose_kernel(program, source.language(), request);
-    launch_and_wait(kernel, queue, plan);
+    launch_and_wait(kernel, queue, plan, json);
     const double run_ms = std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - built).count();
     line.set("kernel", kernel.name()).set("run_ms", run_ms);
 

@@ -73,6 +73,19 @@ bool standard_error_is_terminal() {
     return ::isatty(STDERR_FILENO) == 1 && kind != nullptr && std::strcmp(kind, "dumb") != 0;
 }
 
+DivertedOutput::DivertedOutput() : saved_(::fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3)) {
+    if (saved_ >= 0)
+        ::dup2(STDERR_FILENO, STDOUT_FILENO);
+}
+
+DivertedOutput::~DivertedOutput() {
+    if (saved_ < 0)
+        return;
+    std::fflush(stdout);
+    ::dup2(saved_, STDOUT_FILENO);
+    ::close(saved_);
+}
+
 void replace_file(const std::string &path, std::initializer_list<std::string_view> parts) {
     if (const int error = try_replace_file(path, parts))
         throw Error(fmt::format("cannot write {}: {}", path, std::strerror(error)));

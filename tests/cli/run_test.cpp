@@ -26,6 +26,7 @@ __kernel void vectors(__global float4 *out, __global float2 *pairs, float4 a, fl
     pairs[0] = b;
 }
 __kernel void items(__global Item *out, Item item) { out[1] = item; }
+__kernel void greet(int n) { printf("hello %d", n); }
 __kernel void untouched(__global void *data) {}
 )";
 
@@ -75,6 +76,17 @@ TEST_P(RunCommand, TakesRoundedUpSizesAndCountsOfGroups) {
     EXPECT_EQ(printed("saxpy", {"--groups", "2", "--local", "2", "--print", "0", "f32:3", "f32:3:iota", "1", "3"}),
               expected);
     EXPECT_EQ(printed("saxpy", {"--global", "0", "--print", "0", "f32:0", "null", "1", "0"}), json::parse("[[]]"));
+}
+
+TEST_P(RunCommand, KeepsAKernelsPrintfOutOfTheJson) {
+    EXPECT_EQ(launch("greet", {"7"}).out, "hello 7");
+    const Finished finished = launch("greet", {"7", "--json"});
+    EXPECT_EQ(json_lines(finished).at(0).at("kernel"), "greet");
+    EXPECT_THAT(finished.err, HasSubstr("hello 7"));
+}
+
+TEST_P(RunCommand, AnEmptyOptionTakesNoOtherWord) {
+    EXPECT_EQ(printed("saxpy", {"--option=", "--print", "0", "f32:1", "f32:1", "1", "1"}), json::parse("[[0]]"));
 }
 
 TEST_P(RunCommand, NumbersArriveAndPrintExactly) {
