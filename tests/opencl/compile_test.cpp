@@ -16,6 +16,38 @@ CompileRequest with_header(const std::string &header) {
     return request;
 }
 
+/// Stands in for a race among processes, which is too rare to cause.
+class SilentFailures {
+public:
+    explicit SilentFailures(int count) {
+        left = count;
+        real = std::exchange(cl.BuildProgram, build);
+    }
+    ~SilentFailures() { cl.BuildProgram = real; }
+
+private:
+    static cl_int build(cl_program program, cl_uint count, const cl_device_id *devices, const char *options,
+                        void (*notify)(cl_program, void *), void *data) {
+        return left-- > 0 ? CL_BUILD_PROGRAM_FAILURE : real(program, count, devices, options, notify, data);
+    }
+
+    static inline int left = 0;
+    static inline decltype(cl.BuildProgram) real = nullptr;
+};
+
+DEVICE_TEST(Compile, AFailureWithNoLogIsTriedAgain) {
+    if (!rig.is_pocl())
+        GTEST_SKIP() << "the race is PoCL's";
+    const CompileRequest request = with_header("#define VALUE 1\n");
+    {
+        const SilentFailures twice(2);
+        EXPECT_EQ(rig.build(request).artifact.kernels.size(), 1U);
+    }
+    const SilentFailures always(1000);
+    EXPECT_THAT([&] { rig.build(request); },
+                testing::ThrowsMessage<CompileFailure>(testing::HasSubstr("gives no log")));
+}
+
 DEVICE_TEST(Compile, DefinesPreambleAndOptionsArrive) {
     CompileRequest request = request_of(R"(__kernel void k(__global int *out) {
         out[0] = sizeof(TEXT); out[1] = TWICE(from_preamble()); out[2] = RAW; out[3] = __LINE__;

@@ -40,9 +40,8 @@ std::string build_options(const Site &site, const CompileRequest &request, const
     return options;
 }
 
-} // namespace
-
-Compiled try_compile(const Site &site, const CompileRequest &request, const Additions &additions) {
+/// The log of a failure is empty if the driver gives none.
+Compiled compile_once(const Site &site, const CompileRequest &request, const Additions &additions) {
     Additions staged = additions;
     if (silences_by_pragma(request, additions))
         staged.before.insert(0, "#pragma clang diagnostic ignored \"-Weverything\"\n");
@@ -67,9 +66,19 @@ Compiled try_compile(const Site &site, const CompileRequest &request, const Addi
     if (status == CL_INVALID_BUILD_OPTIONS)
         log +=
             fmt::format("error: the OpenCL driver refuses the options \"{}\"\n", support::join(request.options, " "));
-    else if (log.empty())
-        log = fmt::format("{}: error: the OpenCL driver gives {} and no log\n", request.main.name, status_name(status));
     return {nullptr, std::move(log)};
+}
+
+} // namespace
+
+Compiled try_compile(const Site &site, const CompileRequest &request, const Additions &additions) {
+    // PoCL fails in silence when two processes write one program into its own cache at the same moment.
+    constexpr int attempts = 4;
+    for (int attempt = 0; attempt < attempts; ++attempt)
+        if (Compiled compiled = compile_once(site, request, additions); compiled.program || !compiled.log.empty())
+            return compiled;
+    return {nullptr, fmt::format("{}: error: the OpenCL driver failed {} times, and gives no log\n", request.main.name,
+                                 attempts)};
 }
 
 Compiled compile_program(const Site &site, const CompileRequest &request) {

@@ -18,7 +18,7 @@ struct Compiled {
     bool has_argument_info = false;
 };
 
-/// One run of the driver's compiler. Throws DeviceError for a failure that is not the request's fault.
+/// Runs the driver's compiler. Throws DeviceError for a failure that is not the request's fault.
 Compiled try_compile(const Site &site, const CompileRequest &request, const Additions &additions = {});
 
 /// Throws CompileFailure rather than return no program.
