@@ -117,7 +117,14 @@ Id complex_binary(Draft &draft, Operator op, Id left, Id right) {
         const std::int64_t exponent = draft.integer_of(right).value_or(0);
         if (exponent >= 1 && exponent <= 16)
             return multiply_out(draft, left, exponent);
-        return draft.math("exp", {apply(multiply, draft.math("log", {draft.cast(type, left)}), right)});
+        const Id usual = draft.math("exp", {apply(multiply, draft.math("log", {draft.cast(type, left)}), right)});
+        // Zero has no logarithm, but it has these powers.
+        const Id zero = draft.real(type.scalar, 0);
+        const Id is_one = apply(equal, right, zero);
+        const Id is_positive = apply(greater, draft.lane(draft.cast(type, right), 0), zero);
+        const Id is_exact = apply(logical_or, is_one, apply(logical_and, apply(equal, left, zero), is_positive));
+        return make(draft.select(is_exact, draft.cast(type.scalar, is_one), draft.lane(usual, 0)),
+                    draft.select(is_exact, zero, draft.lane(usual, 1)));
     }
     if (op > divide && op != true_divide)
         refuse_operands(draft, left, right, "complex numbers have +, -, *, /, == and !=");

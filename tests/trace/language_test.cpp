@@ -72,6 +72,18 @@ TEST_P(TracedLanguage, ComplexNumbersFollowTheHost) {
         EXPECT_LE(std::abs(got[i] - expected[i]), 1e-5 * std::abs(expected[i])) << i << ": " << got[i];
 }
 
+TEST_P(TracedLanguage, ComplexZeroHasPowers) {
+    Array<Complex> out{queue, 4};
+    run(hk::task([](auto results, auto zero, auto w, auto n) {
+            results[0] = hk::pow(zero, 0);
+            results[1] = hk::pow(zero, n);
+            results[2] = hk::pow(zero, zero);
+            results[3] = hk::pow(zero, w);
+        }),
+        {}, out, Complex{}, Complex{2.5f, 0}, 0);
+    EXPECT_THAT(out.to_host(queue), testing::ElementsAre(Complex{1}, Complex{1}, Complex{1}, Complex{}));
+}
+
 TEST_P(TracedLanguage, VectorsWorkLaneByLane) {
     using Bytes = Vec<std::uint8_t, 4>;
     using Doubles = Vec<double, 3>;
