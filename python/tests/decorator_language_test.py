@@ -322,3 +322,32 @@ def test_host_values_choose_the_code():
     assert "cos(y[0]) + bias[0]" in biased
     with pytest.raises(hk.TraceError, match="ValueError: no mode tangent"):
         apply.source(y, "tangent")
+
+
+def test_a_temporary_s_name_is_used_again(queue):
+    def reuse(v):
+        total = 0
+        if v > 0:
+            t, pair, u, w = v * 2, (v + 1, v + 2), v * 3, v * 4
+            total += t + pair[1] + u + w
+        if v > 1:
+            t, pair = v, (1, v)
+        else:
+            t, pair = -v, (v, 2)
+        for j in range(3):
+            if j == v:
+                u = j
+                break
+        else:
+            u = -1
+        n = v
+        while n > 0:
+            n -= 1
+            if n == 2:
+                w = v
+                break
+        else:
+            w = 7
+        return total, t, *pair, u, w
+
+    check(queue, reuse, np.arange(-1, 5, dtype=np.int32), np.int64, given=int)

@@ -58,6 +58,7 @@ class Join:
         self.shapes = self.planned()
         self.slots = {name: self._open_slot(name, shape) for name, shape in self.shapes.items()}
         self.first_inner_node = trace.builder.mark()
+        self.names_before = dict(self.frame.names)
         #: Jumps that leave this device loop for an outer one, each with the flag that tells so.
         self.passing: dict[tuple[Join, bool], int] = {}
         self.frame.joins.append(self)
@@ -176,7 +177,9 @@ class Join:
         elif self.arrivals:
             shapes = self.shapes_found()
             self.learn(shapes)
-            self.frame.names = dict(self.arrivals[0])
+            # What a path assigned and nobody reads is dropped, since its value is out of scope from here on.
+            first = self.arrivals[0]
+            self.frame.names = {name: each for name, each in first.items() if each is self.names_before.get(name)}
             for name in self.carried:
                 if values := self.arrived(name):
                     self.frame.names[name] = self.bind(name, shapes.get(name), values)
