@@ -47,6 +47,8 @@ REFUSED = {
     "cannot recurse": "def g(k):\n    return 1 if k < 2 else g(k - 1)  #!\nx[0] = g(n)",
     "generator or a coroutine": "yield 1",
     "no integer type holds both": "x[0] = np.uint64(n) + m[0, 0]  #!",
+    "generator cannot be kept": "g = (x[k] for k in range(n))  #!\nx[0] = sum(g)",
+    "Give it straight to": "(lambda items: any(items))(x[k] for k in range(3))  #!",
     "only an array's element": "hk.atomic_add(n, 1)  #!",
 }
 

@@ -351,3 +351,33 @@ def test_a_temporary_s_name_is_used_again(queue):
         return total, t, *pair, u, w
 
     check(queue, reuse, np.arange(-1, 5, dtype=np.int32), np.int64, given=int)
+
+
+def agrees(queue, function, *arguments, **options):
+    """Runs it as a task and in Python, and compares the arrays."""
+    expected = [each.copy() if isinstance(each, np.ndarray) else each for each in arguments]
+    function(*expected)
+    found = run(queue, hk.task(function, **options), *arguments)
+    np.testing.assert_equal(found, [each for each in expected if isinstance(each, np.ndarray)])
+
+
+def test_generators_stop_where_python_does(queue):
+    def claim(row, j):
+        is_free = row[j] == 0
+        row[j] += 1
+        return is_free
+
+    def search(out, table, x):
+        out[0] = any(claim(table[0], j) for j in range(4))
+        out[1] = all(not claim(table[1], j) for j in (0, 2, 3))
+        out[2] = any(claim(table[2], j + k) for j in (0, 2) for k in range(2) if x[k] == 0)
+        out[3] = all(claim(table[3], j) for j in (1, 2, 0, 3) if x[j % 3] != 0)
+        out[4] = any(x[j] == 0 for j in range(8))
+        for is_free in (claim(table[4], j + k) for j in (0, 2) for k in (0, 1)):
+            if is_free:
+                break
+        out[5], out[6] = (x[j] for j in (2, 0))
+        assert any(j > 2 for j in range(4))
+
+    table = np.tile(np.array([1, 0, 0, 0], np.int32), (5, 1))
+    agrees(queue, search, np.zeros(7, np.int32), table, np.array([5, 0, 1], np.int32), checked=True)

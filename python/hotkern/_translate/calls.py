@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from .._kernel import TracedKernel
-from . import arithmetic, expressions, joins, library, statements
+from . import arithmetic, comprehensions, expressions, joins, library, statements
 from .errors import Refusal
 from .joins import RESULT
 from .source import Definition, definition_of
@@ -199,9 +199,13 @@ def _why_not(function: object, has_host_arguments: bool) -> str:
 
 def call_node(trace: Trace, node: ast.Call, *, is_needed: bool = True) -> Any:
     function = expressions.evaluate(trace, node.func)
+    if (function is any or function is all) and len(node.args) == 1 and not node.keywords:
+        if isinstance(node.args[0], ast.GeneratorExp):
+            return comprehensions.Comprehension(trace, node.args[0]).all_or_any(decides=function is any)
     # An atomic operation takes the element itself, and not its value.
     places = [expressions.place(trace, first) for first in node.args[:1] if library.is_atomic(function)]
-    arguments = [*places, *expressions.items_of(trace, node.args[len(places) :])]
+    is_builtin = library.handler_for(function) is not None or _is_pure(function)
+    arguments = [*places, *expressions.items_of(trace, node.args[len(places) :], are_used_up=is_builtin)]
     keywords: dict[str, Any] = {}
     for keyword in node.keywords:
         value = expressions.evaluate(trace, keyword.value)

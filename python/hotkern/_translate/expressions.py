@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import ast
 import builtins
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
 from .._core import Array as DeviceArray
-from . import arithmetic, calls, joins, memory, printing, series, statements
+from . import arithmetic, calls, comprehensions, joins, memory, printing, series, statements
 from .errors import Refusal
 from .joins import RESULT, Join
 from .kinds import BOOL, Kind, typed
 from .state import Binding, Frame, Trace
-from .values import Array, Place, Series, Value, is_host
+from .values import Array, Place, Value, is_host
 
 _OPERATORS = {
     ast.Add: "add",
@@ -154,7 +154,7 @@ def choose(trace: Trace, test: bool | Value, if_true: Thunk, if_false: Thunk) ->
     return joins.read(trace, join.bind(RESULT, kind, join.arrived(RESULT)))
 
 
-def _all_or_any(trace: Trace, tests: Sequence[Thunk], *, decides: bool) -> bool | Value:
+def all_or_any(trace: Trace, tests: Sequence[Thunk], *, decides: bool) -> bool | Value:
     """`or` if `decides` is True, else `and`, where only the truth matters."""
     result: bool | Value = not decides
     for test in tests:
@@ -177,7 +177,7 @@ def _all_or_any(trace: Trace, tests: Sequence[Thunk], *, decides: bool) -> bool 
 def condition(trace: Trace, node: ast.expr) -> bool | Value:
     if isinstance(node, ast.BoolOp):
         tests: list[Thunk] = [partial(condition, trace, each) for each in node.values]
-        return _all_or_any(trace, tests, decides=isinstance(node.op, ast.Or))
+        return all_or_any(trace, tests, decides=isinstance(node.op, ast.Or))
     result: bool | Value = _within(trace, node, lambda trace, node: arithmetic.truth(trace, evaluate(trace, node)))
     return result
 
@@ -204,7 +204,7 @@ def _relation(trace: Trace, operator: ast.cmpop, a: Any, b: Any) -> Any:
         found = trace.guards.call(_contains, b, a)
     else:
         tests: list[Thunk] = [partial(arithmetic.binary, trace, "equal", a, each) for each in series.unrolled(trace, b)]
-        found = _all_or_any(trace, tests, decides=True)
+        found = all_or_any(trace, tests, decides=True)
     return found if isinstance(operator, ast.In) else arithmetic.negation(trace, found)
 
 
@@ -218,7 +218,7 @@ def _compare(trace: Trace, node: ast.Compare) -> Any:
         holds = _relation(trace, node.ops[position], left, right)
         if position + 1 == len(node.ops):
             return holds
-        return _all_or_any(trace, [lambda: holds, lambda: chain(right, position + 1)], decides=False)
+        return all_or_any(trace, [lambda: holds, lambda: chain(right, position + 1)], decides=False)
 
     return chain(evaluate(trace, node.left), 0)
 
@@ -246,12 +246,13 @@ def _named(trace: Trace, node: ast.NamedExpr) -> Any:
     return value
 
 
-def items_of(trace: Trace, nodes: Sequence[ast.expr]) -> list[Any]:
+def items_of(trace: Trace, nodes: Sequence[ast.expr], *, are_used_up: bool = False) -> list[Any]:
     items = []
     for node in nodes:
-        is_starred = isinstance(node, ast.Starred)
-        value = evaluate(trace, node.value if isinstance(node, ast.Starred) else node)
-        items += series.unrolled(trace, value) if is_starred else [value]
+        if isinstance(node, ast.Starred):
+            items += series.unrolled(trace, iterable(trace, node.value))
+        else:
+            items.append(iterable(trace, node) if are_used_up else evaluate(trace, node))
     return items
 
 
@@ -275,48 +276,15 @@ def _slice(trace: Trace, node: ast.Slice) -> slice:
     return slice(*parts)
 
 
-def _comprehension(trace: Trace, node: ast.ListComp | ast.GeneratorExp) -> Any:
-    """A list is unrolled. A generator over a range or an array becomes a loop where it is used."""
-    outer = trace.frame
+def _kept_generator(trace: Trace, node: ast.GeneratorExp) -> None:
+    raise Refusal("a generator cannot be kept. Give it straight to `for` or to a builtin such as sum, or use a list")
 
-    def scope(parent: Frame, clause: ast.comprehension, item: object) -> Frame:
-        frame = Frame(outer.function, outer.definition, parent)
-        frame.locals, frame.node, frame.conditional_depth = frozenset(), node, 1
-        trace.frames.append(frame)
-        statements.assign(trace, clause.target, item)
-        return frame
 
-    def rounds(parent: Frame, position: int, items: object) -> Iterator[Any]:
-        clause = node.generators[position]
-        for item in series.unrolled(trace, items):
-            frame = scope(parent, clause, item)
-            kept = _all_or_any(trace, [partial(condition, trace, test) for test in clause.ifs], decides=False)
-            if not isinstance(kept, bool):
-                raise Refusal("a list's length must be known on the host, so this `if` cannot be traced. Use a loop")
-            if kept and position + 1 < len(node.generators):
-                yield from rounds(frame, position + 1, evaluate(trace, node.generators[position + 1].iter))
-            elif kept:
-                yield evaluate(trace, node.elt)
-            trace.frames.pop()
-
-    def one_round(counter: object) -> Any:
-        assert over is not None
-        scope(outer, first, over.item(counter))
-        for test in first.ifs:
-            trace.builder.begin_if(trace.convert(arithmetic.negation(trace, condition(trace, test)), BOOL))
-            trace.builder.continue_loop()
-            trace.builder.end()
-        element = evaluate(trace, node.elt)
-        trace.frames.pop()
-        return element
-
-    first = node.generators[0]
-    items = evaluate(trace, first.iter)
-    over = series.as_series(trace, items)
-    is_short = isinstance(items, range) and len(items) <= 16 and not first.ifs
-    if over is None or is_short or isinstance(node, ast.ListComp) or len(node.generators) > 1 or trace.host_call:
-        return list(rounds(outer, 0, items))
-    return Series(over.bounds, one_round, has_gaps=over.has_gaps or bool(first.ifs))
+def iterable(trace: Trace, node: ast.expr) -> Any:
+    """Evaluates what is used up at once, which alone may be a generator."""
+    if not isinstance(node, ast.GeneratorExp):
+        return evaluate(trace, node)
+    return _within(trace, node, lambda trace, node: comprehensions.Comprehension(trace, node).items())
 
 
 _HANDLERS: dict[type, Callable[[Trace, Any], Any]] = {
@@ -335,8 +303,8 @@ _HANDLERS: dict[type, Callable[[Trace, Any], Any]] = {
     ast.List: lambda trace, node: items_of(trace, node.elts),
     ast.Set: lambda trace, node: set(_keys(items_of(trace, node.elts))),
     ast.Dict: _dict,
-    ast.ListComp: _comprehension,
-    ast.GeneratorExp: _comprehension,
+    ast.ListComp: lambda trace, node: comprehensions.Comprehension(trace, node).items(),
+    ast.GeneratorExp: _kept_generator,
     ast.JoinedStr: lambda trace, node: printing.formatted(trace, node),
     ast.Lambda: lambda trace, node: calls.closure(trace, node),
     ast.Call: lambda trace, node: calls.call_node(trace, node),

@@ -6,7 +6,7 @@ import ast
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from . import arithmetic, expressions, joins, kinds, series, statements
+from . import arithmetic, comprehensions, expressions, joins, kinds, series, statements
 from .errors import Refusal
 from .joins import Join, LoopJoin
 from .state import Trace
@@ -80,7 +80,14 @@ def _begin_range(trace: Trace, bounds: tuple[Any, Any, Any]) -> Value:
 
 
 def for_(trace: Trace, node: ast.For) -> None:
-    items = expressions.evaluate(trace, node.iter)
+    if isinstance(node.iter, ast.GeneratorExp):
+        generator = comprehensions.Comprehension(trace, node.iter)
+        if generator.loop is None:
+            _unroll(trace, node, generator.one_by_one())
+            return
+        items: Any = generator.loop
+    else:
+        items = expressions.evaluate(trace, node.iter)
     over = series.as_series(trace, items) if trace.host_call is None else None
     if over is None:
         _unroll(trace, node, items if isinstance(items, range) else series.unrolled(trace, items))

@@ -116,8 +116,10 @@ def assign(trace: Trace, target: ast.expr, value: Any) -> None:
 
 def _assign(trace: Trace, node: ast.Assign | ast.AnnAssign) -> None:
     if node.value is not None:
-        value = expressions.evaluate(trace, node.value)
-        for target in node.targets if isinstance(node, ast.Assign) else [node.target]:
+        targets = node.targets if isinstance(node, ast.Assign) else [node.target]
+        is_unpacked = len(targets) == 1 and isinstance(targets[0], (ast.Tuple, ast.List))
+        value = (expressions.iterable if is_unpacked else expressions.evaluate)(trace, node.value)
+        for target in targets:
             assign(trace, target, value)
 
 
