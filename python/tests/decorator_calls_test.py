@@ -249,6 +249,67 @@ def test_a_change_is_seen_by_the_next_call(queue, arrays, tmp_path, change):
     assert y.to_host(queue)[0] == 7
 
 
+HIDDEN = """
+import collections, numbers, types
+import numpy as np
+
+plain, array, masked = {"a": 1}, np.ones(2, np.float32), np.ma.array([1, 2], mask=[0, 0])
+get, total, polynomial = plain.get, array.sum, np.poly1d([1.0, 2.0])
+user, proxy = collections.UserDict(a=1), types.MappingProxyType(plain)
+objects = np.array([[1], [1, 2]], object)
+
+class Particle(collections.namedtuple("Particle", "x v", defaults=[1])):
+    dt = 1
+
+class Scale(numbers.Number):
+    value = 1.0
+    __hash__ = object.__hash__
+
+    def __float__(self):
+        return self.value
+
+class Lookup(dict):
+    def __missing__(self, key):
+        return Scale.value
+
+scale, lookup = Scale(), Lookup()
+
+def read(y):
+    y[0] = """
+
+
+@pytest.mark.parametrize(
+    ("expression", "change"),
+    [
+        ("get('a')", "plain['a'] = 7"),
+        ("total()", "array[0] = 7"),
+        ("masked.sum()", "masked[0] = np.ma.masked"),
+        ("polynomial(2.0)", "polynomial.coeffs[0] = 7"),
+        ("Particle(y.size, 1).dt", "Particle.dt = 7"),
+        ("Particle(y.size).v", "Particle.__new__.__defaults__ = (7,)"),
+        ("(lambda a: a)(**user)", "user['a'] = 7"),
+        ("{**proxy}['a']", "plain['a'] = 7"),
+        ("np.float32(scale)", "scale.value = 7.0"),
+        ("float(scale)", "scale.value = 7.0"),
+        ("objects[0][0]", "objects[0][0] = 7"),
+        ("lookup['absent']", "Scale.value = 7.0"),
+    ],
+)
+def test_a_change_within_an_object_is_seen(queue, arrays, tmp_path, expression, change):
+    file = tmp_path / "hidden.py"
+    file.write_text(HIDDEN + expression)
+    world = {"__name__": "hidden"}
+    exec(compile(file.read_text(), str(file), "exec"), world)
+    kernel, (y, _), expected = hk.task(world["read"]), arrays, HOST.copy()
+    for step in "", change:
+        exec(step, world)
+        world["read"](expected)
+        kernel(queue, y)
+        job = kernel._usual
+        kernel(queue, y)
+        assert (y.to_host(queue)[0], kernel._usual is job) == (expected[0], True)
+
+
 def test_changes_reach_function_arguments_and_builtins(monkeypatch):
     holder = types.SimpleNamespace(factor=3.0)
 

@@ -49,6 +49,8 @@ REFUSED = {
     "no integer type holds both": "x[0] = np.uint64(n) + m[0, 0]  #!",
     "generator cannot be kept": "g = (x[k] for k in range(n))  #!\nx[0] = sum(g)",
     "Give it straight to": "(lambda items: any(items))(x[k] for k in range(3))  #!",
+    "cannot change a host array": "t = np.ones(2)\nnp.add(t, 1, out=t)  #!",
+    "host array. Do that outside": "np.fill_diagonal(np.ones((2, 2)), 0)  #!",
     "only an array's element": "hk.atomic_add(n, 1)  #!",
 }
 

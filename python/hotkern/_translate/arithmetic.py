@@ -46,10 +46,10 @@ _BITWISE = {"bit_and", "bit_or", "bit_xor"}
 _TRUTH = kinds.typed(BOOL)
 
 
-def on_host(trace: Trace, function: Callable[..., Any], *operands: object) -> Any:
+def on_host(trace: Trace, function: Callable[..., Any], *operands: object, has_state: bool = False) -> Any:
     """NumPy makes a float64 of `np.sqrt(2)`, but a kernel is to compute in double only where that was asked for."""
     with np.errstate(over="ignore"):
-        result = trace.guards.call(function, *operands)
+        result = trace.guards.call(function, *operands, has_state=has_state)
     if isinstance(result, (np.float64, np.complex128)):
         if not any(getattr(operand, "dtype", "?") in ("f8", "c16") for operand in operands):
             return result.item()

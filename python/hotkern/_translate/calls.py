@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import ast
 import functools
-from types import FunctionType, MethodType, ModuleType
+from types import FunctionType, MethodType
 from typing import Any
 
 import numpy as np
 
 from .._kernel import TracedKernel
-from . import arithmetic, comprehensions, expressions, joins, library, statements
+from . import comprehensions, expressions, host_calls, joins, library, statements
 from .errors import Refusal
 from .joins import RESULT
 from .source import Definition, definition_of
@@ -18,11 +18,6 @@ from .state import Binding, Closure, Frame, Trace
 from .values import Method, Traced, describe, is_host
 
 _MAX_DEPTH = 48
-_PURE_BUILTINS = (
-    "abs all any bin bool chr complex dict divmod float format frozenset getattr hasattr hex int isinstance issubclass "
-    "len list max min ord pow range repr round slice sorted str sum tuple type callable"
-).split()
-_READING_METHODS = {"get", "index", "count", "keys", "values", "items", "sum", "min", "max", "astype", "tolist", "item"}
 
 
 def closure(trace: Trace, definition: Definition) -> Any:
@@ -124,48 +119,20 @@ def inline(
     return joins.read(trace, frame.names[RESULT]) if is_needed else None
 
 
-def _is_pure(function: Any) -> bool:
-    """Whether a call depends on nothing but its arguments, and changes nothing."""
-    module = getattr(function, "__module__", None) or ""
-    if isinstance(function, (FunctionType, MethodType)):
-        module = getattr(function, "__globals__", {}).get("__name__", "")
-        if not module.startswith("numpy"):
-            return False
-    name, owner = getattr(function, "__name__", ""), getattr(function, "__self__", None)
-    if isinstance(function, (np.ufunc, np.dtype)) or isinstance(
-        owner, (int, float, complex, str, tuple, np.generic, np.dtype)
-    ):
-        return True
-    if isinstance(owner, (list, dict, np.ndarray)):
-        return name in _READING_METHODS
-    if isinstance(function, type) and issubclass(function, (BaseException, np.generic)):
-        return True
-    if module.partition(".")[0] == "numpy":
-        return (
-            isinstance(owner, ModuleType | None)
-            and "random" not in module
-            and not name.startswith(("load", "save", "from", "gen", "put", "copyto"))
-        )
-    return module in ("math", "cmath") or (module == "builtins" and name in _PURE_BUILTINS)
-
-
 def call(trace: Trace, function: Any, arguments: list[Any], keywords: dict[str, Any], *, is_needed: bool = True) -> Any:
     if isinstance(function, Method):
         return library.METHODS[function.name](trace, function.owner, *arguments, **keywords)
-    if is_host((arguments, keywords)) and _is_pure(function):
-        if isinstance(function, type) and issubclass(function, np.generic) and len(arguments) == 1:
-            return function(*arguments)
-        if getattr(function, "__name__", "") in ("keys", "values", "items"):
-            return tuple(function())
-        run = functools.partial(_with_keywords, function, tuple(keywords))
-        return arithmetic.on_host(trace, run, *arguments, *keywords.values())
+    if is_host((arguments, keywords)) and host_calls.is_pure(function):
+        return host_calls.run(trace, function, arguments, keywords)
     if handler := library.handler_for(function):
         return handler(trace, *arguments, **keywords)
     if isinstance(function, type) and issubclass(function, np.generic):
         return library.make(trace, function, *arguments, **keywords)
     if isinstance(function, type) and issubclass(function, tuple) and hasattr(function, "_fields"):
+        if len(arguments) + len(keywords) < len(function._fields):
+            trace.guards.attribute(function.__new__, "__defaults__")
         return function(*arguments, **keywords)
-    if isinstance(function, (FunctionType, Closure)) and not _is_pure(function):
+    if isinstance(function, (FunctionType, Closure)) and not host_calls.is_pure(function):
         return inline(trace, function, arguments, keywords, is_needed=is_needed)
     if isinstance(function, MethodType):
         function, arguments = function.__func__, [function.__self__, *arguments]
@@ -179,11 +146,6 @@ def call(trace: Trace, function: Any, arguments: list[Any], keywords: dict[str, 
     else:
         raise Refusal(_why_not(function, is_host((arguments, keywords))))
     return call(trace, function, arguments, keywords, is_needed=is_needed)
-
-
-def _with_keywords(function: Any, names: tuple[str, ...], *values: object) -> object:
-    count = len(values) - len(names)
-    return function(*values[:count], **dict(zip(names, values[count:], strict=False)))
 
 
 def _why_not(function: object, has_host_arguments: bool) -> str:
@@ -204,10 +166,13 @@ def call_node(trace: Trace, node: ast.Call, *, is_needed: bool = True) -> Any:
             return comprehensions.Comprehension(trace, node.args[0]).all_or_any(decides=function is any)
     # An atomic operation takes the element itself, and not its value.
     places = [expressions.place(trace, first) for first in node.args[:1] if library.is_atomic(function)]
-    is_builtin = library.handler_for(function) is not None or _is_pure(function)
+    is_builtin = library.handler_for(function) is not None or host_calls.is_pure(function)
     arguments = [*places, *expressions.items_of(trace, node.args[len(places) :], are_used_up=is_builtin)]
     keywords: dict[str, Any] = {}
     for keyword in node.keywords:
-        value = expressions.evaluate(trace, keyword.value)
-        keywords.update({keyword.arg: value} if keyword.arg else value)
+        keywords.update(
+            {keyword.arg: expressions.evaluate(trace, keyword.value)}
+            if keyword.arg
+            else expressions.mapping(trace, keyword.value)
+        )
     return call(trace, function, arguments, keywords, is_needed=is_needed)

@@ -262,10 +262,16 @@ def _keys(values: list[Any]) -> list[Any]:
     return values
 
 
+def mapping(trace: Trace, node: ast.expr) -> Any:
+    """What follows `**`."""
+    value = evaluate(trace, node)
+    return value if type(value) is dict else trace.guards.call(dict, value)
+
+
 def _dict(trace: Trace, node: ast.Dict) -> dict[Any, Any]:
     result: dict[Any, Any] = {}
     for key, value in zip(node.keys, node.values, strict=False):
-        result.update({_keys([evaluate(trace, key)])[0]: evaluate(trace, value)} if key else evaluate(trace, value))
+        result.update({_keys([evaluate(trace, key)])[0]: evaluate(trace, value)} if key else mapping(trace, value))
     return result
 
 

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import enum
-import numbers
+from collections import OrderedDict
 from collections.abc import Callable, Hashable
+from decimal import Decimal
+from fractions import Fraction
 from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType
 from typing import Any
 
@@ -13,8 +15,10 @@ import numpy as np
 from .._language import constant
 from .values import Traced
 
-_IMMUTABLE = (numbers.Number, np.number, np.bool_, str, bytes, type(None), range, slice, np.dtype, enum.Enum)
+_NUMBERS = (int, float, complex, Fraction, Decimal, np.number, np.bool_)
+_IMMUTABLE = (*_NUMBERS, str, bytes, type(None), range, slice, np.dtype, enum.Enum)
 _SEQUENCES = (tuple, list, set, frozenset, bytearray)
+_CHANGEABLE = (list, set, dict, OrderedDict, np.ndarray)
 
 _ITEM, _ABSENT, _ATTRIBUTE, _CALL = range(4)
 
@@ -29,9 +33,11 @@ def fingerprint(value: Any, open_functions: tuple[object, ...] = ()) -> Hashable
         return kind, repr(value)  # -0.0 is not 0.0, and a NaN is itself
     if isinstance(value, _IMMUTABLE):
         return kind, repr(value) if isinstance(value, slice) else value
-    if isinstance(value, (np.ndarray, np.void)):
+    if _holds_objects(value):
+        parts: Any = _array_contents(value)
+    elif isinstance(value, (np.ndarray, np.void)):
         return kind, _array_contents(value)
-    if isinstance(value, _SEQUENCES):
+    elif isinstance(value, _SEQUENCES):
         parts = value
     elif kind is dict:
         parts = _dict_contents(value)
@@ -63,8 +69,13 @@ def _cell_contents(cell: Any) -> object:
         return cell
 
 
+def _holds_objects(value: object) -> bool:
+    return isinstance(value, np.ndarray) and value.dtype.kind == "O"
+
+
 def _array_contents(array: Any) -> tuple[object, ...]:
-    return array.dtype, array.shape, array.tobytes()
+    dtype = array.dtype
+    return dtype, array.shape, tuple(array.flat) if dtype.kind == "O" else array.tobytes()
 
 
 def _dict_contents(mapping: dict[Any, Any]) -> tuple[object, ...]:
@@ -75,8 +86,12 @@ def _is_standard(kind: type) -> bool:
     return kind.__module__.partition(".")[0] in ("builtins", "numpy")
 
 
-def is_plain(value: object) -> bool:
+def is_plain(value: Any) -> bool:
     """Whether all that an operation can learn from the value is covered by `Guards.watch`."""
+    if isinstance(value, _CHANGEABLE) and type(value) not in _CHANGEABLE:
+        return False  # a subclass may have more state: a mask, or what its __missing__ reads
+    if _holds_objects(value):
+        return all(map(is_plain, value.flat))
     if isinstance(value, (*_SEQUENCES, dict)):
         return all(map(is_plain, _dict_contents(value) if isinstance(value, dict) else value))
     return (
@@ -123,10 +138,10 @@ class Guards:
             self.watch(value)
         return value
 
-    def call(self, function: Callable[..., Any], *arguments: object) -> Any:
-        """Runs an operation on the host. With operands whose state is hidden, each launch runs it again."""
+    def call(self, function: Callable[..., Any], *arguments: object, has_state: bool = False) -> Any:
+        """Runs an operation on the host. If it or an operand has hidden state, each launch runs it again."""
         value = function(*arguments)
-        if not is_plain(arguments):
+        if has_state or not is_plain(arguments):
             self.found[(id(function), *map(id, arguments))] = _CALL, function, arguments, value
             self.watch(value)
         return value
@@ -136,6 +151,8 @@ class Guards:
         if isinstance(value, tuple):
             for part in value:
                 self.watch(part)
+        elif isinstance(value, BuiltinFunctionType):
+            self.watch(value.__self__)
         elif isinstance(value, (*_SEQUENCES, dict, np.ndarray, np.void)) and id(value) not in self.found:
             read: Callable[[Any], tuple[object, ...]] = (
                 tuple

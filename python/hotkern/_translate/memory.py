@@ -92,7 +92,11 @@ def attribute(trace: Trace, owner: Any, name: str) -> Any:
                 if isinstance(member, property)
                 else MethodType(member, owner)
             )
-        return trace.guards.attribute(owner, name) if is_host(owner) else getattr(owner, name)
+        if is_host(owner):
+            return trace.guards.attribute(owner, name)
+        if name not in getattr(owner, "_fields", [name]):
+            trace.guards.attribute(type(owner), name)
+        return getattr(owner, name)
     if not isinstance(owner, (Array, Place, Value)):
         raise Refusal(f"{describe(owner)} has no attribute {name}")
     element = element_type(trace, owner)

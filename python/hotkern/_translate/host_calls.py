@@ -1,0 +1,82 @@
+"""Calls of builtins and of NumPy that get only host values, and so run while the kernel is translated."""
+
+from __future__ import annotations
+
+import functools
+from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType
+from typing import Any
+
+import numpy as np
+
+from . import arithmetic
+from .errors import Refusal
+from .guards import is_plain
+from .state import Trace
+
+_PURE_BUILTINS = (
+    "abs all any bin bool chr complex dict divmod float format frozenset getattr hasattr hex int isinstance issubclass "
+    "len list max min ord pow range repr round slice sorted str sum tuple type callable"
+).split()
+_READING_METHODS = {"get", "index", "count", "keys", "values", "items", "sum", "min", "max", "astype", "tolist", "item"}
+_STATELESS = (type, FunctionType, BuiltinFunctionType, np.ufunc, type(np.sum))
+
+
+def is_pure(function: Any) -> bool:
+    """Whether a call depends on nothing but its arguments and its own object, and changes nothing."""
+    module = getattr(function, "__module__", None) or ""
+    if isinstance(function, (FunctionType, MethodType)):
+        module = getattr(function, "__globals__", {}).get("__name__", "")
+        if not module.startswith("numpy"):
+            return False
+    name, owner = getattr(function, "__name__", ""), getattr(function, "__self__", None)
+    if isinstance(function, (np.ufunc, np.dtype)) or isinstance(
+        owner, (int, float, complex, str, tuple, np.generic, np.dtype)
+    ):
+        return True
+    if isinstance(owner, (list, dict, np.ndarray)):
+        return name in _READING_METHODS
+    if isinstance(function, type) and issubclass(function, (BaseException, np.generic)):
+        return True
+    if module.partition(".")[0] == "numpy":
+        return (
+            isinstance(owner, ModuleType | None)
+            and "random" not in module
+            and not name.startswith(("load", "save", "from", "gen", "put", "copyto"))
+        )
+    return module in ("math", "cmath") or (module == "builtins" and name in _PURE_BUILTINS)
+
+
+def _has_state(function: object) -> bool:
+    """Whether the result may change with an object that is not watched, such as an `np.poly1d`."""
+    owner = getattr(function, "__self__", None)
+    return not (isinstance(function, _STATELESS) if isinstance(owner, ModuleType | None) else is_plain(owner))
+
+
+def _read_only(value: object) -> object:
+    if type(value) is tuple:
+        return tuple(map(_read_only, value))
+    if isinstance(value, np.ndarray):
+        value = value.view()
+        value.flags.writeable = False
+    return value
+
+
+def _without_writes(function: Any, names: tuple[str, ...], *values: object) -> object:
+    """The last values are those of the keywords."""
+    count = len(values) - len(names)
+    given = [_read_only(value) for value in values]
+    try:
+        return function(*given[:count], **dict(zip(names, given[count:], strict=False)))
+    except ValueError as error:
+        if "read-only" not in str(error):
+            raise
+        raise Refusal("a kernel cannot change a host array. Do that outside, or pass a device array") from error
+
+
+def run(trace: Trace, function: Any, arguments: list[Any], keywords: dict[str, Any]) -> Any:
+    if isinstance(function, type) and issubclass(function, np.generic) and len(arguments) == 1:
+        return trace.guards.call(function, *arguments)
+    if getattr(function, "__name__", "") in ("keys", "values", "items"):
+        return tuple(function())
+    call = functools.partial(_without_writes, function, tuple(keywords))
+    return arithmetic.on_host(trace, call, *arguments, *keywords.values(), has_state=_has_state(function))
