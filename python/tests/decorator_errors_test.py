@@ -51,6 +51,9 @@ REFUSED = {
     "Give it straight to": "(lambda items: any(items))(x[k] for k in range(3))  #!",
     "cannot change a host array": "t = np.ones(2)\nnp.add(t, 1, out=t)  #!",
     "host array. Do that outside": "np.fill_diagonal(np.ones((2, 2)), 0)  #!",
+    "an int that may be negative": "best = -1\nif n:  #!\n    best = np.uint64(n)\nx[0] = best",
+    "may be negative or above": "u = np.uint64(n)\nx[0] = abs(int(u) - int(u * u))  #!",
+    "mix a uint64 and a negative": "x[0] = np.uint64(n) // -2  #!",
     "only an array's element": "hk.atomic_add(n, 1)  #!",
 }
 

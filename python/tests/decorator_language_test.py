@@ -381,3 +381,15 @@ def test_generators_stop_where_python_does(queue):
 
     table = np.tile(np.array([1, 0, 0, 0], np.int32), (5, 1))
     agrees(queue, search, np.zeros(7, np.int32), table, np.array([5, 0, 1], np.int32), checked=True)
+
+
+def test_uint64_beside_negative_ints(queue):
+    def mixed(out, signed, u, n):
+        for j in range(u.size):
+            out[j, 0], out[j, 1], out[j, 2] = max(u[j], -1), max(n, u[j]), int(u[j]) // 3 + 1
+            signed[j, 0], signed[j, 1], signed[j, 2] = min(u[j], n), min(-1, u[j]), int(u[j]) % 10 - 20
+            signed[j, 3] = abs((int(u[j]) >> 40) - 2**30)
+
+    u = np.array([0, 5, 2**63 + 7, 2**64 - 1], np.uint64)
+    for n in -3, 4:
+        agrees(queue, mixed, np.zeros((4, 3), np.uint64), np.zeros((4, 4), np.int64), u, n)

@@ -82,7 +82,7 @@ def unary(trace: Trace, name: str, operand: object) -> Any:
     kind = kinds.promoted(trace.kind(operand))
     if name == "positive":
         return Value(trace.convert(operand, kind.type), kind)
-    if kind.is_python and kind.is_integer:
+    if kind.is_long or (kind.is_python and kind.is_integer):
         return binary(trace, "subtract", 0 if name == "negate" else -1, operand)
     kind = kinds.typed(kind.type) if kind.is_integer else kind
     return Value(trace.builder.unary(name, trace.convert(operand, kind.type)), kind)
@@ -114,6 +114,27 @@ def _shift(trace: Trace, name: str, type: DeviceType, a: object, count: object) 
     return trace.builder.select(is_short, _apply(trace, name, type, a, count), trace.convert(0, type))
 
 
+def _extreme_of_unsigned(trace: Trace, name: str, unsigned: object, signed: object) -> Value:
+    """`min` or `max` of a uint64 and a Python int that may be negative."""
+    if name == "max":
+        return _integers(trace, name, unsigned, binary(trace, "max", signed, 0))
+    kind, is_less = trace.kind(signed), _compare_integers(trace, "less", unsigned, signed)
+    least = trace.builder.select(is_less.ref, trace.convert(unsigned, I64), trace.convert(signed, I64))
+    return as_python_int(trace, least, kind.low, kind.high)
+
+
+def _long_result(trace: Trace, name: str, ref: int, low: int, high: int) -> Value:
+    """Of an operation on Python ints that was done in uint64, given the bounds of the exact result."""
+    if -(2**63) <= low and high < 2**63:
+        return as_python_int(trace, ref, low, high)
+    if low < 0 and name != "floor_divide":
+        raise Refusal(
+            "this int comes from a uint64, so it may be negative or above 2**63, and no type holds both. "
+            "Write np.int64(u) in place of int(u), or leave u a uint64, which wraps"
+        )
+    return Value(ref, kinds.LONG)
+
+
 def _integers(trace: Trace, name: str, a: object, b: object) -> Value:
     left, right = trace.kind(a), trace.kind(b)
     if name in _COMPARISONS:
@@ -125,12 +146,20 @@ def _integers(trace: Trace, name: str, a: object, b: object) -> Value:
         raise Refusal("a shift's count cannot be negative")
     may_wrap = name in _BITWISE or name in ("add", "subtract", "multiply")
     kind = kinds.promoted(left) if is_shift and not left.is_python else trace.common(a, b, may_wrap=may_wrap)
+    if kind.type == U64 and min(left.low, right.low) < 0:
+        if name in ("min", "max"):
+            return _extreme_of_unsigned(trace, name, *((a, b) if right.low < 0 else (b, a)))
+        if name in ("floor_divide", "floor_modulo") and min(left.high, right.high) < 0:
+            raise Refusal("a division cannot mix a uint64 and a negative int. Cast the uint64 with np.int64")
     low, high = kinds.bounds_of(name, left, right)
     type = kinds.python_int(min(low, kind.low), max(high, kind.high)).type if kind.is_python else kind.type
     if name in ("floor_divide", "floor_modulo") and min(left.low, right.low) >= 0:
         name = "divide" if name == "floor_divide" else "remainder"
     ref = _shift(trace, name, type, a, b) if is_shift else _apply(trace, name, type, a, b)
     result = as_python_int(trace, ref, low, high) if kind.is_python else Value(ref, kinds.typed(type))
+    if (left.is_long or right.is_long) and type == U64:
+        if all(isinstance(each, int) or own.is_python or own.is_long for each, own in ((a, left), (b, right))):
+            result = _long_result(trace, name, ref, low, high)
     if name == "power" and right.low < 0:
 
         def real(type: DeviceType) -> int:

@@ -20,6 +20,7 @@ class Kind(NamedTuple):
     is_python: bool = False  #: A Python int, float or complex, which yields to an operand that has a NumPy type
     low: int = 0  #: The bounds of an integer
     high: int = 0
+    is_long: bool = False  #: A Python int that needs a uint64, and so must not wrap below zero
 
     @property
     def is_integer(self) -> bool:
@@ -34,7 +35,7 @@ class Kind(NamedTuple):
         return whole.low <= self.low and self.high <= whole.high
 
     def __str__(self) -> str:
-        if self.is_python and self.type != BOOL:
+        if self.is_long or (self.is_python and self.type != BOOL):
             return "int" if self.is_integer else self.type.family
         return str(self.type)
 
@@ -46,6 +47,10 @@ def typed(type: DeviceType) -> Kind:
     if type.family == "uint":
         return Kind(type, False, 0, count - 1)
     return Kind(type, True, 0, 1) if type == BOOL else Kind(type)
+
+
+#: What `int` makes of a uint64.
+LONG = typed(U64)._replace(is_long=True)
 
 
 def python_int(low: int, high: int) -> Kind:
@@ -99,8 +104,16 @@ def common(a: Kind, b: Kind, precision: DeviceType, *, may_wrap: bool = False) -
 def either(a: Kind, b: Kind, precision: DeviceType) -> Kind:
     """What holds a value that may be one or the other."""
     if a.type == b.type and a.is_python == b.is_python:
-        return a._replace(low=min(a.low, b.low), high=max(a.high, b.high))
-    return common(a, b, precision)
+        return a._replace(low=min(a.low, b.low), high=max(a.high, b.high), is_long=a.is_long and b.is_long)
+    kind = common(a, b, precision)
+    if kind.type != U64:
+        return kind
+    if min(a.low, b.low) < 0:
+        raise Refusal(
+            "no integer type holds both a uint64 and an int that may be negative. "
+            "Cast one of them with np.int64 or np.uint64"
+        )
+    return LONG if all(each.is_python or each.is_long for each in (a, b)) else kind
 
 
 def widened(before: Kind, now: Kind) -> Kind:

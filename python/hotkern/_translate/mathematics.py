@@ -45,7 +45,7 @@ def absolute(trace: Trace, operand: object) -> Any:
 def int_(trace: Trace, operand: object) -> Value:
     kind = trace.kind(operand)
     if kind.type == U64:
-        return trace.read(operand)
+        return Value(trace.read(operand).ref, kinds.LONG)
     if kind.is_integer:
         return as_python_int(trace, trace.read(operand).ref, kind.low, kind.high)
     if kind.type.family != "float":
