@@ -54,6 +54,7 @@ REFUSED = {
     "an int that may be negative": "best = -1\nif n:  #!\n    best = np.uint64(n)\nx[0] = best",
     "may be negative or above": "u = np.uint64(n)\nx[0] = abs(int(u) - int(u * u))  #!",
     "mix a uint64 and a negative": "x[0] = np.uint64(n) // -2  #!",
+    "Take a .copy.. on each path": "s = hk.per_thread([('a', 'f4')], 2)\np = s[0] if n else hk.make(s.dtype)  #!",
     "only an array's element": "hk.atomic_add(n, 1)  #!",
 }
 

@@ -393,3 +393,54 @@ def test_uint64_beside_negative_ints(queue):
     u = np.array([0, 5, 2**63 + 7, 2**64 - 1], np.uint64)
     for n in -3, 4:
         agrees(queue, mixed, np.zeros((4, 3), np.uint64), np.zeros((4, 4), np.int64), u, n)
+
+
+def test_structs_keep_their_nature_where_paths_meet(queue):
+    inner = np.dtype([("m", "f4"), ("k", "i4")])
+
+    def pick(a, j):
+        if j < 0:
+            return a[0, 0]
+        return a[1][j]
+
+    def references(a, n):
+        p = a[0, 0]
+        if a[0, 1]["s"]["m"] < p["s"]["m"]:
+            p = a[0, 1]
+        a[0, 1]["t"] = 99
+        p["s"]["k"] = p["t"]
+        (a[0, 0]["s"] if n > 5 else a[1, 0]["s"])["k"] += 100
+        pick(a, n)["t"] += 1000
+        lightest, last = a[1, 0], (a[1, 0], 0)
+        for each in a[1]:
+            last[0]["t"] += 1
+            last = each, last[1] + 1
+            if each["s"]["m"] < lightest["s"]["m"]:
+                lightest = each
+        lightest["t"] += 10 * last[1]
+        for found in a[0]:
+            if found["s"]["m"] < 2:
+                break
+        found["s"]["m"] = -1
+
+    def advance(p):
+        p["k"] += 1
+        return p["k"] < 40
+
+    def copies(a):
+        p = before = a[0].copy()
+        if a[1]["m"] < p["m"]:
+            p = a[1].copy()
+        p["k"] += 10
+        for j in range(3):
+            before = p
+            p = a[j].copy()
+            p["k"] += before["k"]
+        while advance(p):
+            p = p.copy()
+            p["m"] += 1
+        a[0], a[1] = p, before
+
+    rows = [(3, 1), (1, 2), (2, 3)]
+    agrees(queue, references, np.array([[(row, 0) for row in rows]] * 2, [("s", inner), ("t", "i4")]), 2, checked=True)
+    agrees(queue, copies, np.array(rows, inner))

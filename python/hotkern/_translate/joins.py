@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from . import kinds
+from . import kinds, structs
 from .device_type import DeviceType
 from .errors import Refusal
 from .guards import same
@@ -30,7 +30,7 @@ class Conflict(NamedTuple):
     reason: str
 
 
-#: The variables that a name needs: none, one, or those of a tuple's items.
+#: The variables that a name needs: none, one, or those of a tuple's items or a struct's parts.
 Shape = Kind | list["Shape"] | None
 Slot = Variable | list["Slot"] | None
 
@@ -55,9 +55,9 @@ class Join:
         self.carried = names
         self.arrivals: list[dict[str, Binding]] = []
         self.is_direct = True  #: No path has arrived from within a branch or a loop
+        self.first_inner_node = trace.builder.mark()
         self.shapes = self.planned()
         self.slots = {name: self._open_slot(name, shape) for name, shape in self.shapes.items()}
-        self.first_inner_node = trace.builder.mark()
         self.names_before = dict(self.frame.names)
         #: Jumps that leave this device loop for an outer one, each with the flag that tells so.
         self.passing: dict[tuple[Join, bool], int] = {}
@@ -101,8 +101,9 @@ class Join:
         # What does not fit changes the plan, and then this pass is thrown away.
         if isinstance(slot, Variable) and self.holds(slot.type, value):
             self.trace.builder.assign(slot.ref, self.trace.convert(value, slot.type))
-        elif isinstance(slot, list) and _is_sequence(value):
-            for part, item in zip(slot, value, strict=False):
+        elif isinstance(slot, list) and (_is_sequence(value) or structs.is_struct(value)):
+            items = value if _is_sequence(value) else structs.parts(self.trace, value)
+            for part, item in zip(slot, items, strict=False):
                 self._store(part, item)
 
     def arrive(self) -> None:
@@ -129,12 +130,23 @@ class Join:
         found = [kind for kind in map(self.kind_of, values) if kind is not None]
         if len(found) != len(values) or self.needs_no_variable(values):
             return None
+        if not any(map(structs.is_struct, values)):
+            return self._common(found)
+        if not (all(map(structs.is_struct, values)) and structs.can_join(self.trace, values, self.first_inner_node)):
+            return None
+        columns = zip(*(structs.parts(self.trace, value) for value in values), strict=False)
+        return [self._common([self.trace.kind(part) for part in column]) for column in columns]
+
+    def _common(self, found: list[Kind]) -> Kind:
         return functools.reduce(lambda a, b: kinds.either(a, b, self.trace.plan.precision), found)
 
     def merged(self, name: str, shape: Shape, slot: Slot, values: list[Any]) -> Any:
         """The value after the join."""
         if isinstance(shape, Kind) and isinstance(slot, Variable):
             return Value(self.trace.builder.read(slot.ref), shape)
+        if isinstance(slot, list) and structs.is_struct(values[0]):
+            refs = [self.trace.builder.read(part.ref) for part in slot if isinstance(part, Variable)]
+            return structs.joined(self.trace, values[0], refs)
         if isinstance(shape, list) and isinstance(slot, list):
             columns = [list(column) for column in zip(*values, strict=False)]
             items = [self.merged(name, *each) for each in zip(shape, slot, columns, strict=False)]
@@ -142,9 +154,12 @@ class Join:
         if all(same(values[0], value) for value in values) and self._is_outer(values[0]):
             return values[0]
         what = sorted({f"a traced {value}" if isinstance(value, Kind) else describe(value) for value in values})
+        remedy = "Only numbers, structs and tuples of them can differ in that way"
+        if len(what) == 1 and all(map(structs.is_struct, values)):
+            what, remedy = ["a struct in one array", "elsewhere"], "Take a .copy() on each path"
         return next((value for value in values if isinstance(value, Conflict)), None) or Conflict(
             f"{'the result' if name == RESULT else name} is {' or '.join(what)}, depending on the path that the device "
-            f"takes from line {self.line}. Only numbers, structs and tuples of them can differ in that way"
+            f"takes from line {self.line}. {remedy}"
         )
 
     def bind(self, name: str, shape: Shape, values: list[Any]) -> Binding:
@@ -223,7 +238,7 @@ class LoopJoin(Join):
                 self.frame.names[name] = self.bind(name, shapes.get(name), values)
 
     def read_tuples(self, shapes: dict[str, Shape] | None = None) -> None:
-        """Tuples are read from their variables at once, so this is called within the loop and after it."""
+        """Tuples and structs are read from their variables at once, so this is called within the loop and after it."""
         for name, shape in (self.shapes if shapes is None else shapes).items():
             if isinstance(shape, list) and (values := self.arrived(name)):
                 self.frame.names[name] = self.bind(name, shape, values)

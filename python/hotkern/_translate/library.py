@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from .. import _language
-from . import arithmetic, calls, kinds, mathematics, memory, prelude, printing, series
+from . import arithmetic, calls, kinds, mathematics, memory, prelude, printing, series, structs
 from .device_type import DeviceType, device_type
 from .errors import Refusal
 from .kinds import I32
@@ -91,16 +91,11 @@ def _native(trace: Trace, dtype: object, *arguments: object, **code: str) -> Val
     return trace.value(ref) if ref else None
 
 
-def _variable(trace: Trace, type: DeviceType, ref: int) -> Place:
-    trace.typed(type)
-    return Place(trace.builder.variable(type.core, ref), type)
-
-
 def make(trace: Trace, dtype: object, *parts: object) -> Value | Place:
     trace.leave_host()
     type = _device_type(trace, dtype)
     if type.family == "struct":
-        return _variable(trace, type, memory.composed(trace, type, list(parts)) if parts else 0)
+        return structs.own(trace, type, memory.composed(trace, type, list(parts)) if parts else 0)
     if len(parts) == 1:
         return arithmetic.cast(trace, type, parts[0])
     if type.family not in ("vector", "complex"):
@@ -110,7 +105,7 @@ def make(trace: Trace, dtype: object, *parts: object) -> Value | Place:
 
 def _copy(trace: Trace, owner: Value | Place) -> Any:
     value = trace.read(owner)
-    return _variable(trace, value.kind.type, value.ref) if value.kind.type.family == "struct" else value
+    return structs.own(trace, value.kind.type, value.ref) if value.kind.type.family == "struct" else value
 
 
 def _extreme(name: str, trace: Trace, *operands: Any) -> Any:

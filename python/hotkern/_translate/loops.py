@@ -111,7 +111,10 @@ def while_(trace: Trace, node: ast.While) -> None:
         if condition is False:
             joins.jump(trace, join)
         elif isinstance(condition, Value):
-            if any(isinstance(part, ast.NamedExpr) for part in ast.walk(node.test)):
+            # A call can change a struct that the loop carries.
+            has_parts = any(isinstance(slot, list) for slot in join.slots.values())
+            changes = (ast.NamedExpr, ast.Call) if has_parts else (ast.NamedExpr,)
+            if any(isinstance(part, changes) for part in ast.walk(node.test)):
                 join.arrive()
             join.has_exit = True
             trace.builder.break_unless(condition.ref)

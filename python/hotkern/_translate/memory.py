@@ -9,12 +9,25 @@ from typing import Any
 
 import numpy as np
 
-from . import arithmetic, calls, kinds, series
+from . import arithmetic, calls, kinds, series, structs
 from .device_type import DeviceType
 from .errors import Refusal
 from .kinds import I32, NARROW_LIMIT
 from .state import Trace
-from .values import Array, Method, Place, Series, Traced, Value, describe, is_host, is_operand, rebuilt
+from .values import (
+    Address,
+    Array,
+    Element,
+    Method,
+    Place,
+    Series,
+    Traced,
+    Value,
+    describe,
+    is_host,
+    is_operand,
+    rebuilt,
+)
 
 _MAX_TABLE = 1024
 _METHODS = {"astype", "view", "copy", "conjugate", "conj", "bit_count", "bit_length", "item"}
@@ -72,7 +85,10 @@ def element_type(trace: Trace, owner: Traced) -> DeviceType:
 def _member(trace: Trace, whole: Value | Place, name: str) -> Place:
     ref = trace.builder.member(whole.ref, name)
     _, extents = element_type(trace, whole).fields.get(name, (None, ()))
-    return Place(ref, trace.type_of(ref), extents)
+    type = trace.type_of(ref)
+    if isinstance(whole, Element) and type.family == "struct" and not extents:
+        return Element(ref, type, whole.address._replace(fields=(*whole.address.fields, name)), whole.position)
+    return Place(ref, type, extents)
 
 
 def loaded(trace: Trace, found: Any) -> Any:
@@ -141,11 +157,7 @@ def _element(trace: Trace, array: Array, indices: tuple[Any, ...]) -> Array | Pl
     refs = tuple(_index(trace, array, axis, index) for axis, index in enumerate(indices))
     if len(refs) < rank:
         return _view(array, refs)
-    builder = trace.builder
-    ref = (
-        builder.flat_element(array.ref, refs[0]) if array.is_flat else builder.element(array.ref, array.indices + refs)
-    )
-    place = Place(ref, trace.type_of(ref))
+    place = structs.element(trace, Address(array.ref, array.is_flat), array.indices + refs)
     return _member(trace, place, array.field) if array.field else place
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -34,6 +34,27 @@ class Place(Traced):
         self.ref = ref
         self.type = type
         self.extents = extents
+
+
+class OwnStruct(Place):
+    """A whole struct in a variable of the work-item."""
+
+
+class Address(NamedTuple):
+    """Where an element is, but for its indices."""
+
+    array: int
+    is_flat: bool
+    fields: tuple[str, ...] = ()  #: The way to a struct within the element
+
+
+class Element(Place):
+    """A struct in an array, which can be found again from its address and its indices."""
+
+    def __init__(self, ref: int, type: DeviceType, address: Address, position: list[Value]) -> None:
+        super().__init__(ref, type)
+        self.address = address
+        self.position = position
 
 
 class Array(Traced):
