@@ -444,3 +444,20 @@ def test_structs_keep_their_nature_where_paths_meet(queue):
     rows = [(3, 1), (1, 2), (2, 3)]
     agrees(queue, references, np.array([[(row, 0) for row in rows]] * 2, [("s", inner), ("t", "i4")]), 2, checked=True)
     agrees(queue, copies, np.array(rows, inner))
+
+
+@pytest.mark.parametrize("names", [["x", "y"], ["x", "y", "z"], ["x", "y", "z", "w"], [f"s{k}" for k in range(8)]])
+def test_fields_with_the_names_of_lanes(queue, names):
+    def by_name(a):
+        a[0][names[0]] = a[1][names[-1]] + 1
+        a[names[-1]][0] += a[names[0]][0]
+
+    def by_reference(a):
+        p = a[0]
+        a[0][names[0]] = 7
+        p[names[1]] = p[names[0]]
+
+    dtype = np.dtype([(name, "f4") for name in names])
+    a = np.arange(2 * len(names), dtype=np.float32).view(dtype)
+    agrees(queue, by_name, a)
+    agrees(queue, by_reference, a.view(hk.struct(f"Point{len(names)}", dtype)))

@@ -21,8 +21,14 @@ class DeviceType:
         scalar = core.scalar.rstrip("0123456789").replace("bfloat", "float")
         #: bool, int, uint, float, complex, vector or struct
         self.family: str = {"scalar": scalar, "structure": "struct"}.get(core.kind, core.kind)
-        #: A struct's fields, each with its type and its shape
+        #: A struct's fields or a vector's lanes, each with its type and its shape
         self.fields = {name: (wrap(type), tuple(extents)) for name, type, _, extents in core.members}
+        #: The position of a vector's lane, by each name that a dtype may give it
+        self.lane_positions: dict[str, int] = {}
+        if self.family == "vector":
+            for position in range(self.lanes):
+                for name in f"s{position}", *"xyzw"[position : position + 1]:
+                    self.lane_positions[name], self.fields[name] = position, (self.lane, ())
         self.has_double: bool = core.scalar == "float64" or any(type.has_double for type, _ in self.fields.values())
 
     @property

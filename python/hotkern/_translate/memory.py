@@ -83,7 +83,10 @@ def element_type(trace: Trace, owner: Traced) -> DeviceType:
 
 
 def _member(trace: Trace, whole: Value | Place, name: str) -> Place:
-    ref = trace.builder.member(whole.ref, name)
+    if (lane := element_type(trace, whole).lane_positions.get(name)) is not None:
+        ref = trace.builder.part(whole.ref, trace.read(lane).ref)
+    else:
+        ref = trace.builder.member(whole.ref, name)
     _, extents = element_type(trace, whole).fields.get(name, (None, ()))
     type = trace.type_of(ref)
     if isinstance(whole, Element) and type.family == "struct" and not extents:
