@@ -461,3 +461,31 @@ def test_fields_with_the_names_of_lanes(queue, names):
     a = np.arange(2 * len(names), dtype=np.float32).view(dtype)
     agrees(queue, by_name, a)
     agrees(queue, by_reference, a.view(hk.struct(f"Point{len(names)}", dtype)))
+
+
+def test_functions_of_integers_are_exact(queue):
+    def functions(v):
+        return round(int(v), -1), round(int(v), -3), np.fmod(v, 10), np.fmod(v, -7), np.sum((v, v, v))
+
+    x = np.array([2000000049, 2**31 - 1, -(2**31), 25, 35, -25, -15, 1500, 0], np.int32)
+    check(queue, functions, x, np.int64)
+
+    def sums(out, x, u):
+        out[0], out[1] = np.sum(x), np.sum(u)
+
+    agrees(queue, sums, np.zeros(2, np.int64), np.full(4, 2**30, np.int32), np.full(4, 2**31, np.uint32))
+
+
+@pytest.mark.parametrize("dtype", [np.int32, np.int64, np.uint64])
+def test_modular_powers(queue, dtype):
+    @hk.kernel
+    def powers(out, cases):
+        base, exponent, modulus = (cases[hk.global_id(), k] for k in range(3))
+        out[hk.global_id()] = pow(base, exponent, modulus)
+
+    moduli = 1, 7, -7, 1000003, 2**31 - 1, 2**32 + 15, 10**12 + 39, -(2**61 - 1), 2**64 - 59
+    limits = np.iinfo(dtype)
+    cases = [(a, e, m) for a in (3, -5, 123456) for e in (0, 1, 65537, -1, -12) for m in moduli]
+    cases = [case for case in cases if limits.min <= min(case) and max(case) <= limits.max]
+    found, _ = run(queue, powers, np.zeros(len(cases), dtype), np.array(cases, dtype))
+    assert found.tolist() == [pow(*case) for case in cases]

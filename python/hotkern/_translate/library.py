@@ -16,7 +16,7 @@ from .. import _language
 from . import arithmetic, calls, kinds, mathematics, memory, prelude, printing, series, structs
 from .device_type import DeviceType, device_type
 from .errors import Refusal
-from .kinds import I32
+from .kinds import I32, I64, U64
 from .mathematics import real_function
 from .state import Trace
 from .values import Array, Place, Series, Traced, Value, describe
@@ -115,10 +115,33 @@ def _extreme(name: str, trace: Trace, *operands: Any) -> Any:
     return functools.reduce(lambda a, b: arithmetic.binary(trace, name, a, b), items)
 
 
+def _are_integers(trace: Trace, *operands: object) -> bool:
+    return all(trace.kind(operand).is_integer for operand in operands)
+
+
 def _pow(trace: Trace, base: object, exp: object, mod: object = None) -> Any:
     if mod is None:
         return arithmetic.binary(trace, "power", base, exp)
-    return _written(prelude.modular_power)(trace, base, exp, mod)
+    if not _are_integers(trace, base, exp, mod):
+        raise Refusal("pow with a modulus takes integers")
+    rest = _written(prelude.modular_power)(trace, base, exp, mod)
+    if trace.kind(mod).type == U64:
+        return mathematics.int_(trace, rest)
+    signed = mathematics.int_(trace, arithmetic.cast(trace, I64, rest))
+    return arithmetic.binary(trace, "floor_modulo", signed, mod)
+
+
+def _fmod(trace: Trace, a: object, b: object) -> Any:
+    if _are_integers(trace, a, b):
+        return _written(prelude.truncated_remainder)(trace, a, b)
+    return real_function("fmod", trace, a, b)
+
+
+def _round(trace: Trace, number: object, ndigits: object = None) -> Any:
+    if isinstance(ndigits, int) and ndigits < 0 and _are_integers(trace, number):
+        whole = number if trace.kind(number).type == U64 else mathematics.int_(trace, number)
+        return _written(prelude.nearest_multiple)(trace, whole, 10**-ndigits)
+    return mathematics.round_(trace, number, ndigits)
 
 
 def _map(trace: Trace, function: object, *sequences: object) -> Any:
@@ -200,13 +223,15 @@ def _table() -> dict[object, Handler]:
         lambda trace, a, b: tuple(arithmetic.binary(trace, op, a, b) for op in ("floor_divide", "floor_modulo")), divmod
     )
     add(lambda trace, items: tuple(series.unrolled(trace, items)), tuple)
-    add(_written(prelude.sum_), sum, np.sum)
     return table | {
+        sum: _written(prelude.sum_),
+        np.sum: _written(prelude.wide_sum),
+        np.fmod: _fmod,
         int: mathematics.int_,
         float: mathematics.float_,
         complex: mathematics.complex_,
         bool: arithmetic.truth,
-        round: mathematics.round_,
+        round: _round,
         pow: _pow,
         len: series.length,
         list: series.unrolled,

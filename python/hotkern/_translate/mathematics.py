@@ -66,8 +66,7 @@ def round_(trace: Trace, number: object, ndigits: object = None) -> Any:
     if trace.kind(number).is_integer and ndigits >= 0:
         return number
     scale = 10.0**ndigits
-    result = binary(trace, "true_divide", real_function("rint", trace, binary(trace, "multiply", number, scale)), scale)
-    return whole("rint", trace, result) if trace.kind(number).is_integer else result
+    return binary(trace, "true_divide", real_function("rint", trace, binary(trace, "multiply", number, scale)), scale)
 
 
 def float_(trace: Trace, operand: object) -> Value:
