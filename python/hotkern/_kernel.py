@@ -13,6 +13,7 @@ import numpy as np
 from . import _core
 from ._core import Argument, Array, Buffer, Context, MultiArray, PreparedLaunch, Program, Queue, Tracer
 from ._errors import ArgumentError
+from ._interop import is_pyopencl, name_of_type
 from ._language import constant
 from ._per_device import PerDevice
 from ._types import type_of
@@ -46,6 +47,13 @@ def _as_constant(value: object) -> constant | None:
     is_tuple = isinstance(value, tuple) and not isinstance(value, PerDevice)
     if value is None or is_tuple or callable(value) or isinstance(value, (str, np.dtype, enum.Enum)):
         return constant(value)
+    if is_pyopencl(value, "LocalMemory"):
+        raise ArgumentError("a decorated kernel needs a dtype, which a LocalMemory lacks. Pass hk.local(count, dtype)")
+    if is_pyopencl(value, "MemoryObjectHolder"):
+        raise ArgumentError(
+            f"a decorated kernel needs a dtype, which a {name_of_type(value)} lacks. "
+            "Pass a pyopencl.array.Array or an hk.Array"
+        )
     _PASSED_TYPES.add(kind)
     return None
 

@@ -121,3 +121,19 @@ def test_pyopencl_views_go_both_ways(cl, kernels, queue):
 def test_pyopencls_vector_types_are_vectors(cl, queue):
     for name, lanes in (("float2", 2), ("float3", 3), ("float16", 16)):
         assert hk.Array.empty(queue, 1, getattr(cl.cltypes, name)).dtype == hk.vector(np.float32, lanes)
+
+
+def test_decorated_kernel_refuses_pyopencl_memory_without_a_dtype(cl, queue):
+    @hk.task
+    def first(y, x):
+        y[0] = x[0]
+
+    their_queue = cl.CommandQueue(hk.to_pyopencl(queue.context))
+    y, x = (cl.array.to_device(their_queue, np.array([value], np.int32)) for value in (0, 1000))
+    for where in their_queue, queue:
+        first(where, y, x)
+        with pytest.raises(hk.ArgumentError, match=r"Pass hk.local\(count, dtype\)"):
+            first(where, y, cl.LocalMemory(16))
+        with pytest.raises(hk.ArgumentError, match="Buffer lacks. Pass a pyopencl.array.Array"):
+            first(where, y, x.data)
+    assert y.get().tolist() == [1000]
