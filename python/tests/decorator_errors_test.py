@@ -55,6 +55,7 @@ REFUSED = {
     "may be negative or above": "u = np.uint64(n)\nx[0] = abs(int(u) - int(u * u))  #!",
     "mix a uint64 and a negative": "x[0] = np.uint64(n) // -2  #!",
     "Take a .copy.. on each path": "s = hk.per_thread([('a', 'f4')], 2)\np = s[0] if n else hk.make(s.dtype)  #!",
+    "reciprocal of an integer": "x[0] = np.reciprocal(n)  #!",
     "only an array's element": "hk.atomic_add(n, 1)  #!",
 }
 

@@ -489,3 +489,38 @@ def test_modular_powers(queue, dtype):
     cases = [case for case in cases if limits.min <= min(case) and max(case) <= limits.max]
     found, _ = run(queue, powers, np.zeros(len(cases), dtype), np.array(cases, dtype))
     assert found.tolist() == [pow(*case) for case in cases]
+
+
+@pytest.mark.filterwarnings("ignore:invalid value", "ignore:divide by zero")
+def test_more_of_numpy_and_math(queue):
+    def reals(v):
+        return (
+            *[f(v, v - 1.5) for f in (np.logical_and, np.logical_or, np.logical_xor, np.heaviside, np.logaddexp)],
+            *[f(v) for f in (np.logical_not, np.round, np.reciprocal, np.nan_to_num)],
+            *(*np.modf(v), *math.modf(v), *np.divmod(v, 2), np.round(v, decimals=1), np.float_power(v, 2)),
+            *(np.clip(v, None, 2), np.clip(v, a_min=0, a_max=None), np.nan_to_num(v, nan=1, posinf=2, neginf=3)),
+            *(np.isclose(v, 1.500001), np.isclose(1, v, atol=0.6), np.isclose(v, v, equal_nan=True)),
+            *(math.isclose(v, 1.6, rel_tol=0.1), math.isclose(v, math.inf), math.dist((v, 1), (2, 3))),
+        )
+
+    def integers(v):
+        return np.gcd(v, -12), np.lcm(v, 6), math.gcd(v, 12, 18), math.lcm(4, v, -6), np.round(v), np.nan_to_num(v)
+
+    x = np.array([-2.5, 0, 0.375, 1.5, 3.875, math.inf, -math.inf, math.nan], np.float32)
+    check(queue, reals, x, np.float32, 1e-5)
+    check(queue, integers, np.array([-9, 0, 1, 8, 30], np.int32), np.int64)
+    assert "double" not in tabulate.source(np.zeros((1, 1), np.float32), x, reals)
+
+
+def test_membership_of_ranges_and_arrays(queue):
+    def members(out, x, n):
+        for i in range(-3, 9):
+            k = 0
+            for found in (
+                *(i in range(n), i not in range(1, n, 2), i in range(n, -n, 2 - n), i in range(-2, 10**9, 3)),
+                *(i / 2 in range(3), i in x, i in x[1], 4 in x, i in reversed(range(n))),
+            ):
+                out[i + 3, k] = found
+                k += 1
+
+    agrees(queue, members, np.zeros((12, 9), np.int32), np.array([[1, 4], [-2, 7]], np.int32), 5, checked=True)

@@ -9,12 +9,12 @@ from functools import partial
 from typing import Any
 
 from .._core import Array as DeviceArray
-from . import arithmetic, calls, comprehensions, joins, memory, printing, series, statements
+from . import arithmetic, calls, comprehensions, joins, memory, prelude, printing, series, statements
 from .errors import Refusal
 from .joins import RESULT, Join
 from .kinds import BOOL, Kind, typed
 from .state import Binding, Frame, Trace
-from .values import Array, Place, Value, is_host
+from .values import Array, Place, Range, Value, is_host
 
 _OPERATORS = {
     ast.Add: "add",
@@ -202,10 +202,19 @@ def _relation(trace: Trace, operator: ast.cmpop, a: Any, b: Any) -> Any:
         return arithmetic.binary(trace, operator_name(operator), a, b)
     if is_host((a, b)) or (isinstance(b, dict) and is_host(a)):
         found = trace.guards.call(_contains, b, a)
+    elif over := series.as_series(trace, memory.attribute(trace, b, "flat") if _is_whole_array(b) else b):
+        if isinstance(over, Range) and trace.kind(a).is_integer:
+            found = calls.call(trace, prelude.in_range, [a, *over.bounds], {})
+        else:
+            found = calls.call(trace, prelude.contains, [over, a], {})
     else:
         tests: list[Thunk] = [partial(arithmetic.binary, trace, "equal", a, each) for each in series.unrolled(trace, b)]
         found = all_or_any(trace, tests, decides=True)
     return found if isinstance(operator, ast.In) else arithmetic.negation(trace, found)
+
+
+def _is_whole_array(value: object) -> bool:
+    return isinstance(value, Array) and not value.indices
 
 
 def _contains(items: Any, item: object) -> bool:

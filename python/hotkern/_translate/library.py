@@ -144,6 +144,17 @@ def _round(trace: Trace, number: object, ndigits: object = None) -> Any:
     return mathematics.round_(trace, number, ndigits)
 
 
+def _numpy_round(trace: Trace, number: object, decimals: object = 0) -> Any:
+    """Unlike Python's, it gives a float for a float."""
+    return _round(trace, number, decimals)
+
+
+def _reciprocal(trace: Trace, number: object) -> Any:
+    if _are_integers(trace, number):
+        raise Refusal("np.reciprocal of an integer drops the fraction. Write 1 / x")
+    return arithmetic.binary(trace, "true_divide", 1, number)
+
+
 def _map(trace: Trace, function: object, *sequences: object) -> Any:
     def apply(items: tuple[Any, ...]) -> Any:
         return calls.call(trace, function, list(items), {})
@@ -203,8 +214,10 @@ def _table() -> dict[object, Handler]:
             add(partial(_extreme, name), function, ufunc)
         else:
             add(partial(_operator, name), function, ufunc)
-    for name in "sign", "minimum", "maximum", "clip", "where":
+    for name in "sign minimum maximum clip where logical_and logical_or logical_xor heaviside logaddexp".split():
         add(_written(getattr(prelude, name)), getattr(np, name))
+    for name in "gcd", "lcm", "modf":
+        add(_written(getattr(prelude, name)), getattr(math, name), getattr(np, name))
     for atomic, name in _ATOMICS.items():
         add(partial(_atomic, name), atomic)
     for name in "global_id", "local_id", "group_id", "global_size", "local_size", "group_count":
@@ -214,13 +227,16 @@ def _table() -> dict[object, Handler]:
     add(mathematics.log, math.log, np.log)
     add(mathematics.hypot, math.hypot, np.hypot)
     add(mathematics.conjugate, np.conj)
+    add(_numpy_round, np.round, np.around)
     add(partial(_scaled, math.pi / 180), math.radians, np.radians, np.deg2rad)
     add(partial(_scaled, 180 / math.pi), math.degrees, np.degrees, np.rad2deg)
     add(lambda trace, x: arithmetic.binary(trace, "multiply", x, x), np.square)
     add(lambda trace, z: memory.loaded(trace, memory.attribute(trace, z, "real")), np.real)
     add(lambda trace, z: memory.loaded(trace, memory.attribute(trace, z, "imag")), np.imag)
     add(
-        lambda trace, a, b: tuple(arithmetic.binary(trace, op, a, b) for op in ("floor_divide", "floor_modulo")), divmod
+        lambda trace, a, b: tuple(arithmetic.binary(trace, op, a, b) for op in ("floor_divide", "floor_modulo")),
+        divmod,
+        np.divmod,
     )
     add(lambda trace, items: tuple(series.unrolled(trace, items)), tuple)
     return table | {
@@ -245,7 +261,13 @@ def _table() -> dict[object, Handler]:
         any: _written(prelude.any_),
         all: _written(prelude.all_),
         math.prod: _written(prelude.prod),
-        math.gcd: _written(prelude.gcd),
+        math.dist: _written(prelude.dist),
+        math.isclose: _written(prelude.math_isclose),
+        np.isclose: _written(prelude.numpy_isclose),
+        np.nan_to_num: _written(prelude.nan_to_num),
+        np.logical_not: arithmetic.negation,
+        np.reciprocal: _reciprocal,
+        np.float_power: partial(real_function, "pow"),
         _language.shared: partial(_array, "shared"),
         _language.per_thread: partial(_array, "thread"),
         _language.barrier: _barrier,

@@ -65,6 +65,8 @@ def round_(trace: Trace, number: object, ndigits: object = None) -> Any:
         raise Refusal("round's number of digits must be known on the host")
     if trace.kind(number).is_integer and ndigits >= 0:
         return number
+    if ndigits == 0:
+        return real_function("rint", trace, number)
     scale = 10.0**ndigits
     return binary(trace, "true_divide", real_function("rint", trace, binary(trace, "multiply", number, scale)), scale)
 

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 import numpy as np
+
+_LARGEST = {"float16": 65504.0, "float32": 3.4028234663852886e38, "float64": 1.7976931348623157e308}
 
 
 def sum_(items: Any, start: Any = 0) -> Any:
@@ -53,10 +56,34 @@ def extreme(pick: Any, items: Any) -> Any:
     return best
 
 
-def gcd(a: int, b: int) -> int:
-    while b:
-        a, b = b, a % b
-    return abs(a)
+def contains(items: Any, wanted: Any) -> bool:
+    for item in items:  # noqa: SIM110
+        if item == wanted:
+            return True
+    return False
+
+
+def in_range(number: int, first: int, end: int, step: int) -> bool:
+    # Exact ints, since the difference of two with a NumPy type can wrap.
+    value, start = int(np.int64(number)), int(np.int64(first))
+    is_within = first <= number < end if step > 0 else end < number <= first
+    return is_within and (step == 1 or (value - start) % step == 0)
+
+
+def gcd(first: int, /, *others: int) -> int:
+    a = abs(first)
+    for other in others:
+        b = abs(other)
+        while b:
+            a, b = b, a % b
+    return a
+
+
+def lcm(first: int, /, *others: int) -> int:
+    a = abs(first)
+    for b in others:
+        a = a // gcd(a, b) * abs(b) if a else 0
+    return a
 
 
 def truncated_remainder(a: int, b: int) -> int:
@@ -121,9 +148,64 @@ def maximum(a: Any, b: Any) -> Any:
     return a if a > b or a != a else b
 
 
-def clip(x: Any, low: Any, high: Any) -> Any:
-    return min(max(x, low), high)
+def clip(x: Any, a_min: Any = None, a_max: Any = None) -> Any:
+    raised = x if a_min is None else max(x, a_min)
+    return raised if a_max is None else min(raised, a_max)
 
 
 def where(condition: Any, if_true: Any, if_false: Any) -> Any:
     return if_true if condition else if_false
+
+
+def logical_and(a: Any, b: Any) -> bool:
+    return bool(a) & bool(b)
+
+
+def logical_or(a: Any, b: Any) -> bool:
+    return bool(a) | bool(b)
+
+
+def logical_xor(a: Any, b: Any) -> bool:
+    return bool(a) ^ bool(b)
+
+
+def heaviside(x: Any, at_zero: Any) -> Any:
+    return 1.0 if x > 0 else 0.0 if x < 0 else at_zero if x == 0 else x
+
+
+def logaddexp(a: Any, b: Any) -> Any:
+    # Equal infinities have no difference.
+    return a + math.log(2) if a == b else max(a, b) + math.log1p(math.exp(-math.fabs(a - b)))
+
+
+def modf(x: Any) -> tuple[Any, Any]:
+    whole = np.trunc(x)
+    return math.copysign(0.0 if math.isinf(x) else x - whole, x), whole
+
+
+def dist(p: Any, q: Any) -> Any:
+    return math.hypot(*[a - b for a, b in zip(tuple(p), tuple(q), strict=True)])
+
+
+def _distance(a: Any, b: Any) -> Any:
+    """It does not wrap for unsigned integers."""
+    return abs(1.0 * a - b)
+
+
+def math_isclose(a: Any, b: Any, *, rel_tol: float = 1e-9, abs_tol: float = 0.0) -> Any:
+    distance = _distance(a, b)
+    return a == b or (math.isfinite(distance) and distance <= max(rel_tol * max(abs(a), abs(b)), abs_tol))
+
+
+def numpy_isclose(a: Any, b: Any, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False) -> Any:
+    is_near = _distance(a, b) <= atol + rtol * abs(b) and math.isfinite(abs(b))
+    return a == b or is_near or (equal_nan and a != a and b != b)
+
+
+def nan_to_num(x: Any, *, nan: Any = 0.0, posinf: Any = None, neginf: Any = None) -> Any:
+    if isinstance(x, (int, np.integer)):
+        return x
+    assert x.dtype.name in _LARGEST, "nan_to_num takes a real number"
+    largest = _LARGEST[x.dtype.name]
+    high, low = largest if posinf is None else posinf, -largest if neginf is None else neginf
+    return nan if x != x else high if x == math.inf else low if x == -math.inf else x

@@ -10,7 +10,7 @@ from . import memory
 from .arithmetic import binary
 from .errors import Refusal
 from .state import Trace
-from .values import Array, Place, Series, Traced, Value, describe
+from .values import Array, Place, Range, Series, Traced, Value, describe
 
 _MAX_UNROLLED = 65536
 
@@ -18,7 +18,7 @@ _MAX_UNROLLED = 65536
 def as_series(trace: Trace, items: object) -> Series | None:
     """None for what is unrolled."""
     if isinstance(items, range):
-        return Series((items.start, items.stop, items.step), lambda counter: counter)
+        return Range(items.start, items.stop, items.step)
     if isinstance(items, Array):
         return Series((0, length(trace, items), 1), lambda counter: memory.item(trace, items, counter))
     return items if isinstance(items, Series) else None
@@ -74,7 +74,7 @@ def range_(trace: Trace, *bounds: object) -> Series:
     if not 1 <= len(bounds) <= 3:
         raise Refusal(f"range takes one to three arguments, not {len(bounds)}")
     first, end, step = (*((0, *bounds) if len(bounds) == 1 else bounds), 1)[:3]
-    return Series((first, end, step), lambda counter: counter)
+    return Range(first, end, step)
 
 
 def zip_(trace: Trace, *sequences: object, strict: bool = False) -> Any:

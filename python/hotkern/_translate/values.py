@@ -78,6 +78,13 @@ class Series(Traced):
         self.has_gaps = has_gaps  #: `item` may skip the round
 
 
+class Range(Series):
+    """A series of its own counter."""
+
+    def __init__(self, first: object, end: object, step: object) -> None:
+        super().__init__((first, end, step), lambda counter: counter)
+
+
 class Text(Traced):
     """An f-string with traced values, as printf takes it."""
 
@@ -113,7 +120,9 @@ def describe(value: object) -> str:
     if isinstance(value, Place):
         return "an array" if value.extents else f"a traced {value.type}"
     if isinstance(value, Traced):
-        return {Array: "an array", Series: "a traced range", Text: "a traced string"}.get(type(value), "a function")
+        return {Array: "an array", Series: "a traced range", Range: "a traced range", Text: "a traced string"}.get(
+            type(value), "a function"
+        )
     if isinstance(value, (tuple, list)):
         return f"a {type(value).__name__} of {len(value)}"
     return "None" if value is None else f"a host {type(value).__name__}"
