@@ -336,6 +336,20 @@ def test_an_edited_file_is_never_taken_for_the_loaded_code(tmp_path):
     assert "55.0f" in apply.source(HOST, runpy.run_path(str(file))["edited"])
 
 
+def test_private_names_of_a_class():
+    class _Scaler:
+        def __init__(self):
+            self.__factor = 3.0
+
+        def __twice(self, __v):
+            return __v * 2
+
+        def __call__(self, v):
+            return self.__twice(v) * self.__factor
+
+    assert "* 2.0f * 3.0f" in apply.source(HOST, _Scaler())
+
+
 def test_lambdas_on_one_line_are_told_apart():
     first, second = (lambda v: v + 11), (lambda v: v + 22)
     assert ("11.0f" in apply.source(HOST, first), "22.0f" in apply.source(HOST, second)) == (True, True)

@@ -118,3 +118,8 @@ def test_decorated_kernels_follow_the_cells(shell, queue, capsys):
     shell.run_cell("def value():\n    return 1 @ 2", store_history=True).raise_error()
     assert isinstance(shell.run_cell("fill.source(0)").error_in_exec, hk.TraceError)
     assert "----> 2     return 1 @ 2" in capsys.readouterr().out
+
+
+def test_a_kernel_in_a_timed_cell_is_told_what_to_do(shell):
+    result = shell.run_cell("%%time\nimport hotkern as hk\nhk.kernel(lambda x: None).source(0)")
+    assert "in a cell without %time" in str(result.error_in_exec)

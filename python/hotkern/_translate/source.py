@@ -17,6 +17,8 @@ Definition = ast.FunctionDef | ast.Lambda
 
 
 _SUSPENDS = 0x2A0  # the flags of generators, coroutines and both
+_NAME_FIELDS = {ast.Attribute: "attr", ast.Name: "id", ast.arg: "arg"}
+_TIMED_FILES = ("<timed ", "<magic-timeit>")  # IPython keeps no text for these
 
 
 def _texts(function: FunctionType) -> Iterator[str]:
@@ -29,6 +31,13 @@ def _texts(function: FunctionType) -> Iterator[str]:
         yield sys.orig_argv[-len(sys.argv)]
 
 
+def _mangle(node: ast.AST, owner: str) -> None:
+    """Spells a private name as the compiler does within the class `owner`."""
+    field = _NAME_FIELDS.get(type(node))
+    if field and (name := getattr(node, field)).startswith("__") and not name.endswith("__"):
+        setattr(node, field, f"_{owner}{name}")
+
+
 @functools.lru_cache(maxsize=16)
 def _outline(text: str) -> tuple[list[Definition], list[str]]:
     """The text's functions, and the names that it imports at its top level."""
@@ -39,14 +48,16 @@ def _outline(text: str) -> tuple[list[Definition], list[str]]:
     definitions: list[Definition] = []
     imported: list[str] = []
 
-    def visit(statement: ast.AST, is_global: bool) -> None:
+    def visit(statement: ast.AST, is_global: bool, owner: str = "") -> None:
+        if owner:
+            _mangle(statement, owner)
         if isinstance(statement, (ast.FunctionDef, ast.Lambda)):
             definitions.append(statement)
         if is_global and isinstance(statement, ast.alias) and statement.name != "*":
             imported.append((statement.asname or statement.name).partition(".")[0])
         is_global &= not isinstance(statement, (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef))
         for child in ast.iter_child_nodes(statement):
-            visit(child, is_global)
+            visit(child, is_global, statement.name.lstrip("_") if isinstance(statement, ast.ClassDef) else owner)
 
     visit(tree, True)
     return definitions, imported
@@ -114,7 +125,8 @@ def definition_of(function: FunctionType) -> Definition:
             f"the source of {code.co_name} in {code.co_filename} is not the code that Python has loaded. "
             "If the file has been edited, reload its module"
         )
+    is_timed = code.co_filename.startswith(_TIMED_FILES)
+    where = "in a cell without %time or %timeit" if is_timed else "in a file, in a notebook or in IPython"
     raise Refusal(
-        f"the source of {code.co_name} cannot be found, since it came from {code.co_filename}. "
-        "Define it in a file, in a notebook or in IPython"
+        f"the source of {code.co_name} cannot be found, since it came from {code.co_filename}. Define it {where}"
     )
