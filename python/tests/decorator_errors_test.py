@@ -56,6 +56,8 @@ REFUSED = {
     "mix a uint64 and a negative": "x[0] = np.uint64(n) // -2  #!",
     "Take a .copy.. on each path": "s = hk.per_thread([('a', 'f4')], 2)\np = s[0] if n else hk.make(s.dtype)  #!",
     "reciprocal of an integer": "x[0] = np.reciprocal(n)  #!",
+    r"in a kernel, max\(\) cannot be called with 2 positional arguments and key=": "n = max(n, 1, key=abs)  #!",
+    r"in a kernel, sum\(\) cannot be called with 1 positional argument and axis=": "n = np.sum(m, axis=0)  #!",
     "only an array's element": "hk.atomic_add(n, 1)  #!",
 }
 

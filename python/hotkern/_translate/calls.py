@@ -125,7 +125,7 @@ def call(trace: Trace, function: Any, arguments: list[Any], keywords: dict[str, 
     if is_host((arguments, keywords)) and host_calls.is_pure(function):
         return host_calls.run(trace, function, arguments, keywords)
     if handler := library.handler_for(function):
-        return handler(trace, *arguments, **keywords)
+        return library.run(trace, function.__name__, handler, arguments, keywords)
     if isinstance(function, type) and issubclass(function, np.generic):
         return library.make(trace, function, *arguments, **keywords)
     if isinstance(function, type) and issubclass(function, tuple) and hasattr(function, "_fields"):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import cmath
 import functools
+import inspect
 import math
 import operator
 from collections.abc import Callable
@@ -174,7 +175,11 @@ def _isinstance(trace: Trace, value: object, classes: Any) -> bool:
 
 
 def _written(function: Any) -> Handler:
-    return lambda trace, *arguments, **keywords: calls.inline(trace, function, list(arguments), keywords)
+    def handler(trace: Trace, *arguments: object, **keywords: object) -> Any:
+        return calls.inline(trace, function, list(arguments), keywords)
+
+    handler.written = function  # type: ignore[attr-defined]
+    return handler
 
 
 def _operator(name: str, trace: Trace, *operands: object) -> Any:
@@ -281,6 +286,26 @@ _handlers = functools.cache(_table)
 
 def handler_for(function: object) -> Handler | None:
     return _handlers().get(function) if type(function).__hash__ is not None else None
+
+
+def _takes(handler: Handler, arguments: list[Any], keywords: dict[str, Any]) -> bool:
+    function = getattr(handler, "written", None) or partial(handler, None)
+    try:
+        inspect.signature(function).bind(*arguments, **keywords)
+    except TypeError:
+        return False
+    return True
+
+
+def run(trace: Trace, name: str, handler: Handler, arguments: list[Any], keywords: dict[str, Any]) -> Any:
+    """Arguments that the handler does not take are refused under the name that the user knows."""
+    try:
+        return handler(trace, *arguments, **keywords)
+    except (TypeError, Refusal) as error:
+        if _takes(handler, arguments, keywords):
+            raise
+        given = [f"{len(arguments)} positional argument{'s' * (len(arguments) != 1)}", *(f"{key}=" for key in keywords)]
+        raise Refusal(f"in a kernel, {name}() cannot be called with {' and '.join(given)}") from error
 
 
 METHODS: dict[str, Handler] = {
