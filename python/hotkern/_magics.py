@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import functools
 import os
 import re
 import shlex
@@ -72,10 +73,15 @@ def _language_of(text: str) -> Any:
     return "cuda" if re.search(r"\b__global__\b", code) else "portable" if re.search(r"\bKERNEL\b", code) else "opencl"
 
 
+@functools.cache
+def _default_context() -> Context:
+    """It outlives `%reload_ext`, as the queues that were made on it do."""
+    return Context()
+
+
 class KernelMagics:
     def __init__(self, shell: Any) -> None:
         self._shell = shell
-        self._default: Context | None = None
 
     def _context(self) -> Any:
         for name in _CONTEXT_NAMES:
@@ -84,8 +90,7 @@ class KernelMagics:
                 return found
             if found is not None and name != "ctx":  # which is too common a name to insist on
                 raise UsageError(f"{name} must be a context of hotkern or PyOpenCL, not a {type(found).__name__}")
-        self._default = self._default or Context()
-        return self._default
+        return _default_context()
 
     def _build(self, source: Source, arguments: argparse.Namespace) -> None:
         try:

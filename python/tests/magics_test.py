@@ -80,6 +80,16 @@ def test_context_comes_from_the_namespace_in_order(shell, context):
     assert context_used().devices == hk.Context().devices
 
 
+def test_default_context_outlives_a_reload(shell):
+    del shell.user_ns["hk_ctx"]
+    cell = f'%%hk_kernel -o "-DVALUE=3"\n{PORTABLE}'
+    shell.run_cell(cell).raise_error()
+    queue = hk.Queue(shell.user_ns["fill"].context)
+    for text in "%reload_ext hotkern", cell:
+        shell.run_cell(text).raise_error()
+    assert results(shell, queue, "fill") == [3, 3]
+
+
 def test_pyopencl_context(shell):
     cl = pytest.importorskip("pyopencl")
     cl_array = pytest.importorskip("pyopencl.array")
