@@ -504,11 +504,18 @@ def test_more_of_numpy_and_math(queue):
         )
 
     def integers(v):
-        return np.gcd(v, -12), np.lcm(v, 6), math.gcd(v, 12, 18), math.lcm(4, v, -6), np.round(v), np.nan_to_num(v)
+        return (
+            np.gcd(v, -12),
+            np.lcm(v, 6),
+            math.gcd(v, 12, 18),
+            math.lcm(4, v, -(2**30)),
+            np.round(v),
+            np.nan_to_num(v),
+        )
 
     x = np.array([-2.5, 0, 0.375, 1.5, 3.875, math.inf, -math.inf, math.nan], np.float32)
     check(queue, reals, x, np.float32, 1e-5)
-    check(queue, integers, np.array([-9, 0, 1, 8, 30], np.int32), np.int64)
+    check(queue, integers, np.array([-9, 0, 1, 8, 30, 2**28 + 1], np.int32), np.int64)
     assert "double" not in tabulate.source(np.zeros((1, 1), np.float32), x, reals)
 
 

@@ -221,7 +221,7 @@ def _table() -> dict[object, Handler]:
             add(partial(_operator, name), function, ufunc)
     for name in "sign minimum maximum clip where logical_and logical_or logical_xor heaviside logaddexp".split():
         add(_written(getattr(prelude, name)), getattr(np, name))
-    for name in "gcd", "lcm", "modf":
+    for name in "gcd", "modf":
         add(_written(getattr(prelude, name)), getattr(math, name), getattr(np, name))
     for atomic, name in _ATOMICS.items():
         add(partial(_atomic, name), atomic)
@@ -266,6 +266,8 @@ def _table() -> dict[object, Handler]:
         any: _written(prelude.any_),
         all: _written(prelude.all_),
         math.prod: _written(prelude.prod),
+        math.lcm: _written(prelude.exact_lcm),
+        np.lcm: _written(prelude.lcm),
         math.dist: _written(prelude.dist),
         math.isclose: _written(prelude.math_isclose),
         np.isclose: _written(prelude.numpy_isclose),

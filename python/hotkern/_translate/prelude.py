@@ -86,6 +86,11 @@ def lcm(first: int, /, *others: int) -> int:
     return a
 
 
+def exact_lcm(first: int, /, *others: int) -> int:
+    """Python's gives an int, where NumPy's wraps."""
+    return lcm(int(first), *map(int, others))
+
+
 def truncated_remainder(a: int, b: int) -> int:
     rest = a % b
     return rest - b if rest != 0 and (a < 0) != (b < 0) else rest
