@@ -28,7 +28,8 @@ public:
 private:
     static cl_int build(cl_program program, cl_uint count, const cl_device_id *devices, const char *options,
                         void (*notify)(cl_program, void *), void *data) {
-        return left-- > 0 ? CL_BUILD_PROGRAM_FAILURE : real(program, count, devices, options, notify, data);
+        const cl_int status = real(program, count, devices, options, notify, data);
+        return left-- > 0 ? CL_BUILD_PROGRAM_FAILURE : status;
     }
 
     static inline int left = 0;

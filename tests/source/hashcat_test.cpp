@@ -15,8 +15,8 @@ TEST(Hashcat, ComputedIncludesAreFollowedWithoutBypass) {
         request.dialect.has_own_headers = has_own_headers;
         const Scan result = scan(request, Caution::guess);
         EXPECT_EQ(result.bypass_reason, "");
-        EXPECT_THAT(headers_of(result), testing::IsSupersetOf({folder + "/inc_common.cl", folder + "/inc_hash_md5.h"}));
-        EXPECT_THAT(headers_of(result), testing::Not(testing::Contains(folder + "/inc_hash_sha1.cl")));
+        EXPECT_THAT(headers_of(result), testing::IsSupersetOf({"inc_common.cl", "inc_hash_md5.h"}));
+        EXPECT_THAT(headers_of(result), testing::Not(testing::Contains("inc_hash_sha1.cl")));
         EXPECT_TRUE(recall(remember("", result, digest_of(result)), request));
     }
 }
