@@ -139,7 +139,8 @@ private:
     void write_tile(const ArrayRef &stage, const std::vector<Expr> &run, const Expr &before, const Expr &base,
                     const Expr &end) const {
         const int items = kernel_.shape.items;
-        for (int item = 0; item != items; ++item) {
+        // Last to first: PoCL 7.1 reads the stage again for `run`, so what that came from must be overwritten last.
+        for (int item = items - 1; item >= 0; --item) {
             const std::size_t taken = item + (kernel_.shape.step == FoldStep::inclusive ? 1U : 0U);
             stage[id_ * items + item] = taken == 0 ? before : combine(before, run[taken]);
         }
