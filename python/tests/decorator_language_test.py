@@ -395,6 +395,16 @@ def test_uint64_beside_negative_ints(queue):
         agrees(queue, mixed, np.zeros((4, 3), np.uint64), np.zeros((4, 4), np.int64), u, n)
 
 
+def test_a_stored_choice_takes_structs_from_any_array(queue):
+    def merge(out, a, b):
+        for i in range(3):
+            out[i] = a[i] if a[i]["m"] < b[i]["m"] else b[i] if i else out[2]
+
+    dtype = np.dtype([("m", "f4"), ("k", "i4")])
+    a, b = np.array([(9, 1), (1, 2), (7, 3)], dtype), np.array([(2, 4), (5, 5), (6, 6)], dtype)
+    agrees(queue, merge, np.array([(0, 7), (0, 8), (0, 9)], dtype), a, b)
+
+
 def test_structs_keep_their_nature_where_paths_meet(queue):
     inner = np.dtype([("m", "f4"), ("k", "i4")])
 

@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any
 
 from .._core import Array as DeviceArray
-from . import arithmetic, calls, comprehensions, joins, memory, prelude, printing, series, statements
+from . import arithmetic, calls, comprehensions, joins, memory, prelude, printing, series, statements, structs
 from .errors import Refusal
 from .joins import RESULT, Join
 from .kinds import BOOL, Kind, typed
@@ -245,6 +245,15 @@ def _binary(trace: Trace, node: ast.BinOp) -> Any:
 def _conditional(trace: Trace, node: ast.IfExp) -> Any:
     test = condition(trace, node.test)
     return choose(trace, test, lambda: evaluate(trace, node.body), lambda: evaluate(trace, node.orelse))
+
+
+def to_store(trace: Trace, node: ast.expr) -> Any:
+    """A value that is copied into memory at once, so a choice among structs may read them from anywhere."""
+    if isinstance(node, ast.IfExp):
+        test = condition(trace, node.test)
+        return choose(trace, test, partial(to_store, trace, node.body), partial(to_store, trace, node.orelse))
+    value = evaluate(trace, node)
+    return trace.read(value) if structs.is_struct(value) else value
 
 
 def _named(trace: Trace, node: ast.NamedExpr) -> Any:

@@ -117,8 +117,12 @@ def assign(trace: Trace, target: ast.expr, value: Any) -> None:
 def _assign(trace: Trace, node: ast.Assign | ast.AnnAssign) -> None:
     if node.value is not None:
         targets = node.targets if isinstance(node, ast.Assign) else [node.target]
-        is_unpacked = len(targets) == 1 and isinstance(targets[0], (ast.Tuple, ast.List))
-        value = (expressions.iterable if is_unpacked else expressions.evaluate)(trace, node.value)
+        if len(targets) == 1 and isinstance(targets[0], (ast.Tuple, ast.List)):
+            value = expressions.iterable(trace, node.value)
+        elif len(targets) == 1 and isinstance(targets[0], (ast.Subscript, ast.Attribute)):
+            value = expressions.to_store(trace, node.value)
+        else:
+            value = expressions.evaluate(trace, node.value)
         for target in targets:
             assign(trace, target, value)
 
