@@ -165,11 +165,15 @@ constexpr const char *light_includes = "#include <cassert>\n#include <cfloat>\n#
                                        "#include <cstring>\n#include <stdint.h>\n#include <math.h>\n";
 constexpr const char *light_uses = R"(
     struct S { char a; std::int64_t b; };
-    static_assert(offsetof(S, b) == 8 && sizeof(std::uint_least16_t) == 2 && sizeof(uintptr_t) == 8, "");
+    static_assert(sizeof(std::uint_least16_t) == 2 && sizeof(uintptr_t) == 8, "");
     static_assert(INT32_MIN == INT_MIN && UINT64_C(1) << 63 > INT64_MAX && ULLONG_MAX + 1 == 0 && CHAR_BIT == 8, "");
     static_assert(1 + FLT_EPSILON > 1 && 1 + FLT_EPSILON / 2 == 1 && 1 + DBL_EPSILON / 2 == 1, "");
-    #if __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1203
+    #define TOOLKIT (__CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__)
+    #if TOOLKIT >= 1208 || !defined(_LIBCUDACXX_CUDA_API_VERSION) // an older CCCL's own are no constants
+    static_assert(offsetof(S, b) == 8, "");
+    #if TOOLKIT >= 1203
     static_assert(FLT_MAX < INFINITY, "");
+    #endif
     #endif
     __global__ void light(float *y, std::size_t n) {
         assert(n > 0);

@@ -2,6 +2,7 @@
 
 #include "backend/cuda/questions.hpp"
 #include "backend/cuda/standard_headers.hpp"
+#include "support/path.hpp"
 #include "support/text.hpp"
 
 #include <algorithm>
@@ -14,7 +15,7 @@ namespace {
 bool is_about_redefining_a_standard_macro(std::string_view heading) {
     const std::size_t of = heading.rfind(" of ");
     return support::contains(heading, "warning #47-D") && heading.ends_with(')') && of != std::string_view::npos &&
-           is_standard_header(heading.substr(of + 4, heading.size() - of - 5));
+           is_standard_header(support::file_name(heading.substr(of + 4, heading.size() - of - 5)));
 }
 
 bool is_noise(std::string_view message) {

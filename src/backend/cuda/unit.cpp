@@ -3,6 +3,7 @@
 #include "backend/cuda/diagnostics.hpp"
 #include "backend/cuda/standard_headers.hpp"
 #include "backend/cuda/tokens.hpp"
+#include "support/file.hpp"
 #include "support/path.hpp"
 #include "support/text.hpp"
 
@@ -88,9 +89,20 @@ const char *Unit::prepared(const std::string &text) {
     return copy != nullptr ? copy->c_str() : text.c_str();
 }
 
+bool Unit::may_include_standard_headers() const {
+    return !request_.headers.empty() || support::contains(request_.main.text, "include");
+}
+
 void Unit::add_headers() {
     for (const Header &header : request_.headers)
         job_.headers.push_back({header.name.c_str(), prepared(header.text)});
+    // An older CCCL includes its own "climits" and the like by those names, and a header in memory would win.
+    if (toolkit_.version < 12060 && may_include_standard_headers()) {
+        const std::string &folder = standard_folder_.emplace().path();
+        for (const Header &header : standard_headers())
+            support::write_new_file(support::join_path(folder, header.name), header.text);
+        return;
+    }
     for (const Header &header : standard_headers()) {
         const auto has_it = [&](const std::string &folder) {
             return !support::real_path(support::join_path(folder, header.name)).empty();
@@ -145,6 +157,8 @@ void Unit::add_options(const Target &target) {
     for (const std::string &folder : request_.include_folders)
         options.push_back("--include-path=" + folder);
     options.insert(options.end(), request_.options.begin(), request_.options.end());
+    if (standard_folder_)
+        options.push_back("--include-path=" + standard_folder_->path());
     for (const std::string &folder : toolkit_.include_folders)
         options.push_back("--include-path=" + folder);
 }
@@ -194,10 +208,10 @@ Output Unit::build(const Questions &questions) const {
 Output Unit::ask(const Questions &questions) const {
     const std::string text = questions.text();
     Job job = job_for(questions, text);
-    const bool is_old_dialect = std::any_of(job.options.begin(), job.options.end(),
-                                            [](const std::string &option) { return option.ends_with("c++03"); });
-    if (is_old_dialect)
-        job.options.emplace_back("-std=c++11");
+    const auto old_dialect = std::find_if(job.options.begin(), job.options.end(),
+                                          [](const std::string &option) { return option.ends_with("c++03"); });
+    if (old_dialect != job.options.end())
+        *old_dialect = support::replace_all(*old_dialect, "c++03", "c++11");
     else if (std::optional<Output> output = run_precompiled(nvrtc_, job, prefix_, Precompile::no))
         return std::move(*output);
     if (toolkit_.version >= 12040)

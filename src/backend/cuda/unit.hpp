@@ -5,8 +5,10 @@
 #include "backend/cuda/precompiled.hpp"
 #include "backend/cuda/questions.hpp"
 #include "backend/cuda/target.hpp"
+#include "support/temporary_folder.hpp"
 
 #include <deque>
+#include <optional>
 
 namespace hotkern::backend::cuda {
 
@@ -26,6 +28,7 @@ public:
 
 private:
     void add_options(const Target &target);
+    bool may_include_standard_headers() const;
     void add_headers();
     void include_first(const char *name, const std::string &text);
     const char *prepared(const std::string &text);
@@ -39,6 +42,7 @@ private:
     Job job_;
     std::deque<std::string> changed_texts_;
     std::set<std::string_view> header_names_;
+    std::optional<support::TemporaryFolder> standard_folder_; ///< Where the standard headers cannot be in memory
     bool has_computed_include_ = false;
     Prefix prefix_;
 };
