@@ -22,7 +22,8 @@ inline constexpr std::size_t copy_tile = 32;
 /// Portable source, which needs WORD defined as an unsigned type.
 /// - hotkern_copy moves one word for each work-item.
 /// - hotkern_turn is for a destination that is densest along axis 0 and a source that is densest along axis 1. Each
-///   group takes a tile through local memory, so that neighbours both read and write neighbouring words.
+///   group takes a tile through local memory, so that neighbours both read and write neighbouring words. Its
+///   indices in the tile have 64 bits: with 32, Intel's CPU driver makes code that crashes.
 inline constexpr const char *copy_source = R"(
 typedef struct { int64_t to, from; uint64_t count, extent[8]; int64_t to_stride[8], from_stride[8]; } Axes;
 
@@ -50,7 +51,7 @@ KERNEL void hotkern_turn(GLOBAL_MEM WORD *to, GLOBAL_MEM const WORD *from, Axes 
     int64_t to_at = axes.to + x * axes.to_stride[0] + y * axes.to_stride[1];
     int64_t from_at = axes.from + x * axes.from_stride[0] + y * axes.from_stride[1];
     OUTER_STEPS
-    const int lane = get_local_id(0) % 32, first = get_local_id(0) / 32;
+    const int64_t lane = get_local_id(0) % 32, first = get_local_id(0) / 32;
     for (int k = 0; k < 32; k += 8)
         if (first + k < width && lane < height)
             tile[first + k][lane] = from[from_at + (first + k) * axes.from_stride[0] + lane * axes.from_stride[1]];
