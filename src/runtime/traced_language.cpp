@@ -1,5 +1,6 @@
 // The compiled half of the C++ tracing language. It adds to the builder only what C++'s own evaluation needs.
 
+#include "runtime/traced_guards.hpp"
 #include "trace/draft.hpp"
 
 #include <hotkern/trace/control.hpp>
@@ -42,92 +43,6 @@ Ref origin_of(detail::Operands operands) {
 
 detail::Builder &builder_at(detail::Operands operands) {
     return operands.size() != 0 ? builder(operands.begin()->where) : builder();
-}
-
-bool is_retired(const trace::Draft &draft, trace::Id id) {
-    return id < draft.retired.size() && draft.retired[id];
-}
-
-/// Sees through unchanged copies, as of a returned variable where the host's compiler does not elide that.
-trace::Id copied_variable(const trace::Graph &graph, trace::Id id) {
-    while (graph[id].op == trace::Op::variable && graph[id].payload == 0 && graph[id].operand_count == 1) {
-        const trace::Id value = graph.operand(id, 0);
-        if (graph[value].op != trace::Op::load || graph[graph.operand(value, 0)].op != trace::Op::variable)
-            break;
-        id = graph.operand(value, 0);
-    }
-    return id;
-}
-
-/// Whether a statement can be part of a helper that has returned: it has ended, and changes nothing that still lives.
-bool may_be_a_helpers(const trace::Draft &draft, trace::Id id) {
-    const trace::Graph &graph = draft.graph;
-    if (graph[id].op == trace::Op::store)
-        return is_retired(draft, graph.root(graph.operand(id, 0)));
-    const auto is_open = [&](trace::Id body) { return body != trace::none && graph.blocks[body].is_open; };
-    return graph[id].op >= trace::Op::if_ && !is_open(graph[id].bodies[0]) && !is_open(graph[id].bodies[1]);
-}
-
-/// Whether the statements of the helper that `variable` was in, or `side`, need what was read for this expression.
-/// The host's compiler may have evaluated such a read before those statements, and then it cannot be moved.
-bool helper_reads_memory(const trace::Draft &draft, trace::Id variable, trace::Id side) {
-    const trace::Graph &graph = draft.graph;
-    trace::Id first = variable;
-    while (first != 1 && (!graph[first - 1].is_statement() || may_be_a_helpers(draft, first - 1)))
-        --first;
-    if (draft.last_access < first)
-        return false;
-    std::vector<bool> is_needed(graph.nodes.size() - first);
-    for (auto id = static_cast<trace::Id>(graph.nodes.size() - 1); id >= first; --id) {
-        if (id != side && !graph[id].is_statement() && !is_needed[id - first])
-            continue;
-        if (graph[id].op == trace::Op::element || graph[id].op == trace::Op::pure_call)
-            return true;
-        for (const trace::Id operand : graph.operands(id))
-            if (operand >= first)
-                is_needed[operand - first] = true;
-    }
-    return false;
-}
-
-/// C++ has evaluated `side` before the operator sees it. Its reads can still be moved under the guard, but not the
-/// statements of an atomic, or of a helper that has a variable and touches memory.
-void require_guardable(const Operand &side, const char *remedy) {
-    const trace::Draft &draft = builder(side.where).draft();
-    if (!side.origin || !draft.owns(side.origin))
-        return;
-    const trace::Id id = copied_variable(draft.graph, side.origin.node);
-    const trace::Node &node = draft.graph[id];
-    if (node.is_statement() ||
-        (is_retired(draft, id) && node.payload != 0 && helper_reads_memory(draft, id, side.ref.node)))
-        draft.fail(
-            std::string("this side has statements, which would run whatever the condition is. Give it as a lambda: ") +
-            remedy);
-}
-
-/// Says yes once it has looked at `budget` nodes.
-bool may_read_array(const trace::Graph &graph, trace::Id id, unsigned &budget) {
-    const trace::Node &node = graph[id];
-    if (node.is_given() || node.is_statement() || node.op == trace::Op::variable)
-        return false;
-    if (node.op == trace::Op::element || node.op == trace::Op::pure_call || --budget == 0)
-        return true;
-    const auto operands = graph.operands(id);
-    return std::any_of(operands.begin(), operands.end(),
-                       [&](trace::Id operand) { return may_read_array(graph, operand, budget); });
-}
-
-/// C++ evaluates a call's arguments in any order, and a read that has `other`'s statements after it takes no guard.
-void require_no_statements_beside(const Operand &side, const Operand &other) {
-    const trace::Draft &draft = builder(other.where).draft();
-    if (!other.origin || !draft.owns(other.origin))
-        return;
-    const trace::Id id = copied_variable(draft.graph, other.origin.node);
-    const bool has_statements =
-        draft.graph[id].is_statement() || (is_retired(draft, id) && draft.graph[id].payload != 0);
-    if (unsigned budget = 64; has_statements && may_read_array(draft.graph, draft.use(side.ref), budget))
-        draft.fail("one argument of select has statements, which C++ may put after another's reads. Give it a name "
-                   "first: auto is_valid = ...; hk::select(is_valid, a, b)");
 }
 
 /// Of the current block, which must have one.
@@ -193,7 +108,7 @@ const Type &Expr::type() const {
 }
 
 Expr Expr::operator[](const Operand &index) const {
-    return Expr(builder().read(builder(index.where).part(ref_, index.ref)));
+    return Expr(builder().read(builder(index.where).part(ref_, index.ref)), index.origin);
 }
 
 Expr Expr::operator[](const detail::Text &member) const {
@@ -250,8 +165,17 @@ Expr detail::apply(Operator op, const Operand &operand) {
 
 Expr detail::apply(Operator op, const Operand &left, const Operand &right) {
     if (op == Operator::logical_and || op == Operator::logical_or)
-        require_guardable(right, "a && [&] { return b; }");
+        runtime::require_guardable(right, runtime::remedy_for_logic);
     return Expr(builder(right.where).apply(op, left.ref, right.ref), later_origin(left.origin, right.origin));
+}
+
+std::uint32_t detail::Guard::next_node(const Location &where) {
+    return static_cast<std::uint32_t>(builder(where).draft().graph.nodes.size());
+}
+
+Expr detail::Guard::join(Operator op, const Operand &right) const {
+    runtime::require_guardable_since(right_side_start, right.where);
+    return apply(op, condition, right);
 }
 
 void detail::update(Operator op, Ref place, const Operand &value) {
@@ -309,10 +233,10 @@ Expr make(const Type &type, detail::Operands parts) {
 
 Expr select(const Operand &condition, const Operand &if_true, const Operand &if_false) {
     for (const Operand *side : {&if_true, &if_false})
-        require_guardable(*side, "hk::select(condition, [&] { return a; }, [&] { return b; })");
+        runtime::require_guardable(*side, "hk::select(condition, [&] { return a; }, [&] { return b; })");
     for (const Operand *side : {&if_true, &if_false})
         for (const Operand *other : {&condition, side == &if_true ? &if_false : &if_true})
-            require_no_statements_beside(*side, *other);
+            runtime::require_no_statements_beside(*side, *other);
     return Expr(builder(condition.where).select(condition.ref, if_true.ref, if_false.ref), condition.origin);
 }
 

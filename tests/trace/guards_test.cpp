@@ -34,6 +34,37 @@ TEST(GuardsInText, AHelperThatReturnsAValueIsNoticed) {
     }));
 }
 
+TEST(GuardsInText, StatementsOnTheRightAreNoticedHoweverTheyAreHidden) {
+    const auto refuses = [](auto right) {
+        const auto with_and = [&](auto a) { a[0] = a.size() > 1 && right(a) > 0; };
+        const auto with_or = [&](auto a) {
+            const auto is_short = a.size() < 2;
+            a[0] = is_short || right(a) > 0;
+        };
+        EXPECT_THAT(trace_error_of(with_and), mentions("a && [&]"));
+        EXPECT_THAT(trace_error_of(with_or), mentions("a && [&]"));
+    };
+    refuses([](ArrayRef a) {
+        const auto old = hk::atomic_add(a[1], 1.0f);
+        return old + 1;
+    });
+    refuses([](ArrayRef a) {
+        a[1] = 7;
+        return a.size();
+    });
+    refuses([](ArrayRef a) { return hk::function("next", [](auto x) { return x + 1; })(hk::atomic_add(a[1], 1.0f)); });
+    refuses([](ArrayRef a) {
+        const auto steps = halvings(a[1]);
+        return steps * steps;
+    });
+    const auto assigns = [](auto a) {
+        hk::Var found = 0.0f;
+        a[0] = a.size() > 1 && (found = a[1]) > 0;
+    };
+    EXPECT_THAT(trace_error_of(assigns), mentions("a && [&]"));
+    EXPECT_NO_THROW(text_of([](auto a) { a[0] = halvings(a[1]) > 0 && halvings(a.size()) > 1 && a[2] > 0 && 1; }));
+}
+
 TEST(GuardsInText, MakingAStructIsAStatement) {
     const auto body = [](auto a) { a[0] = hk::select(a.size() > 1, hk::make<Tally>({1, a[1]}), Tally{})["weight"]; };
     EXPECT_THAT(trace_error_of(body), mentions("hk::select(condition, [&]"));

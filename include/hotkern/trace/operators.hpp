@@ -15,6 +15,21 @@ HOTKERN_API Expr short_circuit(Operator op, const Operand &left, Callback<Expr()
 template <class T>
 concept AnyTraced = std::is_base_of_v<operators::Traced, std::remove_cvref_t<T>>;
 
+/// The left side of `&&` or `||`. C++ makes it before it evaluates the right side, so it knows where that begins.
+struct HOTKERN_API Guard {
+    template <AnyTraced Value>
+    Guard(Value &&value, Location at = Location::here()) // NOLINT(bugprone-forwarding-reference-overload)
+        : condition(std::forward<Value>(value), at), right_side_start(next_node(at)) {}
+
+    Expr join(Operator op, const Operand &right) const;
+
+    Operand condition;
+    std::uint32_t right_side_start;
+
+private:
+    static std::uint32_t next_node(const Location &where);
+};
+
 /// What an assignment to `target` changes.
 template <class T>
 Ref place_of(T &&target) {
@@ -66,9 +81,13 @@ HOTKERN_DETAIL_BINARY(!=, not_equal)
 // What only the right side reads is read under the guard. A right side with statements must be a lambda. These are
 // templates so that they beat the built-in operators, which could reach the conversion to bool.
 #define HOTKERN_DETAIL_LOGICAL(symbol, name)                                                                           \
-    template <AnyTraced Left>                                                                                          \
-    Expr operator symbol(Left &&left, const Operand &right) {                                                          \
-        return apply(Operator::name, {std::forward<Left>(left), right.where}, right);                                  \
+    template <AnyTraced Right>                                                                                         \
+    Expr operator symbol(const Guard &left, Right &&right) {                                                           \
+        return left.join(Operator::name, {std::forward<Right>(right), left.condition.where});                          \
+    }                                                                                                                  \
+    template <AnyTraced Left, class Right, std::enable_if_t<OperandLike<const Right &> && !AnyTraced<Right>, int> = 0> \
+    Expr operator symbol(Left &&left, const Right &right) {                                                            \
+        return apply(Operator::name, {std::forward<Left>(left), {}}, {right, {}});                                     \
     }                                                                                                                  \
     template <AnyTraced Left>                                                                                          \
     Expr operator symbol(Left &&left, bool right) {                                                                    \
