@@ -119,6 +119,10 @@ struct detail::SequenceState {
                 throw ArgumentError(fmt::format("recording a copy of {} bytes: one end is a {}view of {} bytes", bytes,
                                                 view->contiguous ? "" : "strided ", view->bytes()));
         }
+        if (step.to && step.from && step.to->type->size != 0 && step.from->type->size != 0 &&
+            !runtime::same_type(*step.to->type, *step.from->type))
+            throw ArgumentError(fmt::format("recording a copy: the source is {}, but the destination is {}",
+                                            to_string(*step.from->type), to_string(*step.to->type)));
         if (step.to && step.from)
             runtime::require_apart(*step.to, *step.from);
         else if (host == nullptr && bytes != 0)

@@ -107,6 +107,9 @@ std::shared_ptr<Variant> build_variant(const KernelOptions &options, std::shared
     for (const trace::Slot &slot : printed.parameters)
         if (slot.fill == Fill::value)
             variant->fillers.push_back({slot, &type_as_passed(*graph.arguments[slot.argument].type)});
+        else if (slot.fill == Fill::memory)
+            variant->fillers.push_back({slot, graph.index_type, graph.arguments[slot.argument].alignment - 1,
+                                        graph.array(graph.arguments[slot.argument].node).is_written});
         else if (slot.fill != Fill::offset) // it goes with the memory
             variant->fillers.push_back({slot, slot.fill == Fill::rounded ? &type_of(Scalar::f32) : graph.index_type});
     variant->trace = std::move(trace);

@@ -99,18 +99,35 @@ void widen_groups(const trace::Cover &cover, TaggedCall &call, std::size_t *coun
     std::swap(sizes.global, sizes.at_least);
 }
 
-/// The units of the pool that the local arguments before `end` take.
+/// Where the local argument `end` starts, in units of the pool. Past the last argument, the pool's size.
 std::uint64_t pool_units(const Variant &variant, const TaggedCall &call, std::size_t end) {
-    std::uint64_t units = 0;
-    for (std::size_t index = 0; index != end; ++index) {
+    const auto rounded_up = [](std::uint64_t bytes, std::uint64_t unit) { return (bytes + unit - 1) / unit * unit; };
+    std::uint64_t bytes = 0;
+    for (std::size_t index = 0; index != call.arguments.size(); ++index) {
         const trace::Argument &argument = variant.trace->graph.arguments[index];
         if (argument.kind != ArgumentKind::local)
             continue;
+        bytes = rounded_up(bytes, std::max<std::uint64_t>(argument.alignment, argument.type->alignment));
+        if (index == end)
+            break;
         // The launch refuses what is too much. A checked kernel uses an element in place of one out of bounds.
         const std::uint64_t count = std::clamp<std::uint64_t>(call.arguments[index].raw.word, 1, max_narrow_count);
-        units += (count * argument.type->size + trace::pool_unit - 1) / trace::pool_unit;
+        bytes = rounded_up(bytes + count * argument.type->size, trace::pool_unit);
     }
-    return units;
+    return bytes / trace::pool_unit;
+}
+
+[[noreturn]] void refuse_array(const Variant &variant, std::uint32_t index, const View &view) {
+    const trace::Graph &graph = variant.trace->graph;
+    const trace::Argument &argument = graph.arguments[index];
+    const std::string which =
+        fmt::format("argument {}{}", index, argument.name.empty() ? "" : " (" + argument.name + ")");
+    refuse_traced(
+        graph.functions[0].name,
+        view.byte_offset % argument.alignment != 0
+            ? fmt::format("{} starts {} bytes into its buffer, but is read as a type that needs a multiple of {}",
+                          which, view.byte_offset, argument.alignment)
+            : which + " is const or read-only, but the kernel writes it");
 }
 
 } // namespace
@@ -177,7 +194,7 @@ FilledCall::FilledCall(const Variant &variant, TaggedCall &call, const View *fau
     else
         cover_first_array(variant, call, counts);
 
-    for (const auto &[slot, type] : variant.fillers) {
+    for (const auto &[slot, type, misaligned_bits, is_written] : variant.fillers) {
         const auto given = [&, index = slot.argument]() -> const TracedArgument & { return call.arguments[index]; };
         detail::RawArgument &argument = arguments[count];
         std::uint64_t &word = words[count++];
@@ -196,6 +213,9 @@ FilledCall::FilledCall(const Variant &variant, TaggedCall &call, const View *fau
         }
         case Fill::memory:
             argument = given().raw;
+            if (const View &view = view_of(given()); ((view.byte_offset & misaligned_bits) != 0 && view.size != 0) ||
+                                                     (is_written && (argument.is_const || view.read_only))) [[unlikely]]
+                refuse_array(variant, slot.argument, view);
             argument.passed = variant.tags[slot.argument].with_offset ? Passed::view_with_offset : Passed::view;
             break;
         case Fill::size:

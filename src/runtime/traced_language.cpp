@@ -175,7 +175,7 @@ std::uint32_t detail::Guard::next_node(const Location &where) {
 
 Expr detail::Guard::join(Operator op, const Operand &right) const {
     runtime::require_guardable_since(right_side_start, right.where);
-    return apply(op, condition, right);
+    return Expr(builder(right.where).apply(op, condition.ref, right.ref), later_origin(condition.origin, right.origin));
 }
 
 void detail::update(Operator op, Ref place, const Operand &value) {

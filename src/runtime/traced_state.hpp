@@ -68,7 +68,9 @@ struct Variant {
     /// How one parameter is filled.
     struct Filler {
         trace::Slot slot;
-        const Type *type = nullptr; ///< What a value is passed as
+        const Type *type = nullptr;        ///< What a value is passed as
+        std::uint32_t misaligned_bits = 0; ///< Of an array's offset
+        bool is_written = false;
     };
 
     CallKey key;

@@ -1,6 +1,10 @@
 #include "trace/draft.hpp"
+#include "trace/types.hpp"
+
+#include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 
 namespace hotkern::trace {
 
@@ -28,7 +32,8 @@ std::vector<Id> forward_copies(Graph &graph) {
     return forward;
 }
 
-/// Sees through variables that are set once, as a front end makes them that cannot tell that in advance.
+/// Sees through variables that are set once, as a front end makes them that cannot tell that in advance, and
+/// through a named function's parameters, to what its first call gives.
 class SoleValues {
 public:
     explicit SoleValues(const Graph &graph) : graph_(graph), values_(graph.nodes.size()) {
@@ -37,6 +42,10 @@ public:
                 if (const Node &place = graph[graph.operand(id, 0)];
                     place.op == Op::variable && place.payload == 1 && place.operand_count == 0)
                     values_[graph.operand(id, 0)] = graph.operand(id, 1);
+        for (auto id = static_cast<Id>(values_.size() - 1); id != none; --id)
+            if (graph[id].op == Op::call || graph[id].op == Op::pure_call)
+                for (std::size_t index = 0; index != graph[id].operand_count; ++index)
+                    values_[graph.functions[graph[id].payload].inputs[index]] = graph.operand(id, index);
     }
 
     const Node &operator[](Id id) const {
@@ -45,6 +54,8 @@ public:
                 id = graph_.operand(id, 0);
             else if (graph_[id].op == Op::load && values_[graph_.operand(id, 0)] != none)
                 id = values_[graph_.operand(id, 0)];
+            else if (graph_[id].op == Op::input && values_[id] != none)
+                id = values_[id];
         return graph_[id];
     }
 
@@ -88,12 +99,24 @@ std::vector<Id> statements_of(const Graph &graph, Id block) {
     return statements;
 }
 
+/// Whether something before the node `end` is unsafe for a work-item past the array.
+bool may_fault_before(const Graph &graph, Id end) {
+    for (Id id = 0; id != end; ++id) {
+        const Node &node = graph[id];
+        const bool divides = (node.is(Operator::divide) || node.is(Operator::remainder)) && is_integer(*node.type) &&
+                             graph[graph.operand(id, 1)].op != Op::constant;
+        if (node.op == Op::element || node.op == Op::pure_call || divides)
+            return true;
+    }
+    return false;
+}
+
 /// Whether the kernel is all `if (id < size)`, or starts with `if (id >= size) return`.
 bool guards_itself(const Graph &graph) {
     const std::vector<Id> statements = statements_of(graph, graph.functions[0].body);
     const auto sees_launch_size = [](const Node &node) { return node.is(WorkItem::global_size); };
     if (graph.cover.rank != 1 || graph.cover.axes[0] >= 0 || statements.empty() || graph[statements[0]].op != Op::if_ ||
-        std::any_of(graph.nodes.begin(), graph.nodes.end(), sees_launch_size))
+        std::any_of(graph.nodes.begin(), graph.nodes.end(), sees_launch_size) || may_fault_before(graph, statements[0]))
         return false;
     const Node &branch = graph[statements[0]];
     const Id test = graph.operand(statements[0], 0);
@@ -106,9 +129,32 @@ bool guards_itself(const Graph &graph) {
     return graph[test].is(Operator::greater_equal) && !inner.empty() && graph[inner[0]].op == Op::return_;
 }
 
+/// The device's compiler assumes that numbers of different types lie apart, bytes and signs aside.
+void require_one_type_where_written(const Graph &graph) {
+    std::map<Id, const Type *> first_types;
+    for (Id id = 0; id != graph.nodes.size(); ++id) {
+        if (graph[id].op != Op::element)
+            continue;
+        const Array &array = graph.array(graph.operand(id, 0));
+        const Id memory = array.base != none ? array.base : graph.operand(id, 0);
+        if (!graph.array(memory).is_written || array.type->kind == TypeKind::structure)
+            continue;
+        const Type &number = type_of(array.type->scalar);
+        if (number.size == 1)
+            continue;
+        const Type &first = *first_types.try_emplace(memory, &number).first->second;
+        if (first.size != number.size || is_floating(first.scalar) != is_floating(number.scalar))
+            throw TraceError(graph.location(id),
+                             fmt::format("an array that is written is used as {} and as {}, and the device's compiler "
+                                         "may reorder those. Use one type, and hk::bit_cast",
+                                         to_string(first), to_string(number)));
+    }
+}
+
 } // namespace
 
 void analyse(Graph &graph) {
+    require_one_type_where_written(graph);
     const std::vector<Id> forward = forward_copies(graph);
     const auto first = std::find_if(graph.arguments.begin(), graph.arguments.end(),
                                     [](const Argument &argument) { return argument.kind == Argument::Kind::array; });

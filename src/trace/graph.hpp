@@ -148,6 +148,7 @@ struct Argument {
     bool is_contiguous = true;
     std::string name{};
     Id node = none;
+    std::uint32_t alignment = 1; ///< Of the most demanding type that an array is also read as
 };
 
 struct Array {

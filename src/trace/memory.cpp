@@ -5,6 +5,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 namespace hotkern::trace {
 
 namespace {
@@ -213,6 +215,8 @@ Ref Builder::reinterpret(Ref array, const Type &type) {
     if (!source.strides.empty() || source.argument == trace::no_argument || type.size == 0 ||
         type.size % source.type->size != 0)
         fail("only a contiguous argument can be read as another type, whose size must be a multiple of its own");
+    std::uint32_t &alignment = draft_.graph.arguments[source.argument].alignment;
+    alignment = std::max<std::uint32_t>(alignment, type.alignment);
     const Id count = draft_.binary(Operator::divide, source.size, draft_.index(type.size / source.type->size));
     return draft_.ref(draft_.add_array(
         {.space = source.space, .type = &trace::canonical(type), .base = base, .size = count, .extents = {count}},

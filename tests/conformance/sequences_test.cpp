@@ -127,6 +127,7 @@ TEST_P(Sequences, CheckEverythingWhenItIsRecordedOrChanged) {
     EXPECT_THAT(refusal([&] { sequence.add(basic("add"), one, numbers, 1.5); }), mentions("amount", "int", "double"));
     EXPECT_THAT(refusal([&] { sequence.add(basic("add"), items(1, {}, &done), numbers, 1); }), mentions("event"));
     EXPECT_THAT(refusal([&] { sequence.add_copy(numbers, zeros(3)); }), mentions(8, 12));
+    EXPECT_THAT(refusal([&] { sequence.add_copy(Array<float>{queue, 2}, numbers); }), mentions("int", "float"));
     EXPECT_THAT(refusal([&] { sequence.add_copy(numbers.read_only(), zeros(2)); }), mentions("read"));
     EXPECT_EQ(sequence.size(), 0U);
 

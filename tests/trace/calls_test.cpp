@@ -20,6 +20,62 @@ using testing::Not;
 class TracedCalls : public TraceTest {};
 HOTKERN_TEST_ON_EVERY_DEVICE(TracedCalls);
 
+TEST_P(TracedCalls, AReadBeforeTheKernelsOwnGuardKeepsTheHiddenOne) {
+    const auto copy = hk::kernel(
+        [](auto out, auto x) {
+            const auto i = hk::global_id();
+            const auto value = x[i];
+            hk::if_(i < out.size(), [&] { out[i] = value; });
+        },
+        {.checked = true});
+    Array<int> out = zeros(1001);
+    run(copy, {}, out, counting(1001));
+    copy(queue, {.global = 1001}, out, counting(1001));
+    EXPECT_EQ(out.to_host(queue).back(), 1000);
+}
+
+TEST_P(TracedCalls, AnIdThatANamedFunctionIndexesWithRunsOverThatAxis) {
+    const auto fill_row = hk::function("fill_row", [](auto a, auto row) {
+        for (const auto column : hk::range(a.shape(1)))
+            a(row, column) = row;
+    });
+    Array<int> out = zeros(6).reshape(Shape{2, 3});
+    run(hk::kernel([&](auto a) { fill_row(a, hk::global_id()); }, {.checked = true}), {}, out);
+    EXPECT_THAT(out.to_host(queue), ElementsAre(0, 0, 0, 1, 1, 1));
+}
+
+TEST_P(TracedCalls, EachLocalArrayIsAlignedForItsType) {
+    using Wide = Vec<float, 8>;
+    const auto stage = hk::task([](auto out, auto narrow, auto wide, auto value) {
+        narrow[0] = 1;
+        wide[out[0]] = value;
+        hk::barrier();
+        out[0] = narrow[0] + hk::cast<int>(wide[out[1]][7]);
+    });
+    Array<int> out = zeros(2);
+    run(stage, {}, out, hk::local<int>(1), hk::local<Wide>(2), Wide{0, 1, 2, 3, 4, 5, 6, 7});
+    EXPECT_THAT(out.to_host(queue), ElementsAre(8, 0));
+}
+
+TEST_P(TracedCalls, AnArrayIsReadAsAnotherTypeOnlyWhereThatIsSafe) {
+    const auto last_lane = hk::task([](auto out, ArrayRef x) { out[0] = x.as<Vec<int, 4>>()[0][3]; });
+    Array<int> out = zeros(1);
+    const Array<int> x = counting(9);
+    last_lane(queue, out, x.slice(4, 9));
+    EXPECT_THAT(out.to_host(queue), ElementsAre(7));
+    EXPECT_THAT(refusal([&] { last_lane(queue, out, x.slice(1, 9)); }), mentions("argument 1", "multiple of 16"));
+
+    EXPECT_THAT(trace_error_of([](ArrayRef a) { a[0] = a.as<int>()[1]; }), mentions("int", "float", "bit_cast"));
+    EXPECT_NO_THROW(text_of([](ArrayRef a) { a[0] = a.as<Vec<float, 2>>()[1][0]; }));
+    EXPECT_NO_THROW(text_of([](ArrayRef a) { a.as<int>()[0] = a.as<unsigned>()[1]; }));
+}
+
+TEST_P(TracedCalls, AMapChecksTheShapeOfAViewWithItsOffset) {
+    const auto twice = hk::map([](auto v) { return 2 * v; });
+    Array<int> out = zeros(8);
+    EXPECT_THAT(refusal([&] { twice(queue, out, hk::with_offset(counting(8).slice(3, 5))); }), mentions("one shape"));
+}
+
 /// It has no guard of its own.
 auto make_add() {
     return hk::kernel([](auto y, auto x, auto a) { y[hk::global_id()] += a * x[hk::global_id()]; },

@@ -71,6 +71,11 @@ TracedArgument shape_of([[maybe_unused]] const T &argument) {
         return {.role = Role::constant};
 }
 
+template <class T>
+TracedArgument shape_of(const WithOffset<T> &argument) {
+    return shape_of(argument.view);
+}
+
 template <class Combine, class Transform>
 class Folding {
 public:
