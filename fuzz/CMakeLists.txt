@@ -2,7 +2,7 @@
 
 # An archive, so that a fuzzer links just the code that it reaches.
 add_library(hotkern_fuzzed STATIC EXCLUDE_FROM_ALL)
-foreach(part IN ITEMS hotkern_support hotkern_source hotkern_template hotkern_cache hotkern_npy)
+foreach(part IN ITEMS hotkern_support hotkern_dialect hotkern_scanner hotkern_template hotkern_cache hotkern_npy)
     if(TARGET ${part})
         target_link_libraries(hotkern_fuzzed PUBLIC ${part})
     endif()

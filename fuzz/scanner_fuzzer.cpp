@@ -1,9 +1,9 @@
 // The input is cut at form feeds into a main text, the in-memory headers a.h, b.h and sub/c.h, a define's value, raw
 // options, a compiler's log and a record. No file is touched.
 
-#include "source/diagnostics.hpp"
-#include "source/inputs.hpp"
-#include "source/outline.hpp"
+#include "scanner/diagnostics.hpp"
+#include "scanner/inputs.hpp"
+#include "scanner/outline.hpp"
 #include "support/text.hpp"
 
 #include <hotkern/error.hpp>
@@ -16,7 +16,7 @@
 namespace {
 
 using namespace hotkern;
-using namespace hotkern::source;
+using namespace hotkern::scanner;
 
 void require(bool holds) {
     if (!holds)
@@ -55,8 +55,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t *data, std::size_t size
         request.defines = {{"GIVEN", parts[4]}};
         request.options = {parts[5]};
         request.dialect.has_own_headers = size % 2 == 1;
-        for (const Caution caution : cautions) {
-            const Scan result = scan(request, caution);
+        for (const ScanMode mode : scan_modes) {
+            const Scan result = scan(request, mode);
             locate_log(tidy_log(parts[6], result), result.origins);
             if (!result.bypass_reason.empty())
                 continue;

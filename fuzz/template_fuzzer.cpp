@@ -1,6 +1,6 @@
 // Renders any text, with a value of every kind, and leads a log back through the result.
 
-#include "source/template/render.hpp"
+#include "template/render.hpp"
 
 #include <hotkern/module.hpp>
 

@@ -16,10 +16,17 @@ PLAIN_DATA = tuple(
     for name in ("cache_settings", "define", "device_info", "error", "export", "log", "signature", "type")
 )
 BASE = (*PLAIN_DATA, "src/support/")
+WITH_DIALECT = (*BASE, "src/dialect/")
 # Public headers that a layer below the runtime implements. They name no device object.
 TEMPLATE_TYPES = tuple(f"{PUBLIC}{name}.hpp" for name in ("functions", "module", "template_value"))
 TRACE_BUILDER = tuple(f"{PUBLIC}trace/{name}.hpp" for name in ("builder", "location"))
 BACKEND_INTERFACE = "src/backend/*"
+BELOW_RUNTIME = (PUBLIC, *WITH_DIALECT, "src/scanner/", "src/template/", "src/cache/*", BACKEND_INTERFACE, "src/trace/")
+# Each part of the runtime may include those before it.
+RUNTIME = tuple(
+    f"src/runtime/{part}/"
+    for part in ("device", "cache", "build", "launch", "array", "multi", "static_kernel", "traced")
+)
 
 
 @dataclass(frozen=True)
@@ -36,19 +43,21 @@ class Layer:
 LAYERS = {
     PUBLIC: Layer(outside=()),
     "src/support/": Layer(PLAIN_DATA, ("fmt/core.h", "xxhash.h", "cpuid.h", "elf.h"), uses_os=True),
-    "src/source/": Layer(BASE),
-    "src/source/template/": Layer((*BASE, "src/source/", *TEMPLATE_TYPES)),
+    "src/dialect/": Layer(BASE),
+    "src/scanner/": Layer(WITH_DIALECT),
+    "src/template/": Layer((*WITH_DIALECT, "src/scanner/", *TEMPLATE_TYPES)),
     "src/cache/": Layer(BASE, ("fmt/core.h", "zstd.h")),
-    "src/cache/redis/": Layer((*BASE, "src/cache/*"), ("hiredis/", "sodium.h", "sys/time.h")),  # for timeval
-    "src/trace/": Layer((*BASE, *TRACE_BUILDER)),
-    BACKEND_INTERFACE: Layer(BASE),
-    "src/backend/opencl/": Layer((*BASE, BACKEND_INTERFACE), ("fmt/core.h", "CL/")),
-    "src/backend/cuda/": Layer((*BASE, BACKEND_INTERFACE), ("fmt/core.h", "cxxabi.h", "elf.h")),
-    "src/runtime/": Layer((PUBLIC, "src/support/", "src/source/", "src/cache/", "src/trace/", BACKEND_INTERFACE)),
+    "src/cache/redis/": Layer((*BASE, "src/cache/*")),
+    "src/cache/redis/module.cpp": Layer((*BASE, "src/cache/"), ("hiredis/", "sodium.h", "sys/time.h")),  # timeval
+    "src/trace/": Layer((*WITH_DIALECT, *TRACE_BUILDER)),
+    BACKEND_INTERFACE: Layer(WITH_DIALECT),
+    "src/backend/opencl/": Layer((*WITH_DIALECT, BACKEND_INTERFACE), ("fmt/core.h", "CL/")),
+    "src/backend/cuda/": Layer((*WITH_DIALECT, BACKEND_INTERFACE), ("fmt/core.h", "cxxabi.h", "elf.h")),
+    **{part: Layer((*BELOW_RUNTIME, *RUNTIME[:index])) for index, part in enumerate(RUNTIME)},
     "worker/": Layer((PUBLIC, "src/")),
     "cli/": Layer((PUBLIC,), ("fmt/core.h", "CLI/", "nlohmann/")),
     "cli/system.cpp": Layer((PUBLIC, "cli/"), uses_os=True),
-    "python/": Layer((PUBLIC, "src/trace/"), None, uses_os=True),
+    "python/": Layer((PUBLIC,), None, uses_os=True),
     "examples/": Layer((PUBLIC,), None, uses_os=True),
     "bench/": Layer((PUBLIC, "examples/traced/"), None, uses_os=True),
 }

@@ -4,7 +4,7 @@
 #include "cache/bundle_store.hpp"
 #include "cache/disk_store.hpp"
 #include "cache/memory_store.hpp"
-#include "cache/redis_store.hpp"
+#include "cache/redis/store.hpp"
 #include "cache/search.hpp"
 #include "support/clock.hpp"
 #include "support/log.hpp"

@@ -1,7 +1,7 @@
 #include "common/devices.hpp"
 #include "common/files.hpp"
 #include "common/messages.hpp"
-#include "runtime/copy_source.hpp"
+#include "runtime/array/copy_source.hpp"
 
 #include <numeric>
 #include <utility>

@@ -1,5 +1,5 @@
 #include "backend/cuda/api.hpp"
-#include "backend/cuda/nvrtc.hpp"
+#include "backend/cuda/nvrtc/nvrtc.hpp"
 
 #include <gtest/gtest.h>
 

@@ -1,7 +1,7 @@
 #include "fixtures.hpp"
 
-#include "backend/cuda/compiler.hpp"
-#include "backend/cuda/standard_headers.hpp"
+#include "backend/cuda/nvrtc/compiler.hpp"
+#include "backend/cuda/nvrtc/standard_headers.hpp"
 #include "common/files.hpp"
 
 #include <filesystem>

@@ -1,6 +1,6 @@
 #include "fixtures.hpp"
 
-#include "backend/cuda/nvrtc.hpp"
+#include "backend/cuda/nvrtc/nvrtc.hpp"
 #include "backend/cuda/search.hpp"
 #include "common/files.hpp"
 

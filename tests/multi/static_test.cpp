@@ -1,7 +1,7 @@
 #include "common/devices.hpp"
 #include "common/messages.hpp"
 #include "common/process.hpp"
-#include "runtime/fold.hpp"
+#include "runtime/static_kernel/virtual_grid.hpp"
 
 #include <hotkern/static_kernel.hpp>
 
@@ -116,14 +116,14 @@ TEST_P(Static, RunsNothingForAnEmptySize) {
 TEST_P(Static, FoldsGroupsOntoASmallGrid) {
     DeviceInfo small = info;
     std::copy_n(Extents{7, 4, 5}.begin(), 3, small.max_groups);
-    const runtime::Fold fold = runtime::fold_grid({9, 13, 3}, {2, 2, 1}, small);
+    const runtime::VirtualGrid fold = runtime::make_virtual_grid({9, 13, 3}, {2, 2, 1}, small);
     ASSERT_EQ(fold.real_groups, Range(7, 4, 4)); // 112 for 105
     std::vector<NamedValue> names{{"global_shape", fold.global}};
     for (const std::string name : {"local_id", "local_size", "group_id", "num_groups", "global_id", "global_size",
                                    "global_flat_id", "global_flat_size", "skip"})
         names.push_back({name, "folded_" + name});
     const Program program{context,
-                          Source::portable(runtime::fold_functions(fold, "folded_") + ids_text),
+                          Source::portable(runtime::virtual_grid_functions(fold, "folded_") + ids_text),
                           {.values = {{"static", TemplateValue::record(names)}}}};
     expect_ids(fold.global, fold.local, [&](auto &out) {
         program.kernel("ids")(queue, {.groups = fold.real_groups, .local = fold.real_local}, out);
@@ -175,8 +175,8 @@ TEST(Folds, StayWithinAnyLimitsAndCoverTheGrid) {
         for (std::size_t &extent : global)
             extent = 1 + random() % (global.size() == 1 ? 60'000'000 : global.size() == 2 ? 7000 : 36);
         const std::size_t budget = 1 + random() % 300;
-        const runtime::Fold fold =
-            runtime::fold_grid(global, runtime::choose_local_extents(global, budget, 32), limits);
+        const runtime::VirtualGrid fold =
+            runtime::make_virtual_grid(global, runtime::choose_local_extents(global, budget, 32), limits);
         std::size_t needed = 1;
         for (std::size_t d = 0; d < global.size(); ++d) {
             ASSERT_GE(fold.groups[d] * fold.local[d], global[d]);
@@ -197,10 +197,11 @@ TEST(Folds, CompileForCudaPastItsGridsFirstDimension) {
     if (const std::string problem = status_of(Api::cuda).compiler_problem; !problem.empty())
         GTEST_SKIP() << problem;
     const DeviceInfo gpu{.max_local_size = 1024, .max_local_sizes = {1024}, .max_groups = {INT32_MAX, 65535, 65535}};
-    const runtime::Fold fold = runtime::fold_grid({100'003, 100'003, 7}, {1, 1, 4}, gpu);
+    const runtime::VirtualGrid fold = runtime::make_virtual_grid({100'003, 100'003, 7}, {1, 1, 4}, gpu);
     EXPECT_EQ(fold.real_groups.rank, 2U);
     const std::string kernel = "KERNEL void k(GLOBAL_MEM SIZE_T *out) { if (!v_skip()) *out = v_global_flat_id(); }";
-    EXPECT_EQ(compile(Source::portable(runtime::fold_functions(fold, "v_") + kernel), {.target = "sm_90"}).log(), "");
+    EXPECT_EQ(
+        compile(Source::portable(runtime::virtual_grid_functions(fold, "v_") + kernel), {.target = "sm_90"}).log(), "");
 }
 
 } // namespace

@@ -11,7 +11,7 @@ HEADERS = [
     "include/hotkern/error.hpp",
     "include/hotkern/program.hpp",
     "src/support/file.hpp",
-    "src/source/inputs.hpp",
+    "src/scanner/inputs.hpp",
     "src/backend/device.hpp",
     "src/backend/cuda/api.hpp",
     "src/backend/opencl/api.hpp",
@@ -33,16 +33,16 @@ class LayerCheck(unittest.TestCase):
             ("include/hotkern/a.hpp", "<CL/cl.h>", "outside header CL/cl.h"),
             ("include/hotkern/a.hpp", "<fmt/core.h>", "outside header fmt/core.h"),
             ("include/hotkern/a.hpp", '"support/file.hpp"', "src/support/file.hpp"),
-            ("src/support/a.cpp", '"source/inputs.hpp"', "src/source/inputs.hpp"),
+            ("src/support/a.cpp", '"scanner/inputs.hpp"', "src/scanner/inputs.hpp"),
             ("src/cache/a.cpp", '"backend/device.hpp"', "src/backend/device.hpp"),
             ("src/cache/a.cpp", "<hotkern/program.hpp>", "include/hotkern/program.hpp"),
             ("src/cache/a.cpp", "<unistd.h>", "the OS's"),
-            ("src/source/a.cpp", "<filesystem>", "does not use <filesystem>"),
-            ("src/source/a.cpp", "<fmt/format.h>", "outside header fmt/format.h"),
+            ("src/scanner/a.cpp", "<filesystem>", "does not use <filesystem>"),
+            ("src/scanner/a.cpp", "<fmt/format.h>", "outside header fmt/format.h"),
             ("src/backend/cuda/a.cpp", '"../opencl/api.hpp"', "src/backend/opencl/api.hpp"),
             ("src/backend/opencl/a.cpp", '"backend/cuda/api.hpp"', "src/backend/cuda/api.hpp"),
-            ("src/runtime/a.cpp", '"backend/cuda/api.hpp"', "src/backend/cuda/api.hpp"),
-            ("src/runtime/a.cpp", "<sys/stat.h>", "the OS's"),
+            ("src/runtime/build/a.cpp", '"backend/cuda/api.hpp"', "src/backend/cuda/api.hpp"),
+            ("src/runtime/build/a.cpp", "<sys/stat.h>", "the OS's"),
             ("cli/a.cpp", '"../src/support/file.hpp"', "src/support/file.hpp"),
             ("examples/a/a.cpp", "<support/file.hpp>", "src/support/file.hpp"),
         ]:
@@ -61,7 +61,7 @@ class LayerCheck(unittest.TestCase):
         for path, text in [
             ("src/support/a.cpp", "#include <unistd.h>\n#include <hotkern/error.hpp>\n#include <vector>"),
             ("src/backend/opencl/a.cpp", '#include "api.hpp"\n#include "backend/device.hpp"\n#include <CL/cl.h>'),
-            ("src/source/a.cpp", 'auto text = R"x(\n#include <cuda_fp16.h>\n)x";\n/*\n#include <unistd.h>\n*/'),
+            ("src/scanner/a.cpp", 'auto text = R"x(\n#include <cuda_fp16.h>\n)x";\n/*\n#include <unistd.h>\n*/'),
         ]:
             with self.subTest(path=path):
                 result = check(path, text)

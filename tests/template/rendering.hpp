@@ -1,6 +1,6 @@
 #pragma once
 
-#include "source/template/render.hpp"
+#include "template/render.hpp"
 
 #include <hotkern/module.hpp>
 

@@ -4,7 +4,7 @@
 #include "backend/cuda/elf.hpp"
 #include "backend/cuda/memory.hpp"
 #include "backend/cuda/queue.hpp"
-#include "backend/cuda/symbols.hpp"
+#include "backend/cuda/reflection/symbols.hpp"
 
 #include <fmt/core.h>
 

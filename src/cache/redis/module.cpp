@@ -1,5 +1,5 @@
+#include "cache/redis/module.hpp"
 #include "cache/entry.hpp"
-#include "cache/redis_module.hpp"
 #include "support/clock.hpp"
 #include "support/socket.hpp"
 

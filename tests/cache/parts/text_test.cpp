@@ -1,5 +1,5 @@
 #include "cache/reason.hpp"
-#include "cache/redis_client.hpp"
+#include "cache/redis/client.hpp"
 #include "cache/variables.hpp"
 
 #include <gmock/gmock.h>

@@ -1,0 +1,143 @@
+#include "backend/cuda/nvrtc/compiler.hpp"
+
+#include "backend/cuda/nvrtc/diagnostics.hpp"
+#include "backend/cuda/nvrtc/signatures.hpp"
+#include "backend/cuda/nvrtc/standard_headers.hpp"
+#include "backend/cuda/search.hpp"
+#include "support/per_process.hpp"
+#include "support/serial.hpp"
+#include "support/text.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <mutex>
+
+namespace hotkern::backend::cuda {
+
+namespace {
+
+constexpr std::string_view exact_mark = "exact";
+constexpr std::string_view fallback_mark = "or older PTX";
+
+std::string digest_of_own_text() {
+    support::Writer text;
+    text.text(question_templates());
+    text.list(standard_headers(), [&](const Header &header) { text.text(header.name).text(header.text); });
+    return support::hash(text.bytes()).hex();
+}
+
+/// A folder such as /usr/include also holds headers that NVRTC's identity does not cover.
+bool is_shared_with_other_software(const std::string &folder) {
+    return folder == "/usr/include" || folder == "/usr/local/include";
+}
+
+class CudaCompiler final : public Compiler {
+public:
+    CudaCompiler(const Target &target, bool may_fall_back, const Choice &choice, std::string recipe)
+        : target_(target), may_fall_back_(may_fall_back), toolkit_(choice.toolkit) {
+        traits_.language = Language::cuda;
+        traits_.target = {{"CUDA target", target.name()}};
+        traits_.why_absent = choice.problem;
+        traits_.has_own_headers = true;
+        traits_.recipe = std::move(recipe);
+        if (toolkit_ == nullptr)
+            return;
+        traits_.identity = toolkit_->identity;
+        traits_.identity.push_back({"hotkern's CUDA headers", digest_of_own_text()});
+        traits_.own_folders = toolkit_->include_folders;
+        std::erase_if(traits_.own_folders, is_shared_with_other_software);
+    }
+
+    const CompilerTraits &traits() const override { return traits_; }
+
+    Artifact compile(const CompileRequest &request) override {
+        if (toolkit_ == nullptr)
+            throw DeviceError(traits_.why_absent);
+        const Unit unit(request, *toolkit_, supported_target());
+        Artifact artifact;
+        if (!request.layouts.empty()) {
+            artifact.layouts = find_layouts(unit, request.layouts);
+            return artifact;
+        }
+
+        SignatureFinder finder(request);
+        Output output = unit.build(finder.questions());
+        if (!output.succeeded && mentions_questions(output.log) && !finder.questions().expressions().empty()) {
+            finder.withdraw_questions();
+            output = unit.build(finder.questions());
+        }
+        artifact.log = tidy_log(output.log);
+        if (!output.succeeded)
+            throw CompileFailure(artifact.log);
+        if (output.ptx.size() <= 1)
+            throw CompileFailure("the options make NVRTC give neither a cubin nor PTX, and nothing else can be "
+                                 "loaded. Leave out -dlto and --optix-ir\n");
+        artifact.kernels = finder.kernels(unit, output);
+        artifact.format = output.cubin.empty() ? Format::ptx : Format::cubin;
+        artifact.binary = SharedBytes::of(std::move(output.cubin.empty() ? output.ptx : output.cubin));
+        artifact.source = SharedBytes::of(request.main.text);
+        return artifact;
+    }
+
+private:
+    Target supported_target() const {
+        const std::vector<int> &known = Nvrtc::of(*toolkit_).architectures;
+        const auto newer = std::upper_bound(known.begin(), known.end(), target_.architecture);
+        if (newer != known.begin() && newer[-1] == target_.architecture)
+            return target_;
+        if (newer != known.begin() && may_fall_back_)
+            return {newer[-1], 0, true};
+        throw DeviceError(fmt::format("{} cannot compile for {}. Its targets are {}", toolkit_->description(),
+                                      target_.name(), targets_among(known)));
+    }
+
+    Target target_;
+    bool may_fall_back_;
+    const Toolkit *toolkit_;
+    CompilerTraits traits_;
+};
+
+struct KnownCompilers {
+    std::mutex mutex;
+    std::map<std::string, std::unique_ptr<CudaCompiler>> by_recipe;
+};
+
+Compiler &compiler_with(const Target &target, bool may_fall_back, const Choice &choice) {
+    std::string recipe = target.name();
+    if (choice.toolkit != nullptr)
+        recipe += fmt::format("\n{}\n{}", may_fall_back ? fallback_mark : exact_mark, choice.toolkit->library);
+    auto &known = support::per_process<KnownCompilers>();
+    const std::lock_guard lock(known.mutex);
+    std::unique_ptr<CudaCompiler> &compiler = known.by_recipe[recipe + choice.problem];
+    if (compiler == nullptr)
+        compiler = std::make_unique<CudaCompiler>(target, may_fall_back, choice, recipe);
+    return *compiler;
+}
+
+[[noreturn]] void throw_unknown_target(std::string_view name) {
+    const Toolkit *const toolkit = choose_toolkit({}).toolkit;
+    throw BuildError(fmt::format("\"{}\" is not a CUDA target. Targets are {}", name,
+                                 toolkit != nullptr ? targets_among(Nvrtc::of(*toolkit).architectures)
+                                                    : "named like sm_80, sm_90a and compute_90"));
+}
+
+} // namespace
+
+Compiler &compiler_for_gpu(const Target &target, bool is_own_target, int driver_version) {
+    return compiler_with(target, is_own_target, choose_toolkit({driver_version, target.architecture}));
+}
+
+Compiler &compiler_from_recipe(const std::string &recipe) {
+    const std::vector<std::string_view> lines = support::split(recipe, '\n');
+    const std::optional<Target> target = lines.empty() ? std::nullopt : Target::parse(lines[0]);
+    if (!target)
+        throw_unknown_target(recipe);
+    if (lines.size() < 3)
+        return compiler_with(*target, false, choose_toolkit({.architecture = target->architecture}));
+    const std::string library = recipe.substr(lines[0].size() + lines[1].size() + 2);
+    return compiler_with(*target, lines[1] == fallback_mark, {&toolkit_of(library), ""});
+}
+
+} // namespace hotkern::backend::cuda

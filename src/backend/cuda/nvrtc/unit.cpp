@@ -1,0 +1,224 @@
+#include "backend/cuda/nvrtc/unit.hpp"
+
+#include "backend/cuda/nvrtc/diagnostics.hpp"
+#include "backend/cuda/nvrtc/standard_headers.hpp"
+#include "backend/cuda/tokens.hpp"
+#include "support/file.hpp"
+#include "support/path.hpp"
+#include "support/text.hpp"
+
+#include <algorithm>
+
+namespace hotkern::backend::cuda {
+
+namespace {
+
+constexpr const char *defines_file = "<defines>";
+constexpr const char *preamble_file = "<preamble>";
+
+/// -D also reaches NVRTC's built-in header, which breaks if a word such as `T` or `size` is a macro. The macros that
+/// the header tests, such as NDEBUG, are in capitals or reserved.
+bool must_follow_built_in_header(const Define &define) {
+    const std::string_view name = std::string_view(define.name).substr(0, define.name.find('('));
+    return !name.starts_with('_') &&
+           (name.size() <= 2 || std::any_of(name.begin(), name.end(), [](char c) { return c >= 'a' && c <= 'z'; }));
+}
+
+/// Whether a word may belong to what NVRTC's --minimal leaves out: textures, surfaces and the runtime's API.
+bool needs_full_built_in_header(std::string_view text) {
+    Tokens tokens(text, Tokens::Directives::as_tokens);
+    for (Token previous, token; (token = tokens.next()); previous = token) {
+        if (token == "<" && previous == "include")
+            return true;
+        for (const std::string_view start : {"cuda", "CU", "tex", "surf", "__CUDACC_RTC_MINIMAL", "__CUDART"})
+            if (token.text.starts_with(start))
+                return true;
+    }
+    return false;
+}
+
+} // namespace
+
+Unit::Unit(const CompileRequest &request, const Toolkit &toolkit, const Target &target)
+    : request_(request), toolkit_(toolkit), nvrtc_(Nvrtc::of(toolkit)) {
+    for (const Header &header : request.headers)
+        header_names_.insert(header.name);
+    job_.main = {request.main.name.empty() ? "<source>" : request.main.name, prepared(request.main.text)};
+    if (has_computed_include_)
+        job_.main.name.insert(0, nowhere);
+    add_headers();
+    add_options(target);
+
+    // A precompiled header is trusted without a look at its files, so all of them must be in memory or the toolkit's.
+    const bool reads_folders = !request.include_folders.empty() ||
+                               has_option({"-I", "--include-path", "-include", "--pre-include", "--options-file"});
+    const bool user_precompiles =
+        std::any_of(request.options.begin(), request.options.end(),
+                    [](const std::string &option) { return support::contains(option, "pch"); });
+    if (nvrtc_.can_precompile() && !reads_folders && !user_precompiles)
+        prefix_ = find_prefix(job_, has_option({"-G", "--device-debug", "-lineinfo", "--generate-line-info"}));
+}
+
+/// NVRTC looks for the quoted includes of a text in memory in the working folder, where nothing is tracked. Its
+/// --no-source-include would break the toolkit's own headers, so those includes get angle brackets instead.
+const char *Unit::prepared(const std::string &text) {
+    std::string *copy = nullptr;
+    const auto changed = [&]() -> std::string & {
+        return *(copy = copy != nullptr ? copy : &changed_texts_.emplace_back(text));
+    };
+    Tokens tokens(support::contains(text, "include") ? text : std::string_view());
+    while (const Token directive = tokens.next()) {
+        if (directive.kind != Token::Kind::directive || !support::contains(directive.text, "include"))
+            continue;
+        Tokens inside = Tokens::inside(directive);
+        for (bool is_first = true; const Token word = inside.next(); is_first = false) {
+            if (!(is_first && word == "include") && !(word == "__has_include" && inside.next() == "("))
+                continue;
+            const std::string_view name = inside.next().text;
+            has_computed_include_ = has_computed_include_ || !(name == "<" || name.starts_with('"'));
+            if (name.size() < 3 || name.front() != '"' || name.back() != '"' || support::contains(name, ">") ||
+                header_names_.contains(name.substr(1, name.size() - 2)))
+                continue;
+            const auto at = static_cast<std::size_t>(name.data() - text.data());
+            changed()[at] = '<';
+            changed()[at + name.size() - 1] = '>';
+        }
+    }
+    if (text.find('\0') != std::string::npos) // NVRTC would take it for the end
+        std::replace(changed().begin(), changed().end(), '\0', ' ');
+    return copy != nullptr ? copy->c_str() : text.c_str();
+}
+
+bool Unit::may_include_standard_headers() const {
+    return !request_.headers.empty() || support::contains(request_.main.text, "include");
+}
+
+void Unit::add_headers() {
+    for (const Header &header : request_.headers)
+        job_.headers.push_back({header.name.c_str(), prepared(header.text)});
+    // An older CCCL includes its own "climits" and the like by those names, and a header in memory would win.
+    if (toolkit_.version < 12060 && may_include_standard_headers()) {
+        const std::string &folder = standard_folder_.emplace().path();
+        for (const Header &header : standard_headers())
+            support::write_new_file(support::join_path(folder, header.name), header.text);
+        return;
+    }
+    for (const Header &header : standard_headers()) {
+        const auto has_it = [&](const std::string &folder) {
+            return !support::real_path(support::join_path(folder, header.name)).empty();
+        };
+        if (!header_names_.contains(header.name) &&
+            std::none_of(request_.include_folders.begin(), request_.include_folders.end(), has_it))
+            job_.headers.push_back({header.name.c_str(), header.text.c_str()});
+    }
+}
+
+void Unit::include_first(const char *name, const std::string &text) {
+    if (text.empty())
+        return;
+    job_.headers.push_back({name, prepared(text)});
+    job_.options.push_back(std::string("--pre-include=") + name);
+}
+
+bool Unit::has_option(std::initializer_list<std::string_view> names) const {
+    for (const std::string &option : request_.options)
+        for (const std::string_view name : names)
+            if (support::trim(option).starts_with(name))
+                return true;
+    return false;
+}
+
+void Unit::add_options(const Target &target) {
+    std::vector<std::string> &options = job_.options;
+    // NVRTC warns of an option that is given twice.
+    const auto add_default = [&](std::string_view name, std::string_view value = "") {
+        if (!has_option({name, name.substr(1)}))
+            options.push_back(std::string(name) + std::string(value));
+    };
+    if (!has_option({"-arch"}))
+        add_default("--gpu-architecture", '=' + target.name());
+    add_default("--modify-stack-limit", "=false");
+    if (toolkit_.version >= 12090) {
+        add_default("--no-cache"); // its own cache starts the driver, and drops messages on a hit
+        add_default("--frandom-seed", "=0");
+    }
+    if (request_.fast_math)
+        add_default("--use_fast_math");
+    std::string late_defines;
+    for (const Define &define : request_.defines) {
+        if (must_follow_built_in_header(define))
+            late_defines += "#undef " + define.name.substr(0, define.name.find('(')) + "\n#define " + define.name +
+                            ' ' + define.value + "\n\n";
+        else
+            options.push_back("-D" + define.name + '=' + define.value);
+    }
+    include_first(defines_file, changed_texts_.emplace_back(std::move(late_defines)));
+    include_first(preamble_file, request_.preamble);
+    for (const std::string &folder : request_.include_folders)
+        options.push_back("--include-path=" + folder);
+    options.insert(options.end(), request_.options.begin(), request_.options.end());
+    if (standard_folder_)
+        options.push_back("--include-path=" + standard_folder_->path());
+    for (const std::string &folder : toolkit_.include_folders)
+        options.push_back("--include-path=" + folder);
+}
+
+/// --minimal takes a sixth off a small kernel's compile.
+bool Unit::may_be_minimal() const {
+    constexpr std::size_t small = 64 << 10;
+    std::vector<std::string_view> texts{job_.main.text};
+    for (const Job::File &header : job_.headers)
+        if (header_names_.contains(header.name) || !is_standard_header(header.name))
+            texts.emplace_back(header.text);
+    for (const Define &define : request_.defines)
+        texts.emplace_back(define.value);
+    std::size_t bytes = 0;
+    for (const std::string_view text : texts)
+        if ((bytes += text.size()) > small || needs_full_built_in_header(text))
+            return false;
+    return toolkit_.version >= 12040 && request_.options.empty() && !has_computed_include_;
+}
+
+Job Unit::job_for(const Reflection &questions, const std::string &questions_text) const {
+    Job job = job_;
+    job.names = questions.expressions();
+    if (!job.names.empty()) {
+        job.main.text += std::string("\n\n#include <") + questions_file + ">\n";
+        job.headers.push_back({questions_file, questions_text.c_str()});
+    }
+    return job;
+}
+
+Output Unit::build(const Reflection &questions) const {
+    const std::string text = questions.text();
+    Job job = job_for(questions, text);
+    job.names.insert(job.names.end(), request_.instances.begin(), request_.instances.end());
+    if (may_be_minimal()) {
+        job.options.emplace_back("--minimal");
+        if (Output output = nvrtc_.run(job); output.succeeded)
+            return output;
+        job.options.pop_back();
+    }
+    const bool expects_more = request_.is_one_of_many || !request_.instances.empty();
+    std::optional<Output> output =
+        run_precompiled(nvrtc_, job, prefix_, expects_more ? Precompile::ahead : Precompile::when_repeated);
+    return output ? std::move(*output) : nvrtc_.run(job);
+}
+
+Output Unit::ask(const Reflection &questions) const {
+    const std::string text = questions.text();
+    Job job = job_for(questions, text);
+    const auto old_dialect = std::find_if(job.options.begin(), job.options.end(),
+                                          [](const std::string &option) { return option.ends_with("c++03"); });
+    if (old_dialect != job.options.end())
+        *old_dialect = support::replace_all(*old_dialect, "c++03", "c++11");
+    else if (std::optional<Output> output = run_precompiled(nvrtc_, job, prefix_, Precompile::no))
+        return std::move(*output);
+    if (toolkit_.version >= 12040)
+        job.options.emplace_back("--fdevice-syntax-only");
+    if (job.options.front().starts_with("--gpu-architecture=sm_")) // spares the assembler
+        job.options.front() = support::replace_all(job.options.front(), "=sm_", "=compute_");
+    return nvrtc_.run(job);
+}
+
+} // namespace hotkern::backend::cuda

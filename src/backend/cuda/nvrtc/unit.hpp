@@ -1,0 +1,50 @@
+#pragma once
+
+#include "backend/compiler.hpp"
+#include "backend/cuda/nvrtc/nvrtc.hpp"
+#include "backend/cuda/nvrtc/precompiled.hpp"
+#include "backend/cuda/reflection/queries.hpp"
+#include "backend/cuda/target.hpp"
+#include "support/temporary_folder.hpp"
+
+#include <deque>
+#include <optional>
+
+namespace hotkern::backend::cuda {
+
+/// A request in NVRTC's terms, which can be compiled several times with different questions. It refers to its
+/// arguments.
+class Unit {
+public:
+    Unit(const CompileRequest &request, const Toolkit &toolkit, const Target &target);
+    Unit(const Unit &) = delete;
+    Unit &operator=(const Unit &) = delete;
+
+    /// Output::lowered has the questions' answers, and then the symbols of the request's instances.
+    Output build(const Reflection &questions) const;
+
+    /// Makes no code where that is quicker.
+    Output ask(const Reflection &questions) const;
+
+private:
+    void add_options(const Target &target);
+    bool may_include_standard_headers() const;
+    void add_headers();
+    void include_first(const char *name, const std::string &text);
+    const char *prepared(const std::string &text);
+    bool may_be_minimal() const;
+    bool has_option(std::initializer_list<std::string_view> names) const;
+    Job job_for(const Reflection &questions, const std::string &questions_text) const;
+
+    const CompileRequest &request_;
+    const Toolkit &toolkit_;
+    const Nvrtc &nvrtc_;
+    Job job_;
+    std::deque<std::string> changed_texts_;
+    std::set<std::string_view> header_names_;
+    std::optional<support::TemporaryFolder> standard_folder_; ///< Where the standard headers cannot be in memory
+    bool has_computed_include_ = false;
+    Prefix prefix_;
+};
+
+} // namespace hotkern::backend::cuda

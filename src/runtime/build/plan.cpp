@@ -1,0 +1,130 @@
+#include "runtime/build/plan.hpp"
+
+#include "backend/backend.hpp"
+#include "runtime/cache/cache_for.hpp"
+#include "runtime/device/state.hpp"
+#include "scanner/diagnostics.hpp"
+#include "support/path.hpp"
+#include "support/text.hpp"
+
+#include <fmt/core.h>
+
+namespace hotkern::runtime {
+
+namespace {
+
+/// Part of every program's key. Raise it whenever the same source and compiler would give another artifact than
+/// before: when signatures are read differently, a back end adds other options or text, or the encoding changes.
+constexpr const char *artifact_revision = "1";
+
+template <class Item>
+std::vector<Item> followed_by(std::vector<Item> first, const std::vector<Item> &second) {
+    first.insert(first.end(), second.begin(), second.end());
+    return first;
+}
+
+support::Fields own_fields_of(const Plan &plan) {
+    // Among the inputs, since a bundle may be matched without regard to the compiler.
+    support::Fields fields{{"hotkern's artifact revision", artifact_revision}};
+    if (!plan.preamble.empty())
+        fields.push_back({"preamble", support::hash(plan.preamble).hex()});
+    if (plan.fast_math)
+        fields.push_back({"fast math", "on"});
+    if (!plan.instances.empty())
+        fields.push_back({"instances", support::join(plan.instances, "; ")});
+    return fields;
+}
+
+scanner::Scan scan_inputs(const Plan &plan, scanner::ScanMode mode) {
+    try {
+        return scanner::scan(plan.request, mode);
+    } catch (const BuildError &error) {
+        if (!plan.trace_log_back)
+            throw;
+        throw BuildError(plan.trace_log_back(error.what()));
+    }
+}
+
+} // namespace
+
+Target target_of(const Device &device, const Source &source, const BuildOptions &options) {
+    support::require_usable_drivers();
+    if (!device.can_run(source.language()))
+        throw BuildError(fmt::format("{0} is {1} source, which {2} cannot run. Choose a device that can, with "
+                                     "HOTKERN_DEVICE={1}, --device {1} or Context{{\"{1}\"}}",
+                                     source.name(), to_string(source.language()), describe(device.info())));
+    return {device.info().api, &hardware_of(device).compiler(options.target), &device.info()};
+}
+
+Target named_target(const Source &source, const BuildOptions &options) {
+    if (options.target.empty())
+        throw ArgumentError("compile: give a device, or a target such as \"sm_90\" in the options");
+    if (source.language() == Language::opencl)
+        throw BuildError(fmt::format("{} is opencl source, which is compiled by a device's driver and cannot be built "
+                                     "for the CUDA target {}. Leave the target out",
+                                     source.name(), options.target));
+    return {Api::cuda, &backend::backend_of(Api::cuda).compiler(options.target)};
+}
+
+PlanPointer make_plan(const Target &target, const Source &source, const BuildOptions &options) {
+    const detail::SourceState &given = Access::state(source);
+    Rendered rendered = render(given, options, target);
+    const backend::CompilerTraits &traits = target.compiler->traits();
+
+    auto plan = std::make_shared<Plan>();
+    plan->target = target;
+    plan->request = {given.name,
+                     given.is_file() ? support::parent_path(given.name) : "",
+                     std::move(rendered.text),
+                     followed_by(options.headers, given.headers),
+                     options.include_folders,
+                     followed_by(std::move(rendered.defines), options.defines),
+                     options.options,
+                     {traits.has_own_headers, traits.own_folders, traits.searches_working_folder,
+                      traits.language == Language::cuda}};
+    plan->preamble = std::move(rendered.preamble);
+    plan->fast_math = options.fast_math;
+    plan->instances = options.instances;
+    plan->trace_log_back = std::move(rendered.trace_log_back);
+    plan->keep_folder = options.keep_folder;
+    plan->is_portable = given.language == Language::portable;
+    plan->constants = options.constants;
+    plan->own_fields = own_fields_of(*plan);
+    plan->cache = cache_for(options.cache_folder, options.cache_mode);
+    return plan;
+}
+
+ResolvedInputs scan_plan(const Plan &plan, scanner::ScanMode mode) {
+    ResolvedInputs work{scan_inputs(plan, mode)};
+    work.key = {followed_by(std::move(work.scan.fields), plan.own_fields), plan.traits().target, plan.traits().identity,
+                std::string(support::file_name(plan.request.name))};
+    work.id = work.key.id();
+    return work;
+}
+
+std::optional<ResolvedInputs> scan_again(const Plan &plan, const cache::KeyId &id) {
+    try {
+        for (const scanner::ScanMode mode : scanner::scan_modes)
+            if (ResolvedInputs work = scan_plan(plan, mode); work.id.inputs == id.inputs)
+                return work;
+    } catch (const Error &) {
+        // A header that is gone is a change like any other.
+    }
+    return std::nullopt;
+}
+
+backend::CompileRequest compile_request(const Plan &plan, const ResolvedInputs &work) {
+    const scanner::Unit &unit = work.scan.unit;
+    std::vector<std::string> folders = unit.include_folders;
+    for (std::string &folder : folders)
+        folder = support::absolute_path(folder);
+    return {unit.main,    unit.headers,   std::move(folders), plan.preamble, scanner::defines_in_force(plan.request),
+            unit.options, plan.fast_math, plan.instances};
+}
+
+std::string shown_log(const Plan &plan, std::string_view log, const std::vector<scanner::Origin> &origins) {
+    std::string located = scanner::locate_log(log, origins);
+    return plan.trace_log_back ? plan.trace_log_back(located) : located;
+}
+
+} // namespace hotkern::runtime

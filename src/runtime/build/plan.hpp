@@ -1,0 +1,59 @@
+#pragma once
+
+#include "cache/cache.hpp"
+#include "runtime/build/render.hpp"
+#include "scanner/inputs.hpp"
+
+#include <hotkern/device.hpp>
+
+#include <memory>
+#include <optional>
+
+namespace hotkern::runtime {
+
+/// One build as the user asked for it, before any header is read. Immutable.
+struct Plan {
+    Target target;
+    scanner::Request request;
+    std::string preamble;
+    bool fast_math = false;
+    std::vector<std::string> instances;
+    std::function<std::string(std::string_view)> trace_log_back;
+    std::string keep_folder;
+    bool is_portable = false;
+    std::vector<ConstantArray> constants;
+    /// The key's inputs that the scanner does not see.
+    support::Fields own_fields;
+    std::shared_ptr<cache::Cache> cache; ///< Null in the mode `off`
+
+    const backend::CompilerTraits &traits() const { return target.compiler->traits(); }
+};
+
+using PlanPointer = std::shared_ptr<const Plan>;
+
+/// Throws BuildError if the device cannot run the source's language.
+Target target_of(const Device &device, const Source &source, const BuildOptions &options);
+
+/// For `options.target`.
+Target named_target(const Source &source, const BuildOptions &options);
+
+PlanPointer make_plan(const Target &target, const Source &source, const BuildOptions &options);
+
+/// A plan with its headers read.
+struct ResolvedInputs {
+    scanner::Scan scan;
+    cache::Key key;
+    cache::KeyId id;
+};
+
+ResolvedInputs scan_plan(const Plan &plan, scanner::ScanMode mode);
+
+/// The work that led to `id`, to compile it once more. Empty if a header has changed since.
+std::optional<ResolvedInputs> scan_again(const Plan &plan, const cache::KeyId &id);
+
+backend::CompileRequest compile_request(const Plan &plan, const ResolvedInputs &work);
+
+/// A stored log as the user should see it.
+std::string shown_log(const Plan &plan, std::string_view log, const std::vector<scanner::Origin> &origins);
+
+} // namespace hotkern::runtime

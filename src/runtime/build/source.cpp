@@ -1,0 +1,80 @@
+#include <hotkern/source.hpp>
+
+#include "runtime/build/source_state.hpp"
+
+#include <hotkern/error.hpp>
+
+#include <fmt/core.h>
+
+namespace hotkern {
+
+namespace {
+
+Source make_source(detail::SourceState state) {
+    return detail::Access::wrap<Source>(std::make_shared<const detail::SourceState>(std::move(state)));
+}
+
+const char *ending_of(Language language) {
+    return language == Language::opencl ? ".cl" : language == Language::cuda ? ".cu" : ".hk";
+}
+
+} // namespace
+
+Source Source::file(std::string path) {
+    for (const Language language : {Language::opencl, Language::cuda, Language::portable})
+        if (path.ends_with(ending_of(language)))
+            return file(std::move(path), language);
+    throw BuildError(fmt::format("cannot tell the language of '{}': it ends in none of .cl (OpenCL C), .cu (CUDA C++) "
+                                 "and .hk (portable). Rename it, or give the language",
+                                 path));
+}
+
+Source Source::file(std::string path, Language language) {
+    return make_source(
+        {.language = language, .name = std::move(path), .reader = std::make_shared<scanner::TextReader>()});
+}
+
+Source Source::text(std::string text, Language language, std::string name) {
+    if (name.empty())
+        name = std::string("source") + ending_of(language);
+    scanner::TextPointer cleaned = scanner::clean_text(std::move(text), name);
+    return make_source({language, std::move(name), std::move(cleaned)});
+}
+
+Source Source::opencl(std::string text, std::string name) {
+    return Source::text(std::move(text), Language::opencl, std::move(name));
+}
+
+Source Source::cuda(std::string text, std::string name) {
+    return Source::text(std::move(text), Language::cuda, std::move(name));
+}
+
+Source Source::portable(std::string text, std::string name) {
+    return Source::text(std::move(text), Language::portable, std::move(name));
+}
+
+Source Source::generated(std::function<std::string(const DeviceInfo &)> generate, Language language, std::string name) {
+    if (!generate)
+        throw ArgumentError("Source::generated: the function is empty");
+    detail::SourceState state = detail::Access::state(text("", language, std::move(name)));
+    state.text = nullptr;
+    state.generate = std::move(generate);
+    return make_source(std::move(state));
+}
+
+Source Source::with_headers(std::vector<Header> headers) const {
+    detail::SourceState extended = state();
+    extended.headers.insert(extended.headers.end(), std::make_move_iterator(headers.begin()),
+                            std::make_move_iterator(headers.end()));
+    return make_source(std::move(extended));
+}
+
+Language Source::language() const {
+    return state().language;
+}
+
+const std::string &Source::name() const {
+    return state().name;
+}
+
+} // namespace hotkern

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "scanner/source_text.hpp"
+
+#include <hotkern/source.hpp>
+
+#include <string>
+#include <vector>
+
+namespace hotkern::detail {
+
+struct SourceState {
+    Language language = Language::portable;
+    std::string name;
+    scanner::TextPointer text; ///< Null for a function, and for a file, whose path is `name`
+    std::vector<Header> headers;
+    std::function<std::string(const DeviceInfo &)> generate;
+    std::shared_ptr<scanner::TextReader> reader; ///< For a file
+
+    bool is_file() const { return !text && !generate; }
+};
+
+} // namespace hotkern::detail

@@ -1,0 +1,105 @@
+#include "runtime/build/worker_protocol.hpp"
+
+#include "backend/backend.hpp"
+#include "cache/key.hpp"
+#include "support/child_process.hpp"
+#include "support/clock.hpp"
+#include "support/log.hpp"
+
+#include <limits>
+
+namespace hotkern::runtime {
+
+namespace {
+
+void write_header(support::Writer &out, const Header &header) {
+    out.text(header.name).text(header.text);
+}
+
+Header read_header(support::Reader &in) {
+    return {std::string(in.text()), std::string(in.text())};
+}
+
+std::string answer_of(WorkerAnswer answer, std::string content = {}) {
+    content.push_back(static_cast<char>(answer));
+    return content;
+}
+
+/// Null if this process cannot make the same one.
+backend::Compiler *compiler_for(const WorkerJob &job) {
+    try {
+        backend::Compiler &compiler = backend::backend_of(job.api).compiler(job.recipe);
+        return fingerprint(compiler.traits()) == job.compiler ? &compiler : nullptr;
+    } catch (const Error &) {
+        return nullptr;
+    }
+}
+
+std::string result_of(backend::Compiler &compiler, const backend::CompileRequest &request) {
+    try {
+        return answer_of(WorkerAnswer::artifact, backend::serialise(compiler.compile(request)));
+    } catch (const backend::CompileFailure &failure) {
+        return answer_of(WorkerAnswer::compile_failure, failure.what());
+    } catch (const std::exception &error) {
+        return answer_of(WorkerAnswer::error, error.what());
+    }
+}
+
+} // namespace
+
+support::Digest fingerprint(const backend::CompilerTraits &traits) {
+    return cache::KeyId{{}, cache::digest_of(traits.target), cache::digest_of(traits.identity)}.combined();
+}
+
+std::string write_job(Api api, const backend::CompilerTraits &compiler, const backend::CompileRequest &request) {
+    support::Writer out;
+    out.number(static_cast<unsigned>(api)).text(compiler.recipe).digest(fingerprint(compiler));
+    write_header(out, request.main);
+    out.list(request.headers, [&](const Header &header) { write_header(out, header); });
+    out.texts(request.include_folders).text(request.preamble);
+    out.list(request.defines, [&](const Define &define) { out.text(define.name).text(define.value); });
+    out.texts(request.options).number(request.fast_math ? 1 : 0).texts(request.instances);
+    out.list(request.layouts, [&](const backend::LayoutQuery &query) {
+        out.text(query.kernel).number(query.parameter).text(query.type_name).texts(query.members);
+    });
+    out.number(request.is_one_of_many ? 1 : 0);
+    return out.take();
+}
+
+WorkerJob read_job(std::string_view message) {
+    support::Reader in(message);
+    const auto text = [&] { return std::string(in.text()); };
+    return {in.choice(Api::cuda),
+            text(),
+            in.digest(),
+            {read_header(in), in.list([&] { return read_header(in); }), in.texts(), text(), in.list([&] {
+                 Header define = read_header(in);
+                 return Define(std::move(define.name), std::move(define.text));
+             }),
+             in.texts(), in.number() != 0, in.texts(), in.list([&] {
+                 return backend::LayoutQuery{text(), in.number(), text(), in.texts()};
+             }),
+             in.number() != 0}};
+}
+
+} // namespace hotkern::runtime
+
+int hotkern_worker_main() {
+    using namespace hotkern;
+    using runtime::WorkerAnswer;
+    constexpr double never = std::numeric_limits<double>::infinity();
+    const std::optional<support::Channel> parent = support::connect_to_parent();
+    if (!parent) {
+        support::log(LogLevel::warn, "this program compiles for the hotkern library, which starts it when needed");
+        return 2;
+    }
+    while (const std::optional<std::string> message = parent->receive(never)) {
+        const runtime::WorkerJob job = runtime::read_job(*message);
+        backend::Compiler *compiler = runtime::compiler_for(job);
+        parent->send(runtime::answer_of(compiler != nullptr ? WorkerAnswer::taken : WorkerAnswer::refused), never);
+        if (compiler != nullptr)
+            parent->send(runtime::result_of(*compiler, job.request), never);
+    }
+    support::sleep_seconds(5); // the thread that watches the parent cleans up and ends the process
+    return 0;
+}

@@ -1,0 +1,177 @@
+// get_or_build: the cache for any compiler.
+
+#include <hotkern/cache.hpp>
+
+#include "cache/activity.hpp"
+#include "runtime/cache/cache_for.hpp"
+#include "runtime/cache/inspection.hpp"
+#include "scanner/inputs.hpp"
+#include "support/clock.hpp"
+#include "support/log.hpp"
+#include "support/path.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace hotkern {
+
+/// A CacheKey with its files as they are now.
+class detail::KeyResolver {
+public:
+    explicit KeyResolver(const CacheKey &described) {
+        key.name = described.name_;
+        key.target = {runtime::any_bytes_target()};
+        const auto sources = std::count_if(described.parts_.begin(), described.parts_.end(),
+                                           [](const auto &part) { return part.kind == CacheKey::Kind::source; });
+        for (const CacheKey::Part &part : described.parts_) {
+            if (part.kind == CacheKey::Kind::value)
+                key.inputs.push_back({part.label, part.value_or_path});
+            else if (part.kind == CacheKey::Kind::file)
+                read_plain_file(part.label, part.value_or_path);
+            else
+                read_source(part.value_or_path, part.options, sources > 1);
+        }
+    }
+
+    /// With these, a file that is edited and edited back is seen to have changed.
+    std::vector<support::FileStamp> stamps() const {
+        std::vector<support::FileStamp> result;
+        result.reserve(paths_.size());
+        for (const std::string &path : paths_)
+            result.push_back(support::file_status(path).value_or(support::FileStatus{}).stamp);
+        return result;
+    }
+
+    cache::Key key;
+    std::string bypass_reason;
+
+private:
+    void read_plain_file(const std::string &label, const std::string &path) {
+        key.inputs.push_back({label, support::hash(support::read_file(path, cache::max_payload_size)).hex()});
+        paths_.push_back(path);
+    }
+
+    void read_source(const std::string &path, const SourceOptions &options, bool one_of_several) {
+        scanner::Request request;
+        request.name = path;
+        request.folder = support::parent_path(path);
+        request.text = scanner::read_text(path);
+        request.include_folders = options.include_folders;
+        request.defines = options.defines;
+        request.options = options.options;
+        request.dialect.has_own_headers = true;
+        // The compiler reads the user's own files, with macros that are unknown here.
+        const scanner::Scan scan = scanner::scan(request, scanner::ScanMode::no_guess);
+
+        // The ending picks the language, and the name ends up in objects.
+        const std::string name(support::file_name(path));
+        key.inputs.push_back({"source file", name});
+        for (const support::Field &field : scan.fields)
+            key.inputs.push_back({one_of_several ? field.label + " of " + name : field.label, field.value});
+        for (const scanner::Listing &listing : scan.listings)
+            if (listing.text && listing.text->recoded_from)
+                key.inputs.push_back({"encoding of " + listing.name, listing.text->recoded_from->hex()});
+        paths_.push_back(path);
+        for (const scanner::Origin &origin : scan.origins)
+            paths_.push_back(origin.path);
+        if (bypass_reason.empty())
+            bypass_reason = scan.bypass_reason;
+    }
+
+    std::vector<std::string> paths_;
+};
+
+namespace {
+
+bool files_held_still(const CacheKey &described, const detail::KeyResolver &before,
+                      const std::vector<support::FileStamp> &stamps) {
+    try {
+        return detail::KeyResolver(described).key.inputs == before.key.inputs && before.stamps() == stamps;
+    } catch (const Error &) {
+        return false;
+    }
+}
+
+void note_bypass(const std::string &name, const std::string &reason) {
+    cache::count_bypass();
+    if (support::log_enabled(LogLevel::info))
+        support::log(LogLevel::info, fmt::format("{} was built without the cache: {}", name, reason));
+}
+
+} // namespace
+
+CacheKey &CacheKey::add(std::string label, std::string_view value) {
+    constexpr std::size_t longest_kept = 256;
+    const bool is_short_text = value.size() <= longest_kept && value.find('\0') == std::string_view::npos;
+    // A value that looks like a digest is hashed too, so that it cannot be taken for the bytes that it is the digest
+    // of.
+    const bool is_kept = is_short_text && !support::Digest::from_hex(value);
+    parts_.push_back({Kind::value, std::move(label), is_kept ? std::string(value) : support::hash(value).hex(), {}});
+    return *this;
+}
+
+CacheKey &CacheKey::add_file(std::string label, std::string path) {
+    parts_.push_back({Kind::file, std::move(label), std::move(path), {}});
+    return *this;
+}
+
+CacheKey &CacheKey::add_source(std::string path, SourceOptions options) {
+    parts_.push_back({Kind::source, {}, std::move(path), std::move(options)});
+    return *this;
+}
+
+CachedBytes get_or_build(const CacheKey &key, const std::function<std::string()> &build,
+                         const GetOrBuildOptions &options) {
+    if (!build)
+        throw ArgumentError(fmt::format("get_or_build: {} has no function to build it", key.name()));
+    const detail::KeyResolver resolved(key);
+    if (resolved.key.inputs.empty())
+        throw ArgumentError(fmt::format("get_or_build: the key of {} is empty, and its name alone does not count. "
+                                        "Add what decides the result",
+                                        key.name()));
+    const cache::KeyId id = resolved.key.id();
+    CachedBytes result{{}, CacheResult::bypass, resolved.bypass_reason, id.combined().hex()};
+
+    const std::shared_ptr<cache::Cache> store = runtime::cache_for(options.cache_folder, options.cache_mode);
+    if (!store || !result.reason.empty()) {
+        if (!store)
+            result.reason = "the cache is off";
+        else if (store->settings().mode == CacheMode::require)
+            throw BuildError(fmt::format("{} cannot be cached, and the cache mode is 'require' (HOTKERN_CACHE): {}",
+                                         key.name(), result.reason));
+        note_bypass(key.name(), result.reason);
+        result.bytes = build();
+        return result;
+    }
+
+    const cache::Accept accept = [&](const cache::FoundPointer &found) {
+        return !options.validator || options.validator(found->payload);
+    };
+    cache::Obtained obtained{store->find(id, accept), nullptr};
+    if (!obtained.found)
+        obtained = store->obtain(resolved.key, accept);
+    if (obtained.found)
+        return {obtained.found->payload, CacheResult::hit, {}, result.key};
+
+    result.cache = CacheResult::miss;
+    result.reason = obtained.claim->reason();
+    const std::vector<support::FileStamp> stamps = resolved.stamps();
+    const double start = support::steady_seconds();
+    result.bytes = build();
+    const double seconds = support::steady_seconds() - start;
+    if (files_held_still(key, resolved, stamps)) {
+        obtained.claim->publish(result.bytes, seconds);
+    } else {
+        result.cache = CacheResult::bypass;
+        result.reason = "one of its files changed while it was being built";
+        note_bypass(key.name(), result.reason);
+    }
+    return result;
+}
+
+CacheCounters cache_counters() {
+    return cache::Activity::with([](const cache::Activity &activity) { return activity.counts; });
+}
+
+} // namespace hotkern

@@ -1,0 +1,141 @@
+#include "runtime/device/view.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace hotkern {
+
+namespace {
+
+bool lies_in_row_major_order(const detail::Placement &placement) {
+    std::ptrdiff_t expected = 1;
+    for (std::size_t dimension = placement.shape.rank(); dimension-- > 0;) {
+        if (placement.shape[dimension] != 1 && placement.strides[dimension] != expected)
+            return false;
+        expected *= static_cast<std::ptrdiff_t>(placement.shape[dimension]);
+    }
+    return true;
+}
+
+} // namespace
+
+std::size_t runtime::count_elements(const Shape &shape, std::size_t element_size) {
+    std::size_t count = 1;
+    auto bytes = static_cast<std::ptrdiff_t>(element_size);
+    for (const std::size_t extent : shape.extents()) {
+        if (__builtin_mul_overflow(bytes, std::max<std::size_t>(extent, 1), &bytes))
+            throw ArgumentError(
+                fmt::format("an array of shape {} has more bytes than 63 bits can count", to_string(shape)));
+        count *= extent;
+    }
+    return count;
+}
+
+std::vector<std::ptrdiff_t> runtime::row_major_strides(const Shape &shape) {
+    std::vector<std::ptrdiff_t> strides(shape.rank(), 1);
+    for (std::size_t dimension = shape.rank(); dimension-- > 1;)
+        strides[dimension - 1] = strides[dimension] * static_cast<std::ptrdiff_t>(shape[dimension]);
+    return strides;
+}
+
+std::shared_ptr<const detail::View> runtime::make_view(detail::Placement placement) {
+    support::require_usable_drivers();
+    auto view = std::make_shared<detail::View>();
+    static_cast<detail::Placement &>(*view) = std::move(placement);
+    view->size = count_elements(view->shape, view->element_size());
+    view->contiguous = view->size == 0 || lies_in_row_major_order(*view);
+    if (view->size == 0 || !view->contiguous)
+        return view;
+
+    backend::Memory &memory = *view->storage->memory;
+    if (view->byte_offset == 0)
+        view->address = memory.native;
+    else if ((view->part = memory.part(view->byte_offset, view->bytes())))
+        view->address = view->part->native;
+    // A typed view is aligned for its elements. An untyped one must be held against each parameter's type.
+    if (view->address != 0 && (view->type->size != 0 || view->byte_offset == 0))
+        view->bare_domain = memory.domain;
+    return view;
+}
+
+std::shared_ptr<const detail::View> runtime::view_of_memory(const Context &context, backend::Device &device,
+                                                            std::shared_ptr<backend::Memory> memory, std::size_t bytes,
+                                                            std::shared_ptr<void> owner) {
+    const bool read_only = memory && memory->is_read_only;
+    std::shared_ptr<detail::Storage> storage(
+        new detail::Storage{context, &device, bytes, std::move(owner), std::move(memory)});
+    return make_view({std::move(storage), &type_of<void>(), read_only, 0, Shape{bytes}, {1}});
+}
+
+std::string runtime::why_not_addressable(const detail::View &view) {
+    if (!view.contiguous)
+        return fmt::format("the view of shape {} is not contiguous. Copy it, or pass with_offset(view) and its strides",
+                           to_string(view.shape));
+    return fmt::format("the view starts at byte {}, and {} can address only multiples of {}. Pass with_offset(view) "
+                       "to a pointer and a 64-bit offset",
+                       view.byte_offset, describe(view.storage->device->hardware->info),
+                       view.storage->device->hardware->info.view_alignment);
+}
+
+std::size_t detail::Storage::device_index() const {
+    const auto &opened = Access::state(context).opened;
+    return std::find_if(opened.begin(), opened.end(), [&](const auto &each) { return each.get() == device; }) -
+           opened.begin();
+}
+
+void detail::Storage::collect_pending(EventList &events) {
+    if (!has_pending.load(std::memory_order_acquire))
+        return;
+    const std::lock_guard lock(mutex);
+    std::erase_if(pending, [](const Event &event) { return event.done(); });
+    for (const Event &event : pending)
+        events.push_back(event);
+    has_pending = !pending.empty();
+}
+
+const Context &detail::ViewHandle::context() const {
+    return state().storage->context;
+}
+
+std::size_t detail::ViewHandle::device_index() const {
+    const auto &opened = Access::state(context()).opened;
+    const auto holds_it = [&](const auto &device) { return device.get() == state().storage->device; };
+    return std::find_if(opened.begin(), opened.end(), holds_it) - opened.begin();
+}
+
+std::size_t detail::ViewHandle::size_bytes() const {
+    return state().bytes();
+}
+
+bool detail::ViewHandle::is_read_only() const {
+    return state().read_only;
+}
+
+NativeHandle detail::ViewHandle::native() const {
+    if (state().address == 0 && state().size != 0)
+        throw ArgumentError("native: " + runtime::why_not_addressable(state()));
+    return state().address;
+}
+
+void detail::ViewHandle::add_pending(const Event &event) const {
+    if (!event)
+        return;
+    Storage &storage = *state().storage;
+    const std::lock_guard lock(storage.mutex);
+    if (storage.pending.size() == storage.pending.capacity())
+        std::erase_if(storage.pending, [](const Event &earlier) { return earlier.done(); });
+    storage.pending.push_back(event);
+    storage.has_pending = true;
+}
+
+std::vector<Event> detail::ViewHandle::pending() const {
+    EventList events;
+    state().storage->collect_pending(events);
+    std::vector<Event> list(events.size());
+    for (std::size_t index = 0; index < list.size(); ++index)
+        list[index] = events[index];
+    return list;
+}
+
+} // namespace hotkern

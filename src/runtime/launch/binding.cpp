@@ -1,0 +1,200 @@
+#include "runtime/launch/binding.hpp"
+
+#include "runtime/launch/convert.hpp"
+#include "runtime/launch/layout_check.hpp"
+#include "runtime/launch/refusal.hpp"
+#include "runtime/launch/type_match.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace hotkern::runtime {
+
+using detail::Passed;
+using detail::RawArgument;
+
+namespace {
+
+std::string describe_argument(const RawArgument &argument) {
+    if (const detail::View *view = view_in(argument)) {
+        const char *constness = argument.is_const || view->read_only ? "a const" : view->type->size == 0 ? "a" : "an";
+        return view->type->size == 0 ? fmt::format("{} buffer", constness)
+                                     : fmt::format("{} array of {}", constness, to_string(*view->type));
+    }
+    switch (argument.passed) {
+    case Passed::native_buffer:
+        return argument.word == 0 ? "a null buffer"
+                                  : fmt::format("a {}native buffer of {}", argument.is_const ? "const " : "",
+                                                to_string(*argument.type));
+    case Passed::local:
+        return "local memory of " + to_string(*argument.type);
+    case Passed::image:
+        return "an image";
+    case Passed::sampler:
+        return "a sampler";
+    case Passed::number:
+        if (argument.type->kind == TypeKind::complex)
+            return "a complex number";
+        return "the number " + number_text(argument);
+    default:
+        return to_string(*argument.type);
+    }
+}
+
+[[noreturn]] void refuse_argument(const DeviceKernel &kernel, std::size_t parameter, const RawArgument &argument,
+                                  std::string_view remark = "") {
+    refuse(kernel, parameter, fmt::format("the argument is {}{}", describe_argument(argument), remark));
+}
+
+void check_count(const DeviceKernel &kernel, std::span<const RawArgument> arguments) {
+    std::size_t filled = 0;
+    std::size_t unnamed = 0;
+    for (const RawArgument &argument : arguments) {
+        filled += parameters_filled(kernel, argument);
+        unnamed += parameters_filled(kernel, argument) == 0 ? 1 : 0;
+    }
+    if (unnamed > 1)
+        refuse(kernel, "it has one block of dynamic shared memory, so it takes one local argument");
+    if (unnamed == 1 && filled + 1 == kernel.parameter_count) { // the local memory stands in a parameter's place
+        std::size_t parameter = 0;
+        for (const RawArgument &argument : arguments) {
+            if (argument.passed == Passed::local && parameter < filled)
+                refuse_argument(kernel, parameter, argument);
+            parameter += parameters_filled(kernel, argument);
+        }
+    }
+    if (filled != kernel.parameter_count)
+        refuse(kernel, fmt::format("it takes {} argument{}, but {} {} given{}: {}", kernel.parameter_count,
+                                   kernel.parameter_count == 1 ? "" : "s", filled, filled == 1 ? "was" : "were",
+                                   filled + unnamed != arguments.size() ? " (with_offset counts as two)" : "",
+                                   to_string(*kernel.signature)));
+}
+
+bool is_offset_parameter(const Parameter &parameter) {
+    return parameter.kind == ParameterKind::value && parameter.type.kind == TypeKind::scalar &&
+           (parameter.type.scalar == Scalar::i64 || parameter.type.scalar == Scalar::u64);
+}
+
+} // namespace
+
+void Binder::bind_rest(std::span<const RawArgument> arguments, std::size_t first) {
+    check_count(kernel, arguments);
+    std::size_t parameter = first;
+    for (const RawArgument &argument : arguments.subspan(first))
+        parameter += bind(parameter, argument);
+}
+
+std::size_t Binder::check_and_bind(std::size_t parameter, const RawArgument &argument) {
+    const std::size_t filled = parameters_filled(kernel, argument);
+    if (filled == 0) {
+        reserve_local(argument, 1);
+        return 0;
+    }
+    const Parameter &wanted = kernel.signature->parameters[parameter];
+    if (wanted.kind != detail::kind_of(argument.passed))
+        refuse_argument(kernel, parameter, argument);
+
+    if (wanted.kind == ParameterKind::value) {
+        bind_value(parameter, argument);
+    } else if (view_in(argument) != nullptr) {
+        bind_view(parameter, argument);
+    } else if (wanted.kind == ParameterKind::local) {
+        check_elements(parameter, argument, *argument.type, false);
+        const std::uint64_t offset = reserve_local(argument, std::max<std::size_t>(wanted.type.alignment, 16));
+        put(parameter, kernel.device->hardware->has_unnamed_local_memory ? offset : local_bytes - offset);
+    } else {
+        if (wanted.kind == ParameterKind::buffer)
+            check_elements(parameter, argument, *argument.type, argument.is_const);
+        else if (argument.word == 0)
+            refuse_argument(kernel, parameter, argument, " whose handle is null");
+        put(parameter, argument.word);
+    }
+    return filled;
+}
+
+void Binder::bind_value(std::size_t parameter, const RawArgument &argument) {
+    const Type &wanted = kernel.signature->parameters[parameter].type;
+    check_layout(kernel, parameter, *argument.type);
+    if (type_fits(*argument.type, wanted, Held::alone)) {
+        kernel.gates[parameter].value_type.store(argument.type, std::memory_order_relaxed);
+        values[parameter] = const_cast<void *>(argument.data);
+        return;
+    }
+    const Converted converted = convert_number(argument, wanted, &cells[parameter]);
+    if (converted == Converted::done) {
+        values[parameter] = &cells[parameter];
+        return;
+    }
+    if (converted == Converted::refused)
+        refuse_argument(kernel, parameter, argument,
+                        size_remark(*argument.type, wanted) + ". Give it the parameter's type");
+    refuse(kernel, parameter,
+           fmt::format("the argument, the {} {}, {}", to_string(*argument.type), number_text(argument),
+                       converted == Converted::inexact ? "would be rounded" : "is out of its range"));
+}
+
+void Binder::bind_view(std::size_t parameter, const RawArgument &argument) {
+    const detail::View &view = *view_in(argument);
+    const detail::Storage &storage = *view.storage;
+    const auto &parameters = kernel.signature->parameters;
+    check_elements(parameter, argument, *view.type, argument.is_const || view.read_only);
+    if (view.size != 0 && storage.memory->domain != kernel.domain)
+        refuse_argument(kernel, parameter, argument,
+                        fmt::format(" on {}, and the launch is on {}. Copy it there", describe(*storage.device),
+                                    describe(*kernel.device)));
+    has_pending |= storage.has_pending.load(std::memory_order_relaxed);
+
+    if (argument.passed == Passed::view_with_offset) {
+        if (!is_offset_parameter(parameters[parameter + 1]))
+            refuse(kernel, parameter + 1, "with_offset needs a 64-bit integer after the pointer");
+        put(parameter, view.size != 0 ? storage.memory->native : 0);
+        put(parameter + 1, view.size != 0 ? view.byte_offset / view.element_size() : 0);
+        return;
+    }
+    if (view.size != 0 && view.address == 0)
+        refuse(kernel, parameter, why_not_addressable(view));
+    const std::size_t alignment = parameters[parameter].type.alignment;
+    if (view.size != 0 && alignment != 0 && view.byte_offset % alignment != 0)
+        refuse(kernel, parameter,
+               fmt::format("the buffer starts at byte {}, which is not aligned to {}", view.byte_offset, alignment));
+    put(parameter, view.address);
+}
+
+void Binder::check_elements(std::size_t parameter, const RawArgument &argument, const Type &type, bool is_const) {
+    const Parameter &wanted = kernel.signature->parameters[parameter];
+    if (is_const && !wanted.is_const)
+        refuse_argument(kernel, parameter, argument,
+                        ", which the kernel may write. Pass one that is not const, or make the parameter const");
+    check_layout(kernel, parameter, type);
+    if (!type_fits(type, wanted.type, Held::in_array))
+        refuse_argument(kernel, parameter, argument, size_remark(type, wanted.type));
+    if (wanted.kind == ParameterKind::buffer)
+        kernel.gates[parameter].element_type.store(&type, std::memory_order_relaxed);
+}
+
+std::uint64_t Binder::reserve_local(const RawArgument &argument, std::size_t alignment) {
+    const std::size_t fixed = kernel.function->limits.local_memory;
+    const std::size_t allowed = kernel.info->local_memory;
+    const std::uint64_t offset = (local_bytes + alignment - 1) / alignment * alignment;
+    // OpenCL refuses a size of 0.
+    const std::uint64_t count = std::max<std::uint64_t>(argument.word, kernel.takes_unnamed_local ? 0 : 1);
+    std::uint64_t end = 0;
+    if (__builtin_mul_overflow(count, std::max<std::uint32_t>(argument.type->size, 1), &end) ||
+        __builtin_add_overflow(end, offset, &end))
+        end = UINT64_MAX;
+    if (end > allowed || fixed > allowed - end)
+        refuse(
+            kernel,
+            fmt::format("it needs {} bytes of dynamic and {} of static local memory, but the limit on {} is {} bytes",
+                        end, fixed, describe(*kernel.info), allowed));
+    local_bytes = end;
+    return offset;
+}
+
+void Binder::put(std::size_t parameter, std::uint64_t word) {
+    cells[parameter].words[0] = word;
+    values[parameter] = &cells[parameter];
+}
+
+} // namespace hotkern::runtime

@@ -1,0 +1,83 @@
+#pragma once
+
+#include "runtime/device/view.hpp"
+#include "runtime/launch/program_state.hpp"
+
+#include <span>
+
+namespace hotkern::runtime {
+
+/// Room for a parameter's bytes where they are not the argument's own.
+struct alignas(16) Cell {
+    std::uint64_t words[2];
+};
+
+/// Checks arguments against a kernel's parameters, and points `values` at their bytes as Function::launch takes them.
+/// Throws ArgumentError before it changes anything for the argument in question.
+struct Binder {
+    const DeviceKernel &kernel;
+    void **values; ///< One for each parameter
+    Cell *cells;   ///< Likewise
+    std::size_t local_bytes = 0;
+    bool has_pending = false; ///< Some argument's memory may have pending events
+
+    void bind_all(std::span<const detail::RawArgument> arguments) {
+        // Only an argument that fills two parameters, or none, can make the counts differ, or hide that they do.
+        std::size_t index = 0;
+        if (arguments.size() == kernel.parameter_count)
+            while (index < arguments.size() && bind_as_before(index, arguments[index]))
+                ++index;
+        if (index != arguments.size() || index != kernel.parameter_count)
+            bind_rest(arguments, index);
+    }
+
+    /// Returns how many parameters the argument fills, from `parameter` on. Local memory counts in argument order.
+    std::size_t bind(std::size_t parameter, const detail::RawArgument &argument) {
+        return parameter < kernel.parameter_count && bind_as_before(parameter, argument)
+                   ? 1
+                   : check_and_bind(parameter, argument);
+    }
+
+private:
+    bool bind_as_before(std::size_t parameter, const detail::RawArgument &argument) {
+        const ParameterGate &gate = kernel.gates[parameter];
+        if (detail::is_value(argument.passed)) {
+            if (argument.type != gate.value_type.load(std::memory_order_relaxed))
+                return false;
+            values[parameter] = const_cast<void *>(argument.data);
+            return true;
+        }
+        if (argument.passed != detail::Passed::view)
+            return false;
+        const auto &view = *static_cast<const detail::View *>(argument.data);
+        if (view.type != gate.element_type.load(std::memory_order_relaxed) || view.bare_domain != kernel.domain ||
+            (!gate.is_const && (argument.is_const || view.read_only)))
+            return false;
+        has_pending |= view.storage->has_pending.load(std::memory_order_relaxed);
+        values[parameter] = const_cast<backend::Native *>(&view.address);
+        return true;
+    }
+
+    void bind_rest(std::span<const detail::RawArgument> arguments, std::size_t first);
+    std::size_t check_and_bind(std::size_t parameter, const detail::RawArgument &argument);
+    void bind_value(std::size_t parameter, const detail::RawArgument &argument);
+    void bind_view(std::size_t parameter, const detail::RawArgument &argument);
+    void check_elements(std::size_t parameter, const detail::RawArgument &argument, const Type &type, bool is_const);
+    std::uint64_t reserve_local(const detail::RawArgument &argument, std::size_t alignment);
+    void put(std::size_t parameter, std::uint64_t word);
+};
+
+/// How many parameters an argument fills.
+inline std::size_t parameters_filled(const DeviceKernel &kernel, const detail::RawArgument &argument) {
+    if (argument.passed == detail::Passed::local && kernel.takes_unnamed_local)
+        return 0;
+    return argument.passed == detail::Passed::view_with_offset ? 2 : 1;
+}
+
+/// Null unless the argument is a buffer or an array.
+inline const detail::View *view_in(const detail::RawArgument &argument) {
+    const bool is_view = argument.passed == detail::Passed::view || argument.passed == detail::Passed::view_with_offset;
+    return is_view ? static_cast<const detail::View *>(argument.data) : nullptr;
+}
+
+} // namespace hotkern::runtime

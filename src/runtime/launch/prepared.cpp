@@ -1,0 +1,150 @@
+#include "runtime/launch/prepared.hpp"
+
+#include "runtime/launch/grid.hpp"
+#include "runtime/launch/launch.hpp"
+#include "runtime/launch/refusal.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstring>
+
+namespace hotkern {
+
+namespace {
+
+std::size_t bytes_passed_for(const Parameter &parameter) {
+    return parameter.kind == ParameterKind::value ? parameter.type.size : sizeof(backend::Native);
+}
+
+std::size_t cells_for(const Parameter &parameter) {
+    return (bytes_passed_for(parameter) + sizeof(runtime::Cell) - 1) / sizeof(runtime::Cell);
+}
+
+} // namespace
+
+detail::PreparedState::PreparedState(Kernel launched, Queue on, const Launch &launch,
+                                     std::span<const RawArgument> given)
+    : handle(std::move(launched)), queue(std::move(on)), kernel(Access::state(handle).for_queue(Access::state(queue))),
+      arguments(given.begin(), given.end()), kept(given.size()), bound_values(kernel.parameter_count),
+      bound_cells(kernel.parameter_count) {
+    runtime::Binder bound = binder();
+    bound.bind_all(given);
+    set_sizes(launch);
+    grid.local_bytes = bound.local_bytes;
+
+    std::size_t cell_count = 0;
+    for (const Parameter &parameter : kernel.signature->parameters)
+        cell_count += cells_for(parameter);
+    cells.resize(cell_count);
+    runtime::Cell *next = cells.data();
+    for (const Parameter &parameter : kernel.signature->parameters)
+        values.push_back(std::exchange(next, next + cells_for(parameter)));
+
+    for (std::size_t index = 0, parameter = 0; index < arguments.size(); ++index) {
+        kept[index].first_parameter = parameter;
+        keep(index, bound);
+        parameter += runtime::parameters_filled(kernel, arguments[index]);
+    }
+}
+
+std::shared_ptr<detail::PreparedState> detail::PreparedState::clone() const {
+    std::shared_ptr<PreparedState> copy(new PreparedState(*this));
+    for (void *&value : copy->values)
+        value = copy->cells.data() + (static_cast<const runtime::Cell *>(value) - cells.data());
+    return copy;
+}
+
+void detail::PreparedState::keep(std::size_t index, const runtime::Binder &binder) {
+    const std::size_t first = kept[index].first_parameter;
+    for (std::size_t parameter = first; parameter < first + runtime::parameters_filled(kernel, arguments[index]);
+         ++parameter)
+        std::memcpy(values[parameter], binder.values[parameter],
+                    bytes_passed_for(kernel.signature->parameters[parameter]));
+    const View *view = runtime::view_in(arguments[index]);
+    if (view != kept[index].view.get())
+        kept[index].view = view != nullptr ? view->shared_from_this() : nullptr;
+}
+
+void detail::PreparedState::become(PreparedState &&fresh) noexcept {
+    // Handles share this very object, and its reference cannot be assigned.
+    std::destroy_at(this);
+    std::construct_at(this, std::move(fresh));
+}
+
+void detail::PreparedState::set(std::size_t index, const RawArgument &argument) {
+    if (rebinder)
+        return become(rebinder->with_argument(index, argument));
+    if (index >= arguments.size())
+        runtime::refuse(
+            kernel, fmt::format("there is no argument {}: the launch has {}, counted from 0", index, arguments.size()));
+    if (runtime::parameters_filled(kernel, argument) != runtime::parameters_filled(kernel, arguments[index]))
+        runtime::refuse(kernel, fmt::format("argument {} must stay of its kind: with_offset for with_offset, and local "
+                                            "memory for local memory",
+                                            index));
+    runtime::Binder bound = binder();
+    if (arguments[index].passed != Passed::local) {
+        bound.bind(kept[index].first_parameter, argument);
+        arguments[index] = argument;
+        return keep(index, bound);
+    }
+
+    // Local arguments share one block and one limit, so they are all bound again.
+    for (std::size_t other = 0; other < arguments.size(); ++other)
+        if (arguments[other].passed == Passed::local)
+            bound.bind(kept[other].first_parameter, other == index ? argument : arguments[other]);
+    arguments[index] = argument;
+    for (std::size_t other = 0; other < arguments.size(); ++other)
+        if (arguments[other].passed == Passed::local)
+            keep(other, bound);
+    grid.local_bytes = bound.local_bytes;
+}
+
+void detail::PreparedState::set_sizes(const Launch &launch) {
+    if (rebinder)
+        return become(rebinder->with_sizes(launch));
+    if (!launch.wait_for.empty() || launch.signal != nullptr)
+        runtime::refuse(kernel, "a prepared or recorded launch cannot hold events. Give them to each launch or replay");
+    backend::Grid planned{.local_bytes = grid.local_bytes};
+    has_work = runtime::plan_grid(kernel, launch, planned);
+    grid = planned;
+}
+
+bool detail::PreparedState::has_pending() const {
+    return std::any_of(kept.begin(), kept.end(), [](const Kept &argument) {
+        return argument.view && argument.view->storage->has_pending.load(std::memory_order_relaxed);
+    });
+}
+
+PreparedLaunch::PreparedLaunch(const Kernel &kernel, const Queue &queue, const Launch &launch,
+                               std::span<const Argument> arguments) {
+    std::vector<detail::RawArgument> raw(arguments.size());
+    std::transform(arguments.begin(), arguments.end(), raw.begin(),
+                   [](const Argument &argument) { return argument.raw(); });
+    state_ = std::make_shared<detail::PreparedState>(kernel, queue, launch, raw);
+}
+
+void PreparedLaunch::operator()() const {
+    detail::PreparedState &prepared = state();
+    if (prepared.has_work && !prepared.has_pending())
+        runtime::start_kernel(detail::Access::state(prepared.queue), prepared.kernel, prepared.grid,
+                              prepared.values.data(), {});
+    else
+        (*this)(Order{});
+}
+
+void PreparedLaunch::operator()(const Order &order) const {
+    detail::PreparedState &prepared = state();
+    runtime::start_kernel_in_order(prepared.queue, prepared.kernel, prepared.has_work ? &prepared.grid : nullptr,
+                                   prepared.values.data(), prepared.arguments, order.wait_for, order.signal);
+}
+
+void PreparedLaunch::set_sizes(const Launch &launch) const {
+    state().set_sizes(launch);
+}
+
+void PreparedLaunch::set_raw(std::size_t index, const detail::RawArgument &argument) const {
+    state().set(index, argument);
+}
+
+} // namespace hotkern

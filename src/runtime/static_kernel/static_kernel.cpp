@@ -1,0 +1,176 @@
+#include <hotkern/static_kernel.hpp>
+
+#include "runtime/launch/grid.hpp"
+#include "runtime/launch/refusal.hpp"
+#include "runtime/multi/state.hpp"
+#include "runtime/static_kernel/virtual_grid.hpp"
+
+#include <hotkern/module.hpp>
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace hotkern {
+
+struct detail::StaticKernelState {
+    struct OnDevice {
+        Shape global;
+        Shape local;
+        Range real_groups;
+        Range real_local;
+    };
+
+    Program program;
+    Kernel kernel;
+    std::vector<OnDevice> on_device;
+
+    const OnDevice &at(std::size_t device) const {
+        Access::state(program.context()).at(device);
+        return on_device[device];
+    }
+};
+
+namespace {
+
+using runtime::VirtualGrid;
+
+/// A function of a module, whose text is the function's full name.
+class FoldFunction final : public TemplateObject {
+public:
+    FoldFunction(Module functions, const char *name) : functions_(std::move(functions)), name_(name) {}
+
+    std::string description() const override { return fmt::format("static.{}", name_); }
+    std::optional<TemplateValue> text(const TemplateCall &call) const override { return call.text(functions_) + name_; }
+
+private:
+    Module functions_;
+    const char *name_;
+};
+
+BuildOptions with_static_value(BuildOptions options, const VirtualGrid &fold) {
+    const Module functions(runtime::virtual_grid_functions(fold, "${prefix}"), {.name = "static"}, {"<static>", 1});
+    std::vector<NamedValue> fields{{"global_shape", fold.global}, {"local_shape", fold.local}};
+    for (const char *name : {"local_id", "local_size", "group_id", "num_groups", "global_id", "global_size",
+                             "global_flat_id", "global_flat_size", "skip"})
+        fields.push_back({name, TemplateValue(std::make_shared<const FoldFunction>(functions, name))});
+    options.values.push_back({"static", TemplateValue::record(std::move(fields))});
+    return options;
+}
+
+void check_static_build(const Context &context, const Source &source, const StaticSizes &sizes,
+                        const BuildOptions &options) {
+    if (source.language() != Language::portable || !options.prelude)
+        throw BuildError(
+            fmt::format("a static kernel needs a portable source with the prelude, which {} is not", source.name()));
+    if (std::any_of(options.values.begin(), options.values.end(),
+                    [](const NamedValue &value) { return value.name == "static"; }))
+        throw BuildError(
+            fmt::format("in the static kernel {}, the value 'static' is reserved. Rename yours", source.name()));
+    runtime::require_one_each("global", sizes.global, context);
+    runtime::require_one_each("local", sizes.local, context);
+}
+
+/// Devices with equal folds share their options, and so their build if they are alike.
+Program build_folded(const Context &context, const Source &source, const BuildOptions &options,
+                     const std::vector<VirtualGrid> &folds) {
+    std::vector<BuildOptions> distinct(folds.size());
+    std::vector<const BuildOptions *> of_device;
+    for (const VirtualGrid &fold : folds) {
+        const auto first = static_cast<std::size_t>(std::find(folds.begin(), folds.end(), fold) - folds.begin());
+        if (first == of_device.size())
+            distinct[first] = with_static_value(options, fold);
+        of_device.push_back(&distinct[first]);
+    }
+    return detail::Access::wrap<Program>(
+        runtime::build_program(context, source, of_device, runtime::CompilePolicy::alone));
+}
+
+/// The most work-items to try next, or 0 if the kernel can run as it is. Its registers or its local memory may depend
+/// on the local size, so only another build can tell.
+std::size_t smaller_budget(const KernelLimits &limits, const DeviceInfo &device, std::size_t items) {
+    if (items > limits.max_local_size)
+        return limits.max_local_size;
+    return limits.local_memory > device.local_memory ? items / 2 : 0;
+}
+
+} // namespace
+
+StaticKernel::StaticKernel(const Context &context, const Source &source, std::string_view name,
+                           const StaticSizes &sizes, const BuildOptions &options) {
+    check_static_build(context, source, sizes, options);
+    const std::size_t count = context.devices().size();
+    std::vector<VirtualGrid> folds(count);
+    const auto fold_for = [&](std::size_t device, std::size_t budget) {
+        const DeviceInfo &info = context.device(device).info();
+        const std::vector<std::size_t> &global = sizes.global[device].extents();
+        budget = std::min({budget, info.max_local_size, info.max_local_sizes[0]});
+        folds[device] = runtime::make_virtual_grid(global,
+                                                   sizes.local[device].rank() != 0
+                                                       ? sizes.local[device].extents()
+                                                       : runtime::choose_local_extents(global, budget, info.warp_size),
+                                                   info);
+    };
+    for (std::size_t device = 0; device < count; ++device)
+        fold_for(device, runtime::good_local_size);
+
+    auto built = std::make_shared<detail::StaticKernelState>();
+    for (bool is_settled = false; !std::exchange(is_settled, true);) {
+        built->program = build_folded(context, source, options, folds);
+        built->kernel = built->program.kernel(name);
+        for (std::size_t device = 0; device < count; ++device) {
+            const std::size_t budget = smaller_budget(built->kernel.limits(device), context.device(device).info(),
+                                                      folds[device].real_local[0]);
+            if (budget != 0 && sizes.local[device].rank() == 0) {
+                fold_for(device, budget);
+                is_settled = false;
+            }
+        }
+    }
+
+    for (std::size_t device = 0; device < count; ++device) {
+        const VirtualGrid &fold = folds[device];
+        const runtime::DeviceKernel &kernel = detail::Access::state(built->kernel).on_device[device];
+        backend::Grid grid;
+        runtime::plan_grid(kernel, {.groups = fold.real_groups, .local = fold.real_local}, grid);
+        if (kernel.function->limits.local_memory > kernel.info->local_memory)
+            runtime::refuse(kernel, fmt::format("with the local size {} it needs {} bytes of local memory, but the "
+                                                "limit on {} is {}",
+                                                to_string(Shape(fold.local)), kernel.function->limits.local_memory,
+                                                runtime::describe(*kernel.info), kernel.info->local_memory));
+        built->on_device.push_back({Shape(fold.global), Shape(fold.local), fold.real_groups, fold.real_local});
+    }
+    state_ = std::move(built);
+}
+
+const Shape &StaticKernel::global_size(std::size_t device) const {
+    return state().at(device).global;
+}
+
+const Shape &StaticKernel::local_size(std::size_t device) const {
+    return state().at(device).local;
+}
+
+const Program &StaticKernel::program() const {
+    return state().program;
+}
+
+const Kernel &StaticKernel::kernel() const {
+    return state().kernel;
+}
+
+Launch StaticKernel::real_launch(const Queue &queue, const Launch &launch) const {
+    const detail::KernelState &kernels = detail::Access::state(kernel());
+    const runtime::DeviceKernel &own = kernels.for_queue(detail::Access::state(queue));
+    for (const Range *range :
+         {&launch.global, &launch.at_least, &launch.groups, &launch.local, &launch.offset, &launch.cluster})
+        if (range->rank != 0)
+            runtime::refuse(own, "it is static, so its sizes are fixed. Give the launch only its events");
+    const auto &sizes = state().on_device[&own - kernels.on_device.data()];
+    Launch real = launch;
+    real.groups = sizes.real_groups;
+    real.local = sizes.real_local;
+    return real;
+}
+
+} // namespace hotkern

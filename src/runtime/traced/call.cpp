@@ -1,0 +1,251 @@
+// What each call of a traced kernel does: tagging its arguments, settling its sizes and filling its parameters.
+
+#include "runtime/traced/state.hpp"
+
+#include <fmt/core.h>
+
+#include <bit>
+#include <cstring>
+
+namespace hotkern::runtime {
+
+namespace {
+
+using detail::Passed;
+using detail::Role;
+using detail::TracedArgument;
+using detail::View;
+using trace::Fill;
+using ArgumentKind = trace::Argument::Kind;
+
+/// Up to here 32 bits will do, even for an index plus a step that is as large as the array or the launch.
+constexpr std::size_t max_narrow_count = std::size_t{1} << 30;
+
+const View &view_of(const TracedArgument &argument) {
+    return *static_cast<const View *>(argument.raw.data);
+}
+
+/// Equal for equal types, though each shared object has Types of its own.
+std::uint64_t type_tag(const Type &type) {
+    if (type.members != nullptr)
+        return reinterpret_cast<std::uintptr_t>(type.members);
+    return std::uint64_t{type.size} << 32U | std::uint64_t{type.lanes} << 24U |
+           static_cast<std::uint64_t>(type.scalar) << 16U |
+           static_cast<std::uint64_t>(std::countr_zero(type.alignment)) << 8U |
+           static_cast<std::uint64_t>(type.kind) << 1U | 1U;
+}
+
+bool has_size(const Launch &launch) {
+    return (launch.global.rank | launch.at_least.rank | launch.groups.rank) != 0;
+}
+
+void take_defaults(Launch &launch, const Launch &defaults) {
+    if (!has_size(launch)) {
+        launch.global = defaults.global;
+        launch.at_least = defaults.at_least;
+        launch.groups = defaults.groups;
+    }
+    for (Range Launch::*const part : {&Launch::local, &Launch::offset, &Launch::cluster})
+        if ((launch.*part).rank == 0)
+            launch.*part = defaults.*part;
+    launch.cooperative |= defaults.cooperative;
+}
+
+bool is_wide_launch(const Launch &launch) {
+    const Range &extent = launch.global.rank != 0     ? launch.global
+                          : launch.at_least.rank != 0 ? launch.at_least
+                                                      : launch.groups;
+    std::size_t items = 1;
+    for (unsigned dimension = 0; dimension < std::min(extent.rank, 3U); ++dimension) {
+        const std::size_t unit = launch.groups.rank != 0 ? launch.local[dimension] : 1;
+        if ((extent[dimension] | unit | launch.offset[dimension]) > 2 * max_narrow_count ||
+            __builtin_mul_overflow(items, extent[dimension] * unit + launch.offset[dimension], &items))
+            return true;
+    }
+    return items > max_narrow_count;
+}
+
+/// The sizes for a launch that has none.
+void cover_first_array(const Variant &variant, TaggedCall &call, std::size_t *counts) {
+    const trace::Cover &cover = variant.cover;
+    const std::string &name = variant.trace->graph.functions[0].name;
+    if (cover.argument == trace::no_argument)
+        refuse_traced(name, "it has no array to take its size from. Give a global size");
+    const View &view = view_of(call.arguments[cover.argument]);
+    if (!cover.is_possible)
+        refuse_traced(name,
+                      fmt::format("it has ids in {} dimensions, and its first array has rank {}. Give a global size",
+                                  cover.rank, view.shape.rank()));
+    Launch &sizes = call.sizes;
+    // A kernel that takes no guard but knows the array's size is trusted with the rest of the last group it asked for.
+    const bool may_round_up = cover.skips_extra_items || (cover.reads_sizes && sizes.local.rank != 0);
+    Range &range = may_round_up ? sizes.at_least : sizes.global;
+    range.rank = std::max(cover.rank, 1U);
+    for (unsigned dimension = 0; dimension != range.rank; ++dimension) {
+        const int axis = cover.axes[dimension];
+        const std::size_t extent = axis < 0 ? view.size : view.shape[static_cast<std::size_t>(axis)];
+        counts[dimension] = range.sizes[dimension] = extent - std::min(extent, sizes.offset[dimension]);
+    }
+}
+
+/// An exact size with no good divisor would get tiny groups. Where the kernel cannot tell, the guard keeps it exact.
+void widen_groups(const trace::Cover &cover, TaggedCall &call, std::size_t *counts) {
+    Launch &sizes = call.sizes;
+    if (!cover.skips_extra_items || cover.knows_groups || sizes.global.rank != cover.rank ||
+        (sizes.local.rank | sizes.at_least.rank | sizes.cluster.rank) != 0 ||
+        (!cover.has_guard && sizes.global[0] < view_of(call.arguments[cover.argument]).size))
+        return;
+    std::copy_n(sizes.global.sizes, cover.rank, counts);
+    std::swap(sizes.global, sizes.at_least);
+}
+
+/// Where the local argument `end` starts, in units of the pool. Past the last argument, the pool's size.
+std::uint64_t pool_units(const Variant &variant, const TaggedCall &call, std::size_t end) {
+    const auto rounded_up = [](std::uint64_t bytes, std::uint64_t unit) { return (bytes + unit - 1) / unit * unit; };
+    std::uint64_t bytes = 0;
+    for (std::size_t index = 0; index != call.arguments.size(); ++index) {
+        const trace::Argument &argument = variant.trace->graph.arguments[index];
+        if (argument.kind != ArgumentKind::local)
+            continue;
+        bytes = rounded_up(bytes, std::max<std::uint64_t>(argument.alignment, argument.type->alignment));
+        if (index == end)
+            break;
+        // The launch refuses what is too much. A checked kernel uses an element in place of one out of bounds.
+        const std::uint64_t count = std::clamp<std::uint64_t>(call.arguments[index].raw.word, 1, max_narrow_count);
+        bytes = rounded_up(bytes + count * argument.type->size, trace::pool_unit);
+    }
+    return bytes / trace::pool_unit;
+}
+
+[[noreturn]] void refuse_array(const Variant &variant, std::uint32_t index, const View &view) {
+    const trace::Graph &graph = variant.trace->graph;
+    const trace::Argument &argument = graph.arguments[index];
+    const std::string which =
+        fmt::format("argument {}{}", index, argument.name.empty() ? "" : " (" + argument.name + ")");
+    refuse_traced(
+        graph.functions[0].name,
+        view.byte_offset % argument.alignment != 0
+            ? fmt::format("{} starts {} bytes into its buffer, but is read as a type that needs a multiple of {}",
+                          which, view.byte_offset, argument.alignment)
+            : which + " is const or read-only, but the kernel writes it");
+}
+
+} // namespace
+
+void refuse_traced(const std::string &kernel, std::string_view problem) {
+    throw ArgumentError(fmt::format("call of the traced kernel '{}': {}", kernel, problem));
+}
+
+TaggedCall::TaggedCall(const KernelOptions &options, const Launch &launch, const detail::TracedCall &call)
+    : arguments(call.arguments), sizes(launch) {
+    if (arguments.size() > max_traced_arguments)
+        refuse_traced(options.name,
+                      fmt::format("it has {} arguments, and the limit is {}", arguments.size(), max_traced_arguments));
+    if (call.sizes != nullptr)
+        take_defaults(sizes, *call.sizes);
+    if (options.global.rank != 0 && !has_size(sizes))
+        sizes.global = options.global;
+    if (options.local.rank != 0 && sizes.local.rank == 0)
+        sizes.local = options.local;
+    if (options.offset.rank != 0 && sizes.offset.rank == 0)
+        sizes.offset = options.offset;
+    key.has_id_offset = (sizes.offset[0] | sizes.offset[1] | sizes.offset[2]) != 0;
+    key.is_wide = is_wide_launch(sizes);
+
+    for (std::size_t index = 0; index != arguments.size(); ++index) {
+        const TracedArgument &argument = arguments[index];
+        const Passed passed = argument.raw.passed;
+        ArgumentTag &tag = tag_store[index];
+        if (argument.role == Role::planned) {
+            const bool is_strided = (argument.identity[1] & detail::planned_strided) != 0;
+            if (argument.identity[0] > 64 || (is_strided && argument.identity[0] == 0))
+                refuse_traced(options.name, "an array has at most 64 axes, and a strided one has at least one");
+            tag = {type_tag(*argument.raw.type), argument.identity[0], ArgumentKind::array, !is_strided, is_strided};
+            has_planned = true;
+            key.is_wide |= (argument.identity[1] & detail::planned_large) != 0;
+        } else if (argument.role != Role::passed) {
+            tag = {argument.identity[0], argument.identity[1], ArgumentKind::constant, true, false};
+            key.is_changing |= argument.role == Role::changing;
+        } else if (passed == Passed::view || passed == Passed::view_with_offset) {
+            const View &view = view_of(argument);
+            tag = {type_tag(*view.type), view.shape.rank(), ArgumentKind::array, view.contiguous,
+                   view.address == 0 && view.size != 0};
+            key.is_wide |= view.size > max_narrow_count ||
+                           (!view.contiguous && view.storage->bytes > max_narrow_count * view.element_size());
+        } else if (detail::is_value(passed)) {
+            tag = {type_tag(*argument.raw.type), 0,
+                   passed == Passed::number ? ArgumentKind::number : ArgumentKind::value, true, false};
+        } else if (passed == Passed::local) {
+            tag = {type_tag(*argument.raw.type), 1, ArgumentKind::local, true, false};
+        } else {
+            refuse_traced(options.name, fmt::format("argument {} is a native handle, whose size is not known. Make an "
+                                                    "array of it with Buffer::adopt",
+                                                    index));
+        }
+        hash = hash * 3 + tag.first + tag.second;
+    }
+}
+
+FilledCall::FilledCall(const Variant &variant, TaggedCall &call, const View *fault) {
+    const std::size_t all = variant.key.is_wide ? INT64_MAX : INT32_MAX;
+    std::size_t counts[] = {all, all, all};
+    if (has_size(call.sizes))
+        widen_groups(variant.cover, call, counts);
+    else
+        cover_first_array(variant, call, counts);
+
+    for (const auto &[slot, type, misaligned_bits, is_written] : variant.fillers) {
+        const auto given = [&, index = slot.argument]() -> const TracedArgument & { return call.arguments[index]; };
+        detail::RawArgument &argument = arguments[count];
+        std::uint64_t &word = words[count++];
+        static_assert(std::endian::native == std::endian::little, "a narrow index is the first bytes of its word");
+        argument = {{&word}, type, Passed::value, false};
+        switch (slot.fill) {
+        case Fill::value:
+            argument.data = given().raw.data;
+            break;
+        case Fill::rounded: {
+            double number = 0;
+            std::memcpy(&number, static_cast<const char *>(given().raw.data) + slot.axis * sizeof number,
+                        sizeof number);
+            word = std::bit_cast<std::uint32_t>(static_cast<float>(number));
+            break;
+        }
+        case Fill::memory:
+            argument = given().raw;
+            if (const View &view = view_of(given()); ((view.byte_offset & misaligned_bits) != 0 && view.size != 0) ||
+                                                     (is_written && (argument.is_const || view.read_only))) [[unlikely]]
+                refuse_array(variant, slot.argument, view);
+            argument.passed = variant.tags[slot.argument].with_offset ? Passed::view_with_offset : Passed::view;
+            break;
+        case Fill::size:
+            word = given().raw.passed == Passed::local ? given().raw.word : view_of(given()).size;
+            break;
+        case Fill::extent:
+            word = view_of(given()).shape[slot.axis];
+            break;
+        case Fill::stride:
+            word = static_cast<std::uint64_t>(view_of(given()).strides[slot.axis]);
+            break;
+        case Fill::pool_offset:
+            word = pool_units(variant, call, slot.argument);
+            break;
+        case Fill::id_count:
+            word = counts[slot.axis];
+            break;
+        case Fill::id_offset:
+            word = call.sizes.offset[slot.axis];
+            break;
+        case Fill::fault:
+            argument = {{fault}, fault->type, Passed::view, false};
+            break;
+        default:
+            argument = {{}, &type_of<void>(), Passed::local, false};
+            argument.word = trace::pool_unit * pool_units(variant, call, call.arguments.size());
+        }
+    }
+    // The kernel adds the offset itself, which works on CUDA too.
+    std::fill_n(call.sizes.offset.sizes, 3, 0);
+}
+
+} // namespace hotkern::runtime

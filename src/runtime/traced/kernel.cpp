@@ -1,0 +1,117 @@
+#include "runtime/traced/state.hpp"
+
+#include <fmt/core.h>
+
+namespace hotkern::detail {
+
+using runtime::FilledCall;
+using runtime::TaggedCall;
+using runtime::Variant;
+
+namespace {
+
+void launch_variant(const Variant &variant, const Queue &queue, TaggedCall &call, const View *fault = nullptr) {
+    const FilledCall filled(variant, call, fault);
+    launch(variant.kernel, queue, call.sizes, filled.arguments, filled.count);
+}
+
+void launch_checked(const Variant &variant, const Queue &queue, TaggedCall &call) {
+    const trace::Graph &graph = variant.trace->graph;
+    std::size_t largest = 0;
+    for (const trace::Array &array : graph.arrays)
+        largest = std::max<std::size_t>(largest, array.type->size);
+    const Array<std::int64_t> fault(queue, std::vector<std::int64_t>(trace::first_spare_word + largest / 8 + 1));
+    launch_variant(variant, queue, call, &Access::state(fault));
+    const std::vector<std::int64_t> report = fault.to_host(queue);
+    const auto site = static_cast<std::size_t>(report[0]);
+    if (site == 0)
+        return;
+    const trace::Id check = variant.check_nodes.at(site - 1);
+    throw BoundsError(graph.location(check),
+                      fmt::format("in kernel '{}', index {} is out of bounds for {}, whose size is {}",
+                                  graph.functions[0].name, report[1], graph.checks[graph[check].payload].what,
+                                  report[2]));
+}
+
+} // namespace
+
+Tracer::Tracer(KernelOptions options, const Location &where) {
+    state_ = std::make_shared<TracerState>();
+    state_->options = std::move(options);
+    state_->file = where.file;
+    state_->line = where.line;
+    if (state_->options.name.empty())
+        state_->options.name = "traced";
+}
+
+bool Tracer::try_launch(const Queue &queue, const Launch &launch, const TracedCall &call) const {
+    TracerState &tracer = state();
+    const QueueState &target = Access::state(queue);
+    TaggedCall tagged(tracer.options, launch, call);
+    tagged.key.context = &Access::state(target.context);
+    tagged.key.api = target.device->hardware->info.api;
+    const TracerState::Reading reading(tracer);
+    const Variant *const variant = tracer.find(tagged);
+    if (variant == nullptr || tracer.options.checked || tagged.has_planned)
+        return false;
+    launch_variant(*variant, queue, tagged);
+    return true;
+}
+
+void Tracer::launch(const Queue &queue, const Launch &launch, const TracedCall &call) const {
+    if (try_launch(queue, launch, call))
+        return;
+    TracerState &tracer = state();
+    TaggedCall tagged(tracer.options, launch, call);
+    const std::shared_ptr<const Variant> variant = tracer.variant_to_run(queue, tagged, call);
+    if (tracer.options.checked)
+        launch_checked(*variant, queue, tagged);
+    else
+        launch_variant(*variant, queue, tagged);
+}
+
+void Tracer::launch(const Context &context, const Launch &launch, const TracedCall &call) const {
+    const Queue queue = state().queue_for(context);
+    this->launch(queue, launch, call);
+    queue.finish();
+}
+
+Program Tracer::compile(const Context &context, const TracedCall &call) const {
+    TracerState &tracer = state();
+    TaggedCall tagged(tracer.options, {}, call);
+    Program first;
+    for (const Device &device : context.devices()) {
+        tagged.key.api = device.info().api;
+        const auto variant = tracer.variant_for(tracer.trace_for(tagged, call), context, tagged);
+        first = first ? first : variant->program;
+    }
+    return first;
+}
+
+std::string Tracer::source(std::optional<Api> api, const TracedCall &call) const {
+    TracerState &tracer = state();
+    TaggedCall tagged(tracer.options, {}, call);
+    for (std::size_t index = 0; index != call.arguments.size() && !api; ++index)
+        if (tagged.tags()[index].kind == trace::Argument::Kind::array && call.arguments[index].role == Role::passed)
+            api = static_cast<const View *>(call.arguments[index].raw.data)->storage->device->hardware->info.api;
+    tagged.key.api = api.value_or(Api::opencl);
+    return runtime::print_trace(tracer.options, *tracer.trace_for(tagged, call), tagged).text;
+}
+
+const KernelOptions &Tracer::options() const {
+    return state().options;
+}
+
+std::size_t Tracer::size() const {
+    return state().trace_count();
+}
+
+void Tracer::clear() const {
+    state().clear();
+}
+
+AnyArray array_in(const RawArgument &argument) {
+    return Access::wrap<AnyArray>(static_cast<const View *>(argument.data)->shared_from_this());
+}
+
+} // namespace hotkern::detail

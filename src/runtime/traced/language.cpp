@@ -1,0 +1,331 @@
+// The compiled half of the C++ tracing language. It adds to the builder only what C++'s own evaluation needs.
+
+#include "runtime/traced/short_circuit.hpp"
+#include "trace/draft.hpp"
+
+#include <hotkern/trace/control.hpp>
+#include <hotkern/trace/function.hpp>
+#include <hotkern/trace/math.hpp>
+
+#include <algorithm>
+#include <atomic>
+#include <utility>
+
+namespace hotkern {
+
+using detail::builder;
+using detail::Operand;
+using detail::Ref;
+
+namespace {
+
+thread_local detail::Builder *current_builder = nullptr;
+
+Ref later_origin(Ref a, Ref b) {
+    return a.node > b.node ? a : b;
+}
+
+template <class Items>
+std::vector<Ref> refs_of(const Items &items) {
+    std::vector<Ref> refs;
+    refs.reserve(items.size());
+    for (const auto &item : items)
+        refs.push_back(item.ref);
+    return refs;
+}
+
+Ref origin_of(detail::Operands operands) {
+    Ref origin;
+    for (const Operand &operand : operands)
+        origin = later_origin(origin, operand.origin);
+    return origin;
+}
+
+detail::Builder &builder_at(detail::Operands operands) {
+    return operands.size() != 0 ? builder(operands.begin()->where) : builder();
+}
+
+/// Of the current block, which must have one.
+Ref last_statement() {
+    const trace::Draft &draft = builder().draft();
+    const std::vector<trace::Id> &items = draft.graph.blocks[draft.current_block()].items;
+    return draft.ref(
+        *std::find_if(items.rbegin(), items.rend(), [&](trace::Id id) { return draft.graph[id].is_statement(); }));
+}
+
+void trace_body(const detail::Body &body, const detail::Location &where) {
+    const std::size_t before = builder().draft().graph.nodes.size();
+    body.run();
+    if (body.captures_nothing && builder().draft().graph.nodes.size() == before)
+        builder(where).fail("this body does nothing. A plain `return` only leaves the lambda: use hk::return_()");
+}
+
+} // namespace
+
+detail::Builder &detail::builder() {
+    return builder({});
+}
+
+detail::Builder &detail::builder(const Location &where) {
+    if (current_builder == nullptr)
+        throw TraceError(
+            where.line != 0 ? where : Location{"hotkern", 0},
+            "traced values and statements exist only within the function of an hk::kernel, while it is traced");
+    if (where.line != 0)
+        current_builder->at(where);
+    return *current_builder;
+}
+
+detail::Tracing::Tracing(Builder &builder) : outer_(std::exchange(current_builder, &builder)) {}
+
+detail::Tracing::~Tracing() {
+    current_builder = outer_;
+}
+
+void detail::retire(Ref variable) noexcept {
+    if (current_builder == nullptr || !current_builder->draft().owns(variable))
+        return;
+    std::vector<bool> &marks = current_builder->draft().retired;
+    marks.resize(std::max<std::size_t>(marks.size(), variable.node + 1));
+    marks[variable.node] = true;
+}
+
+Operand::Operand(const Expr &value, Location at) : ref(value.ref_), where(at) {}
+
+Operand::Operand(Expr &&value, Location at) : ref(value.ref_), origin(value.origin_), where(at) {}
+
+Operand::Operand(const Variable &variable, Location at)
+    : ref(builder(at).read(variable.place())), origin(variable.place()), where(at) {}
+
+Operand::Operand(Variable &&variable, Location at) : Operand(std::as_const(variable), at) {
+    retire(origin);
+}
+
+Operand::Operand(const Type &type, const void *bytes, Location at) : ref(builder(at).literal(type, bytes)), where(at) {}
+
+const Type &Expr::type() const {
+    return builder().type(ref_);
+}
+
+Expr Expr::operator[](const Operand &index) const {
+    return Expr(builder().read(builder(index.where).part(ref_, index.ref)), index.origin);
+}
+
+Expr Expr::operator[](const detail::Text &member) const {
+    return Expr(builder().read(builder(member.where).member(ref_, member.text)));
+}
+
+Element::Element(Ref place, Ref origin) : Expr(builder().read(place), origin), place_(place) {}
+
+void Element::operator=(const Operand &value) && { // NOLINT(misc-unconventional-assign-operator)
+    detail::assign(place_, value);
+}
+
+Element Element::operator[](const Operand &index) && {
+    return Element(builder(index.where).part(place_, index.ref));
+}
+
+Element Element::operator[](const detail::Text &member) && {
+    return Element(builder(member.where).member(place_, member.text));
+}
+
+detail::Variable::Variable(const Type &type, const Operand &value)
+    : place_(builder(value.where)
+                 .variable(type.kind == TypeKind::untyped ? builder(value.where).type(value.ref) : type, value.ref)) {}
+
+detail::Variable::Variable(const Type &type, const Location &where) : place_(builder(where).variable(type)) {}
+
+const Type &detail::Variable::type() const {
+    return builder().type(place_);
+}
+
+Element detail::Variable::operator[](const Operand &index) {
+    return Element(builder(index.where).part(place_, index.ref), place_);
+}
+
+Element detail::Variable::operator[](const Text &member) {
+    return Element(builder(member.where).member(place_, member.text), place_);
+}
+
+Expr detail::Variable::operator[](const Operand &index) const {
+    return Expr(*this, index.where)[index];
+}
+
+Expr detail::Variable::operator[](const Text &member) const {
+    return Expr(*this, member.where)[member];
+}
+
+void detail::assign(Ref place, const Operand &value) {
+    builder(value.where).assign(place, value.ref);
+}
+
+Expr detail::apply(Operator op, const Operand &operand) {
+    return Expr(builder(operand.where).apply(op, operand.ref), operand.origin);
+}
+
+Expr detail::apply(Operator op, const Operand &left, const Operand &right) {
+    if (op == Operator::logical_and || op == Operator::logical_or)
+        runtime::require_guardable(right, runtime::remedy_for_logic);
+    return Expr(builder(right.where).apply(op, left.ref, right.ref), later_origin(left.origin, right.origin));
+}
+
+std::uint32_t detail::Guard::next_node(const Location &where) {
+    return static_cast<std::uint32_t>(builder(where).draft().graph.nodes.size());
+}
+
+Expr detail::Guard::join(Operator op, const Operand &right) const {
+    runtime::require_guardable_since(right_side_start, right.where);
+    return Expr(builder(right.where).apply(op, condition.ref, right.ref), later_origin(condition.origin, right.origin));
+}
+
+void detail::update(Operator op, Ref place, const Operand &value) {
+    Builder &in = builder(value.where);
+    in.assign(place, in.apply(op, place, value.ref));
+}
+
+Expr detail::operators::step(Operator op, Ref place, bool returns_old) {
+    const Ref old = builder().read(place);
+    update(op, place, {1, {}});
+    const Ref store = last_statement();
+    return Expr(returns_old ? old : builder().read(place), store);
+}
+
+Expr detail::choose(const Operand &condition, Callback<Expr()> if_true, Callback<Expr()> if_false) {
+    const trace::Draft &draft = builder(condition.where).draft();
+    const Ref result = builder().choose(
+        condition.ref, [&] { return if_true().ref(); }, [&] { return if_false().ref(); });
+    // If a branch was recorded, it is a statement like any other to a guard around this one.
+    const std::vector<trace::Id> &items = draft.graph.blocks[draft.current_block()].items;
+    const auto last = std::find_if(items.rbegin(), items.rend(), [&](trace::Id id) {
+        return id <= condition.ref.node || draft.graph[id].is_statement();
+    });
+    const bool has_branch =
+        last != items.rend() && *last > condition.ref.node && draft.graph[*last].op == trace::Op::if_;
+    return Expr(result, has_branch ? draft.ref(*last) : condition.origin);
+}
+
+Expr detail::short_circuit(Operator op, const Operand &left, Callback<Expr()> right) {
+    const auto open = [&] { return cast<bool>(right()); };
+    const auto settled = [&] { return Expr(op == Operator::logical_or, left.where); };
+    return op == Operator::logical_and ? choose(left, open, settled) : choose(left, settled, open);
+}
+
+Expr detail::math(std::string_view function, Operands arguments) {
+    return Expr(builder_at(arguments).math(function, refs_of(arguments)), origin_of(arguments));
+}
+
+Expr detail::bit_cast(const Type &type, const Operand &value) {
+    return Expr(builder(value.where).bit_cast(type, value.ref), value.origin);
+}
+
+Expr cast(const Type &type, const Operand &value) {
+    return Expr(builder(value.where).cast(type, value.ref), value.origin);
+}
+
+Expr as_index(const Operand &value) {
+    return cast(builder(value.where).index_type(), value);
+}
+
+Expr make(const Type &type, detail::Operands parts) {
+    const Ref whole = builder_at(parts).compose(type, refs_of(parts));
+    return Expr(whole, type.kind == TypeKind::structure ? last_statement() : origin_of(parts));
+}
+
+Expr select(const Operand &condition, const Operand &if_true, const Operand &if_false) {
+    for (const Operand *side : {&if_true, &if_false})
+        runtime::require_guardable(*side, "hk::select(condition, [&] { return a; }, [&] { return b; })");
+    for (const Operand *side : {&if_true, &if_false})
+        for (const Operand *other : {&condition, side == &if_true ? &if_false : &if_true})
+            runtime::require_no_statements_beside(*side, *other);
+    return Expr(builder(condition.where).select(condition.ref, if_true.ref, if_false.ref), condition.origin);
+}
+
+Branch if_(const Operand &condition, const detail::Body &body) {
+    const Ref statement = builder(condition.where).begin_if(condition.ref);
+    trace_body(body, condition.where);
+    builder().end();
+    return Branch(statement);
+}
+
+Branch Branch::else_if(const Operand &condition, const detail::Body &body) && {
+    builder(condition.where).resume_else(first_);
+    if_(condition, body);
+    builder().end();
+    return *this;
+}
+
+void Branch::else_(const detail::Body &body, detail::Location at) && {
+    builder(at).resume_else(first_);
+    trace_body(body, at);
+    builder().end();
+}
+
+void detail::loop_while(Callback<Expr()> condition, const Body &body, const Location &where) {
+    builder(where).begin_loop();
+    builder().break_unless(condition().ref());
+    body.run();
+    builder().end();
+}
+
+void detail::abandon_loop(const Location &where) noexcept {
+    if (current_builder != nullptr)
+        current_builder->draft().fail_later(where,
+                                            "the host left this traced loop by a plain break, return or exception. "
+                                            "Use hk::break_() or hk::return_()");
+}
+
+Loop::Counter Loop::begin() const {
+    return {builder(where_).begin_range(bounds_[0], bounds_[1], bounds_[2]), where_};
+}
+
+void Loop::Counter::operator++() {
+    builder().end();
+    is_open_ = false;
+}
+
+Element ArrayRef::operator[](const Operand &index) const {
+    return Element(builder(index.where).flat_element(array_, index.ref), index.origin);
+}
+
+Element ArrayRef::at(detail::Operands indices) const {
+    return Element(builder_at(indices).element(array_, refs_of(indices)), origin_of(indices));
+}
+
+ArrayRef detail::declare_array(Space space, const Type &type, std::initializer_list<Extent> extents) {
+    std::vector<std::size_t> sizes;
+    for (const Extent &extent : extents)
+        sizes.push_back(extent.value);
+    return ArrayRef(builder(extents.begin()->where).array(space, type, sizes));
+}
+
+Expr detail::atomic(Atomic op, Ref place, const Operand &value, Ref expected) {
+    const Ref old = builder(value.where).atomic(op, place, value.ref, expected);
+    return Expr(old, old);
+}
+
+std::uint64_t detail::fresh_identity() {
+    static std::atomic<std::uint64_t> last{0};
+    return ++last;
+}
+
+std::uint64_t detail::joint_identity(std::initializer_list<std::uint64_t> words) {
+    auto &known = builder().draft().identities;
+    return known.emplace(words, known.size()).first->second;
+}
+
+Expr detail::call_function(std::uint64_t identity, const std::string &name, std::initializer_list<Ref> arguments,
+                           Callback<Ref(Refs)> body) {
+    const Ref result = builder().call(identity, name, arguments, body);
+    return Expr(result, result);
+}
+
+Expr detail::native(const Type &result, const NativeCode &code, std::initializer_list<Passable> arguments) {
+    const Ref value = builder().native(result, code, refs_of(arguments));
+    return Expr(value, value);
+}
+
+void detail::print(const Text &format, std::initializer_list<Passable> arguments) {
+    builder(format.where).print(format.text, refs_of(arguments));
+}
+
+} // namespace hotkern

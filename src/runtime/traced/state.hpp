@@ -1,0 +1,179 @@
+#pragma once
+
+#include "runtime/device/view.hpp"
+#include "trace/print.hpp"
+
+#include <hotkern/trace/tracer.hpp>
+
+#include <algorithm>
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+// A traced kernel has one Trace for each set of types, ranks, contiguity, index width and constants, and of each
+// trace one Variant for each context and way of passing offsets. A call finds its variant without a lock.
+
+namespace hotkern::runtime {
+
+inline constexpr std::size_t max_traced_arguments = 128;
+inline constexpr std::size_t max_traced_parameters = 512;
+
+/// What matters of one argument.
+struct ArgumentTag {
+    std::uint64_t first;  ///< The type, or a constant's identity
+    std::uint64_t second; ///< The rank, or the rest of the identity
+    trace::Argument::Kind kind;
+    bool is_contiguous;
+    bool with_offset; ///< Matters to the variant alone
+
+    bool operator==(const ArgumentTag &) const = default;
+};
+
+struct CallKey {
+    const detail::ContextState *context = nullptr;
+    Api api = Api::opencl;
+    bool is_wide = false;
+    bool has_id_offset = false;
+    bool is_changing = false;
+
+    bool operator==(const CallKey &) const = default;
+};
+
+/// A call with its default sizes applied and its arguments tagged.
+struct TaggedCall {
+    /// Throws ArgumentError for an argument that no traced kernel takes.
+    TaggedCall(const KernelOptions &options, const Launch &launch, const detail::TracedCall &call);
+
+    std::span<const ArgumentTag> tags() const { return {tag_store, arguments.size()}; }
+
+    detail::TracedArguments arguments;
+    Launch sizes;
+    CallKey key;
+    bool has_planned = false;
+    std::uint64_t hash = 0; ///< Of the tags
+    ArgumentTag tag_store[max_traced_arguments];
+};
+
+struct Trace {
+    std::vector<ArgumentTag> tags;
+    bool is_wide = false;
+    bool is_changing = false;
+    std::size_t generation = 0;
+    std::string text; ///< Tells apart the traces of calls with a changing argument
+    trace::Graph graph;
+};
+
+struct Variant {
+    /// How one parameter is filled.
+    struct Filler {
+        trace::Slot slot;
+        const Type *type = nullptr;        ///< What a value is passed as
+        std::uint32_t misaligned_bits = 0; ///< Of an array's offset
+        bool is_written = false;
+    };
+
+    CallKey key;
+    std::vector<ArgumentTag> tags;
+    const Variant *next = nullptr; ///< In its bucket
+    trace::Cover cover;
+    std::vector<Filler> fillers;
+    Kernel kernel;
+    Program program;
+    std::shared_ptr<detail::ContextState> context; ///< Keeps the address in `key` from being used again
+    std::shared_ptr<const Trace> trace;
+    std::vector<trace::Id> check_nodes;
+};
+
+/// A call as the printed kernel takes it. It points into itself and into the call's arguments.
+struct FilledCall {
+    /// Settles `call.sizes` too. `fault` is for a checked kernel.
+    FilledCall(const Variant &variant, TaggedCall &call, const detail::View *fault = nullptr);
+
+    std::size_t count = 0;
+    detail::RawArgument arguments[max_traced_parameters];
+    std::uint64_t words[max_traced_parameters];
+};
+
+[[noreturn]] void refuse_traced(const std::string &kernel, std::string_view problem);
+
+/// Prints the trace and builds it.
+std::shared_ptr<Variant> build_variant(const KernelOptions &options, std::shared_ptr<const Trace> trace,
+                                       const Context &context, const TaggedCall &call);
+
+trace::Printed print_trace(const KernelOptions &options, const Trace &trace, const TaggedCall &call);
+
+} // namespace hotkern::runtime
+
+namespace hotkern::detail {
+
+struct TracerState {
+    using Variants = std::vector<std::shared_ptr<const runtime::Variant>>;
+
+    /// While one exists, no variant that `find` gave is destroyed.
+    class Reading {
+    public:
+        explicit Reading(TracerState &state) : state_(state) { ++state_.readers_; }
+        Reading(const Reading &) = delete;
+        Reading &operator=(const Reading &) = delete;
+        ~Reading() {
+            if (--state_.readers_ == 0 && state_.has_dropped_.load(std::memory_order_relaxed))
+                state_.destroy_dropped();
+        }
+
+    private:
+        TracerState &state_;
+    };
+
+    const runtime::Variant *find(const runtime::TaggedCall &call) const {
+        const runtime::Variant *variant = buckets_[call.hash % bucket_count].load();
+        while (variant != nullptr && !fits(*variant, call))
+            variant = variant->next;
+        return variant;
+    }
+
+    /// Traces if none fits.
+    std::shared_ptr<const runtime::Trace> trace_for(const runtime::TaggedCall &call, const TracedCall &given);
+
+    /// Builds if none fits. `call.key` has the API, and is given the context.
+    std::shared_ptr<const runtime::Variant> variant_for(std::shared_ptr<const runtime::Trace> trace,
+                                                        const Context &context, runtime::TaggedCall &call);
+
+    /// Both of those, for a call that is to run.
+    std::shared_ptr<const runtime::Variant> variant_to_run(const Queue &queue, runtime::TaggedCall &call,
+                                                           const TracedCall &given);
+
+    Queue queue_for(const Context &context);
+    std::size_t trace_count();
+    void clear();
+
+    KernelOptions options;
+    std::string file;
+    unsigned line = 0;
+
+private:
+    static constexpr std::size_t bucket_count = 61;
+
+    static bool fits(const runtime::Variant &variant, const runtime::TaggedCall &call) {
+        return variant.key == call.key &&
+               std::equal(variant.tags.begin(), variant.tags.end(), call.tags().begin(), call.tags().end());
+    }
+
+    void destroy_dropped();
+
+    std::atomic<const runtime::Variant *> buckets_[bucket_count] = {};
+    std::atomic<std::size_t> readers_{0};
+    std::atomic<bool> has_dropped_{false};
+
+    std::recursive_mutex tracing_; ///< Held while the user's function runs, which may call the kernel's own methods
+    std::vector<std::shared_ptr<const runtime::Trace>> traces_;
+
+    std::mutex mutex_;
+    Variants variants_;
+    Variants dropped_;
+    std::vector<Queue> queues_;
+
+    std::size_t generation_ = 0; ///< How often it was cleared. Changed under both locks.
+};
+
+} // namespace hotkern::detail

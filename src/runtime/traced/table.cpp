@@ -1,0 +1,145 @@
+// Making, keeping and dropping a traced kernel's specialisations.
+
+#include "runtime/traced/state.hpp"
+
+#include "trace/draft.hpp"
+
+#include <utility>
+
+namespace hotkern::detail {
+
+using runtime::ArgumentTag;
+using runtime::TaggedCall;
+using runtime::Trace;
+using runtime::Variant;
+
+namespace {
+
+std::vector<trace::Argument> describe_traced_arguments(const KernelOptions &options, const TaggedCall &call) {
+    std::vector<trace::Argument> described;
+    for (std::size_t index = 0; index != call.arguments.size(); ++index) {
+        const TracedArgument &given = call.arguments[index];
+        const ArgumentTag &tag = call.tags()[index];
+        const bool is_view = tag.kind == trace::Argument::Kind::array && given.role == Role::passed;
+        described.push_back({tag.kind, is_view ? static_cast<const View *>(given.raw.data)->type : given.raw.type,
+                             tag.second, tag.is_contiguous,
+                             index < options.parameters.size() ? options.parameters[index] : ""});
+    }
+    return described;
+}
+
+} // namespace
+
+std::shared_ptr<const Trace> TracerState::trace_for(const TaggedCall &call, const TracedCall &given) {
+    auto fresh = std::make_shared<Trace>();
+    fresh->is_wide = call.key.is_wide;
+    fresh->is_changing = call.key.is_changing;
+    for (ArgumentTag tag : call.tags()) {
+        tag.with_offset = false;
+        fresh->tags.push_back(tag);
+    }
+    const auto known = [&]() -> std::shared_ptr<const Trace> {
+        for (const auto &trace : traces_)
+            if (trace->is_wide == fresh->is_wide && trace->is_changing == fresh->is_changing &&
+                trace->tags == fresh->tags && trace->text == fresh->text)
+                return trace;
+        return nullptr;
+    };
+
+    const std::lock_guard lock(tracing_);
+    if (auto trace = known())
+        return trace;
+    trace::Draft draft({options.name, {file.c_str(), line}, fresh->is_wide, options.checked},
+                       describe_traced_arguments(options, call));
+    std::vector<Ref> arguments;
+    for (const trace::Argument &argument : draft.graph.arguments)
+        arguments.push_back(draft.ref(argument.node));
+    Builder builder(draft);
+    given.body(builder, arguments);
+    fresh->graph = draft.finish();
+    if (fresh->is_changing) {
+        fresh->text =
+            trace::print(fresh->graph, {.api = call.key.api, .with_offset = std::vector<bool>(arguments.size())}).text;
+        if (auto trace = known())
+            return trace;
+    }
+    fresh->generation = generation_;
+    return traces_.emplace_back(std::move(fresh));
+}
+
+std::shared_ptr<const Variant> TracerState::variant_for(std::shared_ptr<const Trace> trace, const Context &context,
+                                                        TaggedCall &call) {
+    call.key.context = &Access::state(context);
+    const auto known = [&]() -> std::shared_ptr<const Variant> {
+        for (const auto &variant : variants_)
+            if (variant->trace == trace && fits(*variant, call))
+                return variant;
+        return nullptr;
+    };
+    std::unique_lock lock(mutex_);
+    if (auto variant = known())
+        return variant;
+    // Threads that want the same text share one compile anyway, and others need not wait for it.
+    lock.unlock();
+    const std::shared_ptr<Variant> built = runtime::build_variant(options, trace, context, call);
+    lock.lock();
+    if (auto variant = known())
+        return variant;
+    variants_.push_back(built);
+    // A prepared launch may use a trace that was dropped, and no other call must find that.
+    if (!call.key.is_changing && trace->generation == generation_) {
+        auto &bucket = buckets_[call.hash % bucket_count];
+        built->next = bucket.load();
+        bucket.store(built.get());
+    }
+    return built;
+}
+
+std::shared_ptr<const Variant> TracerState::variant_to_run(const Queue &queue, TaggedCall &call,
+                                                           const TracedCall &given) {
+    if (call.has_planned)
+        runtime::refuse_traced(options.name,
+                               "a description of an array will do for source and compile, but not for a launch");
+    call.key.api = queue.device().info().api;
+    return variant_for(trace_for(call, given), queue.context(), call);
+}
+
+Queue TracerState::queue_for(const Context &context) {
+    const std::lock_guard lock(mutex_);
+    for (const Queue &queue : queues_)
+        if (queue.context() == context)
+            return queue;
+    return queues_.emplace_back(context);
+}
+
+std::size_t TracerState::trace_count() {
+    const std::lock_guard lock(tracing_);
+    return traces_.size();
+}
+
+void TracerState::clear() {
+    {
+        const std::scoped_lock lock(tracing_, mutex_);
+        for (auto &bucket : buckets_)
+            bucket.store(nullptr);
+        dropped_.insert(dropped_.end(), variants_.begin(), variants_.end());
+        variants_.clear();
+        traces_.clear();
+        queues_.clear();
+        ++generation_;
+        has_dropped_ = true;
+    }
+    destroy_dropped();
+}
+
+void TracerState::destroy_dropped() {
+    Variants doomed;
+    const std::lock_guard lock(mutex_);
+    // A reader that starts from now on cannot reach them.
+    if (readers_ == 0) {
+        doomed.swap(dropped_);
+        has_dropped_ = false;
+    }
+}
+
+} // namespace hotkern::detail

@@ -1,0 +1,92 @@
+#pragma once
+
+#include "scanner/dependencies.hpp"
+#include "scanner/options.hpp"
+#include "scanner/outline.hpp"
+
+#include <deque>
+#include <map>
+#include <unordered_map>
+
+namespace hotkern::scanner {
+
+struct HeaderName {
+    std::string text;
+    bool is_angled = false;
+};
+
+/// A text that a program reaches. However many paths lead to a file, there is one of these.
+struct SourceFile {
+    std::size_t index = 0; ///< 0 for the request's own text.
+    TextPointer text;
+    std::string path; ///< For messages.
+    Location location;
+    bool is_in_memory = false;
+    bool has_folder = false;    ///< Its quoted includes look beside it.
+    std::size_t next_place = 0; ///< Where its #include_next starts.
+
+    const Outline &outline() const { return outline_of(*text); }
+};
+
+/// What a look-up came to.
+struct Target {
+    enum class Kind { missing, compilers, users };
+
+    Kind kind = Kind::missing;
+    std::string name;                 ///< As written, or as the compiler knows one of its own.
+    const SourceFile *file = nullptr; ///< Null if it was only asked for.
+};
+
+/// What a scan cannot follow. The compiler must then search for itself, and its result is not cached.
+struct Untrackable {
+    std::string reason;
+};
+
+/// A header exists but cannot be used.
+struct UnusableHeader {
+    std::string reason;
+};
+
+/// `searched` is what `HeaderSearch::describe_search` gives, or empty.
+std::string missing_header_message(std::string_view name, std::string_view searched = {});
+
+/// Finds headers as a compiler does, and notes every look at the file system.
+class HeaderSearch {
+public:
+    HeaderSearch(const Request &request, const Options &options);
+
+    enum class Purpose { read, ask };
+
+    /// `is_next` is for #include_next. With no `includer`, it looks in the working folder first, as a forced include
+    /// does. Throws UnusableHeader, Untrackable, or BuildError past the limit of headers.
+    Target find(const HeaderName &name, const SourceFile *includer, bool is_next, Purpose purpose);
+
+    /// The folders that `find` tries, for a message.
+    std::string describe_search(const HeaderName &name, const SourceFile *includer) const;
+
+    /// In the order in which they were first reached.
+    const std::deque<SourceFile> &files() const { return files_; }
+
+    std::vector<Probe> take_probes() { return std::move(probes_); }
+
+private:
+    struct Seen {
+        std::size_t probe = 0;
+        std::string own_name;
+    };
+
+    const SourceFile *find_in_memory(const HeaderName &name, const SourceFile *includer);
+    std::optional<Target> look(Location location, std::size_t next_place, Purpose purpose);
+    void examine(const std::string &path, Seen &seen, std::size_t next_place, Purpose purpose);
+    SourceFile &add_file(SourceFile file);
+
+    const Request &request_;
+    Places places_;
+    std::deque<SourceFile> files_;
+    std::vector<Probe> probes_;
+    std::map<std::pair<std::size_t, std::string>, Seen> seen_;
+    std::map<std::pair<std::uint64_t, std::uint64_t>, std::size_t> by_inode_;
+    std::unordered_map<std::string_view, std::pair<const Header *, const SourceFile *>> in_memory_;
+};
+
+} // namespace hotkern::scanner

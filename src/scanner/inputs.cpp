@@ -1,0 +1,231 @@
+#include "scanner/inputs.hpp"
+
+#include "scanner/limits.hpp"
+#include "scanner/rewriter.hpp"
+#include "support/path.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+namespace hotkern::scanner {
+
+namespace {
+
+/// Whether a splice may stand inside a word, and hide it from a plain search.
+bool may_split_word(std::string_view text) {
+    for (std::size_t at = text.find('\\', 1); at != std::string_view::npos; at = text.find('\\', at + 1))
+        if (is_name_character(text[at - 1]) && (text[at + 1] == '\n' || is_blank(text[at + 1])))
+            return true;
+    return false;
+}
+
+void check_define(const Define &define) {
+    const std::string_view name = leading_name(define.name);
+    bool is_well_formed = !name.empty() && !support::is_digit(name[0]) && name != "defined";
+    if (is_well_formed && name.size() < define.name.size()) {
+        const std::optional<Macro> macro = parse_macro(define.name);
+        is_well_formed = macro && macro->is_function && macro->body.empty() && !support::contains(define.name, "\n");
+    }
+    if (!is_well_formed)
+        throw BuildError(fmt::format("cannot define \"{}\": a define's name must be an identifier, with or without "
+                                     "parameters, as in BLOCK or SQUARE(x)",
+                                     define.name));
+    const std::string_view value = support::trim(define.value);
+    const bool ends_line = define.value.find_first_of(std::string_view("\n\r\0", 3)) != std::string::npos;
+    // An open comment, raw string or splice would swallow the next line.
+    const bool may_run_on = support::contains(value, "/*") || support::contains(value, "R\"") || value.ends_with('\\');
+    if (ends_line || (may_run_on && make_outline(fmt::format("#if {}\n#endif\n", value)).directives.size() != 2))
+        throw BuildError(fmt::format("cannot define {}: its value must be one whole line of text. Put a longer macro "
+                                     "in a header",
+                                     define.name));
+}
+
+/// The scan of the request's own text, with no header looked for.
+Scan scan_alone(const Request &request, const Options &options) {
+    Scan scan;
+    scan.unit.main.name = unit_name(request.name);
+    scan.unit.options = options.passed_on;
+    scan.origins.push_back({scan.unit.main.name, request.name});
+    scan.listings.push_back({scan.unit.main.name, request.text});
+
+    scan.fields.reserve(3 + request.defines.size());
+    scan.fields.push_back({"source", request.text->digest.hex()});
+    scan.fields.push_back({"source name", scan.unit.main.name});
+    for (const Define &define : request.defines)
+        scan.fields.push_back({"define " + define.name, define.value});
+    // The order of defines matters only among those of one macro.
+    if (request.defines.size() > 1)
+        std::stable_sort(scan.fields.begin() + 2, scan.fields.end(), [](const auto &left, const auto &right) {
+            constexpr std::size_t prefix = std::string_view("define ").size();
+            return leading_name(std::string_view(left.label).substr(prefix)) <
+                   leading_name(std::string_view(right.label).substr(prefix));
+        });
+    std::string listed;
+    for (const std::string &option : options.passed_on) {
+        const bool is_plain = !option.empty() && option.find_first_of(" '") == std::string::npos;
+        listed += listed.empty() ? "" : " ";
+        listed += is_plain ? option : "'" + support::replace_all(option, "'", "''") + "'";
+    }
+    if (!listed.empty())
+        scan.fields.push_back({"options", std::move(listed)});
+    return scan;
+}
+
+bool may_read_clock(std::string_view text) {
+    return mentions(text, "__TIME") || mentions(text, "__DATE__");
+}
+
+void note_clock(const Outline &outline, std::string_view user, Scan &scan) {
+    if (!outline.clock_macro.empty() && scan.bypass_reason.empty())
+        scan.bypass_reason = fmt::format("{} uses {}", user, outline.clock_macro);
+}
+
+void note_clock_in_defines(const std::vector<Define> &defines, Scan &scan) {
+    for (const Define &define : defines)
+        if (may_read_clock(define.value))
+            note_clock(make_outline(define.value + "\n"), "the define " + define.name, scan);
+}
+
+void check_trackable(const Request &request, const Options &options) {
+    if (!options.untracked.empty())
+        throw Untrackable{
+            fmt::format("the option {} makes the compiler use files that are not tracked", options.untracked)};
+    for (const std::vector<Define> *defines : {&request.defines, &options.defines})
+        for (const Define &define : *defines)
+            if (mentions(define.value, "__has_include") || mentions(define.value, "__has_embed"))
+                throw Untrackable{fmt::format("the define {} asks whether a file exists", define.name)};
+}
+
+void check_reads_alike_in_c(const Outline &outline, std::string_view path, const Dialect &dialect) {
+    if (outline.differs_in_c && !dialect.has_cpp_literals)
+        throw Untrackable{
+            fmt::format("{} has what C++ takes for a raw string or a digit separator, and C does not", path)};
+}
+
+Scan scan_headers(const Request &request, const Options &options, ScanMode mode) {
+    std::unique_ptr<Walk> walked;
+    if (mode == ScanMode::guess)
+        walked = walk(request, options, WalkOrder::in_order, mode);
+    if (!walked)
+        walked = walk(request, options, WalkOrder::any_order, mode);
+    Scan scan = scan_alone(request, options);
+    for (const SourceFile &file : walked->search.files()) {
+        if (const std::string_view ambiguity = file.outline().ambiguity; !ambiguity.empty())
+            throw Untrackable{fmt::format("{} has {}, which compilers read differently", file.path, ambiguity)};
+        check_reads_alike_in_c(file.outline(), file.path, request.dialect);
+        note_clock(file.outline(), file.path, scan);
+    }
+    rewrite(*walked, request, options, mode, scan);
+    if (request.dialect.searches_working_folder)
+        for (const Header &header : scan.unit.headers)
+            if (!support::real_path(header.name).empty())
+                throw Untrackable{fmt::format("the compiler would read {} from the working folder", header.name)};
+    return scan;
+}
+
+/// The path by which a compiler can read the request's text itself; empty if there is none.
+std::string path_of_text(const Request &request) {
+    std::string path = support::absolute_path(support::join_path(request.folder, support::file_name(request.name)));
+    if (!request.reads_files || request.folder.empty() || path.find_first_of("\"\\\n") != std::string::npos)
+        return {};
+    try {
+        std::string saved = support::read_file(path, max_source_bytes);
+        const bool is_utf16 = saved.find('\0') != std::string::npos;
+        return !is_utf16 && clean_text(std::move(saved), path)->digest == request.text->digest ? path : "";
+    } catch (const Error &) {
+        return {}; // a string, or a pipe
+    }
+}
+
+/// A unit of the user's texts as they are, whose headers the compiler finds.
+Scan leave_to_compiler(const Request &request, const Options &options, std::string reason) {
+    Scan scan = scan_alone(request, options);
+    scan.bypass_reason = std::move(reason);
+    scan.unit.main.text = request.text->bytes;
+    for (const Header &header : request.headers) {
+        TextPointer text = clean_text(header.text, header.name);
+        scan.unit.headers.push_back({header.name, text->bytes});
+        scan.listings.push_back({header.name, std::move(text)});
+    }
+    std::vector<std::string> &folders = scan.unit.include_folders;
+    folders = options.folders;
+    // Compilers have no common option for a folder that only quoted includes search. Reading the main file in its
+    // place has that effect.
+    const std::string path = path_of_text(request);
+    if (!path.empty())
+        scan.listings.push_back({path, request.text});
+    else if (!request.folder.empty())
+        folders.insert(folders.begin(), request.folder);
+    if (!path.empty() || !options.forced_includes.empty()) {
+        // The digest is for drivers that cache by the main text alone.
+        std::string text = fmt::format("// {}\n", request.text->digest.hex());
+        for (const std::string &name : options.forced_includes) {
+            const bool is_here = request.reads_files && !support::real_path(name).empty();
+            text += fmt::format("#include \"{}\"\n", is_here ? support::absolute_path(name) : name);
+        }
+        text += fmt::format("#include \"{}\"\n", path.empty() ? scan.unit.main.name : path);
+        scan.unit.headers.push_back(std::exchange(scan.unit.main, {std::string(stub_name), text}));
+    }
+    return scan;
+}
+
+} // namespace
+
+bool may_include(const Request &request) {
+    for (const std::string &option : request.options)
+        if (mentions(option, "include"))
+            return true;
+    const std::string_view text = request.text->bytes;
+    return mentions(text, "include") || mentions(text, "import") || mentions(text, "embed") || mentions(text, "?\?/") ||
+           may_split_word(text);
+}
+
+Scan scan(const Request &request, ScanMode mode) {
+    for (const Define &define : request.defines)
+        check_define(define);
+    const Options options = read_options(request);
+    Scan result;
+    try {
+        check_trackable(request, options);
+        if (may_include(request)) {
+            result = scan_headers(request, options, mode);
+        } else {
+            result = scan_alone(request, options);
+            result.unit.main.text = request.text->bytes;
+            if (may_read_clock(request.text->bytes)) {
+                check_reads_alike_in_c(outline_of(*request.text), request.name, request.dialect);
+                note_clock(outline_of(*request.text), request.name, result);
+            }
+        }
+    } catch (Untrackable &untrackable) {
+        return leave_to_compiler(request, options, std::move(untrackable.reason));
+    }
+    note_clock_in_defines(request.defines, result);
+    note_clock_in_defines(options.defines, result);
+    return result;
+}
+
+std::vector<Define> defines_in_force(const Request &request) {
+    const Options options = read_options(request);
+    std::set<std::string_view> overridden(options.undefines.begin(), options.undefines.end());
+    for (const Define &define : options.defines)
+        overridden.insert(leading_name(define.name));
+    std::vector<Define> defines = request.defines;
+    std::erase_if(defines, [&](const Define &define) { return overridden.contains(leading_name(define.name)); });
+    return defines;
+}
+
+bool guess_was_wrong(std::string_view log) {
+    // The second is how a skipped __has_include fails. If it has another cause, that only costs a compile.
+    return mentions(log, wrong_guess_marker) || mentions(log, "division by zero");
+}
+
+bool compiler_saw_scanned_bytes(const Scan &scan) {
+    // A unit carries all its bytes, unless the compiler was left to search.
+    return scan.bypass_reason.empty() && scan.unit.include_folders.empty();
+}
+
+} // namespace hotkern::scanner

@@ -1,0 +1,1 @@
+hotkern_add_tests(scanner hotkern_scanner hotkern_support)

@@ -1,1 +1,0 @@
-hotkern_add_tests(source hotkern_source hotkern_support)
