@@ -218,16 +218,16 @@ void Cache::improve(const Key &key, std::string payload, double build_seconds) {
     save(key, key.id(), std::move(payload), build_seconds);
 }
 
-// A note is in memory only if it could not be written, and is then newer than any file.
+// A manifest is in memory only if it could not be written, and is then newer than any file.
 
-std::string Cache::read_note(const support::Digest &name) {
+std::string Cache::read_manifest(const support::Digest &name) {
     if (const FoundPointer kept = MemoryStore::instance().get({serial_, name}).found)
         return kept->payload;
     std::optional<std::string> bytes = disk_ ? disk_->read(name, FileRole::note) : std::nullopt;
     return bytes ? decode_note(name, std::move(*bytes)) : std::string();
 }
 
-void Cache::write_note(const support::Digest &name, std::string_view bytes) {
+void Cache::write_manifest(const support::Digest &name, std::string_view bytes) {
     const bool written = disk_ && disk_->try_write(name, FileRole::note, encode_note(name, bytes));
     MemoryStore &memory = MemoryStore::instance();
     if (!written || memory.get({serial_, name}).found)

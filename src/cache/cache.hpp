@@ -71,9 +71,10 @@ public:
     /// Replaces an entry by an equivalent one that holds more.
     void improve(const Key &key, std::string payload, double build_seconds);
 
-    /// A note is a small replaceable record that only saves work. Empty if it is absent or damaged.
-    std::string read_note(const support::Digest &name);
-    void write_note(const support::Digest &name, std::string_view bytes);
+    /// A manifest is a small replaceable file that only saves work, such as the list of a program's headers. Empty if
+    /// it is absent or damaged.
+    std::string read_manifest(const support::Digest &name);
+    void write_manifest(const support::Digest &name, std::string_view bytes);
 
     /// The whole, checked entry from any store, without counting a hit. Empty if none has it.
     std::string export_entry(const KeyId &id);

@@ -89,15 +89,15 @@ private:
     bool gave_up_ = false;
 };
 
-// The history of a name is a note that holds the ids of its latest builds, the newest first.
+// The history of a name is a manifest that holds the ids of its latest builds, the newest first.
 
 support::Digest history_name(const Key &key) {
     return support::hash(support::Writer().text("history").text(key.name).bytes());
 }
 
-std::vector<KeyId> parse_history(std::string_view note) {
+std::vector<KeyId> parse_history(std::string_view bytes) {
     std::vector<KeyId> ids;
-    for (support::Reader reader(note); reader.rest().size() >= 48 && ids.size() < history_length;)
+    for (support::Reader reader(bytes); reader.rest().size() >= 48 && ids.size() < history_length;)
         ids.push_back(read_id(reader));
     return ids;
 }
@@ -210,7 +210,7 @@ void wait_for_builds(const DiskStore &disk, const std::vector<std::string> &pref
 
 void Cache::add_to_history(const Key &key, const KeyId &id) {
     const support::Digest name = history_name(key);
-    std::vector<KeyId> ids = parse_history(read_note(name));
+    std::vector<KeyId> ids = parse_history(read_manifest(name));
     if (!ids.empty() && ids.front() == id)
         return;
     std::erase(ids, id);
@@ -219,13 +219,13 @@ void Cache::add_to_history(const Key &key, const KeyId &id) {
     support::Writer writer;
     for (const KeyId &each : ids)
         write_id(writer, each);
-    write_note(name, writer.bytes());
+    write_manifest(name, writer.bytes());
 }
 
 std::string Cache::explain_miss(const Key &key, const KeyId &id, const Search &state) {
     if (!state.rejection.empty())
         return state.rejection;
-    const std::vector<KeyId> history = parse_history(read_note(history_name(key)));
+    const std::vector<KeyId> history = parse_history(read_manifest(history_name(key)));
     if (std::find(history.begin(), history.end(), id) != history.end())
         return "it was built before, but its entry was evicted, removed or could not be stored";
     std::vector<Key> earlier;

@@ -96,7 +96,7 @@ enum class ScanMode {
 /// In the order in which they are tried.
 inline constexpr ScanMode scan_modes[] = {ScanMode::guess, ScanMode::guess_names, ScanMode::no_guess};
 
-/// False if the program surely includes nothing. `scan` is then so cheap that no record is worth keeping.
+/// False if the program surely includes nothing. `scan` is then so cheap that no manifest is worth keeping.
 bool may_include(const Request &request);
 
 /// Throws BuildError, with the file and line, for an include cycle, a header that is surely reached and missing, a
@@ -112,26 +112,26 @@ bool guess_was_wrong(std::string_view log);
 /// Whether what the compiler read is what was scanned. Ask after the compile and before storing its result.
 bool compiler_saw_scanned_bytes(const Scan &scan);
 
-// A record lists the dependencies of the last few scans of one request, each with the digest of the key's inputs
-// that it led to. It only saves scanning: a lost, old or malformed record is harmless.
+// A manifest lists the dependencies of the last few scans of one request, each with the digest of the key's inputs
+// that it led to. It only saves scanning: a lost, old or malformed manifest is harmless.
 
-/// Names the record. Covers all of the request but the place where its files lie.
-support::Digest record_name(const Request &request);
+/// Names the manifest. Covers all of the request but the place where its files lie.
+support::Digest manifest_name(const Request &request);
 
-struct Recalled {
+struct ManifestMatch {
     support::Digest inputs;
-    /// If not empty, a record with newer file stamps, which makes the next check cheaper.
-    std::string refreshed_record;
+    /// If not empty, a manifest with newer file stamps, which makes the next check cheaper.
+    std::string updated_manifest;
     /// Enough to call `origins`, which only a program with a log needs.
     std::shared_ptr<const Dependencies> dependencies;
 };
 
-/// The scan in `record` whose dependencies all still hold, if there is one.
-std::optional<Recalled> recall(std::string_view record, const Request &request);
+/// The scan in `manifest` whose dependencies all still hold, if there is one.
+std::optional<ManifestMatch> match_manifest(std::string_view manifest, const Request &request);
 
-std::vector<Origin> origins(const Recalled &recalled, const Request &request);
+std::vector<Origin> origins(const ManifestMatch &match, const Request &request);
 
-/// `record`, which may be empty, with `scan` added as the newest.
-std::string remember(std::string_view record, const Scan &scan, const support::Digest &inputs);
+/// `manifest`, which may be empty, with `scan` added as the newest.
+std::string add_to_manifest(std::string_view manifest, const Scan &scan, const support::Digest &inputs);
 
 } // namespace hotkern::scanner

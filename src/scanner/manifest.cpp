@@ -11,7 +11,7 @@
 
 // In the encoding of support/serial.hpp, newest entry first:
 //
-//   record   = number(version) (text(entry) fixed(checksum of the entry))*
+//   manifest = number(version) (text(entry) fixed(checksum of the entry))*
 //   entry    = digest(inputs) text(headers) probe*
 //   headers  = list(text(name) location)
 //   probe    = location number(finding) [number(file) digest [stamp]]     as far as the finding has them
@@ -23,7 +23,7 @@ namespace hotkern::scanner {
 namespace {
 
 /// Must change with the format, and whenever the same files would lead to other fields.
-constexpr std::uint64_t record_version = 1;
+constexpr std::uint64_t manifest_version = 1;
 constexpr std::size_t max_entries = 8;
 constexpr std::size_t max_older_bytes = std::size_t{512} << 10U;
 
@@ -58,11 +58,11 @@ struct Entry {
 };
 
 /// The entries up to the first damage.
-std::vector<Entry> read_entries(std::string_view record) {
+std::vector<Entry> read_entries(std::string_view manifest) {
     std::vector<Entry> entries;
     try {
-        support::Reader reader(record);
-        if (record.empty() || reader.number() != record_version)
+        support::Reader reader(manifest);
+        if (manifest.empty() || reader.number() != manifest_version)
             return entries;
         while (!reader.rest().empty() && entries.size() < max_entries) {
             support::Reader entry(reader.text());
@@ -77,21 +77,21 @@ std::vector<Entry> read_entries(std::string_view record) {
 }
 
 /// `newest`, and then those of `older` that lead elsewhere.
-std::string write_record(const Entry &newest, const std::vector<Entry> &older) {
-    support::Writer record;
+std::string write_manifest(const Entry &newest, const std::vector<Entry> &older) {
+    support::Writer manifest;
     const auto write = [&](const Entry &entry) {
         const std::string bytes = support::Writer().digest(entry.inputs).text(entry.headers).raw(entry.probes).take();
-        record.text(bytes).fixed(support::hash(bytes).low);
+        manifest.text(bytes).fixed(support::hash(bytes).low);
     };
-    record.number(record_version);
+    manifest.number(manifest_version);
     write(newest);
-    const std::size_t limit = record.bytes().size() + max_older_bytes;
+    const std::size_t limit = manifest.bytes().size() + max_older_bytes;
     std::size_t count = 1;
     for (const Entry &entry : older)
-        if (entry.inputs != newest.inputs && record.bytes().size() + entry.probes.size() < limit &&
+        if (entry.inputs != newest.inputs && manifest.bytes().size() + entry.probes.size() < limit &&
             ++count <= max_entries)
             write(entry);
-    return record.take();
+    return manifest.take();
 }
 
 /// Holds stored probes against the file system.
@@ -161,10 +161,10 @@ private:
 
 } // namespace
 
-support::Digest record_name(const Request &request) {
+support::Digest manifest_name(const Request &request) {
     const Options options = read_options(request);
     support::Writer writer;
-    writer.number(record_version).digest(request.text->digest).text(unit_name(request.name));
+    writer.number(manifest_version).digest(request.text->digest).text(unit_name(request.name));
     writer.number(request.folder.empty()).number(options.folders.size()).number(request.reads_files);
     writer.number(request.dialect.has_own_headers).texts(options.passed_on).texts(options.forced_includes);
     writer.list(request.defines, [&](const Define &define) { writer.text(define.name).text(define.value); });
@@ -173,8 +173,8 @@ support::Digest record_name(const Request &request) {
     return support::hash(writer.bytes());
 }
 
-std::optional<Recalled> recall(std::string_view record, const Request &request) {
-    const std::vector<Entry> entries = read_entries(record);
+std::optional<ManifestMatch> match_manifest(std::string_view manifest, const Request &request) {
+    const std::vector<Entry> entries = read_entries(manifest);
     Places places(request, read_options(request).folders);
     ProbeChecker checker(places);
     for (const Entry &entry : entries) {
@@ -190,22 +190,22 @@ std::optional<Recalled> recall(std::string_view record, const Request &request) 
         }
         auto dependencies = std::make_shared<Dependencies>();
         dependencies->stored_headers = entry.headers;
-        Recalled recalled{entry.inputs, {}, std::move(dependencies)};
+        ManifestMatch match{entry.inputs, {}, std::move(dependencies)};
         const std::string_view probes = refreshed ? std::string_view(*refreshed) : entry.probes;
         if (&entry != &entries.front() || (refreshed && probes != entry.probes))
-            recalled.refreshed_record = write_record({entry.inputs, entry.headers, probes}, entries);
-        return recalled;
+            match.updated_manifest = write_manifest({entry.inputs, entry.headers, probes}, entries);
+        return match;
     }
     return std::nullopt;
 }
 
-std::vector<Origin> origins(const Recalled &recalled, const Request &request) {
+std::vector<Origin> origins(const ManifestMatch &match, const Request &request) {
     std::vector<Origin> found{{unit_name(request.name), request.name}};
-    if (!recalled.dependencies)
+    if (!match.dependencies)
         return found;
     const Places places(request, read_options(request).folders);
     try {
-        support::Reader reader(recalled.dependencies->stored_headers);
+        support::Reader reader(match.dependencies->stored_headers);
         for (std::uint64_t left = reader.number(); left > 0; --left)
             found.push_back({std::string(reader.text()),
                              places.path({reader.at_most(places.size() - 1), std::string(reader.text())})});
@@ -215,9 +215,9 @@ std::vector<Origin> origins(const Recalled &recalled, const Request &request) {
     return found;
 }
 
-std::string remember(std::string_view record, const Scan &scan, const support::Digest &inputs) {
+std::string add_to_manifest(std::string_view manifest, const Scan &scan, const support::Digest &inputs) {
     if (!scan.bypass_reason.empty())
-        return std::string(record);
+        return std::string(manifest);
     const Dependencies none;
     const Dependencies &dependencies = scan.dependencies ? *scan.dependencies : none;
     support::Writer headers;
@@ -227,7 +227,7 @@ std::string remember(std::string_view record, const Scan &scan, const support::D
     support::Writer probes;
     for (const Probe &probe : dependencies.probes)
         write_probe(probes, probe);
-    return write_record({inputs, headers.bytes(), probes.bytes()}, read_entries(record));
+    return write_manifest({inputs, headers.bytes(), probes.bytes()}, read_entries(manifest));
 }
 
 } // namespace hotkern::scanner

@@ -9,13 +9,13 @@
 namespace hotkern::scanner {
 namespace {
 
-/// Holds that `change` is noticed both by the record and by a new scan.
+/// Holds that `change` is noticed both by the manifest and by a new scan.
 template <class Change>
 void expect_noticed(Project &project, Change change) {
     const support::Digest before = project.build();
-    EXPECT_EQ(project.recalled(), before);
+    EXPECT_EQ(project.matched(), before);
     change();
-    EXPECT_NE(project.recalled(), before);
+    EXPECT_NE(project.matched(), before);
     EXPECT_NE(project.key(), before);
 }
 
@@ -81,7 +81,7 @@ TEST(Stale, AHeaderIsDeleted) {
     const std::string header = project.write("a.h", "");
     project.build();
     ::unlink(header.c_str());
-    EXPECT_EQ(project.recalled(), std::nullopt);
+    EXPECT_EQ(project.matched(), std::nullopt);
     EXPECT_THAT(project.refusal(), testing::HasSubstr("\"a.h\""));
 }
 
@@ -93,13 +93,13 @@ TEST(NeedlessMiss, SourcesMove) {
         project->write("third/b.h", project == &here ? "int b;\n" : "int b;\r\n");
         project->request.options = {"-I" + project->path("third")};
     }
-    EXPECT_EQ(record_name(here.request), record_name(there.request));
+    EXPECT_EQ(manifest_name(here.request), manifest_name(there.request));
     EXPECT_EQ(here.build(), there.key());
-    const std::optional<Recalled> recalled = recall(here.record, there.request);
-    ASSERT_TRUE(recalled);
-    EXPECT_EQ(recalled->inputs, there.key());
+    const std::optional<ManifestMatch> match = match_manifest(here.manifest, there.request);
+    ASSERT_TRUE(match);
+    EXPECT_EQ(match->inputs, there.key());
     std::vector<std::string> places;
-    for (const Origin &origin : origins(*recalled, there.request))
+    for (const Origin &origin : origins(*match, there.request))
         places.push_back(origin.name + " " + origin.path);
     EXPECT_THAT(places, testing::ElementsAre("hk-main.cl " + there.path("main.cl"), "hk-a.h " + there.path("sub/a.h"),
                                              "hk-b.h " + there.path("third/b.h")));
@@ -114,7 +114,7 @@ TEST(NeedlessMiss, AHeaderIsEditedBackOrIsNotReached) {
     EXPECT_NE(project.build(), first);
     project.write("a.h", "1");
     project.write("x.h", "2");
-    EXPECT_EQ(project.recalled(), first);
+    EXPECT_EQ(project.matched(), first);
     EXPECT_EQ(project.key(), first);
 }
 
@@ -122,17 +122,17 @@ TEST(Record, SettledStampsAreKeptAndStillShowAnEdit) {
     Project project("#include \"a.h\"\n");
     const std::string header = project.write("a.h", "1\n");
     const support::Digest key = project.build();
-    EXPECT_EQ(recall(project.record, project.request).value().refreshed_record, "");
+    EXPECT_EQ(match_manifest(project.manifest, project.request).value().updated_manifest, "");
     EXPECT_NE(read_text(header), read_text(header));
 
     support::sleep_seconds(2.1);
-    project.record = recall(project.record, project.request).value().refreshed_record;
-    EXPECT_EQ(project.recalled(), key);
-    EXPECT_EQ(recall(project.record, project.request).value().refreshed_record, "");
+    project.manifest = match_manifest(project.manifest, project.request).value().updated_manifest;
+    EXPECT_EQ(project.matched(), key);
+    EXPECT_EQ(match_manifest(project.manifest, project.request).value().updated_manifest, "");
     EXPECT_EQ(read_text(header), read_text(header));
 
     write_keeping_times(header, "2\n");
-    EXPECT_EQ(project.recalled(), std::nullopt);
+    EXPECT_EQ(project.matched(), std::nullopt);
     EXPECT_EQ(read_text(header)->bytes, "2\n");
 }
 
@@ -149,7 +149,7 @@ TEST(Record, ItsNameCoversTheRequest) {
     requests[8].dialect.has_own_headers = true;
     std::set<support::Digest> names;
     for (const Request &request : requests)
-        names.insert(record_name(request));
+        names.insert(manifest_name(request));
     EXPECT_EQ(names.size(), requests.size());
 }
 
@@ -159,9 +159,9 @@ TEST(Record, StaysSmall) {
     for (int edit = 0; edit < 20; ++edit) {
         project.write("a.h", std::to_string(edit));
         project.build();
-        size_when_full = edit == 10 ? project.record.size() : size_when_full;
+        size_when_full = edit == 10 ? project.manifest.size() : size_when_full;
     }
-    EXPECT_EQ(project.record.size(), size_when_full);
+    EXPECT_EQ(project.manifest.size(), size_when_full);
 }
 
 TEST(Record, DamageNeverHidesAnEdit) {
@@ -170,13 +170,13 @@ TEST(Record, DamageNeverHidesAnEdit) {
     project.write("second/b.h", "1");
     project.build();
     project.write("first/b.h", "2");
-    const std::string whole = project.record;
+    const std::string whole = project.manifest;
     for (std::size_t at = 0; at < whole.size(); ++at) {
-        EXPECT_FALSE(recall(whole.substr(0, at), project.request)) << "cut at " << at;
+        EXPECT_FALSE(match_manifest(whole.substr(0, at), project.request)) << "cut at " << at;
         for (unsigned bit = 0; bit < 8; ++bit) {
             std::string damaged = whole;
             damaged[at] = static_cast<char>(damaged[at] ^ (1U << bit));
-            EXPECT_FALSE(recall(damaged, project.request)) << "bit " << bit << " of byte " << at;
+            EXPECT_FALSE(match_manifest(damaged, project.request)) << "bit " << bit << " of byte " << at;
         }
     }
 }

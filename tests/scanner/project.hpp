@@ -54,20 +54,20 @@ struct Project : test::Scratch {
         return refusal_of([&] { scanned(); });
     }
 
-    /// Scans, and adds the scan to `record`.
+    /// Scans, and adds the scan to `manifest`.
     support::Digest build() {
         const Scan result = scanned();
-        record = remember(record, result, digest_of(result));
+        manifest = add_to_manifest(manifest, result, digest_of(result));
         return digest_of(result);
     }
 
-    std::optional<support::Digest> recalled() const {
-        const std::optional<Recalled> result = recall(record, request);
+    std::optional<support::Digest> matched() const {
+        const std::optional<ManifestMatch> result = match_manifest(manifest, request);
         return result ? std::optional(result->inputs) : std::nullopt;
     }
 
     Request request;
-    std::string record;
+    std::string manifest;
 };
 
 } // namespace hotkern::scanner

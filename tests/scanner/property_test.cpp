@@ -183,15 +183,15 @@ Preprocessed preprocess_unit(const RandomTree &tree, const Unit &unit) {
 struct Tally {
     unsigned cached = 0;
     unsigned wrong_guesses = 0;
-    unsigned recalls = 0;
+    unsigned matches = 0;
 };
 
 /// Builds as the runtime does. `texts` has what each key has stood for so far.
 void check_tree(RandomTree &tree, std::map<support::Digest, std::string> &texts, Tally &tally) {
     const Preprocessed original = preprocess_original(tree);
-    if (const std::optional<support::Digest> recalled = tree.project.recalled()) {
-        ASSERT_EQ(original.text, texts.at(*recalled)) << "the record is stale";
-        ++tally.recalls;
+    if (const std::optional<support::Digest> match = tree.project.matched()) {
+        ASSERT_EQ(original.text, texts.at(*match)) << "the manifest is stale";
+        ++tally.matches;
     }
     Scan result;
     if (const std::string refusal = refusal_of([&] { result = tree.project.scanned(); }); !refusal.empty()) {
@@ -219,8 +219,8 @@ void check_tree(RandomTree &tree, std::map<support::Digest, std::string> &texts,
     for (const std::string &header : original.headers)
         ASSERT_TRUE(tracked.contains(header)) << header << " was missed";
     ASSERT_EQ(texts.try_emplace(digest_of(result), *original.text).first->second, *original.text) << "one key for two";
-    tree.project.record = remember(tree.project.record, result, digest_of(result));
-    ASSERT_TRUE(tree.project.recalled());
+    tree.project.manifest = add_to_manifest(tree.project.manifest, result, digest_of(result));
+    ASSERT_TRUE(tree.project.matched());
     ++tally.cached;
 }
 
@@ -240,9 +240,9 @@ TEST(RandomTrees, AgreeWithARealPreprocessor) {
     // Trees that fail to build or bypass the cache would prove little.
     EXPECT_GT(tally.cached, trees * versions / 2);
     EXPECT_GT(tally.wrong_guesses, 0U);
-    EXPECT_GT(tally.recalls, trees / 4);
-    RecordProperty("tally", fmt::format("{} cached, {} wrong guesses, {} recalls", tally.cached, tally.wrong_guesses,
-                                        tally.recalls));
+    EXPECT_GT(tally.matches, trees / 4);
+    RecordProperty("tally", fmt::format("{} cached, {} wrong guesses, {} matches", tally.cached, tally.wrong_guesses,
+                                        tally.matches));
 }
 
 } // namespace

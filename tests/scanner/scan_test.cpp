@@ -120,10 +120,10 @@ TEST(Scan, TheCompilersOwnHeadersAreLeftToIt) {
     project.write("second/cub/cub.cuh", "#include \"absent.h\"\n");
     EXPECT_EQ(project.scanned().unit.main.text, "#include <cub/cub.cuh>\n#if (__has_include(<cuda_fp4.h>))\n#endif\n");
     EXPECT_EQ(project.build(), without_toolkit);
-    EXPECT_EQ(project.recalled(), without_toolkit);
+    EXPECT_EQ(project.matched(), without_toolkit);
 
     project.request.dialect.own_folders.clear();
-    EXPECT_EQ(project.recalled(), std::nullopt);
+    EXPECT_EQ(project.matched(), std::nullopt);
 }
 
 TEST(Scan, ReadsRawOptions) {
@@ -175,7 +175,7 @@ TEST(Bypass, TheClockIsNotCached) {
     project.write("a.h", "#define STAMP __TIMESTAMP__\n");
     EXPECT_THAT(project.scanned().bypass_reason, HasSubstr("a.h uses __TIMESTAMP__"));
     project.build();
-    EXPECT_EQ(project.recalled(), std::nullopt);
+    EXPECT_EQ(project.matched(), std::nullopt);
 
     project.set_main("");
     project.request.options = {"-DNOW=__DATE__"};

@@ -32,7 +32,7 @@ public:
     }
 
     Loaded run() {
-        if (!plan_.keep_folder.empty() || !recall())
+        if (!plan_.keep_folder.empty() || !find_through_manifest())
             for (const scanner::ScanMode mode : scanner::scan_modes)
                 if (attempt(mode))
                     break;
@@ -71,23 +71,23 @@ private:
     }
 
     /// The way of most hits: a stored list of dependencies stands in for the scan.
-    bool recall() {
+    bool find_through_manifest() {
         if (!plan_.cache || !plan_.traits().bypass_reason.empty() || !scanner::may_include(plan_.request))
             return false;
         const support::Digest target = cache::digest_of(plan_.traits().target);
-        record_name_ = support::hash(support::Writer()
-                                         .digest(scanner::record_name(plan_.request))
-                                         .digest(cache::digest_of(plan_.own_fields))
-                                         .digest(target)
-                                         .bytes());
-        const std::optional<scanner::Recalled> recalled =
-            scanner::recall(plan_.cache->read_note(*record_name_), plan_.request);
-        if (!recalled || !find({recalled->inputs, target, cache::digest_of(plan_.traits().identity)}))
+        manifest_name_ = support::hash(support::Writer()
+                                           .digest(scanner::manifest_name(plan_.request))
+                                           .digest(cache::digest_of(plan_.own_fields))
+                                           .digest(target)
+                                           .bytes());
+        const std::optional<scanner::ManifestMatch> match =
+            scanner::match_manifest(plan_.cache->read_manifest(*manifest_name_), plan_.request);
+        if (!match || !find({match->inputs, target, cache::digest_of(plan_.traits().identity)}))
             return false;
-        if (!recalled->refreshed_record.empty())
-            plan_.cache->write_note(*record_name_, recalled->refreshed_record);
+        if (!match->updated_manifest.empty())
+            plan_.cache->write_manifest(*manifest_name_, match->updated_manifest);
         if (!built_->artifact.log.empty())
-            built_->log = shown_log(plan_, built_->artifact.log, scanner::origins(*recalled, plan_.request));
+            built_->log = shown_log(plan_, built_->artifact.log, scanner::origins(*match, plan_.request));
         return true;
     }
 
@@ -119,9 +119,10 @@ private:
     }
 
     bool finish_cached(const ResolvedInputs &work) {
-        if (record_name_)
-            plan_.cache->write_note(
-                *record_name_, scanner::remember(plan_.cache->read_note(*record_name_), work.scan, work.id.inputs));
+        if (manifest_name_)
+            plan_.cache->write_manifest(
+                *manifest_name_,
+                scanner::add_to_manifest(plan_.cache->read_manifest(*manifest_name_), work.scan, work.id.inputs));
         if (!built_->artifact.log.empty())
             built_->log = shown_log(plan_, built_->artifact.log, work.scan.origins);
         return true;
@@ -167,12 +168,12 @@ private:
         return true;
     }
 
-    static support::Digest wrong_guess_note(const ResolvedInputs &work) {
+    static support::Digest wrong_guess_name(const ResolvedInputs &work) {
         return support::hash(support::Writer().text("wrong guess").digest(work.id.combined()).bytes());
     }
 
     bool is_known_wrong_guess(const ResolvedInputs &work) const {
-        return work.scan.guessed && plan_.cache && !plan_.cache->read_note(wrong_guess_note(work)).empty();
+        return work.scan.guessed && plan_.cache && !plan_.cache->read_manifest(wrong_guess_name(work)).empty();
     }
 
     void require_compiler() const {
@@ -194,7 +195,7 @@ private:
         } catch (const backend::CompileFailure &failure) {
             if (work.scan.guessed && scanner::guess_was_wrong(failure.what())) {
                 if (plan_.cache)
-                    plan_.cache->write_note(wrong_guess_note(work), "yes");
+                    plan_.cache->write_manifest(wrong_guess_name(work), "yes");
                 return false;
             }
             const std::string log = shown_log(plan_, scanner::tidy_log(failure.what(), work.scan), work.scan.origins);
@@ -222,7 +223,7 @@ private:
     const Plan &plan_;
     backend::Device *device_;
     CompilePolicy policy_;
-    std::optional<support::Digest> record_name_;
+    std::optional<support::Digest> manifest_name_;
     std::shared_ptr<detail::ArtifactState> built_ = std::make_shared<detail::ArtifactState>();
     std::shared_ptr<backend::Module> module_;
 };

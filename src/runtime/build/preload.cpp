@@ -11,7 +11,7 @@
 #include <map>
 #include <mutex>
 
-// A preload list is a note:  list(digest(inputs) digest(target) digest(compiler) number(device's index))
+// A preload list is stored as a manifest:  list(digest(inputs) digest(target) digest(compiler) number(device's index))
 
 namespace hotkern {
 
@@ -22,8 +22,8 @@ struct ListedEntry {
     std::size_t device = 0;
 };
 
-std::vector<ListedEntry> parse_preload_list(std::string_view note) {
-    support::Reader in(note);
+std::vector<ListedEntry> parse_preload_list(std::string_view bytes) {
+    support::Reader in(bytes);
     try {
         return in.list([&] { return ListedEntry{{in.digest(), in.digest(), in.digest()}, in.number()}; });
     } catch (const support::FormatError &) {
@@ -41,8 +41,8 @@ public:
         identity.text("preload").text(name);
         for (const auto &device : devices_)
             identity.text(device->hardware->info.name);
-        note_name_ = support::hash(identity.bytes());
-        saved_ = cache_->read_note(note_name_);
+        list_name_ = support::hash(identity.bytes());
+        saved_ = cache_->read_manifest(list_name_);
     }
 
     Preloader(const Preloader &) = delete;
@@ -96,7 +96,7 @@ public:
             out.digest(entry.id.inputs).digest(entry.id.target).digest(entry.id.compiler).number(entry.device);
         });
         if (!used_.empty() && out.bytes() != saved_)
-            cache_->write_note(note_name_, saved_ = out.take());
+            cache_->write_manifest(list_name_, saved_ = out.take());
     }
 
 private:
@@ -108,7 +108,7 @@ private:
 
     const std::vector<std::shared_ptr<backend::Device>> devices_;
     const std::shared_ptr<cache::Cache> cache_;
-    support::Digest note_name_;
+    support::Digest list_name_;
 
     std::mutex mutex_;
     std::string saved_;

@@ -74,15 +74,15 @@ TEST_F(Claims, ABundleServesAMachineWithoutTheCompiler) {
     EXPECT_EQ(another()->find_for_any_compiler(id, nullptr), nullptr);
 }
 
-TEST_F(Claims, NotesAreKeptOnDiskOrElseInMemory) {
-    cache->write_note({1, 2}, "first");
-    cache->write_note({1, 2}, "second");
-    EXPECT_EQ(another()->read_note({1, 2}), "second");
+TEST_F(Claims, ManifestsAreKeptOnDiskOrElseInMemory) {
+    cache->write_manifest({1, 2}, "first");
+    cache->write_manifest({1, 2}, "second");
+    EXPECT_EQ(another()->read_manifest({1, 2}), "second");
     settings.mode = CacheMode::read_only;
     const std::shared_ptr<Cache> reader = another();
-    reader->write_note({1, 2}, "third");
-    EXPECT_EQ(reader->read_note({1, 2}), "third");
-    EXPECT_EQ(cache->read_note({1, 2}), "second");
+    reader->write_manifest({1, 2}, "third");
+    EXPECT_EQ(reader->read_manifest({1, 2}), "third");
+    EXPECT_EQ(cache->read_manifest({1, 2}), "second");
 }
 
 TEST(Memory, KeepsTheMostRecentlyUsedWithinItsCapacity) {
