@@ -208,7 +208,7 @@ class TracedKernel(_core.TracedCallable):
             key = tuple([each and fingerprint(each.value) for each in constants])
             arguments = [None if each else argument for each, argument in zip(constants, arguments, strict=False)]
         job = self._jobs.get(key)
-        if job is None or not _core.guards_hold(job.guards):
+        if job is None or not _core.checks_hold(job.guards):
             for oldest in list(self._jobs)[: -_MAX_JOBS + 1]:
                 self._jobs.pop(oldest, None)
             job = self._jobs[key] = self._new_job(constants)

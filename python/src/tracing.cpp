@@ -122,7 +122,7 @@ void translating(const TracingJob &job, TracedArguments arguments, const Launch 
         call_into_python([&] {
             if (!translation)
                 translation =
-                    imported("hotkern._translate", "Translation")(job.function(), job.constants(), job.guards());
+                    imported("hotkern._translate", "Translation")(job.function(), job.constants(), job.checks());
             nb::list nodes;
             for (const detail::Ref ref : refs)
                 nodes.append(ref.node);
@@ -268,7 +268,7 @@ void bind_tracing(nb::module_ &module) {
                  new (self) PythonTracer(std::move(made));
              })
         .def("__len__", [](const PythonTracer &self) { return without_gil([&] { return self.tracer.size(); }); });
-    module.def("guards_hold", [](const Anything &guards) { return guards_hold(guards); });
+    module.def("checks_hold", [](const Anything &checks) { return checks_hold(checks); });
     module.def("prepare_traced", prepare_job,
                nb::sig("def prepare_traced(job: object, /, *arguments: object, **sizes: object) -> PreparedLaunch"));
     module.def(

@@ -28,7 +28,7 @@ public:
     explicit TracingJob(nb::handle tuple) : tuple_(tuple) {}
 
     const PythonTracer &traces() const { return *nb::inst_ptr<PythonTracer>(part(0)); }
-    nb::handle guards() const { return part(1); }
+    nb::handle checks() const { return part(1); }
     nb::handle function() const { return part(2); }
     /// One item for each argument: a constant's value in an `hk.constant`, else None.
     nb::handle constants() const { return part(3); }
@@ -47,8 +47,8 @@ private:
 /// `call` has the queue, an argument for each parameter with None for a constant, and a launch's keywords.
 nb::object call_job(const TracingJob &job, const Call &call);
 
-/// Whether all that a trace read on the host is as it was. hotkern/_translate/guards.py makes the list.
-bool guards_hold(nb::handle guards);
+/// Whether all that a trace read on the host is as it was. The translator makes the list.
+bool checks_hold(nb::handle checks);
 
 void bind_tracing_builder(nb::module_ &module);
 void bind_traced_callable(nb::module_ &module);

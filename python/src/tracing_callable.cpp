@@ -21,7 +21,7 @@ struct TracedCallable {
         for (PyObject *argument : std::span(call.arguments + 1, call.count - 1))
             if (PySet_Contains(passed_types, reinterpret_cast<PyObject *>(Py_TYPE(argument))) != 1)
                 return false;
-        return guards_hold(job.guards());
+        return checks_hold(job.checks());
     }
 
     static PyObject *call(PyObject *self, PyObject *const *arguments, std::size_t count, PyObject *keywords) noexcept {

@@ -63,7 +63,7 @@ bool may_synchronise(const NativeCode &code) {
 
 } // namespace
 
-void Builder::at(const Location &where) {
+void Builder::at(const SourceLocation &where) {
     draft_.at(where);
 }
 

@@ -280,7 +280,7 @@ Ref Builder::call(std::uint64_t identity, std::string_view name, Refs arguments,
     }
     const auto [instance, is_new] = draft_.instances.emplace(std::move(key), 0);
     if (is_new) {
-        const Location where = draft_.location();
+        const SourceLocation where = draft_.location();
         const std::string file = where.file;
         instance->second = trace_function(draft_, name, all, body);
         at({file.c_str(), where.line});

@@ -96,7 +96,7 @@ Id fill_struct(Draft &draft, const Type &type, Callback<Id(const Member &, std::
     return draft.load(whole);
 }
 
-/// Its stores go before the values that wait for a statement, since a read that has a store after it takes no guard.
+/// Its stores are put before the pending values, since a read that has a store after it cannot be short-circuited.
 Id struct_literal(Draft &draft, const Type &type, const unsigned char *bytes) {
     std::vector<Id> &items = draft.graph.blocks[draft.current_block()].items;
     const auto first =

@@ -53,7 +53,7 @@ void Draft::add_argument(std::uint32_t position) {
     argument.node = add_array(std::move(array));
 }
 
-void Draft::at(const Location &where) {
+void Draft::at(const SourceLocation &where) {
     line_ = where.line;
     if (graph.files[file_] == where.file)
         return;
@@ -70,7 +70,7 @@ void Draft::fail(const std::string &problem) const {
     throw TraceError(location(), problem);
 }
 
-void Draft::fail_later(const Location &where, const std::string &problem) {
+void Draft::fail_later(const SourceLocation &where, const std::string &problem) {
     if (!failure_)
         failure_.emplace(where, problem);
 }

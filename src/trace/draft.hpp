@@ -19,7 +19,7 @@ using Ids = std::span<const Id>;
 
 struct DraftOptions {
     std::string name;
-    Location where;
+    SourceLocation where;
     bool has_wide_index = false;
     bool is_checked = false;
 };
@@ -33,11 +33,11 @@ public:
     Graph finish();
 
     // draft.cpp: nodes, blocks and locations
-    void at(const Location &where);
-    Location location() const { return {graph.files[file_].c_str(), line_}; }
+    void at(const SourceLocation &where);
+    SourceLocation location() const { return {graph.files[file_].c_str(), line_}; }
     [[noreturn]] void fail(const std::string &problem) const;
     /// For a destructor, which cannot throw: the next use of the draft does.
-    void fail_later(const Location &where, const std::string &problem);
+    void fail_later(const SourceLocation &where, const std::string &problem);
     Id add(Node node, Ids operands);
     Id add(const Node &node, std::initializer_list<Id> operands = {}) { return add(node, Ids(operands)); }
     /// Adds a node that is no item of a block, and can be used within `block`.

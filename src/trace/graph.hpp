@@ -15,7 +15,6 @@
 namespace hotkern::trace {
 
 using detail::Atomic;
-using detail::Location;
 using detail::Operator;
 using detail::Space;
 using detail::WorkItem;
@@ -211,7 +210,7 @@ struct Graph {
     }
     Id operand(Id id, std::size_t index) const { return operands(id)[index]; }
     const Array &array(Id id) const { return arrays[nodes[id].payload]; }
-    Location location(Id id) const { return {files[nodes[id].file].c_str(), nodes[id].line}; }
+    SourceLocation location(Id id) const { return {files[nodes[id].file].c_str(), nodes[id].line}; }
 
     /// The variable, element or value that a path starts from.
     Id root(Id id) const {

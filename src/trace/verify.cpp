@@ -31,7 +31,7 @@ Id Draft::use(Ref ref) const {
     if (node.block == none)
         return ref.node;
     const Block &block = graph.blocks[node.block];
-    const Location made = graph.location(ref.node);
+    const SourceLocation made = graph.location(ref.node);
     if (!block.is_open)
         fail(fmt::format("this value was made at {}:{}, in a branch, loop or function that has ended. Declare a "
                          "variable (hk::Var) before that, and assign to it",

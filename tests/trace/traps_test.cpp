@@ -123,7 +123,7 @@ TEST_P(Traps, AKernelOnAnotherLineIsAHit) {
     }
 }
 
-TEST_P(Traps, AGuardKeepsItsLoads) {
+TEST_P(Traps, AShortCircuitKeepsItsLoads) {
     // Checked mode would report any load that escaped.
     const auto guarded = hk::kernel(
         [](auto out, auto x) {
@@ -146,7 +146,7 @@ TEST_P(Traps, AGuardKeepsItsLoads) {
     EXPECT_THAT(out.to_host(queue), ElementsAre(4 + 16, 1 + 64 + 1000, 1 + 8 + 144, 2 + 8));
 }
 
-TEST(TrapsInText, StatementsUnderAGuardMustBeALambda) {
+TEST(TrapsInText, ShortCircuitedStatementsMustBeALambda) {
     EXPECT_THAT(trace_error_of([](auto a) { a[0] = a[1] > 0 && hk::atomic_add(a[2], 1) > 0; }), mentions("a && [&]"));
     const auto sum = [](auto a) {
         hk::Var total = 0.0f;
@@ -243,7 +243,7 @@ TEST_P(Traps, FloatsArriveExactly) {
     arrive(0.0, 0ULL);
 }
 
-TEST_P(Traps, NoGuardSkipsABarrier) {
+TEST_P(Traps, NoBoundsCheckSkipsABarrier) {
     const auto rotate = hk::kernel([](auto a) {
         const auto i = hk::global_id();
         auto tile = hk::shared<int>(8);

@@ -11,40 +11,42 @@
 
 namespace hotkern {
 
-namespace detail {
-
-struct FoldState;
-
-/// Throws ArgumentError unless there is an array and all have one shape. Returns their size.
-HOTKERN_API std::size_t common_size(const char *operation, TracedArguments arguments);
-
-struct FoldCall {
-    TracedArguments arguments;
-    /// The value to fold, from one Ref for each argument, an array's being its element.
-    Callback<Ref(Refs)> transform;
-    Callback<Ref(Ref, Ref)> combine;
-};
-
-/// A reduction or a scan with its types erased. It keeps a little memory for each queue. Safe to share among threads.
-class HOTKERN_API Fold : public Handle<FoldState> {
-public:
-    /// `identity` gives the type in which values are combined. Of the options' sizes only `local` counts.
-    Fold(const Argument &identity, const KernelOptions &options, const Location &where);
-
-    /// Waits, and writes the result to `host`.
-    void reduce(const Queue &queue, void *host, const FoldCall &call) const;
-    /// Returns at once. `out` has one element.
-    void reduce(const Queue &queue, const RawArgument &out, const FoldCall &call) const;
-    void scan(const Queue &queue, const RawArgument &out, bool is_inclusive, const FoldCall &call) const;
-};
-
-struct Unchanged {
+/// The default function of `reduce` and `scan`, which takes the elements of one array as they are.
+struct NoTransform {
+    /// Returns `value`.
     template <class... Values>
     Expr operator()(const Expr &value, const Values &...) const {
         static_assert(sizeof...(Values) == 0, "hotkern: with several arguments, give a function that makes one value "
                                               "of them: hk::reduce(std::plus{}, 0.0f, std::multiplies{})");
         return value;
     }
+};
+
+namespace detail {
+
+struct ReduceScanState;
+
+/// Throws ArgumentError unless there is an array and all have one shape. Returns their size.
+HOTKERN_API std::size_t common_size(const char *operation, TracedArguments arguments);
+
+struct ReduceScanCall {
+    TracedArguments arguments;
+    /// The value to combine, from one Ref for each argument, an array's being its element.
+    Callback<Ref(Refs)> transform;
+    Callback<Ref(Ref, Ref)> combine;
+};
+
+/// A reduction or a scan with its types erased. It keeps a little memory for each queue. Safe to share among threads.
+class HOTKERN_API ReduceScan : public Handle<ReduceScanState> {
+public:
+    /// `identity` gives the type in which values are combined. Of the options' sizes only `local` counts.
+    ReduceScan(const Argument &identity, const KernelOptions &options, const SourceLocation &where);
+
+    /// Waits, and writes the result to `host`.
+    void reduce(const Queue &queue, void *host, const ReduceScanCall &call) const;
+    /// Returns at once. `out` has one element.
+    void reduce(const Queue &queue, const RawArgument &out, const ReduceScanCall &call) const;
+    void scan(const Queue &queue, const RawArgument &out, bool is_inclusive, const ReduceScanCall &call) const;
 };
 
 template <class T>
@@ -77,10 +79,10 @@ TracedArgument shape_of(const WithOffset<T> &argument) {
 }
 
 template <class Combine, class Transform>
-class Folding {
+class TypedReduceScan {
 public:
-    Folding(Combine combine, Transform transform, Fold fold)
-        : combine_(std::move(combine)), transform_(std::move(transform)), fold_(std::move(fold)) {}
+    TypedReduceScan(Combine combine, Transform transform, ReduceScan algorithm)
+        : combine_(std::move(combine)), transform_(std::move(transform)), erased_(std::move(algorithm)) {}
 
 protected:
     template <class Use, class... Arguments>
@@ -92,25 +94,26 @@ private:
     template <class Use, std::size_t... Position, class... Arguments>
     void erased_at(const Use &use, std::index_sequence<Position...>, const Arguments &...arguments) const {
         const TracedArgument all[] = {TracedAs<Arguments>::erased(arguments)...};
-        use(fold_,
-            FoldCall{all, [&](Refs refs) { return Operand(transform_(as_item(arguments, refs[Position])...), {}).ref; },
-                     [&](Ref a, Ref b) { return Operand(combine_(Expr(a), Expr(b)), {}).ref; }});
+        use(erased_,
+            ReduceScanCall{
+                all, [&](Refs refs) { return Operand(transform_(as_item(arguments, refs[Position])...), {}).ref; },
+                [&](Ref a, Ref b) { return Operand(combine_(Expr(a), Expr(b)), {}).ref; }});
     }
 
     Combine combine_;
     Transform transform_;
-    Fold fold_;
+    ReduceScan erased_;
 };
 
 } // namespace detail
 
 /// A kernel that is called as `(queue, out, arguments...)` and sets each `out[i]` to the function's result.
 template <class Function>
-auto map(Function function, KernelOptions options = {}, detail::Location at = detail::Location::here()) {
+auto map(Function function, KernelOptions options = {}, SourceLocation at = SourceLocation::here()) {
     options.name = options.name.empty() ? "map" : options.name;
     const auto body = [function, at](const ArrayRef &out, const auto &...arguments) {
         const Expr i = global_id(0, at);
-        out[{i, at}] = detail::Operand(function(detail::item_at(arguments, i)...), at);
+        out[{i, at}] = Operand(function(detail::item_at(arguments, i)...), at);
     };
     return kernel(body, std::move(options), at).with_sizes([](const auto &...arguments) {
         const detail::TracedArgument all[] = {detail::shape_of(arguments)...};
@@ -119,17 +122,18 @@ auto map(Function function, KernelOptions options = {}, detail::Location at = de
     });
 }
 
-/// What `reduce` returns.
+/// A reduction, as `reduce` returns it. Safe to share among threads.
 template <class T, class Combine, class Transform>
-class Reduction : public detail::Folding<Combine, Transform> {
+class Reduction : public detail::TypedReduceScan<Combine, Transform> {
 public:
-    using detail::Folding<Combine, Transform>::Folding;
+    using detail::TypedReduceScan<Combine, Transform>::TypedReduceScan;
 
     /// Waits for the result.
     template <class... Arguments>
     T operator()(const Queue &queue, const Arguments &...arguments) const {
         T result{};
-        this->erased([&](const detail::Fold &fold, const detail::FoldCall &call) { fold.reduce(queue, &result, call); },
+        this->erased([&](const detail::ReduceScan &algorithm,
+                         const detail::ReduceScanCall &call) { algorithm.reduce(queue, &result, call); },
                      arguments...);
         return result;
     }
@@ -137,28 +141,29 @@ public:
     /// Returns at once, and leaves the result in `out`, which has one element.
     template <class Out, class... Arguments>
     void into(const Queue &queue, Out &&out, const Arguments &...arguments) const {
-        this->erased([&](const detail::Fold &fold,
-                         const detail::FoldCall &call) { fold.reduce(queue, detail::erase(out), call); },
+        this->erased([&](const detail::ReduceScan &algorithm,
+                         const detail::ReduceScanCall &call) { algorithm.reduce(queue, detail::erase(out), call); },
                      arguments...);
     }
 };
 
-/// `hk::reduce(std::plus{}, 0.0f)(queue, x)`. `combine` must be associative and commutative, and leave a value as it is
-/// when given `identity`, whose type the result has. On one device the result is the same at every call.
-template <class T, class Combine, class Transform = detail::Unchanged>
+/// Makes a reduction: `hk::reduce(std::plus{}, 0.0f)(queue, x)`. `combine` must be associative and commutative, and
+/// leave a value as it is when given `identity`, whose type the result has. On one device the result is the same at
+/// every call.
+template <class T, class Combine, class Transform = NoTransform>
 Reduction<T, Combine, Transform> reduce(Combine combine, const T &identity, Transform transform = {},
-                                        const KernelOptions &options = {},
-                                        detail::Location at = detail::Location::here()) {
+                                        const KernelOptions &options = {}, SourceLocation at = SourceLocation::here()) {
     return {std::move(combine), std::move(transform), {identity, options, at}};
 }
 
-/// What `scan` returns. Both ways return at once, go in row-major order, and may write over their input.
+/// A prefix scan, as `scan` returns it. Both of its calls return at once, go in row-major order, and may write over
+/// their input.
 template <class Combine, class Transform>
-class Scan : public detail::Folding<Combine, Transform> {
+class Scan : public detail::TypedReduceScan<Combine, Transform> {
 public:
-    using detail::Folding<Combine, Transform>::Folding;
+    using detail::TypedReduceScan<Combine, Transform>::TypedReduceScan;
 
-    /// `out[i]` combines the values up to and with the i-th.
+    /// `out[i]` combines the values up to and including the i-th.
     template <class Out, class... Arguments>
     void inclusive(const Queue &queue, Out &&out, const Arguments &...arguments) const {
         run(queue, detail::erase(out), true, arguments...);
@@ -174,16 +179,16 @@ private:
     template <class... Arguments>
     void run(const Queue &queue, const detail::RawArgument &out, bool is_inclusive,
              const Arguments &...arguments) const {
-        this->erased(
-            [&](const detail::Fold &fold, const detail::FoldCall &call) { fold.scan(queue, out, is_inclusive, call); },
-            arguments...);
+        this->erased([&](const detail::ReduceScan &algorithm,
+                         const detail::ReduceScanCall &call) { algorithm.scan(queue, out, is_inclusive, call); },
+                     arguments...);
     }
 };
 
-/// As `reduce`, but `combine` need not be commutative.
-template <class T, class Combine, class Transform = detail::Unchanged>
+/// Makes a prefix scan. The parameters are as for `reduce`, but `combine` need not be commutative.
+template <class T, class Combine, class Transform = NoTransform>
 Scan<Combine, Transform> scan(Combine combine, const T &identity, Transform transform = {},
-                              const KernelOptions &options = {}, detail::Location at = detail::Location::here()) {
+                              const KernelOptions &options = {}, SourceLocation at = SourceLocation::here()) {
     return {std::move(combine), std::move(transform), {identity, options, at}};
 }
 

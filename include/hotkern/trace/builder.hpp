@@ -18,10 +18,10 @@ class Draft;
 
 /// Device code in each API's own language. `$0`, `$1` and so on stand for the arguments.
 struct NativeCode {
-    std::string opencl{};
-    std::string cuda{};
-    std::string opencl_preamble{}; ///< Stands once before the kernel: functions, includes, pragmas
-    std::string cuda_preamble{};
+    std::string opencl{};          ///< An expression or a statement of OpenCL C
+    std::string cuda{};            ///< An expression or a statement of CUDA C++
+    std::string opencl_preamble{}; ///< Printed once before the kernel: functions, includes, pragmas
+    std::string cuda_preamble{};   ///< The same for CUDA
 };
 
 namespace detail {
@@ -85,7 +85,7 @@ enum class Operator : std::uint8_t {
     greater_equal,
     equal,
     not_equal,
-    logical_and, ///< What only the right side reads stays under the guard; `choose` also guards statements
+    logical_and, ///< Short-circuits the right side's reads. `choose` also short-circuits statements.
     logical_or,
     negate,
     bit_not,
@@ -105,7 +105,7 @@ public:
     trace::Draft &draft() const { return draft_; }
 
     /// The place in the host's source of all that follows. The file's name is copied.
-    void at(const Location &where);
+    void at(const SourceLocation &where);
     [[noreturn]] void fail(const std::string &problem) const;
 
     /// Suggests a name for the printed text.

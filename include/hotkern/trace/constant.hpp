@@ -10,9 +10,10 @@
 
 namespace hotkern {
 
+/// An argument that specialises a kernel. `constant` makes one.
 template <class T>
 struct Constant {
-    T value;
+    T value; ///< What the traced function gets
 };
 
 /// The traced function gets `value` as the host value that it is, and is traced once for each.

@@ -9,45 +9,50 @@
 
 namespace hotkern {
 
-namespace detail {
-
-/// The body of a branch or loop.
-struct Body {
+/// The body of a branch or a loop: a lambda with no parameters that returns nothing.
+struct TracedBlock {
+    /// Borrows the lambda.
     template <class Lambda>
-    Body(const Lambda &lambda) : run(lambda), captures_nothing(std::is_empty_v<Lambda>) {
+    TracedBlock(const Lambda &lambda) : run(lambda), captures_nothing(std::is_empty_v<Lambda>) {
         static_assert(std::is_void_v<decltype(lambda())>,
                       "hotkern: the body of a branch or loop returns nothing. Use hk::select for a value, and "
                       "hk::return_(value) to leave a function");
     }
 
-    Callback<void()> run;
+    /// @cond INTERNAL
+    detail::Callback<void()> run;
     bool captures_nothing;
+    /// @endcond
 };
 
-HOTKERN_API void loop_while(Callback<Expr()> condition, const Body &body, const Location &where);
-HOTKERN_API void abandon_loop(const Location &where) noexcept;
+namespace detail {
+
+HOTKERN_API void loop_while(Callback<Expr()> condition, const TracedBlock &body, const SourceLocation &where);
+HOTKERN_API void abandon_loop(const SourceLocation &where) noexcept;
 
 } // namespace detail
 
 /// What `if_` returns, for the rest of the chain.
 class HOTKERN_API Branch {
 public:
+    /// @private
     explicit Branch(detail::Ref first) : first_(first) {}
 
-    /// The condition is evaluated only if the earlier ones failed.
-    Branch else_if(const detail::Operand &condition, const detail::Body &body) &&;
-    void else_(const detail::Body &body, detail::Location at = detail::Location::here()) &&;
+    /// Adds a branch. Its condition is evaluated only if the earlier ones are false.
+    Branch else_if(const Operand &condition, const TracedBlock &body) &&;
+    /// Adds the branch that runs if all conditions are false.
+    void else_(const TracedBlock &body, SourceLocation at = SourceLocation::here()) &&;
 
 private:
     detail::Ref first_;
 };
 
-/// `hk::if_(a < b, [&] { ... }).else_if(a > b, [&] { ... }).else_([&] { ... });`
-HOTKERN_API Branch if_(const detail::Operand &condition, const detail::Body &body);
+/// A branch on the device: `hk::if_(a < b, [&] { ... }).else_if(a > b, [&] { ... }).else_([&] { ... });`
+HOTKERN_API Branch if_(const Operand &condition, const TracedBlock &body);
 
-/// `hk::while_([&] { return n > 1; }, [&] { ... });`
+/// A loop on the device: `hk::while_([&] { return n > 1; }, [&] { ... });`
 template <class Condition>
-void while_(const Condition &condition, const detail::Body &body, detail::Location at = detail::Location::here()) {
+void while_(const Condition &condition, const TracedBlock &body, SourceLocation at = SourceLocation::here()) {
     constexpr bool is_lambda = std::is_invocable_r_v<Expr, const Condition &>;
     static_assert(is_lambda, "hotkern: a loop tests its condition in every round, so give it as a lambda: "
                              "hk::while_([&] { return n > 0; }, [&] { ... })");
@@ -58,9 +63,10 @@ void while_(const Condition &condition, const detail::Body &body, detail::Locati
 /// What `range` returns. The host goes through the loop's body once, to trace it.
 class HOTKERN_API Loop {
 public:
+    /// @cond INTERNAL
     class HOTKERN_API Counter {
     public:
-        Counter(detail::Ref counter, const detail::Location &where) : counter_(counter), where_(where) {}
+        Counter(detail::Ref counter, const SourceLocation &where) : counter_(counter), where_(where) {}
         Counter(const Counter &) = delete;
         Counter &operator=(const Counter &) = delete;
         ~Counter() {
@@ -74,49 +80,55 @@ public:
 
     private:
         detail::Ref counter_;
-        detail::Location where_;
+        SourceLocation where_;
         bool is_open_ = true;
     };
 
-    Loop(const detail::Operand &begin, const detail::Operand &end, const detail::Operand &step)
+    Loop(const Operand &begin, const Operand &end, const Operand &step)
         : bounds_{begin.ref, end.ref, step.ref}, where_(end.where) {}
 
     Counter begin() const;
     std::nullptr_t end() const { return nullptr; }
+    /// @endcond
 
 private:
     detail::Ref bounds_[3];
-    detail::Location where_;
+    SourceLocation where_;
 };
 
 /// `for (auto j : hk::range(begin, end, step))`, as Python counts: the bounds are read once, and a negative step
 /// goes down.
-inline Loop range(const detail::Operand &begin, const detail::Operand &end, const detail::Operand &step) {
+inline Loop range(const Operand &begin, const Operand &end, const Operand &step) {
     return {begin, end, step};
 }
 
-inline Loop range(const detail::Operand &begin, const detail::Operand &end) {
+/// A loop on the device from `begin` up to `end`, in steps of 1.
+inline Loop range(const Operand &begin, const Operand &end) {
     return {begin, end, {1, end.where}};
 }
 
-inline Loop range(const detail::Operand &end) {
+/// A loop on the device from 0 up to `end`, in steps of 1.
+inline Loop range(const Operand &end) {
     return range({0, end.where}, end);
 }
 
-inline void break_(detail::Location at = detail::Location::here()) {
+/// Leaves the innermost traced loop.
+inline void break_(SourceLocation at = SourceLocation::here()) {
     detail::builder(at).break_();
 }
 
-inline void continue_(detail::Location at = detail::Location::here()) {
+/// Goes on with the next round of the innermost traced loop.
+inline void continue_(SourceLocation at = SourceLocation::here()) {
     detail::builder(at).continue_();
 }
 
 /// Leaves the kernel, or the named function that it stands in. An inlined helper is part of its caller.
-inline void return_(detail::Location at = detail::Location::here()) {
+inline void return_(SourceLocation at = SourceLocation::here()) {
     detail::builder(at).return_();
 }
 
-inline void return_(const detail::Operand &value) {
+/// Leaves the named function that it stands in, with a result.
+inline void return_(const Operand &value) {
     detail::builder(value.where).return_(value.ref);
 }
 

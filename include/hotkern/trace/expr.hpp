@@ -17,7 +17,7 @@
 namespace hotkern {
 
 class Expr;
-class Element;
+class AnyVar;
 
 namespace detail {
 
@@ -29,7 +29,7 @@ concept HostValue = scalar_of<T>()
 != Scalar::none || ComplexNumber<T> || LaneArray<T> || Described<T>;
 
 /// The builder of the trace that this thread is in, moved to `where`. Throws TraceError outside a trace.
-HOTKERN_API Builder &builder(const Location &where);
+HOTKERN_API Builder &builder(const SourceLocation &where);
 HOTKERN_API Builder &builder();
 
 /// Makes `builder` the thread's for as long as it lives.
@@ -44,44 +44,8 @@ private:
     Builder *outer_;
 };
 
-/// Notes that a variable's host object is going.
+/// Notes that a variable's host object is being destroyed, so that no later code can read the variable.
 HOTKERN_API void retire(Ref variable) noexcept;
-
-class Variable;
-
-/// Whatever can stand in a traced expression. Converting to it reads a variable, and notes the host's line.
-struct HOTKERN_API Operand {
-    Operand(const Expr &value, Location at = Location::here());
-    Operand(Expr &&value, Location at = Location::here());
-    Operand(const Variable &variable, Location at = Location::here());
-    Operand(Variable &&variable, Location at = Location::here());
-    Operand(const Type &type, const void *bytes, Location at);
-
-    template <HostValue T>
-    Operand(const T &value, Location at = Location::here()) : Operand(type_of<T>(), &value, at) {}
-    template <class T, T Value>
-    Operand(std::integral_constant<T, Value>, Location at = Location::here()) : Operand(Value, at) {}
-    Operand(Size size, Location at = Location::here()) : Operand(size.value, at) {}
-
-    Ref ref;
-    Ref origin; ///< As Expr's, if this is a temporary
-    Location where;
-};
-
-using Operands = std::initializer_list<Operand>;
-
-template <class T>
-concept OperandLike = std::is_convertible_v<T, Operand>;
-
-/// A member's name, or a format.
-struct Text {
-    template <std::size_t Length>
-    Text(const char (&literal)[Length], Location at = Location::here()) : text(literal), where(at) {}
-    Text(const std::string &string, Location at = Location::here()) : text(string), where(at) {}
-
-    std::string_view text;
-    Location where;
-};
 
 namespace operators {
 
@@ -101,39 +65,96 @@ struct Traced {
 
 } // namespace detail
 
+/// Whatever can stand in a traced expression: a traced value, an element, a variable or a host value. Parameters have
+/// this type so that they take them all. Converting to it reads a variable, and notes the host's line for errors.
+struct HOTKERN_API Operand {
+    /// A traced value or an element.
+    Operand(const Expr &value, SourceLocation at = SourceLocation::here());
+    /// A temporary one.
+    Operand(Expr &&value, SourceLocation at = SourceLocation::here());
+    /// The value that a variable has now.
+    Operand(const AnyVar &variable, SourceLocation at = SourceLocation::here());
+    /// The last value of a variable, as when a helper returns it.
+    Operand(AnyVar &&variable, SourceLocation at = SourceLocation::here());
+    /// A host value whose type is known only at run time.
+    Operand(const Type &type, const void *bytes, SourceLocation at);
+
+    /// A host number, complex number, vector or described struct, which becomes a literal.
+    template <detail::HostValue T>
+    Operand(const T &value, SourceLocation at = SourceLocation::here()) : Operand(type_of<T>(), &value, at) {}
+    /// A compile-time integer.
+    template <class T, T Value>
+    Operand(std::integral_constant<T, Value>, SourceLocation at = SourceLocation::here()) : Operand(Value, at) {}
+    /// A host size.
+    Operand(Size size, SourceLocation at = SourceLocation::here()) : Operand(size.value, at) {}
+
+    /// @cond INTERNAL
+    detail::Ref ref;
+    detail::Ref origin; ///< As Expr's, if this is a temporary
+    SourceLocation where;
+    /// @endcond
+};
+
+/// Several operands in braces.
+using Operands = std::initializer_list<Operand>;
+
+/// A type that converts to an Operand.
+template <class T>
+concept OperandLike = std::is_convertible_v<T, Operand>;
+
+/// A string that is given while tracing, such as a member's name or a format, with the host's line for errors.
+struct LocatedText {
+    /// A string literal.
+    template <std::size_t Length>
+    LocatedText(const char (&literal)[Length], SourceLocation at = SourceLocation::here()) : text(literal), where(at) {}
+    /// A string, which is borrowed.
+    LocatedText(const std::string &string, SourceLocation at = SourceLocation::here()) : text(string), where(at) {}
+
+    /// @cond INTERNAL
+    std::string_view text;
+    SourceLocation where;
+    /// @endcond
+};
+
 /// A value on the device. It never changes: what it read, it read where it was made.
 class HOTKERN_API Expr : public detail::operators::Traced {
 public:
+    /// @private
     explicit Expr(detail::Ref ref, detail::Ref origin = {}) : ref_(ref), origin_(origin) {}
+    /// A copy is the same value, and computes nothing again.
     Expr(const Expr &other) : ref_(other.ref_) {}
+    /// So is a move.
     Expr(Expr &&) noexcept = default;
 
     /// A host value, or what a variable holds now.
-    template <class T, std::enable_if_t<detail::HostValue<T> || std::is_base_of_v<detail::Variable, T>, int> = 0>
-    Expr(const T &value, detail::Location at = detail::Location::here()) : ref_(detail::Operand(value, at).ref) {
+    template <class T, std::enable_if_t<detail::HostValue<T> || std::is_base_of_v<AnyVar, T>, int> = 0>
+    Expr(const T &value, SourceLocation at = SourceLocation::here()) : ref_(Operand(value, at).ref) {
         if constexpr (!detail::HostValue<T>)
             origin_ = value.place();
     }
 
-    // The deleted one only stands in the way of the implicit copy assignment.
+    /// Suppresses the implicit copy assignment.
     Expr &operator=(const volatile Expr &) = delete;
+    /// Does not compile, since a value never changes. Use a Var.
     template <class T>
     void operator=(T &&) { // NOLINT(misc-unconventional-assign-operator)
         static_assert(detail::never<T>, "hotkern: a traced value cannot be assigned. Declare it as a variable: "
                                         "hk::Var name = value");
     }
 
+    /// The value's type, which is known while tracing.
     const Type &type() const;
 
     /// A lane, or an element of a struct's array member.
-    Expr operator[](const detail::Operand &index) const;
+    Expr operator[](const Operand &index) const;
     /// A member by its name; "x", "y", "z" and "w" of a vector; "real" and "imag" of a complex number.
-    Expr operator[](const detail::Text &member) const;
+    Expr operator[](const LocatedText &member) const;
 
+    /// @private
     detail::Ref ref() const { return ref_; }
 
 private:
-    friend detail::Operand;
+    friend Operand;
 
     detail::Ref ref_;
     /// A statement or variable that it came from through temporaries alone, and so within one host expression.
@@ -143,13 +164,19 @@ private:
 /// What indexing gives: `a[i] = x` writes the element, and anything else, `auto e = a[i]` too, reads it there and then.
 class HOTKERN_API Element : public Expr {
 public:
+    /// @private
     explicit Element(detail::Ref place, detail::Ref origin = {});
+    /// A copy is the value that was read.
     Element(const Element &) = default;
+    /// So is a move.
     Element(Element &&) noexcept = default;
 
     // NOLINTBEGIN(misc-unconventional-assign-operator)
-    void operator=(const detail::Operand &value) &&;
-    void operator=(const Element &value) && { std::move(*this) = detail::Operand(value, {}); }
+    /// Writes the element. A floating-point value becomes an integer only by a cast.
+    void operator=(const Operand &value) &&;
+    /// Writes another element's value to this one.
+    void operator=(const Element &value) && { std::move(*this) = Operand(value, {}); }
+    /// Does not compile, since a named element is only the value that was read.
     template <class T>
     void operator=(T &&) & {
         static_assert(detail::never<T>, "hotkern: this is a copy of an element, which cannot be assigned. Write "
@@ -157,70 +184,84 @@ public:
     }
     // NOLINTEND(misc-unconventional-assign-operator)
 
-    Element operator[](const detail::Operand &index) &&;
-    Element operator[](const detail::Text &member) &&;
-    Expr operator[](const detail::Operand &index) const & { return Expr::operator[](index); }
-    Expr operator[](const detail::Text &member) const & { return Expr::operator[](member); }
+    /// A lane, or an element of a struct's array member, which can be assigned.
+    Element operator[](const Operand &index) &&;
+    /// A member by its name, which can be assigned.
+    Element operator[](const LocatedText &member) &&;
+    /// A lane or an element of the value that was read.
+    Expr operator[](const Operand &index) const & { return Expr::operator[](index); }
+    /// A member of the value that was read.
+    Expr operator[](const LocatedText &member) const & { return Expr::operator[](member); }
 
+    /// @private
     detail::Ref place() const { return place_; }
 
 private:
     detail::Ref place_;
 };
 
-namespace detail {
-
-/// What every Var is.
-class HOTKERN_API Variable : public operators::Traced {
+/// The base of every Var, whatever its type.
+class HOTKERN_API AnyVar : public detail::operators::Traced {
 public:
-    Variable(const Variable &) = delete;
-    Variable &operator=(const Variable &) = delete;
+    AnyVar(const AnyVar &) = delete;
+    AnyVar &operator=(const AnyVar &) = delete;
 
+    /// The variable's type, which is known while tracing.
     const Type &type() const;
 
+    /// A lane, or an element of a struct's array member, which can be assigned.
     Element operator[](const Operand &index);
-    Element operator[](const Text &member);
+    /// A member by its name, which can be assigned.
+    Element operator[](const LocatedText &member);
+    /// A lane or an element of the value that the variable has now.
     Expr operator[](const Operand &index) const;
-    Expr operator[](const Text &member) const;
+    /// A member of the value that the variable has now.
+    Expr operator[](const LocatedText &member) const;
 
-    Ref place() const { return place_; }
+    /// @cond INTERNAL
+    detail::Ref place() const { return place_; }
 
 protected:
     /// The untyped Type stands for the value's own.
-    Variable(const Type &type, const Operand &value);
-    Variable(const Type &type, const Location &where);
-    ~Variable() { retire(place_); }
+    AnyVar(const Type &type, const Operand &value);
+    AnyVar(const Type &type, const SourceLocation &where);
+    ~AnyVar() { detail::retire(place_); }
+    /// @endcond
 
 private:
-    Ref place_;
+    detail::Ref place_;
 };
 
+namespace detail {
 HOTKERN_API void assign(Ref place, const Operand &value);
-
 } // namespace detail
 
 /// A variable on the device: `hk::Var sum = 0.0f` has its first value's type, and `hk::Var<T>` has T. A copy, or a
 /// move, is a new variable with the same value.
 template <class T = void>
-class Var : public detail::Variable {
+class Var : public AnyVar {
 public:
-    template <detail::OperandLike Value>
-    Var(Value &&value, detail::Location at = detail::Location::here()) // NOLINT(bugprone-forwarding-reference-overload)
-        : Variable(type_of<T>(), detail::Operand(std::forward<Value>(value), at)) {}
-    Var(const Var &other, detail::Location at = detail::Location::here()) : Variable(type_of<T>(), {other, at}) {}
+    /// Starts with `value`, converted as by an assignment.
+    template <OperandLike Value>
+    Var(Value &&value, SourceLocation at = SourceLocation::here()) // NOLINT(bugprone-forwarding-reference-overload)
+        : AnyVar(type_of<T>(), Operand(std::forward<Value>(value), at)) {}
+    /// A new variable that starts with the value that `other` has now.
+    Var(const Var &other, SourceLocation at = SourceLocation::here()) : AnyVar(type_of<T>(), {other, at}) {}
 
     /// Zero, in every lane and member.
-    Var(detail::Location at = detail::Location::here()) : Variable(type_of<T>(), at) {
+    Var(SourceLocation at = SourceLocation::here()) : AnyVar(type_of<T>(), at) {
         static_assert(!std::is_void_v<T>, "hotkern: a variable needs a first value or a type: hk::Var n = 0, or "
                                           "hk::Var<int> n");
     }
 
-    Var &operator=(const detail::Operand &value) {
+    /// Converts as C++ does, but a floating-point value becomes an integer only by a cast.
+    Var &operator=(const Operand &value) {
         detail::assign(place(), value);
         return *this;
     }
-    // A plain copy assignment would compete for every value, since each converts to a Var.
+    /// Suppresses the implicit copy assignment, which would be ambiguous, since every value converts to a Var.
     Var &operator=(const volatile Var &) = delete;
+    /// Takes the value that `other` has now.
     template <class Other>
     Var &operator=(const Var<Other> &other) {
         detail::assign(place(), {other, {}});

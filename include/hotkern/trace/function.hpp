@@ -12,6 +12,18 @@
 
 namespace hotkern {
 
+/// A value or an array, as native code takes them.
+struct OperandOrArray {
+    /// An array, which native code gets as a pointer to its first element.
+    OperandOrArray(const ArrayRef &array) : ref(array.ref()) {}
+    /// A traced value or a host value.
+    template <OperandLike T>
+    OperandOrArray(const T &value) : ref(Operand(value, {}).ref) {}
+
+    /// @private
+    detail::Ref ref;
+};
+
 namespace detail {
 
 /// A number that the process has not had before.
@@ -23,24 +35,16 @@ HOTKERN_API std::uint64_t joint_identity(std::initializer_list<std::uint64_t> wo
 HOTKERN_API Expr call_function(std::uint64_t identity, const std::string &name, std::initializer_list<Ref> arguments,
                                Callback<Ref(Refs)> body);
 
-/// A value or an array.
-struct Passable {
-    Passable(const ArrayRef &array) : ref(array.ref()) {}
-    template <OperandLike T>
-    Passable(const T &value) : ref(Operand(value, {}).ref) {}
-
-    Ref ref;
-};
-
-HOTKERN_API Expr native(const Type &result, const NativeCode &code, std::initializer_list<Passable> arguments);
-HOTKERN_API void print(const Text &format, std::initializer_list<Passable> arguments);
+HOTKERN_API Expr native(const Type &result, const NativeCode &code, std::initializer_list<OperandOrArray> arguments);
+HOTKERN_API void print(const LocatedText &format, std::initializer_list<OperandOrArray> arguments);
 
 } // namespace detail
 
-/// What `function` returns.
+/// A named device function, as `function` returns it.
 template <class Body>
 class DeviceFunction {
 public:
+    /// Use `function`, which deduces the type.
     DeviceFunction(std::string name, Body body) : name_(std::move(name)), body_(std::move(body)) {}
 
     /// Takes values, arrays, constants and functions. It is traced once for each set of value types, arrays and
@@ -50,6 +54,7 @@ public:
         return call(std::index_sequence_for<Arguments...>(), arguments...);
     }
 
+    /// @private
     std::uint64_t identity() const { return identity_; }
 
 private:
@@ -60,7 +65,7 @@ private:
                 body_(input(arguments, inputs[Position])...);
                 return detail::Ref();
             } else {
-                return detail::Operand(body_(input(arguments, inputs[Position])...), {}).ref;
+                return Operand(body_(input(arguments, inputs[Position])...), {}).ref;
             }
         };
         return detail::call_function(
@@ -83,7 +88,7 @@ private:
         if constexpr (detail::Specialises<T>)
             return {};
         else
-            return detail::Passable(argument).ref;
+            return OperandOrArray(argument).ref;
     }
 
     template <class T>
@@ -117,16 +122,16 @@ DeviceFunction<Body> function(std::string name, Body body) {
 /// Device code as it is written: an expression of type T, or with no type a statement. An array arrives as a pointer to
 /// its first element, and counts as written: `hk::native<float>({"native_sin($0)", "__sinf($0)"}, {x})`.
 template <class T = void>
-Expr native(const NativeCode &code, std::initializer_list<detail::Passable> arguments = {},
-            detail::Location at = detail::Location::here()) {
+Expr native(const NativeCode &code, std::initializer_list<OperandOrArray> arguments = {},
+            SourceLocation at = SourceLocation::here()) {
     detail::builder(at);
     return detail::native(type_of<T>(), code, arguments);
 }
 
 /// C's printf, for numbers. The format is checked against the values, and needs no length modifiers.
 template <class... Values>
-void printf(const detail::Text &format, const Values &...values) {
-    detail::print(format, {detail::Passable(values)...});
+void printf(const LocatedText &format, const Values &...values) {
+    detail::print(format, {OperandOrArray(values)...});
 }
 
 } // namespace hotkern

@@ -16,10 +16,13 @@ namespace hotkern {
 /// Stands for an array that is not there yet, in `source` and `compile`.
 template <class T>
 struct ArrayOf {
-    std::size_t rank = 1;
-    bool is_contiguous = true;
-    bool is_large = false; ///< It has more than 2^30 elements
+    std::size_t rank = 1;      ///< The number of its axes
+    bool is_contiguous = true; ///< Its elements lie in row-major order with no gaps
+    bool is_large = false;     ///< It has more than 2^30 elements
 };
+
+/// The second parameter of a TracedKernel that has no function for its default sizes.
+struct NoSizes {};
 
 namespace detail {
 
@@ -99,8 +102,6 @@ decltype(auto) for_sizes(const T &argument) {
         return argument;
 }
 
-struct NoSizes {};
-
 template <class... Arguments>
 inline constexpr bool starts_with_launch = false;
 template <class First, class... Rest>
@@ -148,9 +149,10 @@ SizeRule size_rule([[maybe_unused]] const Sizes &sizes, std::index_sequence<Posi
 
 /// A C++ function as a kernel. It is traced once for each set of element types, ranks, contiguity, index width and
 /// constants; what it captures is frozen then. Copies share the traces. Safe to share among threads.
-template <class Body, class Sizes = detail::NoSizes>
+template <class Body, class Sizes = NoSizes>
 class TracedKernel {
 public:
+    /// @private
     TracedKernel(Body body, detail::Tracer tracer, Sizes sizes = {})
         : body_(std::move(body)), sizes_(std::move(sizes)), tracer_(std::move(tracer)) {}
 
@@ -163,12 +165,14 @@ public:
         erased([&](const detail::TracedCall &call) { tracer_.launch(where, launch, call); }, arguments...);
     }
 
+    /// The same with an empty Launch.
     template <class Where, class... Arguments, std::enable_if_t<!detail::starts_with_launch<Arguments...>, int> = 0>
     void operator()(const Where &where, Arguments &&...arguments) const {
         (*this)(where, Launch{}, arguments...);
     }
 
-    /// The result's `set` counts arguments as they are given here, and works out default sizes again.
+    /// Checks and binds a launch once. The result's `set` counts arguments as they are given here, and works out
+    /// default sizes again.
     template <class... Arguments>
     PreparedLaunch prepare(const Queue &queue, const Launch &launch, Arguments &&...arguments) const {
         const detail::SizeRule rule =
@@ -189,6 +193,7 @@ public:
         return source_for(std::nullopt, arguments...);
     }
 
+    /// The printed text for an API.
     template <class... Arguments>
     std::string source_for(std::optional<Api> api, Arguments &&...arguments) const {
         return erased([&](const detail::TracedCall &call) { return tracer_.source(api, call); }, arguments...);
@@ -200,6 +205,7 @@ public:
         return {body_, tracer_, std::move(sizes)};
     }
 
+    /// How many traces the kernel holds.
     std::size_t trace_count() const { return tracer_.size(); }
 
     /// Drops the traces, and with them their programs and their hold on any context.
@@ -217,14 +223,15 @@ private:
     detail::Tracer tracer_;
 };
 
+/// Makes a kernel of a function. Nothing is traced or built until it is called.
 template <class Body>
-TracedKernel<Body> kernel(Body body, KernelOptions options = {}, detail::Location at = detail::Location::here()) {
+TracedKernel<Body> kernel(Body body, KernelOptions options = {}, SourceLocation at = SourceLocation::here()) {
     return {std::move(body), {std::move(options), at}};
 }
 
 /// A kernel of one work-item.
 template <class Body>
-TracedKernel<Body> task(Body body, KernelOptions options = {}, detail::Location at = detail::Location::here()) {
+TracedKernel<Body> task(Body body, KernelOptions options = {}, SourceLocation at = SourceLocation::here()) {
     options.global = 1;
     return kernel(std::move(body), std::move(options), at);
 }

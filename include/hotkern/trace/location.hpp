@@ -6,27 +6,29 @@
 
 namespace hotkern {
 
-namespace detail {
+/// A line of the host's source. Functions take one as a default argument, so that errors can name the caller's line.
+struct SourceLocation {
+    const char *file = ""; ///< As the host's compiler was given it
+    unsigned line = 0;     ///< Counted from 1; 0 if it is not known
 
-/// A place in the host's source. As a default argument, `here()` is the place of the call.
-struct Location {
-    const char *file = "";
-    unsigned line = 0;
-
-    static constexpr Location here(const char *file = __builtin_FILE(), unsigned line = __builtin_LINE()) {
+    /// As a default argument, this is the location of the call.
+    static constexpr SourceLocation here(const char *file = __builtin_FILE(), unsigned line = __builtin_LINE()) {
         return {file, line};
     }
 };
 
-/// An error whose message begins with a place in the host's source.
+/// An error whose message begins with a file and a line of the host's source.
 template <class Base>
-class HOTKERN_API Located : public Base {
+class HOTKERN_API LocatedError : public Base {
 public:
-    Located(const Location &where, const std::string &problem)
+    /// The message is "file:line: problem".
+    LocatedError(const SourceLocation &where, const std::string &problem)
         : Base(where.file + (':' + std::to_string(where.line)) + ": " + problem), file_(where.file), line_(where.line) {
     }
 
+    /// The host's source file.
     const char *file() const noexcept { return file_.what(); }
+    /// The line in that file.
     unsigned line() const noexcept { return line_; }
 
 private:
@@ -34,18 +36,16 @@ private:
     unsigned line_;
 };
 
-} // namespace detail
-
 /// A traced function breaks a rule of the language, or the device's compiler refused its text.
-class HOTKERN_API TraceError : public detail::Located<BuildError> {
+class HOTKERN_API TraceError : public LocatedError<BuildError> {
 public:
-    using Located::Located;
+    using LocatedError::LocatedError;
 };
 
-/// A kernel in checked mode used an index that is out of bounds.
-class HOTKERN_API BoundsError : public detail::Located<Error> {
+/// A kernel in checked mode used an index that is out of bounds, or made an integer division that has no result.
+class HOTKERN_API BoundsError : public LocatedError<Error> {
 public:
-    using Located::Located;
+    using LocatedError::LocatedError;
 };
 
 } // namespace hotkern

@@ -16,9 +16,10 @@ template <class T>
 concept AnyTraced = std::is_base_of_v<operators::Traced, std::remove_cvref_t<T>>;
 
 /// The left side of `&&` or `||`. C++ makes it before it evaluates the right side, so it knows where that begins.
-struct HOTKERN_API Guard {
+struct HOTKERN_API ShortCircuit {
     template <AnyTraced Value>
-    Guard(Value &&value, Location at = Location::here()) // NOLINT(bugprone-forwarding-reference-overload)
+    ShortCircuit(Value &&value,
+                 SourceLocation at = SourceLocation::here()) // NOLINT(bugprone-forwarding-reference-overload)
         : condition(std::forward<Value>(value), at), right_side_start(next_node(at)) {}
 
     Expr join(Operator op, const Operand &right) const;
@@ -27,13 +28,13 @@ struct HOTKERN_API Guard {
     std::uint32_t right_side_start;
 
 private:
-    static std::uint32_t next_node(const Location &where);
+    static std::uint32_t next_node(const SourceLocation &where);
 };
 
 /// What an assignment to `target` changes.
 template <class T>
 Ref place_of(T &&target) {
-    constexpr bool is_variable = std::is_base_of_v<Variable, std::remove_cvref_t<T>>;
+    constexpr bool is_variable = std::is_base_of_v<AnyVar, std::remove_cvref_t<T>>;
     constexpr bool is_place = is_variable ? !std::is_const_v<std::remove_reference_t<T>> : std::is_same_v<T, Element>;
     static_assert(is_place || is_variable, "hotkern: only a variable or array[i] itself can be changed. Declare the "
                                            "value as a variable: hk::Var name = value");
@@ -78,11 +79,11 @@ HOTKERN_DETAIL_BINARY(>=, greater_equal)
 HOTKERN_DETAIL_BINARY(==, equal)
 HOTKERN_DETAIL_BINARY(!=, not_equal)
 
-// What only the right side reads is read under the guard. A right side with statements must be a lambda. These are
+// What only the right side reads is short-circuited. A right side with statements must be a lambda. These are
 // templates so that they beat the built-in operators, which could reach the conversion to bool.
 #define HOTKERN_DETAIL_LOGICAL(symbol, name)                                                                           \
     template <AnyTraced Right>                                                                                         \
-    Expr operator symbol(const Guard &left, Right &&right) {                                                           \
+    Expr operator symbol(const ShortCircuit &left, Right &&right) {                                                    \
         return left.join(Operator::name, {std::forward<Right>(right), left.condition.where});                          \
     }                                                                                                                  \
     template <AnyTraced Left, class Right, std::enable_if_t<OperandLike<const Right &> && !AnyTraced<Right>, int> = 0> \

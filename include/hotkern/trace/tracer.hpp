@@ -14,15 +14,16 @@
 
 namespace hotkern {
 
+/// The options of a traced kernel.
 struct KernelOptions {
     std::string name{};                    ///< For the printed text, messages and profilers
-    std::vector<std::string> parameters{}; ///< Their names, likewise
-    Range global{};                        ///< These three are defaults, which a call can override
-    Range local{};
-    Range offset{};
+    std::vector<std::string> parameters{}; ///< The parameters' names, for the text and for messages
+    Range global{};                        ///< The default global size, which a call can override
+    Range local{};                         ///< The default local size
+    Range offset{};                        ///< The default offset of the global ids
     bool checked = false; ///< Each launch waits, and throws BoundsError for an index that is out of bounds
     bool exact = false;   ///< Each +, -, *, / and sqrt is rounded by itself, as IEEE 754 says: none is fused
-    BuildOptions build{};
+    BuildOptions build{}; ///< For the device's compiler and the cache
 };
 
 namespace detail {
@@ -39,7 +40,7 @@ enum class Role : std::uint8_t {
 inline constexpr std::uint64_t planned_strided = 1;
 inline constexpr std::uint64_t planned_large = 2;
 
-/// It owns nothing.
+/// One argument of a call, with its type erased. It owns nothing.
 struct TracedArgument {
     RawArgument raw{};
     Role role = Role::passed;
@@ -53,19 +54,19 @@ struct TracedCall {
     /// Records the kernel, given one Ref for each argument; a constant's is none. It runs only if no trace fits, and
     /// on one thread at a time.
     Callback<void(Builder &, Refs)> body;
-    /// Default sizes for these arguments. They yield to the call's, and the options' yield to them.
+    /// Default sizes for these arguments. The call's own override them, and they override the options'.
     const Launch *sizes = nullptr;
 };
 
 /// Works out TracedCall::sizes again, when an argument of a prepared launch is changed.
 using SizeRule = std::function<Launch(TracedArguments)>;
 
-/// A traced kernel with its types erased: it finds or makes the specialisation for a call, fills the unseen
+/// A traced kernel with its types erased: it finds or makes the specialisation for a call, fills the hidden
 /// parameters and launches. Copies share the specialisations. Safe to share among threads.
 class HOTKERN_API Tracer : public Handle<TracerState> {
 public:
     Tracer() = default;
-    Tracer(KernelOptions options, const Location &where);
+    Tracer(KernelOptions options, const SourceLocation &where);
 
     void launch(const Queue &queue, const Launch &launch, const TracedCall &call) const;
 

@@ -35,7 +35,7 @@ void launch_checked(const Variant &variant, const Queue &queue, TaggedCall &call
 
 } // namespace
 
-Tracer::Tracer(KernelOptions options, const Location &where) {
+Tracer::Tracer(KernelOptions options, const SourceLocation &where) {
     state_ = std::make_shared<TracerState>();
     state_->options = std::move(options);
     state_->file = where.file;

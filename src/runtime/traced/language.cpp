@@ -14,7 +14,6 @@
 namespace hotkern {
 
 using detail::builder;
-using detail::Operand;
 using detail::Ref;
 
 namespace {
@@ -34,14 +33,14 @@ std::vector<Ref> refs_of(const Items &items) {
     return refs;
 }
 
-Ref origin_of(detail::Operands operands) {
+Ref origin_of(Operands operands) {
     Ref origin;
     for (const Operand &operand : operands)
         origin = later_origin(origin, operand.origin);
     return origin;
 }
 
-detail::Builder &builder_at(detail::Operands operands) {
+detail::Builder &builder_at(Operands operands) {
     return operands.size() != 0 ? builder(operands.begin()->where) : builder();
 }
 
@@ -53,7 +52,7 @@ Ref last_statement() {
         *std::find_if(items.rbegin(), items.rend(), [&](trace::Id id) { return draft.graph[id].is_statement(); }));
 }
 
-void trace_body(const detail::Body &body, const detail::Location &where) {
+void trace_body(const TracedBlock &body, const SourceLocation &where) {
     const std::size_t before = builder().draft().graph.nodes.size();
     body.run();
     if (body.captures_nothing && builder().draft().graph.nodes.size() == before)
@@ -66,10 +65,10 @@ detail::Builder &detail::builder() {
     return builder({});
 }
 
-detail::Builder &detail::builder(const Location &where) {
+detail::Builder &detail::builder(const SourceLocation &where) {
     if (current_builder == nullptr)
         throw TraceError(
-            where.line != 0 ? where : Location{"hotkern", 0},
+            where.line != 0 ? where : SourceLocation{"hotkern", 0},
             "traced values and statements exist only within the function of an hk::kernel, while it is traced");
     if (where.line != 0)
         current_builder->at(where);
@@ -90,18 +89,19 @@ void detail::retire(Ref variable) noexcept {
     marks[variable.node] = true;
 }
 
-Operand::Operand(const Expr &value, Location at) : ref(value.ref_), where(at) {}
+Operand::Operand(const Expr &value, SourceLocation at) : ref(value.ref_), where(at) {}
 
-Operand::Operand(Expr &&value, Location at) : ref(value.ref_), origin(value.origin_), where(at) {}
+Operand::Operand(Expr &&value, SourceLocation at) : ref(value.ref_), origin(value.origin_), where(at) {}
 
-Operand::Operand(const Variable &variable, Location at)
+Operand::Operand(const AnyVar &variable, SourceLocation at)
     : ref(builder(at).read(variable.place())), origin(variable.place()), where(at) {}
 
-Operand::Operand(Variable &&variable, Location at) : Operand(std::as_const(variable), at) {
+Operand::Operand(AnyVar &&variable, SourceLocation at) : Operand(std::as_const(variable), at) {
     retire(origin);
 }
 
-Operand::Operand(const Type &type, const void *bytes, Location at) : ref(builder(at).literal(type, bytes)), where(at) {}
+Operand::Operand(const Type &type, const void *bytes, SourceLocation at)
+    : ref(builder(at).literal(type, bytes)), where(at) {}
 
 const Type &Expr::type() const {
     return builder().type(ref_);
@@ -111,7 +111,7 @@ Expr Expr::operator[](const Operand &index) const {
     return Expr(builder().read(builder(index.where).part(ref_, index.ref)), index.origin);
 }
 
-Expr Expr::operator[](const detail::Text &member) const {
+Expr Expr::operator[](const LocatedText &member) const {
     return Expr(builder().read(builder(member.where).member(ref_, member.text)));
 }
 
@@ -125,33 +125,33 @@ Element Element::operator[](const Operand &index) && {
     return Element(builder(index.where).part(place_, index.ref));
 }
 
-Element Element::operator[](const detail::Text &member) && {
+Element Element::operator[](const LocatedText &member) && {
     return Element(builder(member.where).member(place_, member.text));
 }
 
-detail::Variable::Variable(const Type &type, const Operand &value)
+AnyVar::AnyVar(const Type &type, const Operand &value)
     : place_(builder(value.where)
                  .variable(type.kind == TypeKind::untyped ? builder(value.where).type(value.ref) : type, value.ref)) {}
 
-detail::Variable::Variable(const Type &type, const Location &where) : place_(builder(where).variable(type)) {}
+AnyVar::AnyVar(const Type &type, const SourceLocation &where) : place_(builder(where).variable(type)) {}
 
-const Type &detail::Variable::type() const {
+const Type &AnyVar::type() const {
     return builder().type(place_);
 }
 
-Element detail::Variable::operator[](const Operand &index) {
+Element AnyVar::operator[](const Operand &index) {
     return Element(builder(index.where).part(place_, index.ref), place_);
 }
 
-Element detail::Variable::operator[](const Text &member) {
+Element AnyVar::operator[](const LocatedText &member) {
     return Element(builder(member.where).member(place_, member.text), place_);
 }
 
-Expr detail::Variable::operator[](const Operand &index) const {
+Expr AnyVar::operator[](const Operand &index) const {
     return Expr(*this, index.where)[index];
 }
 
-Expr detail::Variable::operator[](const Text &member) const {
+Expr AnyVar::operator[](const LocatedText &member) const {
     return Expr(*this, member.where)[member];
 }
 
@@ -165,16 +165,16 @@ Expr detail::apply(Operator op, const Operand &operand) {
 
 Expr detail::apply(Operator op, const Operand &left, const Operand &right) {
     if (op == Operator::logical_and || op == Operator::logical_or)
-        runtime::require_guardable(right, runtime::remedy_for_logic);
+        runtime::require_short_circuit(right, runtime::remedy_for_logic);
     return Expr(builder(right.where).apply(op, left.ref, right.ref), later_origin(left.origin, right.origin));
 }
 
-std::uint32_t detail::Guard::next_node(const Location &where) {
+std::uint32_t detail::ShortCircuit::next_node(const SourceLocation &where) {
     return static_cast<std::uint32_t>(builder(where).draft().graph.nodes.size());
 }
 
-Expr detail::Guard::join(Operator op, const Operand &right) const {
-    runtime::require_guardable_since(right_side_start, right.where);
+Expr detail::ShortCircuit::join(Operator op, const Operand &right) const {
+    runtime::require_short_circuit_since(right_side_start, right.where);
     return Expr(builder(right.where).apply(op, condition.ref, right.ref), later_origin(condition.origin, right.origin));
 }
 
@@ -194,7 +194,7 @@ Expr detail::choose(const Operand &condition, Callback<Expr()> if_true, Callback
     const trace::Draft &draft = builder(condition.where).draft();
     const Ref result = builder().choose(
         condition.ref, [&] { return if_true().ref(); }, [&] { return if_false().ref(); });
-    // If a branch was recorded, it is a statement like any other to a guard around this one.
+    // If a branch was recorded, a short circuit around this one must treat it like any other statement.
     const std::vector<trace::Id> &items = draft.graph.blocks[draft.current_block()].items;
     const auto last = std::find_if(items.rbegin(), items.rend(), [&](trace::Id id) {
         return id <= condition.ref.node || draft.graph[id].is_statement();
@@ -226,48 +226,48 @@ Expr as_index(const Operand &value) {
     return cast(builder(value.where).index_type(), value);
 }
 
-Expr make(const Type &type, detail::Operands parts) {
+Expr make(const Type &type, Operands parts) {
     const Ref whole = builder_at(parts).compose(type, refs_of(parts));
     return Expr(whole, type.kind == TypeKind::structure ? last_statement() : origin_of(parts));
 }
 
 Expr select(const Operand &condition, const Operand &if_true, const Operand &if_false) {
     for (const Operand *side : {&if_true, &if_false})
-        runtime::require_guardable(*side, "hk::select(condition, [&] { return a; }, [&] { return b; })");
+        runtime::require_short_circuit(*side, "hk::select(condition, [&] { return a; }, [&] { return b; })");
     for (const Operand *side : {&if_true, &if_false})
         for (const Operand *other : {&condition, side == &if_true ? &if_false : &if_true})
             runtime::require_no_statements_beside(*side, *other);
     return Expr(builder(condition.where).select(condition.ref, if_true.ref, if_false.ref), condition.origin);
 }
 
-Branch if_(const Operand &condition, const detail::Body &body) {
+Branch if_(const Operand &condition, const TracedBlock &body) {
     const Ref statement = builder(condition.where).begin_if(condition.ref);
     trace_body(body, condition.where);
     builder().end();
     return Branch(statement);
 }
 
-Branch Branch::else_if(const Operand &condition, const detail::Body &body) && {
+Branch Branch::else_if(const Operand &condition, const TracedBlock &body) && {
     builder(condition.where).resume_else(first_);
     if_(condition, body);
     builder().end();
     return *this;
 }
 
-void Branch::else_(const detail::Body &body, detail::Location at) && {
+void Branch::else_(const TracedBlock &body, SourceLocation at) && {
     builder(at).resume_else(first_);
     trace_body(body, at);
     builder().end();
 }
 
-void detail::loop_while(Callback<Expr()> condition, const Body &body, const Location &where) {
+void detail::loop_while(Callback<Expr()> condition, const TracedBlock &body, const SourceLocation &where) {
     builder(where).begin_loop();
     builder().break_unless(condition().ref());
     body.run();
     builder().end();
 }
 
-void detail::abandon_loop(const Location &where) noexcept {
+void detail::abandon_loop(const SourceLocation &where) noexcept {
     if (current_builder != nullptr)
         current_builder->draft().fail_later(where,
                                             "the host left this traced loop by a plain break, return or exception. "
@@ -287,13 +287,13 @@ Element ArrayRef::operator[](const Operand &index) const {
     return Element(builder(index.where).flat_element(array_, index.ref), index.origin);
 }
 
-Element ArrayRef::at(detail::Operands indices) const {
+Element ArrayRef::at(Operands indices) const {
     return Element(builder_at(indices).element(array_, refs_of(indices)), origin_of(indices));
 }
 
-ArrayRef detail::declare_array(Space space, const Type &type, std::initializer_list<Extent> extents) {
+ArrayRef detail::declare_array(Space space, const Type &type, std::initializer_list<ConstantExtent> extents) {
     std::vector<std::size_t> sizes;
-    for (const Extent &extent : extents)
+    for (const ConstantExtent &extent : extents)
         sizes.push_back(extent.value);
     return ArrayRef(builder(extents.begin()->where).array(space, type, sizes));
 }
@@ -319,12 +319,12 @@ Expr detail::call_function(std::uint64_t identity, const std::string &name, std:
     return Expr(result, result);
 }
 
-Expr detail::native(const Type &result, const NativeCode &code, std::initializer_list<Passable> arguments) {
+Expr detail::native(const Type &result, const NativeCode &code, std::initializer_list<OperandOrArray> arguments) {
     const Ref value = builder().native(result, code, refs_of(arguments));
     return Expr(value, value);
 }
 
-void detail::print(const Text &format, std::initializer_list<Passable> arguments) {
+void detail::print(const LocatedText &format, std::initializer_list<OperandOrArray> arguments) {
     builder(format.where).print(format.text, refs_of(arguments));
 }
 

@@ -10,13 +10,13 @@
 
 namespace hotkern::detail {
 
-using runtime::FoldShape;
-using runtime::FoldStep;
+using runtime::PassKind;
+using runtime::PassShape;
 
 namespace {
 
 /// Several waves on the largest GPUs, and few enough for one group to finish in microseconds.
-constexpr std::size_t max_fold_groups = 4096;
+constexpr std::size_t max_pass_groups = 4096;
 constexpr std::size_t widest_load = 16;
 
 const View *view_given(const TracedArgument &argument) {
@@ -37,7 +37,8 @@ std::uint8_t lanes_for(TracedArguments arguments, const DeviceInfo &info) {
     return static_cast<std::uint8_t>(widest_load / largest);
 }
 
-KernelOptions fold_options(KernelOptions options, const char *suffix) {
+KernelOptions pass_options(KernelOptions options, const char *suffix) {
+    // The default name is part of the printed text, by which bundles find their entries.
     options.name = (options.name.empty() ? "fold" : options.name) + suffix;
     options.global = options.offset = {};
     if (*suffix != '\0')
@@ -48,37 +49,37 @@ KernelOptions fold_options(KernelOptions options, const char *suffix) {
 } // namespace
 
 /// What one queue's calls use, one after another.
-struct FoldScratch {
+struct ReduceScanScratch {
     std::weak_ptr<QueueState> queue;
     std::mutex mutex;
     AnyArray totals;
     AnyArray result;
 };
 
-struct FoldState {
-    FoldState(Argument first, const KernelOptions &options, const Location &at)
-        : identity(std::move(first)), file(at.file), line(at.line), over_arguments(fold_options(options, ""), at),
-          over_totals(fold_options(options, "_totals"), at) {}
+struct ReduceScanState {
+    ReduceScanState(Argument first, const KernelOptions &options, const SourceLocation &at)
+        : identity(std::move(first)), file(at.file), line(at.line), over_arguments(pass_options(options, ""), at),
+          over_totals(pass_options(options, "_totals"), at) {}
 
     const Type &type() const { return *identity.raw().type; }
 
-    std::shared_ptr<FoldScratch> scratch_for(const Queue &queue) {
+    std::shared_ptr<ReduceScanScratch> scratch_for(const Queue &queue) {
         const std::lock_guard lock(mutex);
         std::erase_if(scratches, [](const auto &scratch) { return scratch->queue.expired(); });
         for (const auto &scratch : scratches)
             if (scratch->queue.lock() == Access::shared(queue))
                 return scratch;
-        auto fresh = std::make_shared<FoldScratch>();
+        auto fresh = std::make_shared<ReduceScanScratch>();
         fresh->queue = Access::shared(queue);
-        fresh->totals = AnyArray(queue, type(), max_fold_groups);
+        fresh->totals = AnyArray(queue, type(), max_pass_groups);
         fresh->result = AnyArray(queue, type(), 1);
         return scratches.emplace_back(std::move(fresh));
     }
 
-    FoldShape shape_for(const DeviceInfo &info, FoldStep step) const {
+    PassShape shape_for(const DeviceInfo &info, PassKind step) const {
         // An odd run keeps the work-items of a scan out of each other's memory banks.
-        FoldShape shape{.step = step,
-                        .items = static_cast<std::uint8_t>(step == FoldStep::reduce ? 4
+        PassShape shape{.step = step,
+                        .items = static_cast<std::uint8_t>(step == PassKind::reduce ? 4
                                                            : type().size <= 8       ? 7
                                                                                     : 3)};
         // A CPU runs a group's work-items one after another, so one alone reads memory in order.
@@ -91,16 +92,16 @@ struct FoldState {
         return shape;
     }
 
-    static std::size_t groups_for(const DeviceInfo &info, const FoldShape &shape, std::size_t count) {
+    static std::size_t groups_for(const DeviceInfo &info, const PassShape &shape, std::size_t count) {
         const bool is_cpu = info.type == DeviceType::cpu;
         const std::size_t most =
-            is_cpu ? max_fold_groups : std::clamp<std::size_t>(24 * info.compute_units, 1, max_fold_groups);
+            is_cpu ? max_pass_groups : std::clamp<std::size_t>(24 * info.compute_units, 1, max_pass_groups);
         return std::clamp<std::size_t>(count / (is_cpu ? 4096 : shape.tile()), 1, most);
     }
 
     /// With no `inputs` it works on the totals.
-    void run(const Queue &queue, const FoldCall &call, TracedArguments inputs, const FoldShape &shape,
-             std::size_t groups, std::uint64_t count, const RawArgument &out, FoldScratch &scratch) const {
+    void run(const Queue &queue, const ReduceScanCall &call, TracedArguments inputs, const PassShape &shape,
+             std::size_t groups, std::uint64_t count, const RawArgument &out, ReduceScanScratch &scratch) const {
         const bool is_on_totals = inputs.empty();
         TracedArgument arguments[runtime::max_traced_arguments];
         TracedArgument *next = std::copy(inputs.begin(), inputs.end(), arguments);
@@ -112,18 +113,19 @@ struct FoldState {
         const auto record = [&](Builder &builder, Refs refs) {
             const Tracing tracing(builder);
             const auto transform = [&](Refs items) { return is_on_totals ? items[0] : call.transform(items); };
-            runtime::FoldKernel{identity, {file.c_str(), line}, shape, transform, call.combine}.record(
+            runtime::PassKernel{identity, {file.c_str(), line}, shape, transform, call.combine}.record(
                 refs.first(refs.size() - 1));
         };
         (is_on_totals ? over_totals : over_arguments)
             .launch(queue, {.groups = groups, .local = shape.local}, {{arguments, next}, record});
     }
 
-    void reduce(const Queue &queue, const RawArgument &out, const FoldCall &call, FoldScratch &scratch) const {
+    void reduce(const Queue &queue, const RawArgument &out, const ReduceScanCall &call,
+                ReduceScanScratch &scratch) const {
         const std::size_t count = common_size("reduce", call.arguments);
         const DeviceInfo &info = queue.device().info();
-        const FoldShape last = shape_for(info, FoldStep::reduce);
-        FoldShape first = last;
+        const PassShape last = shape_for(info, PassKind::reduce);
+        PassShape first = last;
         first.lanes = lanes_for(call.arguments, info);
         const std::size_t groups = groups_for(info, first, count);
         run(queue, call, call.arguments, first, groups, count, groups == 1 ? out : erase(scratch.totals), scratch);
@@ -138,7 +140,7 @@ struct FoldState {
     Tracer over_totals;
 
     std::mutex mutex;
-    std::vector<std::shared_ptr<FoldScratch>> scratches;
+    std::vector<std::shared_ptr<ReduceScanScratch>> scratches;
 };
 
 std::size_t common_size(const char *operation, TracedArguments arguments) {
@@ -160,22 +162,22 @@ std::size_t common_size(const char *operation, TracedArguments arguments) {
     return first->size;
 }
 
-Fold::Fold(const Argument &identity, const KernelOptions &options, const Location &where) {
+ReduceScan::ReduceScan(const Argument &identity, const KernelOptions &options, const SourceLocation &where) {
     if (!is_value(identity.raw().passed))
         throw ArgumentError("the identity of a reduction or a scan must be a value");
     if (options.local.rank > 1 || (options.local.rank == 1 && !std::has_single_bit(options.local[0])))
         throw ArgumentError("the local size of a reduction or a scan must be one power of two");
-    state_ = std::make_shared<FoldState>(identity, options, where);
+    state_ = std::make_shared<ReduceScanState>(identity, options, where);
 }
 
-void Fold::reduce(const Queue &queue, void *host, const FoldCall &call) const {
+void ReduceScan::reduce(const Queue &queue, void *host, const ReduceScanCall &call) const {
     const auto scratch = state().scratch_for(queue);
     const std::lock_guard lock(scratch->mutex);
     state().reduce(queue, erase(scratch->result), call, *scratch);
     scratch->result.read(queue, host, 1);
 }
 
-void Fold::reduce(const Queue &queue, const RawArgument &out, const FoldCall &call) const {
+void ReduceScan::reduce(const Queue &queue, const RawArgument &out, const ReduceScanCall &call) const {
     if (const View *const view = runtime::view_in(out); view == nullptr || view->size != 1)
         throw ArgumentError("reduce: its output must be an array of one element");
     const auto scratch = state().scratch_for(queue);
@@ -183,8 +185,8 @@ void Fold::reduce(const Queue &queue, const RawArgument &out, const FoldCall &ca
     state().reduce(queue, out, call, *scratch);
 }
 
-void Fold::scan(const Queue &queue, const RawArgument &out, bool is_inclusive, const FoldCall &call) const {
-    FoldState &fold = state();
+void ReduceScan::scan(const Queue &queue, const RawArgument &out, bool is_inclusive, const ReduceScanCall &call) const {
+    ReduceScanState &passes = state();
     const std::size_t count = common_size("scan", call.arguments);
     const TracedArgument ends[] = {{out}, *std::find_if(call.arguments.begin(), call.arguments.end(), view_given)};
     if (runtime::view_in(out) == nullptr)
@@ -192,17 +194,18 @@ void Fold::scan(const Queue &queue, const RawArgument &out, bool is_inclusive, c
     common_size("scan", ends);
 
     const DeviceInfo &info = queue.device().info();
-    FoldShape last = fold.shape_for(info, is_inclusive ? FoldStep::inclusive : FoldStep::exclusive);
-    const std::size_t groups = FoldState::groups_for(info, last, count);
-    const auto scratch = fold.scratch_for(queue);
+    PassShape last = passes.shape_for(info, is_inclusive ? PassKind::inclusive : PassKind::exclusive);
+    const std::size_t groups = ReduceScanState::groups_for(info, last, count);
+    const auto scratch = passes.scratch_for(queue);
     const std::lock_guard lock(scratch->mutex);
     last.has_carries = groups != 1;
     if (last.has_carries) {
         const RawArgument totals = erase(scratch->totals);
-        fold.run(queue, call, call.arguments, fold.shape_for(info, FoldStep::total), groups, count, totals, *scratch);
-        fold.run(queue, call, {}, fold.shape_for(info, FoldStep::exclusive), 1, groups, totals, *scratch);
+        passes.run(queue, call, call.arguments, passes.shape_for(info, PassKind::total), groups, count, totals,
+                   *scratch);
+        passes.run(queue, call, {}, passes.shape_for(info, PassKind::exclusive), 1, groups, totals, *scratch);
     }
-    fold.run(queue, call, call.arguments, last, groups, count, out, *scratch);
+    passes.run(queue, call, call.arguments, last, groups, count, out, *scratch);
 }
 
 } // namespace hotkern::detail

@@ -9,9 +9,9 @@ namespace hotkern::runtime {
 
 namespace {
 
-class FoldRecorder {
+class PassRecorder {
 public:
-    FoldRecorder(const FoldKernel &kernel, detail::Refs arguments)
+    PassRecorder(const PassKernel &kernel, detail::Refs arguments)
         : kernel_(kernel), type_(*kernel.identity.raw().type), local_(static_cast<int>(kernel.shape.local)),
           inputs_(arguments.first(arguments.size() - 3)), out_(arguments[inputs_.size()]),
           carries_(arguments[inputs_.size() + 1]), count_(as_index(Expr(arguments.back()))),
@@ -62,7 +62,7 @@ public:
             for (int item = 1; item != items; ++item)
                 run.push_back(combine(run.back(), stage[id_ * items + item]));
             scan_group(sums, run.back());
-            if (kernel_.shape.step != FoldStep::total)
+            if (kernel_.shape.step != PassKind::total)
                 write_tile(stage, run,
                            select(
                                id_ > 0, [&] { return combine(carry, sums[id_ - 1]); }, [&] { return Expr(carry); }),
@@ -70,7 +70,7 @@ public:
             carry = combine(carry, sums[local_ - 1]);
             barrier();
         }
-        if (kernel_.shape.step == FoldStep::total)
+        if (kernel_.shape.step == PassKind::total)
             if_(id_ == 0, [&] { write(group_id(), carry); });
     }
 
@@ -82,7 +82,7 @@ private:
     }
 
     void write(const Expr &index, const Expr &value) const {
-        out_[{index, kernel_.where}] = detail::Operand(value, kernel_.where);
+        out_[{index, kernel_.where}] = Operand(value, kernel_.where);
     }
 
     Expr combine(const Expr &a, const Expr &b) const {
@@ -123,7 +123,7 @@ private:
         return values[0];
     }
 
-    /// Leaves in `sums[i]` the work-items' values up to and with the i-th.
+    /// Leaves in `sums[i]` the work-items' values up to and including the i-th.
     void scan_group(const ArrayRef &sums, const Expr &own) const {
         Var sum = own;
         sums[id_] = sum;
@@ -141,7 +141,7 @@ private:
         const int items = kernel_.shape.items;
         // Last to first: PoCL 7.1 reads the stage again for `run`, so what that came from must be overwritten last.
         for (int item = items - 1; item >= 0; --item) {
-            const std::size_t taken = item + (kernel_.shape.step == FoldStep::inclusive ? 1U : 0U);
+            const std::size_t taken = item + (kernel_.shape.step == PassKind::inclusive ? 1U : 0U);
             stage[id_ * items + item] = taken == 0 ? before : combine(before, run[taken]);
         }
         barrier();
@@ -151,7 +151,7 @@ private:
         }
     }
 
-    const FoldKernel &kernel_;
+    const PassKernel &kernel_;
     const Type &type_;
     int local_;
     detail::Refs inputs_;
@@ -164,9 +164,9 @@ private:
 
 } // namespace
 
-void FoldKernel::record(detail::Refs arguments) const {
-    const FoldRecorder recorder(*this, arguments);
-    if (shape.step == FoldStep::reduce)
+void PassKernel::record(detail::Refs arguments) const {
+    const PassRecorder recorder(*this, arguments);
+    if (shape.step == PassKind::reduce)
         recorder.reduce();
     else
         recorder.scan();

@@ -8,16 +8,16 @@
 
 namespace hotkern::runtime {
 
-enum class FoldStep : std::uint8_t {
+enum class PassKind : std::uint8_t {
     reduce,    ///< out[group] gets the group's total, combined in any order
-    total,     ///< The same in order
+    total,     ///< The same, combined in the order of the elements
     inclusive, ///< These two start from carries[group]
     exclusive,
 };
 
-/// All that a fold's kernel depends on besides its arguments.
-struct FoldShape {
-    FoldStep step = FoldStep::reduce;
+/// All that one pass's kernel depends on besides its arguments.
+struct PassShape {
+    PassKind step = PassKind::reduce;
     std::uint8_t lanes = 1; ///< Elements in one load
     bool has_carries = false;
     std::uint8_t items = 1; ///< Loads of a work-item in one round
@@ -26,10 +26,10 @@ struct FoldShape {
     std::size_t tile() const { return std::size_t{local} * items * lanes; }
 };
 
-struct FoldKernel {
+struct PassKernel {
     const Argument &identity;
-    detail::Location where;
-    FoldShape shape;
+    SourceLocation where;
+    PassShape shape;
     detail::Callback<detail::Ref(detail::Refs)> transform;
     detail::Callback<detail::Ref(detail::Ref, detail::Ref)> combine;
 

@@ -7,7 +7,6 @@
 namespace hotkern::runtime {
 
 using detail::builder;
-using detail::Operand;
 
 namespace {
 
@@ -109,7 +108,7 @@ struct SideSummary {
 
 } // namespace
 
-void require_guardable(const Operand &side, const char *remedy) {
+void require_short_circuit(const Operand &side, const char *remedy) {
     const trace::Draft &draft = builder(side.where).draft();
     if (!side.origin || !draft.owns(side.origin))
         return;
@@ -120,7 +119,7 @@ void require_guardable(const Operand &side, const char *remedy) {
         refuse_statements(draft, remedy);
 }
 
-void require_guardable_since(std::uint32_t first, const detail::Location &where) {
+void require_short_circuit_since(std::uint32_t first, const SourceLocation &where) {
     const trace::Draft &draft = builder(where).draft();
     SideSummary side{draft.graph, first};
     side.add(draft.current_block());

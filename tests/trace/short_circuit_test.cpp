@@ -11,8 +11,8 @@ struct Tally {
 };
 HOTKERN_STRUCT(Tally, count, weight);
 
-class Guards : public TraceTest {};
-HOTKERN_TEST_ON_EVERY_DEVICE(Guards);
+class ShortCircuits : public TraceTest {};
+HOTKERN_TEST_ON_EVERY_DEVICE(ShortCircuits);
 
 /// It has statements, and touches no array.
 Expr halvings(const Expr &start) {
@@ -22,7 +22,7 @@ Expr halvings(const Expr &start) {
     return steps;
 }
 
-TEST(GuardsInText, AHelperThatReturnsAValueIsNoticed) {
+TEST(ShortCircuitsInText, AHelperThatReturnsAValueIsNoticed) {
     EXPECT_THAT(trace_error_of([](auto a) { a[0] = a.size() > 1 && halvings(a[1]) > 2; }), mentions("a && [&]"));
     EXPECT_THAT(trace_error_of([](auto a) { a[0] = hk::select(a.size() > 1, a[1], halvings(a.size())); }),
                 testing::AnyOf(mentions("name first"), mentions("hk::select(condition, [&]")));
@@ -34,7 +34,7 @@ TEST(GuardsInText, AHelperThatReturnsAValueIsNoticed) {
     }));
 }
 
-TEST(GuardsInText, StatementsOnTheRightAreNoticedHoweverTheyAreHidden) {
+TEST(ShortCircuitsInText, StatementsOnTheRightAreNoticedHoweverTheyAreHidden) {
     const auto refuses = [](auto right) {
         const auto with_and = [&](auto a) { a[0] = a.size() > 1 && right(a) > 0; };
         const auto with_or = [&](auto a) {
@@ -65,12 +65,12 @@ TEST(GuardsInText, StatementsOnTheRightAreNoticedHoweverTheyAreHidden) {
     EXPECT_NO_THROW(text_of([](auto a) { a[0] = halvings(a[1]) > 0 && halvings(a.size()) > 1 && a[2] > 0 && 1; }));
 }
 
-TEST(GuardsInText, MakingAStructIsAStatement) {
+TEST(ShortCircuitsInText, MakingAStructIsAStatement) {
     const auto body = [](auto a) { a[0] = hk::select(a.size() > 1, hk::make<Tally>({1, a[1]}), Tally{})["weight"]; };
     EXPECT_THAT(trace_error_of(body), mentions("hk::select(condition, [&]"));
 }
 
-TEST(GuardsInText, AConditionWithStatementsNeedsANameBeforeItGuardsARead) {
+TEST(ShortCircuitsInText, AConditionWithStatementsNeedsANameBeforeItShortCircuitsARead) {
     EXPECT_THAT(trace_error_of([](auto a) { a[0] = hk::select(halvings(a.size()) > 0, a[1] + 1, 0); }),
                 mentions("name first"));
     EXPECT_NO_THROW(text_of([](auto a) { a[0] = hk::select(halvings(a[1]) > 0, a.size() + 1, 0); }));
@@ -80,7 +80,7 @@ TEST(GuardsInText, AConditionWithStatementsNeedsANameBeforeItGuardsARead) {
     }));
 }
 
-TEST_P(Guards, AStructFromTheHostLeavesAReadUnderItsGuard) {
+TEST_P(ShortCircuits, AStructFromTheHostLeavesAReadUnderItsCondition) {
     // Checked mode would report a read that escaped. One of the two comes first, in whichever order the host evaluates.
     const auto padded = hk::kernel(
         [](auto out, auto x) {

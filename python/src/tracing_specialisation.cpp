@@ -1,4 +1,4 @@
-// The recheck that each call of a decorated kernel makes.
+// The specialisation checks that each call of a decorated kernel makes: is what its trace read on the host unchanged?
 
 #include "tracing.hpp"
 
@@ -6,7 +6,7 @@ namespace hotkern::python {
 
 namespace {
 
-/// As in guards.py.
+/// In the order of the translator's numbers.
 enum class HowRead { item, absent, attribute, call };
 
 /// A quick proof of sameness. It may fail for values that are the same after all.
@@ -23,11 +23,11 @@ bool is_plainly_same(PyObject *a, PyObject *b) {
     return true;
 }
 
-bool guard_holds(PyObject *guard) {
-    const auto how = static_cast<HowRead>(PyLong_AsLong(PyTuple_GetItem(guard, 0)));
-    PyObject *const owner = PyTuple_GetItem(guard, 1);
-    PyObject *const key = PyTuple_GetItem(guard, 2);
-    PyObject *const expected = PyTuple_GetItem(guard, 3);
+bool check_holds(PyObject *check) {
+    const auto how = static_cast<HowRead>(PyLong_AsLong(PyTuple_GetItem(check, 0)));
+    PyObject *const owner = PyTuple_GetItem(check, 1);
+    PyObject *const key = PyTuple_GetItem(check, 2);
+    PyObject *const expected = PyTuple_GetItem(check, 3);
     if (how == HowRead::absent)
         return PyDict_GetItemWithError(owner, key) == nullptr;
     const nb::object now = how == HowRead::item        ? nb::borrow(PyDict_GetItemWithError(owner, key))
@@ -44,10 +44,10 @@ bool guard_holds(PyObject *guard) {
 
 } // namespace
 
-bool guards_hold(nb::handle guards) {
+bool checks_hold(nb::handle checks) {
     // A check can run Python code, and so let another thread add to the list.
-    for (Py_ssize_t index = 0; index < PyList_Size(guards.ptr()); ++index)
-        if (!guard_holds(PyList_GetItem(guards.ptr(), index)))
+    for (Py_ssize_t index = 0; index < PyList_Size(checks.ptr()); ++index)
+        if (!check_holds(PyList_GetItem(checks.ptr(), index)))
             return false;
     return true;
 }
