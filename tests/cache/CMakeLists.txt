@@ -8,8 +8,14 @@ set_target_properties(cache_client PROPERTIES ENABLE_EXPORTS ON)
 target_link_libraries(cache_client PRIVATE ${CMAKE_DL_LIBS})
 hotkern_add_test(cache_soak cache_soak 8 3000)
 
+# The bundle was made by that release, from these files. Never make it anew: it proves that shipped ones still serve.
+add_executable(cache_released programs/released.cpp)
+target_include_directories(cache_released PRIVATE ${PROJECT_SOURCE_DIR}/examples)
+target_link_libraries(cache_released PRIVATE hotkern::hotkern)
+file(COPY released/ DESTINATION ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/cache_released_files)
+
 hotkern_add_tests(cache hotkern::hotkern)
-add_dependencies(test_cache cache_client)
+add_dependencies(test_cache cache_client cache_released)
 if(TARGET hotkern_cli)
     add_dependencies(test_cache hotkern_cli)
 endif()
