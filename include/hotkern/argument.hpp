@@ -136,7 +136,7 @@ struct ElementOfView<Array<T>> {
 };
 
 template <class T>
-requires std::is_base_of_v<ViewHandle, T>
+requires std::is_base_of_v<Memory, T>
 struct Passing<T> : PassingAs<typename ElementOfView<T>::Type, Passed::view> {
     static const void *source(const T &view) { return &Access::state(view); }
 };
@@ -167,7 +167,7 @@ struct Passing<NativeSampler> : PassingAs<void, Passed::sampler> {
 
 /// Whether the memory that an argument of type T stands for may only be read.
 template <class T>
-inline constexpr bool is_const_memory = (std::is_const_v<T> && std::is_base_of_v<ViewHandle, T>);
+inline constexpr bool is_const_memory = (std::is_const_v<T> && std::is_base_of_v<Memory, T>);
 template <class T>
 inline constexpr bool is_const_memory<WithOffset<T>> = std::is_const_v<T>;
 template <class T>

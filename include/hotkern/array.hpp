@@ -14,7 +14,7 @@ namespace hotkern {
 
 /// An array on a device whose element type is known only at run time. Copies of the object share the elements.
 /// Like a const std::vector, a const array cannot be given to a kernel that writes it.
-class HOTKERN_API AnyArray : public detail::ViewHandle {
+class HOTKERN_API AnyArray : public Memory {
 public:
     AnyArray() = default;
 

@@ -10,12 +10,12 @@
 namespace hotkern {
 
 namespace detail {
-
 struct View;
+}
 
 /// What buffers and arrays have in common: a part of some device memory. What hotkern allocates lives until its last
 /// view is gone and its commands are done. Views are safe to share among threads; the caller orders the commands.
-class HOTKERN_API ViewHandle : public Handle<const View> {
+class HOTKERN_API Memory : public detail::Handle<const detail::View> {
 public:
     const Context &context() const;
     std::size_t device_index() const; ///< Among the context's devices
@@ -30,12 +30,15 @@ public:
 
     /// The added events that are not done yet.
     std::vector<Event> pending() const;
+
+    /// Events for the pending work and for hotkern's commands so far on this memory, through any view and on any queue.
+    /// Those that later commands of `next` follow anyway are left out. If one was on a borrowed CUDA stream, which may
+    /// have been closed since, or on a stream that is being captured, the host waits here for the device instead.
+    std::vector<Event> work_so_far(const Queue &next = {}) const;
 };
 
-} // namespace detail
-
 /// Bytes on a device. A buffer fits any pointer parameter; use an Array to have the element type checked.
-class HOTKERN_API Buffer : public detail::ViewHandle {
+class HOTKERN_API Buffer : public Memory {
 public:
     Buffer() = default;
 

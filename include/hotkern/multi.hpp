@@ -79,12 +79,12 @@ MultiArgument whereabouts(T &value) {
     else if constexpr (is_per_device<std::remove_cv_t<T>>) {
         std::vector<Argument> each;
         for (const auto &element : value.values())
-            if constexpr (std::is_base_of_v<ViewHandle, std::remove_cvref_t<decltype(element)>>)
+            if constexpr (std::is_base_of_v<Memory, std::remove_cvref_t<decltype(element)>>)
                 each.push_back(element ? Argument(element) : Argument(nullptr));
             else
                 each.emplace_back(nullptr);
         return value.varies() ? MultiArgument(per_device(std::move(each))) : MultiArgument(each[0]);
-    } else if constexpr (std::is_base_of_v<ViewHandle, std::remove_cv_t<T>> ||
+    } else if constexpr (std::is_base_of_v<Memory, std::remove_cv_t<T>> ||
                          std::is_same_v<std::remove_cv_t<T>, Argument> || fills_two<std::remove_cv_t<T>>)
         return Argument(value);
     else

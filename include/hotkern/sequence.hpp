@@ -29,11 +29,11 @@ public:
     std::size_t add(const PreparedLaunch &prepared) const;
 
     /// Both are contiguous, of one size, and within the queue's reach.
-    std::size_t add_copy(const detail::ViewHandle &to, const detail::ViewHandle &from) const;
+    std::size_t add_copy(const Memory &to, const Memory &from) const;
 
     /// `host` is used at each replay, and must outlive them all.
-    std::size_t add_write(const detail::ViewHandle &to, const void *host, std::size_t bytes) const;
-    std::size_t add_read(const detail::ViewHandle &from, void *host, std::size_t bytes) const;
+    std::size_t add_write(const Memory &to, const void *host, std::size_t bytes) const;
+    std::size_t add_read(const Memory &from, void *host, std::size_t bytes) const;
 
     /// Changes one argument of a recorded launch, for the replays that follow.
     template <class T>

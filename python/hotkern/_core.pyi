@@ -342,9 +342,9 @@ class Event:
 class Queue:
     """Runs commands on one device, in order."""
 
-    def __init__(self, context: Context, *, device: int = 0, timing: bool = False) -> None:
+    def __init__(self, context: Context, *, device: int = 0, timing: bool = False, wait_for_memory: bool = False) -> None:
         """
-        `device` is an index among the context's devices. With `timing`, its events can tell times.
+        `device` is an index among the context's devices. With `timing`, its events can tell times. With `wait_for_memory`, each command first waits for other queues' earlier commands on its arrays.
         """
 
     def __eq__(self, other: object, /) -> bool: ...

@@ -165,7 +165,9 @@ class TracedKernel(_core.TracedCallable):
             raise ArgumentError(f"the kernel {self.__name__} takes a queue or a context as its first argument")
         where, waited = arguments.pop(0), None
         if isinstance(where, Context):
-            where = waited = self._queues.get(where) or self._queues.setdefault(where, Queue(where))
+            where = waited = self._queues.get(where) or self._queues.setdefault(
+                where, Queue(where, wait_for_memory=True)
+            )
         job, passed = self._job_for(self._bind(arguments, keywords))
         return job, (where, *passed), waited
 

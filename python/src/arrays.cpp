@@ -6,11 +6,10 @@ namespace hotkern::python {
 
 namespace {
 
-using detail::ViewHandle;
 using Indices = Hinted<"hotkern._hints.Index">;
 
 /// A blocking copy cannot be interrupted, so what comes before it is waited for first.
-void wait_for_turn(const ViewHandle &view, const Queue &queue) {
+void wait_for_turn(const Memory &view, const Queue &queue) {
     std::vector<Event> events = view.pending();
     events.push_back(queue.mark());
     wait_for_events(events);
@@ -82,25 +81,25 @@ nb::object one_or_all(const nb::args &arguments) {
 }
 
 void bind_memory(nb::module_ &module) {
-    nb::class_<ViewHandle>(module, "Memory", nb::is_weak_referenceable(),
-                           "What buffers and arrays have in common: a part of some device memory, which lives until "
-                           "its last view is gone and its commands are done.")
-        .def_prop_ro("context", [](const ViewHandle &self) { return self.context(); })
-        .def_prop_ro("device_index", &ViewHandle::device_index, "Among the context's devices.")
-        .def_prop_ro("device", [](const ViewHandle &self) { return self.context().device(self.device_index()); })
-        .def_prop_ro("nbytes", &ViewHandle::size_bytes)
-        .def_prop_ro("is_read_only", &ViewHandle::is_read_only)
+    nb::class_<Memory>(module, "Memory", nb::is_weak_referenceable(),
+                       "What buffers and arrays have in common: a part of some device memory, which lives until "
+                       "its last view is gone and its commands are done.")
+        .def_prop_ro("context", [](const Memory &self) { return self.context(); })
+        .def_prop_ro("device_index", &Memory::device_index, "Among the context's devices.")
+        .def_prop_ro("device", [](const Memory &self) { return self.context().device(self.device_index()); })
+        .def_prop_ro("nbytes", &Memory::size_bytes)
+        .def_prop_ro("is_read_only", &Memory::is_read_only)
         .def(
-            "native", [](const ViewHandle &self) { return address_of(self.native()); },
+            "native", [](const Memory &self) { return address_of(self.native()); },
             "A `cl_mem` or a `CUdeviceptr` for the first byte. It is lent.")
-        .def("add_pending", &ViewHandle::add_pending, "event"_a,
+        .def("add_pending", &Memory::add_pending, "event"_a,
              "Makes every later launch and copy that uses this memory wait for the event, on any queue.")
-        .def("pending", &ViewHandle::pending, "The added events that are not done yet.");
+        .def("pending", &Memory::pending, "The added events that are not done yet.");
 }
 
 /// What Buffer and Array do alike.
 template <class Viewed>
-void add_view_methods(nb::class_<Viewed, ViewHandle> &bound) {
+void add_view_methods(nb::class_<Viewed, Memory> &bound) {
     bound.def("read_only", &Viewed::read_only, "A view that kernels and copies may only read.")
         .def(
             "copy_from",
@@ -113,7 +112,7 @@ void add_view_methods(nb::class_<Viewed, ViewHandle> &bound) {
 }
 
 void bind_buffer(nb::module_ &module) {
-    nb::class_<Buffer, ViewHandle> buffer(module, "Buffer", "Bytes on a device. It fits any pointer parameter.");
+    nb::class_<Buffer, Memory> buffer(module, "Buffer", "Bytes on a device. It fits any pointer parameter.");
     add_view_methods(buffer);
     buffer.def(nb::init<const Queue &, std::size_t>(), "queue"_a, "nbytes"_a, "Uninitialised, on the queue's device.")
         .def_static(
@@ -153,7 +152,7 @@ void bind_buffer(nb::module_ &module) {
              [](const Buffer &self) { return "<hotkern.Buffer of " + std::to_string(self.size_bytes()) + " bytes>"; });
 }
 
-void add_array_copies(nb::class_<AnyArray, ViewHandle> &array) {
+void add_array_copies(nb::class_<AnyArray, Memory> &array) {
     array
         .def(
             "to_host",
@@ -201,7 +200,7 @@ void add_array_copies(nb::class_<AnyArray, ViewHandle> &array) {
             "Sets every element. Returns at once.");
 }
 
-void add_array_views(nb::class_<AnyArray, ViewHandle> &array) {
+void add_array_views(nb::class_<AnyArray, Memory> &array) {
     array.def("__getitem__", index_array, "key"_a.none(), "A view, by NumPy's basic indexing.")
         .def("__len__",
              [](const AnyArray &self) {
@@ -250,8 +249,7 @@ AnyArray array_over(const Buffer &buffer, const DtypeLike &dtype, const SizesLik
 }
 
 void bind_array(nb::module_ &module) {
-    nb::class_<AnyArray, ViewHandle> array(module, "Array",
-                                           "An n-dimensional array on a device. Indexing gives views.");
+    nb::class_<AnyArray, Memory> array(module, "Array", "An n-dimensional array on a device. Indexing gives views.");
     add_view_methods(array);
     add_array_copies(array);
     add_array_views(array);

@@ -111,11 +111,12 @@ void bind_queues(nb::module_ &module) {
         nb::class_<Queue>(module, "Queue", nb::is_weak_referenceable(), "Runs commands on one device, in order."))
         .def(
             "__init__",
-            [](Queue *self, const Context &context, std::size_t device, bool timing) {
-                new (self) Queue(tracked(Queue(context, {device, timing})));
+            [](Queue *self, const Context &context, std::size_t device, bool timing, bool wait_for_memory) {
+                new (self) Queue(tracked(Queue(context, {device, timing, wait_for_memory})));
             },
-            "context"_a, nb::kw_only(), "device"_a = 0, "timing"_a = false,
-            "`device` is an index among the context's devices. With `timing`, its events can tell times.")
+            "context"_a, nb::kw_only(), "device"_a = 0, "timing"_a = false, "wait_for_memory"_a = false,
+            "`device` is an index among the context's devices. With `timing`, its events can tell times. With "
+            "`wait_for_memory`, each command first waits for other queues' earlier commands on its arrays.")
         .def_static(
             "adopt",
             [](const Context &context, std::uint64_t handle, std::size_t device, bool timing, const Anything &owner) {

@@ -57,7 +57,7 @@ void bind_sequence(nb::module_ &module) {
              "Records a launch of any kernel, or a prepared launch as it is now. It checks all and runs nothing.")
         .def(
             "add_copy",
-            [](const PythonSequence &self, const detail::ViewHandle &target, const detail::ViewHandle &source) {
+            [](const PythonSequence &self, const Memory &target, const Memory &source) {
                 return self.sequence.add_copy(target, source);
             },
             "target"_a, "source"_a, "Both are contiguous and of one size.")

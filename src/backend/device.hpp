@@ -118,6 +118,14 @@ public:
     /// A command that does nothing but wait and signal.
     virtual void mark(const Sync &sync) = 0;
 
+    /// An event for the end of all commands so far, from any thread and at any later time. Null where the native queue
+    /// must be left alone: its owner may have destroyed it, or is capturing it. Device::finish_all serves then.
+    virtual std::shared_ptr<Event> try_mark() {
+        std::shared_ptr<Event> event;
+        mark({{}, &event});
+        return event;
+    }
+
     virtual void transfer(const Transfer &transfer, bool blocking, const Sync &sync) = 0;
 
     /// The pattern may have any size that divides `bytes`, and is copied before the call returns.
@@ -129,6 +137,9 @@ public:
 
     /// Null where the driver has no graphs: the runtime then replays step by step.
     virtual std::unique_ptr<Graph> make_graph() = 0;
+
+    /// Whether `native` names another queue on each thread.
+    bool is_per_thread = false;
 };
 
 /// An artifact that is loaded on one device.
@@ -181,6 +192,10 @@ public:
 
     /// Null if the queue is another device's or another context's.
     virtual std::shared_ptr<Queue> adopt_queue(Native queue, bool timing) = 0;
+
+    /// Waits for all queues of the context, without naming one or disturbing a capture. A back end needs it only if
+    /// its Queue::try_mark can give null.
+    virtual void finish_all() {}
 
     virtual std::shared_ptr<Event> adopt_event(Native event) = 0;
     virtual std::shared_ptr<Memory> allocate(std::size_t bytes) = 0;

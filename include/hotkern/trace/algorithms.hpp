@@ -67,7 +67,7 @@ decltype(auto) item_at(const T &argument, [[maybe_unused]] const Expr &index) {
 
 template <class T>
 TracedArgument shape_of([[maybe_unused]] const T &argument) {
-    if constexpr (std::is_base_of_v<ViewHandle, T>)
+    if constexpr (std::is_base_of_v<Memory, T>)
         return {erase(argument)};
     else
         return {.role = Role::constant};

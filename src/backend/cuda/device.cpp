@@ -33,6 +33,14 @@ public:
         return std::make_shared<CudaQueue>(domain, stream, timing);
     }
 
+    // cuCtxSynchronize would spoil any capture in the context. Freeing memory waits for the same work, and does not.
+    void finish_all() override {
+        const BesideCapture scope(domain);
+        Address block = 0;
+        check(driver.allocate(&block, 1), "wait for the GPU");
+        check(driver.free(block), "wait for the GPU");
+    }
+
     std::shared_ptr<Event> adopt_event(Native event) override { return std::make_shared<CudaEvent>(domain, event); }
 
     std::shared_ptr<Memory> allocate(std::size_t bytes) override { return allocate_on_device(domain, bytes); }

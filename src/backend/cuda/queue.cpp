@@ -48,6 +48,7 @@ CudaQueue::~CudaQueue() {
 
 void CudaQueue::set_stream(Native stream) {
     native = stream;
+    is_per_thread = stream == per_thread_stream;
     // From CUDA 13 on the driver is known to take a launch's context from its stream.
     launches_in_any_context_ = stream > per_thread_stream && driver.version >= 13000;
 }
@@ -79,6 +80,19 @@ void CudaQueue::finish() {
 
 void CudaQueue::mark(const Sync &sync) {
     submit(sync, [] {});
+}
+
+std::shared_ptr<Event> CudaQueue::try_mark() {
+    if (!owns_stream_ && native > legacy_stream)
+        return nullptr;
+    const BesideCapture scope(domain);
+    // For the legacy stream this fails while a stream that synchronises with it is being captured.
+    int status = 0;
+    if (driver.capture_info(stream(), &status, nullptr, nullptr, nullptr, nullptr) != success || status != 0)
+        return nullptr;
+    auto event = std::make_shared<CudaEvent>(domain, stream(), false, Capture{});
+    event->record(stream());
+    return event;
 }
 
 void CudaQueue::transfer(const Transfer &transfer, bool blocking, const Sync &sync) {

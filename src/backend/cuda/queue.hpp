@@ -22,6 +22,7 @@ public:
     void finish() override;
     void flush() override {}
     void mark(const Sync &sync) override;
+    std::shared_ptr<Event> try_mark() override;
     void transfer(const Transfer &transfer, bool blocking, const Sync &sync) override;
     void fill(Memory &memory, std::size_t offset, std::size_t bytes, std::string_view pattern,
               const Sync &sync) override;

@@ -23,6 +23,14 @@ struct RecordedStep {
 
     bool has_work() const { return launch ? launch->has_work : transfer.bytes != 0; }
 
+    void note_uses(const QueueState &queue) const {
+        if (launch)
+            runtime::note_uses(queue, launch->arguments);
+        for (const View *view : {to.get(), from.get()})
+            if (view != nullptr)
+                runtime::note_use(queue, *view);
+    }
+
     // The launch as the back end knows it, with the parameters that stand for constant arrays.
     backend::Function &own_function() const {
         const runtime::DeviceKernel &kernel = launch->kernel;
@@ -108,7 +116,7 @@ struct detail::SequenceState {
         }
     }
 
-    std::size_t add_transfer(const ViewHandle *to, const ViewHandle *from, const void *host, std::size_t bytes) {
+    std::size_t add_transfer(const Memory *to, const Memory *from, const void *host, std::size_t bytes) {
         RecordedStep step{nullptr, to != nullptr ? Access::shared(*to) : nullptr,
                           from != nullptr ? Access::shared(*from) : nullptr};
         for (const View *view : {step.to.get(), step.from.get()}) {
@@ -147,15 +155,15 @@ std::size_t Sequence::add(const PreparedLaunch &prepared) const {
     return state().add({launch.clone()});
 }
 
-std::size_t Sequence::add_copy(const detail::ViewHandle &to, const detail::ViewHandle &from) const {
+std::size_t Sequence::add_copy(const Memory &to, const Memory &from) const {
     return state().add_transfer(&to, &from, nullptr, to.size_bytes());
 }
 
-std::size_t Sequence::add_write(const detail::ViewHandle &to, const void *host, std::size_t bytes) const {
+std::size_t Sequence::add_write(const Memory &to, const void *host, std::size_t bytes) const {
     return state().add_transfer(&to, nullptr, host, bytes);
 }
 
-std::size_t Sequence::add_read(const detail::ViewHandle &from, void *host, std::size_t bytes) const {
+std::size_t Sequence::add_read(const Memory &from, void *host, std::size_t bytes) const {
     return state().add_transfer(nullptr, &from, host, bytes);
 }
 
@@ -178,7 +186,7 @@ void Sequence::replay(const Order &order) const {
             if (step.node && step.launch->kernel.constant_user != nullptr)
                 step.launch->kernel.constant_user->require_set();
             queue.note_launch(step.launch->kernel.name);
-            if (step.launch->has_pending())
+            if (!runtime::are_ready_for(queue, step.launch->arguments))
                 for (const detail::RawArgument &argument : step.launch->arguments)
                     if (const detail::View *view = runtime::view_in(argument))
                         ordering.uses(*view);
@@ -195,6 +203,8 @@ void Sequence::replay(const Order &order) const {
         else
             sequence.replay_each(native, sync);
     });
+    for (const RecordedStep &step : sequence.steps)
+        step.note_uses(queue);
 }
 
 const Queue &Sequence::queue() const {

@@ -141,7 +141,7 @@ void copy_with_host(const Queue &queue, const View &view, Direction direction, c
         return ordering.pass(operation);
     const View *const to = writes ? &view : nullptr;
     const View *const from = writes ? nullptr : &view;
-    ordering.enqueue(operation, [&](backend::Queue &native, const backend::Sync &sync) {
+    const auto command = [&](backend::Queue &native, const backend::Sync &sync) {
         if (view.contiguous)
             return native.transfer(whole_transfer(to, from, host), blocking, sync);
         backend::Memory *const memory = view.storage->memory.get();
@@ -153,7 +153,11 @@ void copy_with_host(const Queue &queue, const View &view, Direction direction, c
             copy_each_run(native, ends, copy, sync);
         if (blocking)
             native.finish();
-    });
+    };
+    if (blocking)
+        return Access::state(queue).timeline->finish_with([&] { ordering.enqueue(operation, command); });
+    ordering.enqueue(operation, command);
+    note_use(Access::state(queue), view);
 }
 
 void copy_between(const Queue &queue, const View &to, const View &from, const Order &order) {
@@ -179,6 +183,8 @@ void copy_between(const Queue &queue, const View &to, const View &from, const Or
         copy_on_device(state, staged.memory(), origin, copy_between(nullptr, &from), sync_of_step(sync, 0, 2));
         copy_on_device(state, target, staged.memory(), copy_between(&to, nullptr), sync_of_step(sync, 1, 2));
     });
+    note_use(state, to);
+    note_use(state, from);
 }
 
 void fill_view(const Queue &queue, const View &view, std::string_view pattern, const Order &order) {
@@ -206,6 +212,7 @@ void fill_view(const Queue &queue, const View &view, std::string_view pattern, c
             axis.from = 0;
         copy_on_device(Access::state(queue), memory, one_run.memory(), copy, sync_of_step(sync, 1, 2));
     });
+    note_use(Access::state(queue), view);
 }
 
 } // namespace hotkern::runtime

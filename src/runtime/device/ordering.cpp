@@ -9,7 +9,7 @@ Ordering::Ordering(const Queue &queue, const EventList &wait_for, Event *signal)
 
 Ordering &Ordering::uses(const detail::View &view) {
     const std::size_t before = pending_.size();
-    view.storage->collect_pending(pending_);
+    view.storage->collect_waits(pending_, Access::state(queue_));
     for (std::size_t index = before; index < pending_.size(); ++index)
         wait_for(pending_[index]);
     return *this;

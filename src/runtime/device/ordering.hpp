@@ -15,7 +15,7 @@ public:
     Ordering(const Ordering &) = delete;
     Ordering &operator=(const Ordering &) = delete;
 
-    /// Also waits for the pending events of memory that the command uses.
+    /// Also waits for what memory that the command uses is waiting for. Call `note_use` once it is enqueued.
     Ordering &uses(const detail::View &view);
 
     /// Calls `command(const backend::Sync &)`, and hands out its event.

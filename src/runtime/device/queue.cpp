@@ -10,15 +10,12 @@
 
 namespace hotkern {
 
-namespace {
-
-std::shared_ptr<detail::QueueState> queue_state(const Context &context, std::size_t index,
-                                                std::shared_ptr<backend::Queue> queue) {
-    backend::Device *device = &detail::Access::state(context).at(index);
-    return std::shared_ptr<detail::QueueState>(new detail::QueueState{context, index, device, std::move(queue)});
-}
-
-} // namespace
+detail::QueueState::QueueState(const Context &owner, const QueueOptions &options,
+                               std::shared_ptr<backend::Queue> native)
+    : context(owner), device_index(options.device), device(&Access::state(owner).at(device_index)),
+      queue(std::move(native)),
+      timeline(std::make_shared<runtime::Timeline>(Access::state(owner).opened[device_index], *queue)),
+      waits_for_memory(options.wait_for_memory) {}
 
 void detail::QueueState::blame(std::string_view operation, const DeviceError &error) const {
     std::vector<std::string> suspects;
@@ -36,8 +33,8 @@ void detail::QueueState::blame(std::string_view operation, const DeviceError &er
 
 Queue::Queue(const Context &context, const QueueOptions &options) {
     support::require_usable_drivers();
-    state_ = queue_state(context, options.device,
-                         detail::Access::state(context).at(options.device).make_queue(options.timing));
+    state_ = std::make_shared<detail::QueueState>(
+        context, options, detail::Access::state(context).at(options.device).make_queue(options.timing));
 }
 
 Queue Queue::adopt(const Context &context, NativeHandle queue, const QueueOptions &options) {
@@ -45,9 +42,11 @@ Queue Queue::adopt(const Context &context, NativeHandle queue, const QueueOption
     const detail::ContextState &devices = detail::Access::state(context);
     devices.at(options.device);
     for (std::size_t step = 0; step < devices.opened.size(); ++step) {
-        const std::size_t index = (options.device + step) % devices.opened.size();
-        if (auto adopted = devices.at(index).adopt_queue(queue.as<backend::Native>(), options.timing))
-            return detail::Access::wrap<Queue>(queue_state(context, index, std::move(adopted)));
+        QueueOptions found = options;
+        found.device = (options.device + step) % devices.opened.size();
+        if (auto adopted = devices.at(found.device).adopt_queue(queue.as<backend::Native>(), options.timing))
+            return detail::Access::wrap<Queue>(
+                std::make_shared<detail::QueueState>(context, found, std::move(adopted)));
     }
     throw ArgumentError(fmt::format("Queue::adopt: the queue is of another context or device than {}. Adopt its own "
                                     "context with Context::adopt",
@@ -67,7 +66,7 @@ std::size_t Queue::device_index() const {
 }
 
 void Queue::finish() const {
-    state().run("finish", [&] { state().queue->finish(); });
+    state().run("finish", [&] { state().timeline->finish_with([&] { state().queue->finish(); }); });
     state().note_idle();
 }
 

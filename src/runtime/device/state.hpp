@@ -1,6 +1,7 @@
 #pragma once
 
 #include "backend/device.hpp"
+#include "runtime/device/timeline.hpp"
 #include "support/fork.hpp"
 
 #include <hotkern/error.hpp>
@@ -41,10 +42,17 @@ struct ContextState {
 };
 
 struct QueueState {
+    QueueState(const Context &owner, const QueueOptions &options, std::shared_ptr<backend::Queue> native);
+    QueueState(const QueueState &) = delete;
+    QueueState &operator=(const QueueState &) = delete;
+    ~QueueState() { timeline->retire(); }
+
     Context context;
     std::size_t device_index = 0;
     backend::Device *device = nullptr;
     std::shared_ptr<backend::Queue> queue;
+    std::shared_ptr<runtime::Timeline> timeline;
+    bool waits_for_memory = false;
     /// The names of the last different kernels since the queue was seen idle, newest first: the suspects of a fault.
     std::atomic<const char *> recent_kernels[3] = {};
 

@@ -18,6 +18,13 @@ bool lies_in_row_major_order(const detail::Placement &placement) {
     return true;
 }
 
+std::vector<Event> to_vector(const EventList &events) {
+    std::vector<Event> list(events.size());
+    for (std::size_t index = 0; index < list.size(); ++index)
+        list[index] = events[index];
+    return list;
+}
+
 } // namespace
 
 std::size_t runtime::count_elements(const Shape &shape, std::size_t element_size) {
@@ -94,48 +101,66 @@ void detail::Storage::collect_pending(EventList &events) {
     has_pending = !pending.empty();
 }
 
-const Context &detail::ViewHandle::context() const {
+void detail::Storage::add_pending(const Event &event) {
+    const std::lock_guard lock(mutex);
+    if (pending.size() == pending.capacity())
+        std::erase_if(pending, [](const Event &earlier) { return earlier.done(); });
+    pending.push_back(event);
+    has_pending = true;
+}
+
+void detail::Storage::collect_waits(EventList &events, const QueueState &queue) {
+    if (const runtime::Timeline *const home = inherited_on.load(); home != nullptr && home != queue.timeline.get()) {
+        EventList earlier;
+        uses.collect(earlier, nullptr);
+        for (std::size_t index = 0; index < earlier.size(); ++index)
+            add_pending(earlier[index]);
+        inherited_on = nullptr;
+    }
+    if (queue.waits_for_memory)
+        uses.collect(events, queue.timeline.get());
+    collect_pending(events);
+}
+
+const Context &Memory::context() const {
     return state().storage->context;
 }
 
-std::size_t detail::ViewHandle::device_index() const {
-    const auto &opened = Access::state(context()).opened;
-    const auto holds_it = [&](const auto &device) { return device.get() == state().storage->device; };
-    return std::find_if(opened.begin(), opened.end(), holds_it) - opened.begin();
+std::size_t Memory::device_index() const {
+    return state().storage->device_index();
 }
 
-std::size_t detail::ViewHandle::size_bytes() const {
+std::size_t Memory::size_bytes() const {
     return state().bytes();
 }
 
-bool detail::ViewHandle::is_read_only() const {
+bool Memory::is_read_only() const {
     return state().read_only;
 }
 
-NativeHandle detail::ViewHandle::native() const {
+NativeHandle Memory::native() const {
     if (state().address == 0 && state().size != 0)
         throw ArgumentError("native: " + runtime::why_not_addressable(state()));
     return state().address;
 }
 
-void detail::ViewHandle::add_pending(const Event &event) const {
-    if (!event)
-        return;
-    Storage &storage = *state().storage;
-    const std::lock_guard lock(storage.mutex);
-    if (storage.pending.size() == storage.pending.capacity())
-        std::erase_if(storage.pending, [](const Event &earlier) { return earlier.done(); });
-    storage.pending.push_back(event);
-    storage.has_pending = true;
+void Memory::add_pending(const Event &event) const {
+    if (event)
+        state().storage->add_pending(event);
 }
 
-std::vector<Event> detail::ViewHandle::pending() const {
+std::vector<Event> Memory::pending() const {
     EventList events;
     state().storage->collect_pending(events);
-    std::vector<Event> list(events.size());
-    for (std::size_t index = 0; index < list.size(); ++index)
-        list[index] = events[index];
-    return list;
+    return to_vector(events);
+}
+
+std::vector<Event> Memory::work_so_far(const Queue &next) const {
+    support::require_usable_drivers();
+    EventList events;
+    state().storage->uses.collect(events, next ? detail::Access::state(next).timeline.get() : nullptr);
+    state().storage->collect_pending(events);
+    return to_vector(events);
 }
 
 } // namespace hotkern

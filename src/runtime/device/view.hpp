@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runtime/device/state.hpp"
+#include "runtime/device/uses.hpp"
 
 #include <hotkern/array.hpp>
 
@@ -22,6 +23,28 @@ struct Storage {
     std::atomic<bool> has_pending{false};
     std::mutex mutex;
     std::vector<Event> pending;
+
+    runtime::Uses uses{};
+    /// Set while earlier owners' commands may still use the memory: only this queue follows them by itself.
+    std::atomic<const runtime::Timeline *> inherited_on{nullptr};
+
+    /// Takes over the uses of recycled memory, before any other thread sees it. They precede `queue`.
+    void inherit(runtime::Uses &earlier, const QueueState &queue) {
+        uses.take(earlier);
+        inherited_on.store(uses.are_done() ? nullptr : queue.timeline.get(), std::memory_order_relaxed);
+    }
+
+    /// Whether `collect_waits` has nothing to add for a queue that does not wait for memory.
+    bool is_ready_for(const QueueState &queue) const {
+        const runtime::Timeline *const home = inherited_on.load(std::memory_order_acquire);
+        return (home == nullptr || home == queue.timeline.get()) && !has_pending.load(std::memory_order_relaxed);
+    }
+
+    /// Adds the events that a command of `queue` must wait for before it uses the memory.
+    void collect_waits(EventList &events, const QueueState &queue);
+
+    /// Makes all later commands on the memory wait for the event.
+    void add_pending(const Event &event);
 
     /// Among the context's devices.
     std::size_t device_index() const;
@@ -58,6 +81,11 @@ struct View : Placement, std::enable_shared_from_this<View> {
 } // namespace hotkern::detail
 
 namespace hotkern::runtime {
+
+/// Call after a command that uses the view is enqueued, so that its memory remembers the queue.
+inline void note_use(const detail::QueueState &queue, const detail::View &view) {
+    view.storage->uses.note(queue.timeline);
+}
 
 std::shared_ptr<const detail::View> make_view(detail::Placement placement);
 

@@ -143,7 +143,6 @@ void Binder::bind_view(std::size_t parameter, const RawArgument &argument) {
         refuse_argument(kernel, parameter, argument,
                         fmt::format(" on {}, and the launch is on {}. Copy it there", describe(*storage.device),
                                     describe(*kernel.device)));
-    has_pending |= storage.has_pending.load(std::memory_order_relaxed);
 
     if (argument.passed == Passed::view_with_offset) {
         if (!is_offset_parameter(parameters[parameter + 1]))

@@ -19,7 +19,6 @@ struct Binder {
     void **values; ///< One for each parameter
     Cell *cells;   ///< Likewise
     std::size_t local_bytes = 0;
-    bool has_pending = false; ///< Some argument's memory may have pending events
 
     void bind_all(std::span<const detail::RawArgument> arguments) {
         // Only an argument that fills two parameters, or none, can make the counts differ, or hide that they do.
@@ -53,7 +52,6 @@ private:
         if (view.type != gate.element_type.load(std::memory_order_relaxed) || view.bare_domain != kernel.domain ||
             (!gate.is_const && (argument.is_const || view.read_only)))
             return false;
-        has_pending |= view.storage->has_pending.load(std::memory_order_relaxed);
         values[parameter] = const_cast<backend::Native *>(&view.address);
         return true;
     }

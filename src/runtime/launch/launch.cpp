@@ -21,8 +21,9 @@ constexpr std::size_t parameters_on_stack = 256;
     backend::Grid grid;
     const bool has_work = runtime::plan_grid(kernel, launch, grid);
     grid.local_bytes = binder.local_bytes;
-    if (has_work && !binder.has_pending && launch.wait_for.empty() && launch.signal == nullptr)
-        runtime::start_kernel(detail::Access::state(queue), kernel, grid, values, {});
+    detail::QueueState &state = detail::Access::state(queue);
+    if (has_work && launch.wait_for.empty() && launch.signal == nullptr && runtime::are_ready_for(state, arguments))
+        runtime::start_kernel(state, kernel, grid, values, arguments, {});
     else
         runtime::start_kernel_in_order(queue, kernel, has_work ? &grid : nullptr, values, arguments, launch.wait_for,
                                        launch.signal);
@@ -52,7 +53,7 @@ void runtime::start_kernel_in_order(const Queue &queue, const DeviceKernel &kern
     if (grid == nullptr)
         return ordering.pass("an empty launch");
     ordering.enqueue(
-        [&](const backend::Sync &sync) { start_kernel(Access::state(queue), kernel, *grid, values, sync); });
+        [&](const backend::Sync &sync) { start_kernel(Access::state(queue), kernel, *grid, values, arguments, sync); });
 }
 
 void detail::launch(const Kernel &kernel, const Queue &queue, const Launch &launch, const RawArgument *arguments,

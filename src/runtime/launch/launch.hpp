@@ -7,9 +7,23 @@ namespace hotkern::runtime {
 
 [[noreturn]] void blame_launch(const detail::QueueState &queue, const DeviceKernel &kernel, const DeviceError &error);
 
+/// Whether a launch with these arguments has nothing to wait for on their account.
+inline bool are_ready_for(const detail::QueueState &queue, std::span<const detail::RawArgument> arguments) {
+    for (const detail::RawArgument &argument : arguments)
+        if (const detail::View *view = view_in(argument); view != nullptr && !view->storage->is_ready_for(queue))
+            return false;
+    return !queue.waits_for_memory;
+}
+
+inline void note_uses(const detail::QueueState &queue, std::span<const detail::RawArgument> arguments) {
+    for (const detail::RawArgument &argument : arguments)
+        if (const detail::View *view = view_in(argument))
+            note_use(queue, *view);
+}
+
 /// Hands a checked launch to the back end.
 inline void start_kernel(detail::QueueState &queue, const DeviceKernel &kernel, const backend::Grid &grid,
-                         void **values, const backend::Sync &sync) {
+                         void **values, std::span<const detail::RawArgument> arguments, const backend::Sync &sync) {
     support::require_usable_drivers();
     try {
         kernel.function->launch(*queue.queue, grid, values, sync);
@@ -17,6 +31,7 @@ inline void start_kernel(detail::QueueState &queue, const DeviceKernel &kernel, 
         blame_launch(queue, kernel, error);
     }
     queue.note_launch(kernel.name);
+    note_uses(queue, arguments);
 }
 
 /// The same among events, the pending ones of `arguments` too. A null `grid` is an empty launch.

@@ -110,12 +110,6 @@ void detail::PreparedState::set_sizes(const Launch &launch) {
     grid = planned;
 }
 
-bool detail::PreparedState::has_pending() const {
-    return std::any_of(kept.begin(), kept.end(), [](const Kept &argument) {
-        return argument.view && argument.view->storage->has_pending.load(std::memory_order_relaxed);
-    });
-}
-
 PreparedLaunch::PreparedLaunch(const Kernel &kernel, const Queue &queue, const Launch &launch,
                                std::span<const Argument> arguments) {
     std::vector<detail::RawArgument> raw(arguments.size());
@@ -126,9 +120,9 @@ PreparedLaunch::PreparedLaunch(const Kernel &kernel, const Queue &queue, const L
 
 void PreparedLaunch::operator()() const {
     detail::PreparedState &prepared = state();
-    if (prepared.has_work && !prepared.has_pending())
-        runtime::start_kernel(detail::Access::state(prepared.queue), prepared.kernel, prepared.grid,
-                              prepared.values.data(), {});
+    detail::QueueState &queue = detail::Access::state(prepared.queue);
+    if (prepared.has_work && runtime::are_ready_for(queue, prepared.arguments))
+        runtime::start_kernel(queue, prepared.kernel, prepared.grid, prepared.values.data(), prepared.arguments, {});
     else
         (*this)(Order{});
 }

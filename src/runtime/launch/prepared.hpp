@@ -26,7 +26,6 @@ struct PreparedState {
 
     void set(std::size_t index, const RawArgument &argument);
     void set_sizes(const Launch &launch);
-    bool has_pending() const;
 
     Kernel handle;
     Queue queue;

@@ -109,7 +109,7 @@ Queue TracerState::queue_for(const Context &context) {
     for (const Queue &queue : queues_)
         if (queue.context() == context)
             return queue;
-    return queues_.emplace_back(context);
+    return queues_.emplace_back(context, QueueOptions{.wait_for_memory = true});
 }
 
 std::size_t TracerState::trace_count() {

@@ -1,0 +1,63 @@
+#pragma once
+
+#include "runtime/device/timeline.hpp"
+
+#include <hotkern/event.hpp>
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+namespace hotkern::runtime {
+
+/// The queues that have used some memory, each with the epoch of its last use. Safe on any thread.
+class Uses {
+public:
+    /// Call after a command that uses the memory is enqueued. A repeat is one comparison. It allocates only when the
+    /// memory is in use on more queues at once than ever before.
+    void note(const std::shared_ptr<Timeline> &timeline) {
+        if (const Epoch epoch = timeline->epoch(); epoch != last_.load(std::memory_order_relaxed))
+            add(timeline, epoch);
+    }
+
+    /// Whether all uses are known to be over, without asking the driver.
+    bool are_done() const;
+
+    /// Whether later commands of `next` follow all uses by themselves. It does not ask the driver either.
+    bool precede(const Timeline &next) const;
+
+    /// Adds events for the uses that later commands of `next`, which may be null, would not follow. The host may wait:
+    /// see Timeline::event_after.
+    void collect(EventList &events, const Timeline *next) const;
+
+    /// Replaces these uses by those of `other`, which is left with none. No other thread may use either.
+    void take(Uses &other) noexcept;
+
+private:
+    struct Use {
+        std::shared_ptr<Timeline> timeline;
+        Epoch epoch = 0;
+
+        bool is_done() const { return !timeline || timeline->is_done(epoch); }
+        bool precedes(const Timeline *next) const {
+            return is_done() || (next != nullptr && timeline->precedes(*next));
+        }
+    };
+
+    void add(const std::shared_ptr<Timeline> &timeline, Epoch epoch);
+    Use &place_for(const Timeline &timeline);
+    void forget_retired();
+    bool all_precede(const Timeline *next) const;
+
+    std::size_t size() const { return 1 + others_.size(); }
+    Use &at(std::size_t index) { return index == 0 ? first_ : others_[index - 1]; }
+    const Use &at(std::size_t index) const { return index == 0 ? first_ : others_[index - 1]; }
+
+    std::atomic<Epoch> last_{0};
+    mutable std::mutex mutex_;
+    Use first_;
+    std::vector<Use> others_;
+};
+
+} // namespace hotkern::runtime
