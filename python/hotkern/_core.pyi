@@ -72,20 +72,24 @@ class DeviceInfo:
     """What is known of a device, or of a CUDA architecture."""
 
     @property
-    def api(self) -> Literal['opencl', 'cuda']: ...
+    def api(self) -> Literal['opencl', 'cuda']:
+        """The API that reaches it."""
 
     @property
     def id(self) -> str:
         """Such as 'cuda:0', as HOTKERN_DEVICE takes it."""
 
     @property
-    def name(self) -> str: ...
+    def name(self) -> str:
+        """The name that its driver gives."""
 
     @property
-    def vendor(self) -> str: ...
+    def vendor(self) -> str:
+        """Who made it."""
 
     @property
-    def platform(self) -> str: ...
+    def platform(self) -> str:
+        """The name of its OpenCL platform, or 'CUDA'."""
 
     @property
     def driver(self) -> str:
@@ -98,13 +102,16 @@ class DeviceInfo:
         """
 
     @property
-    def type(self) -> Literal['gpu', 'cpu', 'other']: ...
+    def type(self) -> Literal['gpu', 'cpu', 'other']:
+        """Whether it is a GPU, a CPU or something else."""
 
     @property
-    def compute_units(self) -> int: ...
+    def compute_units(self) -> int:
+        """Its multiprocessors or cores."""
 
     @property
-    def warp_size(self) -> int: ...
+    def warp_size(self) -> int:
+        """The number of work-items that run in step."""
 
     @property
     def max_local_size(self) -> int:
@@ -119,59 +126,71 @@ class DeviceInfo:
         """For x, y and z."""
 
     @property
-    def global_memory(self) -> int: ...
+    def global_memory(self) -> int:
+        """Its memory in bytes."""
 
     @property
-    def max_buffer_size(self) -> int: ...
+    def max_buffer_size(self) -> int:
+        """The most bytes that one allocation can have."""
 
     @property
     def local_memory(self) -> int:
         """The most bytes that a group can have, static and dynamic."""
 
     @property
-    def constant_memory(self) -> int: ...
+    def constant_memory(self) -> int:
+        """The most bytes of constant memory that a kernel can use."""
 
     @property
-    def max_parameter_bytes(self) -> int: ...
+    def max_parameter_bytes(self) -> int:
+        """The most bytes that a kernel's parameters can have in all."""
 
     @property
     def view_alignment(self) -> int:
         """A view can be passed bare at a multiple of this byte offset."""
 
     @property
-    def has_double(self) -> bool: ...
+    def has_double(self) -> bool:
+        """Whether kernels can use `double`."""
 
     @property
     def has_half(self) -> bool:
         """For arithmetic and by value; every device can store halves."""
 
     @property
-    def has_global_offset(self) -> bool: ...
+    def has_global_offset(self) -> bool:
+        """Whether a launch can have an offset."""
 
     @property
-    def has_clusters(self) -> bool: ...
+    def has_clusters(self) -> bool:
+        """Whether groups can be launched in clusters."""
 
     @property
-    def has_cooperative_launch(self) -> bool: ...
+    def has_cooperative_launch(self) -> bool:
+        """Whether a launch can be cooperative."""
 
 class Device:
     """A device that a context can be made on."""
 
     @property
-    def api(self) -> Literal['opencl', 'cuda']: ...
+    def api(self) -> Literal['opencl', 'cuda']:
+        """The API that reaches it."""
 
     @property
     def id(self) -> str:
         """Such as 'cuda:0', as HOTKERN_DEVICE takes it."""
 
     @property
-    def name(self) -> str: ...
+    def name(self) -> str:
+        """The name that its driver gives."""
 
     @property
-    def vendor(self) -> str: ...
+    def vendor(self) -> str:
+        """Who made it."""
 
     @property
-    def platform(self) -> str: ...
+    def platform(self) -> str:
+        """The name of its OpenCL platform, or 'CUDA'."""
 
     @property
     def driver(self) -> str:
@@ -184,13 +203,16 @@ class Device:
         """
 
     @property
-    def type(self) -> Literal['gpu', 'cpu', 'other']: ...
+    def type(self) -> Literal['gpu', 'cpu', 'other']:
+        """Whether it is a GPU, a CPU or something else."""
 
     @property
-    def compute_units(self) -> int: ...
+    def compute_units(self) -> int:
+        """Its multiprocessors or cores."""
 
     @property
-    def warp_size(self) -> int: ...
+    def warp_size(self) -> int:
+        """The number of work-items that run in step."""
 
     @property
     def max_local_size(self) -> int:
@@ -205,46 +227,55 @@ class Device:
         """For x, y and z."""
 
     @property
-    def global_memory(self) -> int: ...
+    def global_memory(self) -> int:
+        """Its memory in bytes."""
 
     @property
-    def max_buffer_size(self) -> int: ...
+    def max_buffer_size(self) -> int:
+        """The most bytes that one allocation can have."""
 
     @property
     def local_memory(self) -> int:
         """The most bytes that a group can have, static and dynamic."""
 
     @property
-    def constant_memory(self) -> int: ...
+    def constant_memory(self) -> int:
+        """The most bytes of constant memory that a kernel can use."""
 
     @property
-    def max_parameter_bytes(self) -> int: ...
+    def max_parameter_bytes(self) -> int:
+        """The most bytes that a kernel's parameters can have in all."""
 
     @property
     def view_alignment(self) -> int:
         """A view can be passed bare at a multiple of this byte offset."""
 
     @property
-    def has_double(self) -> bool: ...
+    def has_double(self) -> bool:
+        """Whether kernels can use `double`."""
 
     @property
     def has_half(self) -> bool:
         """For arithmetic and by value; every device can store halves."""
 
     @property
-    def has_global_offset(self) -> bool: ...
+    def has_global_offset(self) -> bool:
+        """Whether a launch can have an offset."""
 
     @property
-    def has_clusters(self) -> bool: ...
+    def has_clusters(self) -> bool:
+        """Whether groups can be launched in clusters."""
 
     @property
-    def has_cooperative_launch(self) -> bool: ...
+    def has_cooperative_launch(self) -> bool:
+        """Whether a launch can be cooperative."""
 
     def __eq__(self, other: object, /) -> bool: ...
 
     def __hash__(self) -> int: ...
 
-    def can_run(self, language: Literal['opencl', 'cuda', 'portable']) -> bool: ...
+    def can_run(self, language: Literal['opencl', 'cuda', 'portable']) -> bool:
+        """Whether the device can build sources of that language."""
 
     def native(self) -> int:
         """A `cl_device_id` or a `CUdevice`."""
@@ -255,7 +286,8 @@ class ApiStatus:
     """Whether an API's driver and compiler were found."""
 
     @property
-    def api(self) -> Literal['opencl', 'cuda']: ...
+    def api(self) -> Literal['opencl', 'cuda']:
+        """The API that this is about."""
 
     @property
     def driver_problem(self) -> str:
@@ -304,7 +336,8 @@ class Context:
         """
 
     @property
-    def devices(self) -> list[Device]: ...
+    def devices(self) -> list[Device]:
+        """Its devices, in the order of their indices."""
 
     @property
     def device(self) -> Device:
@@ -322,9 +355,11 @@ class Event:
     def adopt(context: Context, handle: int, *, device: int = 0, owner: Any | None = None) -> Event:
         """Borrows a `cl_event` or a `CUevent`, and keeps `owner` alive."""
 
-    def wait(self) -> None: ...
+    def wait(self) -> None:
+        """Waits until the command has ended."""
 
-    def done(self) -> bool: ...
+    def done(self) -> bool:
+        """Whether the command has ended."""
 
     def milliseconds(self) -> float:
         """
@@ -358,13 +393,16 @@ class Queue:
         """
 
     @property
-    def context(self) -> Context: ...
+    def context(self) -> Context:
+        """The context that it belongs to."""
 
     @property
-    def device(self) -> Device: ...
+    def device(self) -> Device:
+        """The device that it runs commands on."""
 
     @property
-    def device_index(self) -> int: ...
+    def device_index(self) -> int:
+        """That device's index among the context's."""
 
     def finish(self) -> None:
         """Waits for all commands. A fault on the device is raised here."""
@@ -389,20 +427,24 @@ class Memory:
     """
 
     @property
-    def context(self) -> Context: ...
+    def context(self) -> Context:
+        """The context that the memory belongs to."""
 
     @property
     def device_index(self) -> int:
         """Among the context's devices."""
 
     @property
-    def device(self) -> Device: ...
+    def device(self) -> Device:
+        """The device that it is on."""
 
     @property
-    def nbytes(self) -> int: ...
+    def nbytes(self) -> int:
+        """Its size in bytes."""
 
     @property
-    def is_read_only(self) -> bool: ...
+    def is_read_only(self) -> bool:
+        """Whether kernels and copies may only read it."""
 
     def native(self) -> int:
         """A `cl_mem` or a `CUdeviceptr` for the first byte. It is lent."""
@@ -490,7 +532,8 @@ class Array(Memory):
         """A view with the dimensions in this order; with none, reversed."""
 
     @property
-    def T(self) -> Array: ...
+    def T(self) -> Array:
+        """A view with the axes in reverse order."""
 
     def view(self, dtype: numpy.typing.DTypeLike) -> Array:
         """
@@ -520,19 +563,24 @@ class Array(Memory):
         """A view of a buffer's bytes. The strides and the offset count elements."""
 
     @property
-    def dtype(self) -> numpy.dtype[Any]: ...
+    def dtype(self) -> numpy.dtype[Any]:
+        """The elements' NumPy dtype."""
 
     @property
-    def shape(self) -> tuple[int, ...]: ...
+    def shape(self) -> tuple[int, ...]:
+        """The extent of each axis, outermost first."""
 
     @property
-    def ndim(self) -> int: ...
+    def ndim(self) -> int:
+        """The number of axes."""
 
     @property
-    def size(self) -> int: ...
+    def size(self) -> int:
+        """The number of elements."""
 
     @property
-    def itemsize(self) -> int: ...
+    def itemsize(self) -> int:
+        """The size of one element in bytes."""
 
     @property
     def strides(self) -> tuple[int, ...]:
@@ -597,10 +645,14 @@ class Parameter:
     """A kernel's parameter as the device compiler sees it."""
 
     @property
-    def name(self) -> str: ...
+    def name(self) -> str:
+        """Its name in the source; empty if the compiler gave none."""
 
     @property
-    def kind(self) -> Literal['value', 'buffer', 'local', 'image', 'sampler']: ...
+    def kind(self) -> Literal['value', 'buffer', 'local', 'image', 'sampler']:
+        """
+        How it is passed: by value, or as a buffer, local memory, an image or a sampler.
+        """
 
     @property
     def is_const(self) -> bool:
@@ -620,10 +672,12 @@ class Signature:
     """A kernel's name and parameters."""
 
     @property
-    def name(self) -> str: ...
+    def name(self) -> str:
+        """The kernel's name."""
 
     @property
-    def parameters(self) -> list[Parameter]: ...
+    def parameters(self) -> list[Parameter]:
+        """Its parameters, in order."""
 
     def __repr__(self) -> str: ...
 
@@ -680,9 +734,11 @@ class StaticKernel:
 
     def __new__(cls, context: hotkern._hints.ContextLike, source: Source, name: str, global_size: hotkern._hints.SizesPerDevice, local_size: hotkern._hints.SizesPerDevice | None = None, **options: Unpack[hotkern._hints.BuildOptions]) -> StaticKernel: ...
 
-    def global_size(self, device: int = 0) -> tuple[int, ...]: ...
+    def global_size(self, device: int = 0) -> tuple[int, ...]:
+        """The virtual global size on a device, outermost first."""
 
-    def local_size(self, device: int = 0) -> tuple[int, ...]: ...
+    def local_size(self, device: int = 0) -> tuple[int, ...]:
+        """The virtual local size that was given or chosen for a device."""
 
     @property
     def program(self) -> Program:
@@ -706,7 +762,8 @@ class PreparedLaunch:
     def set(self, index: int, value: Any | None) -> None:
         """Changes one argument. If that is refused, the old one stays."""
 
-    def set_sizes(self, **sizes: Unpack[hotkern._hints.LaunchSizes]) -> None: ...
+    def set_sizes(self, **sizes: Unpack[hotkern._hints.LaunchSizes]) -> None:
+        """Changes the sizes of the launches that follow."""
 
 class Kernel:
     """
@@ -729,14 +786,18 @@ class Kernel:
     def __call__(self, queues: MultiQueue, /, *arguments: object, wait_for: hotkern._hints.Events | None = None, event: bool, **sizes: Unpack[hotkern._hints.SizesOnEach]) -> list[Event] | None: ...
 
     @property
-    def name(self) -> str: ...
+    def name(self) -> str:
+        """Its name in the source."""
 
     @property
-    def context(self) -> Context: ...
+    def context(self) -> Context:
+        """The context of its program."""
 
-    def signature(self, device: int = 0) -> Signature: ...
+    def signature(self, device: int = 0) -> Signature:
+        """Its parameters as the compiler of a device sees them."""
 
-    def limits(self, device: int = 0) -> KernelLimits: ...
+    def limits(self, device: int = 0) -> KernelLimits:
+        """What it needs and allows on a device."""
 
     def prepare(self, queue: hotkern._hints.QueueLike, /, *arguments: object, **sizes: Unpack[hotkern._hints.LaunchSizes]) -> PreparedLaunch:
         """Checks and binds a launch once, to be called many times."""
@@ -888,10 +949,12 @@ class Source:
         """The same source with in-memory headers, by name, that travel with it."""
 
     @property
-    def language(self) -> Literal['opencl', 'cuda', 'portable']: ...
+    def language(self) -> Literal['opencl', 'cuda', 'portable']:
+        """The language that the text is written in."""
 
     @property
-    def name(self) -> str: ...
+    def name(self) -> str:
+        """What messages call it: the path, or the name that it was given."""
 
     def __repr__(self) -> str: ...
 
@@ -899,7 +962,8 @@ class BuildReport:
     """What a build did."""
 
     @property
-    def cache(self) -> Literal['hit', 'miss', 'bypass']: ...
+    def cache(self) -> Literal['hit', 'miss', 'bypass']:
+        """Whether it was a hit, a miss or a bypass."""
 
     @property
     def reason(self) -> str:
@@ -910,7 +974,8 @@ class BuildReport:
         """32 hex digits, as `hotkern cache show` takes them."""
 
     @property
-    def milliseconds(self) -> float: ...
+    def milliseconds(self) -> float:
+        """The time from the source's name to the loaded program."""
 
     def __repr__(self) -> str: ...
 
@@ -918,13 +983,16 @@ class Artifact:
     """A compiled program that is loaded nowhere."""
 
     @property
-    def binary(self) -> bytes: ...
+    def binary(self) -> bytes:
+        """The cubin, PTX or OpenCL binary."""
 
     @property
-    def format(self) -> Literal['opencl', 'cubin', 'ptx']: ...
+    def format(self) -> Literal['opencl', 'cubin', 'ptx']:
+        """Which of those the binary is."""
 
     @property
-    def signatures(self) -> list[Signature]: ...
+    def signatures(self) -> list[Signature]:
+        """The signatures of all its kernels."""
 
     def symbol(self, kernel: str) -> str:
         """The name under which the binary has a kernel."""
@@ -934,7 +1002,8 @@ class Artifact:
         """The compiler's warnings."""
 
     @property
-    def report(self) -> BuildReport: ...
+    def report(self) -> BuildReport:
+        """Whether it was a hit, and if not, why."""
 
 def compile(source: Source, device: Device | None = None, **options: Unpack[hotkern._hints.BuildOptions]) -> Artifact:
     """
@@ -969,16 +1038,21 @@ class Program:
         Takes the binary from the cache, or compiles and stores it. Raises BuildError. The compiler's warnings are CompilerWarnings, on a hit too.
         """
 
-    def kernel(self, name: str) -> Kernel: ...
+    def kernel(self, name: str) -> Kernel:
+        """
+        The kernel of that name. Raises ArgumentError, which lists the kernels that there are.
+        """
 
     @property
     def kernels(self) -> Kernels:
         """Its kernels as attributes: `program.kernels.saxpy`."""
 
     @property
-    def context(self) -> Context: ...
+    def context(self) -> Context:
+        """The context that it is loaded on."""
 
-    def artifact(self, device: int = 0) -> Artifact: ...
+    def artifact(self, device: int = 0) -> Artifact:
+        """What was compiled for one of the context's devices."""
 
     def source(self, device: int = 0) -> str:
         """The text that was built: for a portable source, the rendered template."""
@@ -1571,13 +1645,15 @@ class Sequence:
     def set(self, step: int, index: int, value: Any | None) -> None:
         """Changes one argument of a launch, for the replays that follow."""
 
-    def set_sizes(self, step: int, /, **sizes: Unpack[hotkern._hints.LaunchSizes]) -> None: ...
+    def set_sizes(self, step: int, /, **sizes: Unpack[hotkern._hints.LaunchSizes]) -> None:
+        """Changes the sizes of a launch, for the replays that follow."""
 
     def replay(self, *, wait_for: hotkern._hints.Events | None = None, event: bool = False) -> Event | None:
         """Returns at once."""
 
     @property
-    def queue(self) -> Queue: ...
+    def queue(self) -> Queue:
+        """The queue that it is replayed on."""
 
     def __len__(self) -> int: ...
 
@@ -1602,7 +1678,8 @@ class ScratchPlan:
 class ScratchArrays:
     """A plan's arrays, uninitialised, on one device."""
 
-    def __init__(self, queue: Queue, plan: ScratchPlan) -> None: ...
+    def __init__(self, queue: Queue, plan: ScratchPlan) -> None:
+        """Allocates them on the queue's device."""
 
     def __getitem__(self, arg: ScratchId, /) -> Array: ...
 
@@ -1624,14 +1701,17 @@ class MultiQueue:
         """Of existing queues, each on another device of one context."""
 
     @property
-    def context(self) -> Context: ...
+    def context(self) -> Context:
+        """The context of its queues."""
 
     @property
-    def queues(self) -> list[Queue]: ...
+    def queues(self) -> list[Queue]:
+        """Its queues, one for each device."""
 
     def __len__(self) -> int: ...
 
-    def on(self, device: int) -> Queue: ...
+    def on(self, device: int) -> Queue:
+        """The queue of the device with that index in the context."""
 
     def select(self, devices: _Sequence[int]) -> MultiQueue:
         """The same queues, for some of the devices."""
@@ -1641,7 +1721,10 @@ class MultiQueue:
         Waits for all queues, even if one has failed, and then raises the first failure.
         """
 
-    def flush(self) -> None: ...
+    def flush(self) -> None:
+        """
+        Makes sure that every queue's commands so far will start, without waiting.
+        """
 
     def mark(self) -> list[Event]:
         """An event for each queue, for the end of its commands so far."""
@@ -1707,22 +1790,28 @@ class MultiArray:
         """Uninitialised."""
 
     @property
-    def context(self) -> Context: ...
+    def context(self) -> Context:
+        """The context of its parts."""
 
     @property
-    def devices(self) -> list[int]: ...
+    def devices(self) -> list[int]:
+        """The indices of the devices that hold a part."""
 
     @property
-    def dtype(self) -> numpy.dtype[Any]: ...
+    def dtype(self) -> numpy.dtype[Any]:
+        """The elements' NumPy dtype."""
 
     @property
-    def shape(self) -> tuple[int, ...]: ...
+    def shape(self) -> tuple[int, ...]:
+        """The shape of the whole array."""
 
     @property
-    def size(self) -> int: ...
+    def size(self) -> int:
+        """The number of elements in the whole array."""
 
     @property
-    def split(self) -> Split: ...
+    def split(self) -> Split:
+        """How it is spread over the devices."""
 
     def write(self, queues: MultiQueue, host: numpy.typing.ArrayLike) -> None:
         """Copies the whole array, halos too, and returns when that is done."""

@@ -84,11 +84,14 @@ void bind_memory(nb::module_ &module) {
     nb::class_<Memory>(module, "Memory", nb::is_weak_referenceable(),
                        "What buffers and arrays have in common: a part of some device memory, which lives until "
                        "its last view is gone and its commands are done.")
-        .def_prop_ro("context", [](const Memory &self) { return self.context(); })
+        .def_prop_ro(
+            "context", [](const Memory &self) { return self.context(); }, "The context that the memory belongs to.")
         .def_prop_ro("device_index", &Memory::device_index, "Among the context's devices.")
-        .def_prop_ro("device", [](const Memory &self) { return self.context().device(self.device_index()); })
-        .def_prop_ro("nbytes", &Memory::size_bytes)
-        .def_prop_ro("is_read_only", &Memory::is_read_only)
+        .def_prop_ro(
+            "device", [](const Memory &self) { return self.context().device(self.device_index()); },
+            "The device that it is on.")
+        .def_prop_ro("nbytes", &Memory::size_bytes, "Its size in bytes.")
+        .def_prop_ro("is_read_only", &Memory::is_read_only, "Whether kernels and copies may only read it.")
         .def(
             "native", [](const Memory &self) { return address_of(self.native()); },
             "A `cl_mem` or a `CUdeviceptr` for the first byte. It is lent.")
@@ -223,7 +226,8 @@ void add_array_views(nb::class_<AnyArray, Memory> &array) {
             },
             nb::sig("def transpose(self, *axes: hotkern._hints.Sizes) -> Array"),
             "A view with the dimensions in this order; with none, reversed.")
-        .def_prop_ro("T", [](const AnyArray &self) { return self.transpose(); })
+        .def_prop_ro(
+            "T", [](const AnyArray &self) { return self.transpose(); }, "A view with the axes in reverse order.")
         .def(
             "view",
             [](const AnyArray &self, const DtypeLike &dtype) {
@@ -276,11 +280,15 @@ void bind_array(nb::module_ &module) {
         .def_static("from_buffer", array_over, "buffer"_a, "dtype"_a, "shape"_a = nb::none(), nb::kw_only(),
                     "element_strides"_a = nb::none(), "offset"_a = 0,
                     "A view of a buffer's bytes. The strides and the offset count elements.")
-        .def_prop_ro("dtype", [](const AnyArray &self) { return dtype_of(self.type()); })
-        .def_prop_ro("shape", [](const AnyArray &self) { return tuple_of(self.shape().extents()); })
-        .def_prop_ro("ndim", &AnyArray::rank)
-        .def_prop_ro("size", &AnyArray::size)
-        .def_prop_ro("itemsize", [](const AnyArray &self) { return self.type().size; })
+        .def_prop_ro(
+            "dtype", [](const AnyArray &self) { return dtype_of(self.type()); }, "The elements' NumPy dtype.")
+        .def_prop_ro(
+            "shape", [](const AnyArray &self) { return tuple_of(self.shape().extents()); },
+            "The extent of each axis, outermost first.")
+        .def_prop_ro("ndim", &AnyArray::rank, "The number of axes.")
+        .def_prop_ro("size", &AnyArray::size, "The number of elements.")
+        .def_prop_ro(
+            "itemsize", [](const AnyArray &self) { return self.type().size; }, "The size of one element in bytes.")
         .def_prop_ro(
             "strides",
             [](const AnyArray &self) {

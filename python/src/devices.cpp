@@ -29,7 +29,7 @@ Context make_context(nb::handle choice) {
 /// DeviceInfo's fields, on a class that has or is one.
 template <class T, class InfoOf>
 void add_device_fields(nb::class_<T> &bound, InfoOf info_of) {
-    const auto add = [&](const char *name, auto member, const char *documentation = "") {
+    const auto add = [&](const char *name, auto member, const char *documentation) {
         bound.def_prop_ro(
             name, [=](const T &self) { return info_of(self).*member; }, documentation);
     };
@@ -37,30 +37,31 @@ void add_device_fields(nb::class_<T> &bound, InfoOf info_of) {
         bound.def_prop_ro(
             name, [=](const T &self) { return tuple_of(info_of(self).*member); }, "For x, y and z.");
     };
-    add("api", &DeviceInfo::api);
+    add("api", &DeviceInfo::api, "The API that reaches it.");
     add("id", &DeviceInfo::id, "Such as 'cuda:0', as HOTKERN_DEVICE takes it.");
-    add("name", &DeviceInfo::name);
-    add("vendor", &DeviceInfo::vendor);
-    add("platform", &DeviceInfo::platform);
+    add("name", &DeviceInfo::name, "The name that its driver gives.");
+    add("vendor", &DeviceInfo::vendor, "Who made it.");
+    add("platform", &DeviceInfo::platform, "The name of its OpenCL platform, or 'CUDA'.");
     add("driver", &DeviceInfo::driver, "The driver's version.");
     add("target", &DeviceInfo::target, "The architecture on CUDA, such as 'sm_90'; the device's version on OpenCL.");
-    add("type", &DeviceInfo::type);
-    add("compute_units", &DeviceInfo::compute_units);
-    add("warp_size", &DeviceInfo::warp_size);
+    add("type", &DeviceInfo::type, "Whether it is a GPU, a CPU or something else.");
+    add("compute_units", &DeviceInfo::compute_units, "Its multiprocessors or cores.");
+    add("warp_size", &DeviceInfo::warp_size, "The number of work-items that run in step.");
     add("max_local_size", &DeviceInfo::max_local_size, "Work-items in a group, all dimensions together.");
     add_triple("max_local_sizes", &DeviceInfo::max_local_sizes);
     add_triple("max_groups", &DeviceInfo::max_groups);
-    add("global_memory", &DeviceInfo::global_memory);
-    add("max_buffer_size", &DeviceInfo::max_buffer_size);
+    add("global_memory", &DeviceInfo::global_memory, "Its memory in bytes.");
+    add("max_buffer_size", &DeviceInfo::max_buffer_size, "The most bytes that one allocation can have.");
     add("local_memory", &DeviceInfo::local_memory, "The most bytes that a group can have, static and dynamic.");
-    add("constant_memory", &DeviceInfo::constant_memory);
-    add("max_parameter_bytes", &DeviceInfo::max_parameter_bytes);
+    add("constant_memory", &DeviceInfo::constant_memory, "The most bytes of constant memory that a kernel can use.");
+    add("max_parameter_bytes", &DeviceInfo::max_parameter_bytes,
+        "The most bytes that a kernel's parameters can have in all.");
     add("view_alignment", &DeviceInfo::view_alignment, "A view can be passed bare at a multiple of this byte offset.");
-    add("has_double", &DeviceInfo::has_double);
+    add("has_double", &DeviceInfo::has_double, "Whether kernels can use `double`.");
     add("has_half", &DeviceInfo::has_half, "For arithmetic and by value; every device can store halves.");
-    add("has_global_offset", &DeviceInfo::has_global_offset);
-    add("has_clusters", &DeviceInfo::has_clusters);
-    add("has_cooperative_launch", &DeviceInfo::has_cooperative_launch);
+    add("has_global_offset", &DeviceInfo::has_global_offset, "Whether a launch can have an offset.");
+    add("has_clusters", &DeviceInfo::has_clusters, "Whether groups can be launched in clusters.");
+    add("has_cooperative_launch", &DeviceInfo::has_cooperative_launch, "Whether a launch can be cooperative.");
 }
 
 std::string device_text(const Device &device) {
@@ -79,7 +80,9 @@ void bind_context(nb::module_ &module) {
         .def_static(
             "adopt", [](Api api, std::uint64_t handle) { return Context::adopt(api, handle); }, "api"_a, "handle"_a,
             "Borrows a `cl_context` or a `CUcontext`; 0 is the thread's current `CUcontext`.")
-        .def_prop_ro("devices", [](const Context &self) { return self.devices(); })
+        .def_prop_ro(
+            "devices", [](const Context &self) { return self.devices(); },
+            "Its devices, in the order of their indices.")
         .def_prop_ro(
             "device", [](const Context &self) { return self.device(); }, "The first of its devices.")
         .def(
@@ -102,13 +105,13 @@ void bind_devices(nb::module_ &module) {
     nb::class_<Device> device(module, "Device", "A device that a context can be made on.");
     add_device_fields(device, [](const Device &self) -> const DeviceInfo & { return self.info(); });
     with_identity(device)
-        .def("can_run", &Device::can_run, "language"_a)
+        .def("can_run", &Device::can_run, "language"_a, "Whether the device can build sources of that language.")
         .def(
             "native", [](const Device &self) { return address_of(self.native()); }, "A `cl_device_id` or a `CUdevice`.")
         .def("__repr__", [](const Device &self) { return "<hotkern.Device " + device_text(self) + ">"; });
 
     nb::class_<ApiStatus>(module, "ApiStatus", "Whether an API's driver and compiler were found.")
-        .def_ro("api", &ApiStatus::api)
+        .def_ro("api", &ApiStatus::api, "The API that this is about.")
         .def_ro("driver_problem", &ApiStatus::driver_problem, "Why it has no devices; empty if it has some.")
         .def_ro("compiler", &ApiStatus::compiler, "The version and place of a compiler that is apart from the driver.")
         .def_ro("compiler_problem", &ApiStatus::compiler_problem, "Why that compiler was not found.");

@@ -105,13 +105,13 @@ void bind_static_kernel(nb::module_ &module) {
             [](const PythonStatic &self, std::size_t device) {
                 return tuple_of(self.folded.global_size(device).extents());
             },
-            "device"_a = 0)
+            "device"_a = 0, "The virtual global size on a device, outermost first.")
         .def(
             "local_size",
             [](const PythonStatic &self, std::size_t device) {
                 return tuple_of(self.folded.local_size(device).extents());
             },
-            "device"_a = 0)
+            "device"_a = 0, "The virtual local size that was given or chosen for a device.")
         .def_prop_ro(
             "program", [](const PythonStatic &self) { return self.folded.program(); },
             "For its report, its source and its constant arrays.")
@@ -167,8 +167,9 @@ void bind_arguments(nb::module_ &module) {
 
 void bind_signatures(nb::module_ &module) {
     nb::class_<Parameter>(module, "Parameter", "A kernel's parameter as the device compiler sees it.")
-        .def_ro("name", &Parameter::name)
-        .def_ro("kind", &Parameter::kind)
+        .def_ro("name", &Parameter::name, "Its name in the source; empty if the compiler gave none.")
+        .def_ro("kind", &Parameter::kind,
+                "How it is passed: by value, or as a buffer, local memory, an image or a sampler.")
         .def_ro("is_const", &Parameter::is_const, "Of a buffer: the kernel only reads it.")
         .def_ro("type_name", &Parameter::type_name, "As the device compiler names it.")
         .def_prop_ro(
@@ -176,8 +177,9 @@ void bind_signatures(nb::module_ &module) {
             "Of the value or the pointer's element. A struct is just its bytes.")
         .def("__repr__", [](const Parameter &self) { return to_string(self); });
     nb::class_<Signature>(module, "Signature", "A kernel's name and parameters.")
-        .def_ro("name", &Signature::name)
-        .def_prop_ro("parameters", [](const Signature &self) { return self.parameters; })
+        .def_ro("name", &Signature::name, "The kernel's name.")
+        .def_prop_ro(
+            "parameters", [](const Signature &self) { return self.parameters; }, "Its parameters, in order.")
         .def("__repr__", [](const Signature &self) { return to_string(self); });
     nb::class_<KernelLimits>(module, "KernelLimits", "What a kernel needs and allows on one device.")
         .def_ro("max_local_size", &KernelLimits::max_local_size, "Work-items in a group, all dimensions together.")
@@ -237,7 +239,8 @@ void bind_kernels(nb::module_ &module) {
             [](const PythonPrepared &self, const nb::kwargs &sizes) {
                 self.prepared.set_sizes(sizes_in(self.queue, sizes));
             },
-            nb::sig("def set_sizes(self, **sizes: typing.Unpack[hotkern._hints.LaunchSizes]) -> None"));
+            nb::sig("def set_sizes(self, **sizes: typing.Unpack[hotkern._hints.LaunchSizes]) -> None"),
+            "Changes the sizes of the launches that follow.");
 
     callable_class<PythonKernel, call_kernel>(
         module, "hotkern._core.Kernel",
@@ -246,14 +249,16 @@ void bind_kernels(nb::module_ &module) {
         "are `local_size`, `global_offset`, `cluster`, `cooperative` and `wait_for`. The call returns at once: an "
         "Event "
         "with `event=True`, else None. Every argument is checked against the device compiler's signature.")
-        .def_prop_ro("name", [](const PythonKernel &self) { return self.kernel.name(); })
-        .def_prop_ro("context", [](const PythonKernel &self) { return self.kernel.context(); })
+        .def_prop_ro(
+            "name", [](const PythonKernel &self) { return self.kernel.name(); }, "Its name in the source.")
+        .def_prop_ro(
+            "context", [](const PythonKernel &self) { return self.kernel.context(); }, "The context of its program.")
         .def(
             "signature", [](const PythonKernel &self, std::size_t device) { return self.kernel.signature(device); },
-            "device"_a = 0)
+            "device"_a = 0, "Its parameters as the compiler of a device sees them.")
         .def(
             "limits", [](const PythonKernel &self, std::size_t device) { return self.kernel.limits(device); },
-            "device"_a = 0)
+            "device"_a = 0, "What it needs and allows on a device.")
         .def("prepare", prepare_kernel,
              nb::sig("def prepare(self, queue: hotkern._hints.QueueLike, /, *arguments: object, "
                      "**sizes: typing.Unpack[hotkern._hints.LaunchSizes]) -> PreparedLaunch"),

@@ -56,11 +56,14 @@ void bind_multi_queue(nb::module_ &module) {
             },
             "context"_a, nb::kw_only(), "devices"_a = nb::tuple(), "timing"_a = false, "With no `devices`, for all.")
         .def(nb::init<std::vector<Queue>>(), "queues"_a, "Of existing queues, each on another device of one context.")
-        .def_prop_ro("context", [](const MultiQueue &self) { return self.context(); })
-        .def_prop_ro("queues", [](const MultiQueue &self) { return self.queues(); })
+        .def_prop_ro(
+            "context", [](const MultiQueue &self) { return self.context(); }, "The context of its queues.")
+        .def_prop_ro(
+            "queues", [](const MultiQueue &self) { return self.queues(); }, "Its queues, one for each device.")
         .def("__len__", &MultiQueue::size)
         .def(
-            "on", [](const MultiQueue &self, std::size_t device) { return self.on(device); }, "device"_a)
+            "on", [](const MultiQueue &self, std::size_t device) { return self.on(device); }, "device"_a,
+            "The queue of the device with that index in the context.")
         .def("select", &MultiQueue::select, "devices"_a, "The same queues, for some of the devices.")
         .def(
             "finish",
@@ -73,7 +76,7 @@ void bind_multi_queue(nb::module_ &module) {
                 run_without_gil([&] { self.finish(); });
             },
             "Waits for all queues, even if one has failed, and then raises the first failure.")
-        .def("flush", &MultiQueue::flush)
+        .def("flush", &MultiQueue::flush, "Makes sure that every queue's commands so far will start, without waiting.")
         .def("mark", &MultiQueue::mark, "An event for each queue, for the end of its commands so far.")
         .def(
             "wait_for",
@@ -152,12 +155,17 @@ void bind_multi_array(nb::module_ &module) {
                 return AnyMultiArray(queues, type_from(dtype), shape_from(shape), split.value_or(Split{}));
             },
             "queues"_a, "shape"_a, "dtype"_a, nb::kw_only(), "split"_a = nb::none(), "Uninitialised.")
-        .def_prop_ro("context", [](const AnyMultiArray &self) { return self.context(); })
-        .def_prop_ro("devices", &AnyMultiArray::devices)
-        .def_prop_ro("dtype", [](const AnyMultiArray &self) { return dtype_of(self.type()); })
-        .def_prop_ro("shape", [](const AnyMultiArray &self) { return tuple_of(self.shape().extents()); })
-        .def_prop_ro("size", &AnyMultiArray::size)
-        .def_prop_ro("split", [](const AnyMultiArray &self) { return self.split(); })
+        .def_prop_ro(
+            "context", [](const AnyMultiArray &self) { return self.context(); }, "The context of its parts.")
+        .def_prop_ro("devices", &AnyMultiArray::devices, "The indices of the devices that hold a part.")
+        .def_prop_ro(
+            "dtype", [](const AnyMultiArray &self) { return dtype_of(self.type()); }, "The elements' NumPy dtype.")
+        .def_prop_ro(
+            "shape", [](const AnyMultiArray &self) { return tuple_of(self.shape().extents()); },
+            "The shape of the whole array.")
+        .def_prop_ro("size", &AnyMultiArray::size, "The number of elements in the whole array.")
+        .def_prop_ro(
+            "split", [](const AnyMultiArray &self) { return self.split(); }, "How it is spread over the devices.")
         .def("write", write_whole, "queues"_a, "host"_a,
              "Copies the whole array, halos too, and returns when that is done.")
         .def(

@@ -66,33 +66,37 @@ void bind_source(nb::module_ &module) {
                 return self.with_headers(headers_from(headers));
             },
             "headers"_a, "The same source with in-memory headers, by name, that travel with it.")
-        .def_prop_ro("language", &Source::language)
-        .def_prop_ro("name", [](const Source &self) { return text_of(self.name()); })
+        .def_prop_ro("language", &Source::language, "The language that the text is written in.")
+        .def_prop_ro(
+            "name", [](const Source &self) { return text_of(self.name()); },
+            "What messages call it: the path, or the name that it was given.")
         .def("__repr__", [](const Source &self) { return text_of("<hotkern.Source " + self.name() + ">"); });
 }
 
 void bind_artifact(nb::module_ &module) {
     nb::class_<BuildReport>(module, "BuildReport", "What a build did.")
-        .def_ro("cache", &BuildReport::cache)
+        .def_ro("cache", &BuildReport::cache, "Whether it was a hit, a miss or a bypass.")
         .def_prop_ro(
             "reason", [](const BuildReport &self) { return text_of(self.reason); },
             "Why it was a miss or a bypass; empty for a hit.")
         .def_ro("key", &BuildReport::key, "32 hex digits, as `hotkern cache show` takes them.")
-        .def_ro("milliseconds", &BuildReport::milliseconds)
+        .def_ro("milliseconds", &BuildReport::milliseconds, "The time from the source's name to the loaded program.")
         .def("__repr__", [](const BuildReport &self) {
             return nb::str("<hotkern.BuildReport {} in {:.3g} ms{}>")
                 .format(self.cache, self.milliseconds, text_of(self.reason.empty() ? "" : ": " + self.reason));
         });
 
     nb::class_<Artifact>(module, "Artifact", "A compiled program that is loaded nowhere.")
-        .def_prop_ro("binary",
-                     [](const Artifact &self) { return bytes_of(without_gil([&] { return self.binary(); })); })
-        .def_prop_ro("format", &Artifact::format)
-        .def_prop_ro("signatures", &Artifact::signatures)
+        .def_prop_ro(
+            "binary", [](const Artifact &self) { return bytes_of(without_gil([&] { return self.binary(); })); },
+            "The cubin, PTX or OpenCL binary.")
+        .def_prop_ro("format", &Artifact::format, "Which of those the binary is.")
+        .def_prop_ro("signatures", &Artifact::signatures, "The signatures of all its kernels.")
         .def("symbol", &Artifact::symbol, "kernel"_a, "The name under which the binary has a kernel.")
         .def_prop_ro(
             "log", [](const Artifact &self) { return text_of(self.log()); }, "The compiler's warnings.")
-        .def_prop_ro("report", [](const Artifact &self) { return self.report(); });
+        .def_prop_ro(
+            "report", [](const Artifact &self) { return self.report(); }, "Whether it was a hit, and if not, why.");
 
     module.def(
         "compile",
@@ -178,15 +182,16 @@ void bind_programs(nb::module_ &module) {
             "are CompilerWarnings, on a hit too.")
         .def(
             "kernel", [](const Program &self, std::string_view name) { return PythonKernel(self.kernel(name)); },
-            "name"_a)
+            "name"_a, "The kernel of that name. Raises ArgumentError, which lists the kernels that there are.")
         .def_prop_ro(
             "kernels",
             [](const Program &self) {
                 return KernelsOfProgram{self, {}};
             },
             "Its kernels as attributes: `program.kernels.saxpy`.")
-        .def_prop_ro("context", [](const Program &self) { return self.context(); })
-        .def("artifact", &Program::artifact, "device"_a = 0)
+        .def_prop_ro(
+            "context", [](const Program &self) { return self.context(); }, "The context that it is loaded on.")
+        .def("artifact", &Program::artifact, "device"_a = 0, "What was compiled for one of the context's devices.")
         .def(
             "source", [](const Program &self, std::size_t device) { return text_of(self.source(device)); },
             "device"_a = 0, "The text that was built: for a portable source, the rendered template.")

@@ -57,8 +57,9 @@ void bind_event(nb::module_ &module) {
     nb::class_<Event>(module, "Event", "The end of one command.")
         .def_static("adopt", adopt_event, "context"_a, "handle"_a, nb::kw_only(), "device"_a = 0,
                     "owner"_a = nb::none(), "Borrows a `cl_event` or a `CUevent`, and keeps `owner` alive.")
-        .def("wait", [](const Event &self) { wait_for_events({self}); })
-        .def("done", &Event::done)
+        .def(
+            "wait", [](const Event &self) { wait_for_events({self}); }, "Waits until the command has ended.")
+        .def("done", &Event::done, "Whether the command has ended.")
         .def(
             "milliseconds",
             [](const Event &self) {
@@ -124,9 +125,11 @@ void bind_queues(nb::module_ &module) {
             },
             "context"_a, "handle"_a, nb::kw_only(), "device"_a = 0, "timing"_a = false, "owner"_a = nb::none(),
             "Borrows an in-order `cl_command_queue` or a `CUstream`, and keeps `owner` alive.")
-        .def_prop_ro("context", [](const Queue &self) { return self.context(); })
-        .def_prop_ro("device", [](const Queue &self) { return self.device(); })
-        .def_prop_ro("device_index", &Queue::device_index)
+        .def_prop_ro(
+            "context", [](const Queue &self) { return self.context(); }, "The context that it belongs to.")
+        .def_prop_ro(
+            "device", [](const Queue &self) { return self.device(); }, "The device that it runs commands on.")
+        .def_prop_ro("device_index", &Queue::device_index, "That device's index among the context's.")
         .def("finish", wait_for_queue, "Waits for all commands. A fault on the device is raised here.")
         .def("flush", &Queue::flush, "Makes sure that the commands so far will start, without waiting.")
         .def("mark", &Queue::mark, "An event for the end of all commands so far.")

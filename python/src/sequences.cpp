@@ -88,10 +88,13 @@ void bind_sequence(nb::module_ &module) {
             [](const PythonSequence &self, std::size_t step, const nb::kwargs &sizes) {
                 self.sequence.set_sizes(step, sizes_in(self.sequence.queue(), sizes));
             },
-            nb::sig("def set_sizes(self, step: int, /, **sizes: typing.Unpack[hotkern._hints.LaunchSizes]) -> None"))
+            nb::sig("def set_sizes(self, step: int, /, **sizes: typing.Unpack[hotkern._hints.LaunchSizes]) -> None"),
+            "Changes the sizes of a launch, for the replays that follow.")
         .def("replay", &PythonSequence::replay, nb::kw_only(), "wait_for"_a = nb::none(), "event"_a = false,
              "Returns at once.")
-        .def_prop_ro("queue", [](const PythonSequence &self) { return self.sequence.queue(); })
+        .def_prop_ro(
+            "queue", [](const PythonSequence &self) { return self.sequence.queue(); },
+            "The queue that it is replayed on.")
         .def("__len__", [](const PythonSequence &self) { return self.sequence.size(); });
 }
 
@@ -111,7 +114,7 @@ void bind_scratch(nb::module_ &module) {
             "The array will share memory with none of `live_with`, but perhaps with any other.")
         .def("live_together", &ScratchPlan::live_together, "arrays"_a, "No two of these will share memory.");
     nb::class_<ScratchArrays>(module, "ScratchArrays", "A plan's arrays, uninitialised, on one device.")
-        .def(nb::init<const Queue &, ScratchPlan>(), "queue"_a, "plan"_a)
+        .def(nb::init<const Queue &, ScratchPlan>(), "queue"_a, "plan"_a, "Allocates them on the queue's device.")
         .def("__getitem__", [](const ScratchArrays &self, const AnyScratchId &id) { return self[id]; })
         .def_prop_ro("nbytes", &ScratchArrays::size_bytes, "What was allocated for them all.");
 }
