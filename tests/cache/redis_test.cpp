@@ -187,6 +187,47 @@ TEST_F(Redis, EntriesExpireAndAHitPutsThatOff) {
     EXPECT_NEAR(std::stoi(redis({"TTL", only_entry()})), 14 * 86400, 60);
 }
 
+TEST_F(Redis, AnEntryWithNoExpiryKeepsNone) {
+    client({"a"}, machine({{"HOTKERN_REMOTE_EXPIRY", "0"}}));
+    redis({"ACL", "SETUSER", "writer", "on", ">hunter2", "~hotkern:*", "+get", "+set", "+pexpire", "+del"});
+    const Variables writer{{"HOTKERN_REMOTE", "redis://writer:hunter2@127.0.0.1:" + port}};
+    const Finished hit = client({"a"}, machine(writer));
+    EXPECT_EQ(hit.out + hit.err, "hit\n");
+    EXPECT_EQ(redis({"TTL", only_entry()}), "-1\n");
+    redis({"SETRANGE", only_entry(), "500", "x"});
+    EXPECT_THAT(client({"a"}, machine(writer)).out, HasSubstr("damaged"));
+    EXPECT_EQ(client({"a"}, machine(writer)).out, "hit\n");
+    EXPECT_EQ(redis({"TTL", only_entry()}), "-1\n");
+}
+
+TEST_F(Redis, AUserInTheAddressTakesThePasswordFromItsVariable) {
+    redis({"ACL", "SETUSER", "builder", "on", ">hunter2", "~*", "+@all"});
+    const Variables login{{"HOTKERN_REMOTE", "redis://builder@127.0.0.1:" + port},
+                          {"HOTKERN_REMOTE_PASSWORD", "hunter2"}};
+    EXPECT_EQ(client({"a"}, machine(login)).err, "");
+    only_entry();
+}
+
+TEST_F(Redis, AFullServerIsReportedAsFull) {
+    redis({"CONFIG", "SET", "maxmemory", "1"});
+    expect_builds_and_one_warning({}, "It is full");
+
+    redis({"CONFIG", "SET", "maxmemory", "0"});
+    start_building({"holder"}, machine());
+    redis({"CONFIG", "SET", "maxclients", "1"});
+    expect_builds_and_one_warning({{"HOTKERN_REMOTE_PASSWORD", "hunter2"}}, "max number of clients");
+    release();
+}
+
+TEST_F(Redis, PausedWritesLeaveReadsOn) {
+    client({"a", "b"}, machine());
+    redis({"CLIENT", "PAUSE", "600000", "WRITE"});
+    const Finished finished = client({"a", "new", "b"}, machine({{"HOTKERN_REMOTE_TIMEOUT", "1s"}}));
+    EXPECT_THAT(finished.out, testing::AllOf(testing::StartsWith("hit\n"), testing::EndsWith("hit\n")));
+    EXPECT_THAT(finished.err, HasSubstr("cannot write to"));
+    EXPECT_EQ(occurrences(finished.err, "\n"), 1) << finished.err;
+}
+
 TEST_F(Redis, WithASecretOnlyEntriesSignedWithItAreUsed) {
     const Variables secret{{"HOTKERN_REMOTE_SECRET", "hunter2"}};
     for (const Variables &writer : {Variables{}, Variables{{"HOTKERN_REMOTE_SECRET", "another"}}}) {

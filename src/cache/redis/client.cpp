@@ -75,15 +75,22 @@ bool is_failure(const RedisReply &reply) {
     return reply.kind == ReplyKind::refusal || reply.kind == ReplyKind::timed_out || reply.kind == ReplyKind::lost;
 }
 
+/// A server may quote the command that it refuses, password and all, so only known answers are passed on.
+std::string why_login_failed(const std::string &refusal) {
+    for (const std::string_view harmless : {"ERR max number of clients", "DENIED", "LOADING", "BUSY"})
+        if (refusal.starts_with(harmless))
+            return refusal;
+    return "it refused the user or the password";
+}
+
 RedisReply log_in(RedisConnection &connection, const RedisAddress &address) {
     RedisReply reply;
     if (!address.user.empty())
         reply = connection.call({"AUTH", address.user, address.password});
     else if (!address.password.empty())
         reply = connection.call({"AUTH", address.password});
-    // A server may quote the command that it refuses.
     if (reply.kind == ReplyKind::refusal)
-        return {ReplyKind::lost, "it refused the user or the password"};
+        return {ReplyKind::lost, why_login_failed(reply.text)};
     if (!is_failure(reply) && address.database != 0)
         reply = connection.call({"SELECT", std::to_string(address.database)});
     if (reply.kind == ReplyKind::refusal)
@@ -137,7 +144,7 @@ std::string RedisAddress::shown() const {
     return fmt::format("{}:{}/{}", support::contains(host, ":") ? "[" + host + "]" : host, port, database);
 }
 
-RedisAddress parse_redis_address(std::string_view text) {
+RedisAddress parse_redis_address(std::string_view text, const std::string &password) {
     text = support::trim(text);
     if (text.starts_with("rediss://") || text.starts_with("valkeys://"))
         throw_bad_address("asks for TLS, which hotkern does not speak");
@@ -149,9 +156,11 @@ RedisAddress parse_redis_address(std::string_view text) {
     if (const std::size_t at = text.rfind('@'); at != std::string_view::npos) {
         const std::string_view login = text.substr(0, at);
         const std::size_t colon = login.find(':');
-        // With no colon it is all password, as for redis-cli.
-        address.user = colon == std::string_view::npos ? "" : percent_decoded(login.substr(0, colon));
-        address.password = percent_decoded(login.substr(colon + 1));
+        if (colon != std::string_view::npos) {
+            address.user = percent_decoded(login.substr(0, colon));
+            address.password = percent_decoded(login.substr(colon + 1));
+        } else
+            (password.empty() ? address.password : address.user) = percent_decoded(login);
         text.remove_prefix(at + 1);
     }
     if (const std::size_t slash = text.find('/'); slash != std::string_view::npos) {
@@ -168,6 +177,8 @@ RedisAddress parse_redis_address(std::string_view text) {
     if (text.empty() || text.find_first_of("?# []") != std::string_view::npos)
         throw_bad_address("has no valid host");
     address.host = text;
+    if (address.password.empty())
+        address.password = password;
     return address;
 }
 
@@ -188,10 +199,8 @@ const RedisModule &redis_module() {
 }
 
 RedisClient::RedisClient(const CacheSettings &settings)
-    : address_(parse_redis_address(settings.remote)), timeout_(settings.remote_timeout_seconds) {
-    if (address_.password.empty())
-        address_.password = settings.remote_password;
-}
+    : address_(parse_redis_address(settings.remote, settings.remote_password)),
+      timeout_(settings.remote_timeout_seconds) {}
 
 bool RedisClient::may_write() const {
     RedisSession &session = session_for(address_);
@@ -199,7 +208,8 @@ bool RedisClient::may_write() const {
     return support::steady_seconds() >= std::max(session.no_calls_until, session.no_writes_until);
 }
 
-std::optional<RedisReply> RedisClient::call(Effect effect, const std::vector<std::string_view> &command) const {
+std::optional<RedisReply> RedisClient::call(Effect effect, const std::vector<std::string_view> &command,
+ std::string_view expected_refusal) const {
     RedisSession &session = session_for(address_);
     std::unique_lock guard(session.mutex);
     const double start = support::steady_seconds();
@@ -213,25 +223,32 @@ std::optional<RedisReply> RedisClient::call(Effect effect, const std::vector<std
         bytes += word.size();
     if (!is_failure(reply) && !has_been_slow(session, end - start, bytes, timeout_))
         return reply;
+    const bool is_refusal = reply.kind == ReplyKind::refusal;
+    if (is_refusal && !expected_refusal.empty() && reply.text.starts_with(expected_refusal))
+        return reply;
     // Someone else's value under one of our names spoils that name alone, and the next store replaces it.
-    if (reply.kind == ReplyKind::refusal && reply.text.starts_with("WRONGTYPE"))
+    if (is_refusal && reply.text.starts_with("WRONGTYPE"))
         return RedisReply{};
 
-    const bool still_readable = effect == Effect::writes && reply.kind == ReplyKind::refusal;
+    // A server holds up writes during a failover or CLIENT PAUSE WRITE, and goes on answering reads.
+    const bool still_readable = effect == Effect::writes && (is_refusal || reply.kind == ReplyKind::timed_out);
     (still_readable ? session.no_writes_until : session.no_calls_until) = end + rest_seconds;
     session.slow_seconds = 0;
-    if (!still_readable)
+    if (!still_readable || !is_refusal)
         session.connection.reset();
     guard.unlock();
 
-    const bool has_cause = reply.kind == ReplyKind::refusal || reply.kind == ReplyKind::lost;
+    const std::string cause = is_refusal || reply.kind == ReplyKind::lost
+                                  ? reply.text.substr(0, 200)
+                                  : fmt::format("it is too slow for HOTKERN_REMOTE_TIMEOUT, {:g} s", timeout_);
+    const char *outcome = !still_readable ? "Builds go on without it"
+                          : reply.text.starts_with("OOM")
+                              ? "It is full, and is only read. Give it the policy allkeys-lru or more memory"
+                              : "It is only read; set HOTKERN_REMOTE_READ_ONLY=1 if that is meant";
     support::warn_once(fmt::format("remote {} {}", address_.shown(), still_readable),
-                       fmt::format("cannot {} the remote store {} (HOTKERN_REMOTE): {}. Builds go on without{}",
+                       fmt::format("cannot {} the remote store {} (HOTKERN_REMOTE): {}. {}",
                                    still_readable ? "write to" : "use", address_.shown(),
-                                   has_cause
-                                       ? reply.text.substr(0, 200)
-                                       : fmt::format("it is too slow for HOTKERN_REMOTE_TIMEOUT, {:g} s", timeout_),
-                                   still_readable ? "; set HOTKERN_REMOTE_READ_ONLY=1 if that is meant" : " it"));
+                                   cause.substr(0, cause.find_last_not_of('.') + 1), outcome));
     return std::nullopt;
 }
 

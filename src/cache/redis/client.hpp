@@ -22,8 +22,9 @@ struct RedisAddress {
     std::string shown() const;
 };
 
-/// Throws Error, which does not quote the text: it may hold a password.
-RedisAddress parse_redis_address(std::string_view text);
+/// `password` serves where the text has none. A lone word before the @ is then the user; otherwise it is the password,
+/// as for redis-cli. Throws Error, which does not quote the text: it may hold a password.
+RedisAddress parse_redis_address(std::string_view text, const std::string &password = {});
 
 /// Talks to one server. The process has one connection to it, made at first use. After a failure it warns and leaves
 /// the server alone for some minutes. Safe to share among threads, and to use after a fork.
@@ -33,10 +34,12 @@ public:
 
     enum class Effect { reads, writes };
 
-    /// Empty if the server cannot be reached or refuses. A server that refuses to write is still read from.
-    std::optional<RedisReply> call(Effect effect, const std::vector<std::string_view> &command) const;
+    /// Empty if the server cannot be reached or refuses. A server that refuses or holds up writes is still read from.
+    /// A refusal that starts with `expected_refusal` is no failure, and is returned.
+    std::optional<RedisReply> call(Effect effect, const std::vector<std::string_view> &command,
+                                   std::string_view expected_refusal = {}) const;
 
-    /// False while a failure is being sat out.
+    /// False while the server is left alone after a failure.
     bool may_write() const;
 
     const RedisAddress &address() const { return address_; }

@@ -144,7 +144,7 @@ public:
             return std::nullopt;
         }
         if (writable_ && !expiry_ms_.empty())
-            client_.call(Effect::writes, {"PEXPIRE", key, expiry_ms_});
+            put_off_expiry(key);
         value.erase(0, start);
         return value;
     }
@@ -161,7 +161,7 @@ public:
         if (expiry_ms_.empty())
             client_.call(Effect::writes, {"SET", key, value});
         else
-            client_.call(Effect::writes, {"SET", key, value, "PX", expiry_ms_});
+            put_with_expiry(key, value);
     }
 
     std::unique_ptr<Lease> lease(const KeyId &id) override {
@@ -169,6 +169,29 @@ public:
     }
 
 private:
+    static bool is(const std::optional<RedisReply> &reply, RedisReply::Kind kind) { return reply && reply->kind == kind; }
+
+    /// An entry with a later expiry, or with none, stays as it is.
+    void put_off_expiry(const std::string &key) const {
+        if (!is(client_.call(Effect::writes, {"PEXPIRE", key, expiry_ms_, "GT"}, "ERR"), RedisReply::Kind::refusal))
+            return;
+        // Redis before 7 has no GT.
+        const auto left = client_.call(Effect::writes, {"PTTL", key}, "NOPERM");
+        if (is(left, RedisReply::Kind::number) && left->number >= 0 && left->number < std::stoll(expiry_ms_))
+            client_.call(Effect::writes, {"PEXPIRE", key, expiry_ms_});
+    }
+
+    /// An entry that is replaced, as by a fuller one, keeps a later expiry or none.
+    void put_with_expiry(const std::string &key, const std::string &value) const {
+        if (!is(client_.call(Effect::writes, {"SET", key, value, "NX", "PX", expiry_ms_}), RedisReply::Kind::nothing))
+            return;
+        // Redis before 6 has no KEEPTTL, and the entry may have gone meanwhile.
+        if (is(client_.call(Effect::writes, {"SET", key, value, "XX", "KEEPTTL"}, "ERR"), RedisReply::Kind::text))
+            put_off_expiry(key);
+        else
+            client_.call(Effect::writes, {"SET", key, value, "PX", expiry_ms_});
+    }
+
     bool has_our_signature(std::string_view value, std::size_t start) const {
         return value.starts_with('S') &&
                redis_module().is_signed(secret_, value.substr(start), value.substr(1, start - 1));
