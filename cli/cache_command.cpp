@@ -2,6 +2,7 @@
 #include "cache_report.hpp"
 #include "command.hpp"
 #include "console.hpp"
+#include "number.hpp"
 #include "progress.hpp"
 
 #include <hotkern/cache_folder.hpp>
@@ -10,7 +11,6 @@
 #include <fmt/core.h>
 
 #include <filesystem>
-#include <fstream>
 #include <memory>
 #include <optional>
 
@@ -37,16 +37,6 @@ Examples:
 
 void add_bundle_flag(CLI::App &command, std::string &bundle) {
     command.add_option("--bundle", bundle, "Look into this bundle, not the cache folder")->option_text("FILE");
-}
-
-/// A word that cannot be a key is wrong usage, while a key that no entry has is a failure.
-template <class LookUp>
-auto by_key(const LookUp &look_up) {
-    try {
-        return look_up();
-    } catch (const ArgumentError &error) {
-        throw UsageError(error.what());
-    }
 }
 
 void add_cache_stats(CLI::App &cache, Invocation &invocation) {
@@ -83,7 +73,7 @@ void add_cache_show(CLI::App &cache, Invocation &invocation) {
     command.callback([request, &invocation] {
         if (request->binary && invocation.json)
             throw UsageError("--binary prints raw bytes, so it cannot go with --json");
-        const CacheEntryContent content = by_key([&] {
+        const CacheEntryContent content = as_usage([&] {
             return request->bundle.empty() ? CacheFolder().show(request->key)
                                            : Bundle::file(request->bundle).show(request->key);
         });
@@ -113,46 +103,39 @@ void add_cache_verify(CLI::App &cache, Invocation &invocation) {
     });
 }
 
+/// The cap that a flag of `prune` gives. The settings take 0 for no cap, which nobody who prunes to 0 means.
+template <class Value>
+Value parse_cap(const char *flag, const std::string &text, std::optional<Value> (*parse)(std::string_view),
+                const char *example) {
+    const std::optional<Value> cap = parse(text);
+    if (!cap || *cap == 0)
+        throw UsageError(
+            fmt::format("{} '{}': give a value above 0, such as {}. `hotkern cache clear` removes everything", flag,
+                        text, example));
+    return *cap;
+}
+
 void add_cache_prune(CLI::App &cache, Invocation &invocation) {
     struct Request {
-        std::optional<double> size;
-        std::optional<std::uint64_t> entries;
-        std::optional<double> age;
+        std::optional<std::string> size;
+        std::optional<std::string> entries;
+        std::optional<std::string> age;
     };
-    std::map<std::string, double> sizes{{"b", 1}};
-    for (double factor = 1024; const std::string letter : {"k", "m", "g", "t"}) {
-        sizes[letter] = sizes[letter + "b"] = sizes[letter + "ib"] = factor;
-        factor *= 1024;
-    }
-    const std::map<std::string, double> times{{"ms", 1e-3}, {"s", 1}, {"m", 60}, {"h", 3600}, {"d", 86400}};
-    // The settings take 0 for no cap, which nobody who asks for a prune to 0 means.
-    const CLI::Validator positive(
-        [](const std::string &text) {
-            double number = 0;
-            const bool fits = CLI::detail::lexical_cast(text, number) && number >= 1 && number < 0x1p63;
-            return fits ? "" : "it takes a number of at least 1; `hotkern cache clear` removes everything";
-        },
-        "");
-
     const auto request = std::make_shared<Request>();
     CLI::App &command = add_command(cache, invocation, "prune", "Remove the least recently used, down to the caps");
     command.add_option("--max-size", request->size, "Such as 500M; default: HOTKERN_CACHE_MAX_SIZE")
-        ->transform(CLI::AsNumberWithUnit(sizes))
-        ->check(positive)
         ->option_text("SIZE");
-    command.add_option("--max-entries", request->entries, "Default: HOTKERN_CACHE_MAX_ENTRIES")
-        ->check(positive)
-        ->option_text("N");
+    command.add_option("--max-entries", request->entries, "Default: HOTKERN_CACHE_MAX_ENTRIES")->option_text("N");
     command.add_option("--max-age", request->age, "Since last use, such as 12h or 7d; default: HOTKERN_CACHE_MAX_AGE")
-        ->transform(CLI::AsNumberWithUnit(times))
-        ->check(positive)
         ->option_text("TIME");
     command.callback([request, &invocation] {
         CacheSettings settings = cache_settings();
         if (request->size)
-            settings.max_size = static_cast<std::uint64_t>(*request->size);
-        settings.max_entries = request->entries.value_or(settings.max_entries);
-        settings.max_age_seconds = request->age.value_or(settings.max_age_seconds);
+            settings.max_size = parse_cap("--max-size", *request->size, parse_size, "500M");
+        if (request->entries)
+            settings.max_entries = parse_cap("--max-entries", *request->entries, parse_count, "1000");
+        if (request->age)
+            settings.max_age_seconds = parse_cap("--max-age", *request->age, parse_duration, "7d");
         print_removal(CacheFolder(settings).prune(), invocation.json);
     });
 }
@@ -171,23 +154,18 @@ struct ExportRequest {
     BuildFlags flags;
 };
 
-/// With FILE forgotten, a source takes its place.
-void check_holds_nothing_else(const std::string &file) {
-    constexpr std::string_view bundle_mark = "HKBUNDL";
-    std::error_code ignored;
-    if (!std::filesystem::is_regular_file(file, ignored))
-        return;
-    std::string start(bundle_mark.size(), '\0');
-    std::ifstream stream(file, std::ios::binary);
-    start.resize(static_cast<std::size_t>(stream.read(start.data(), std::ssize(start)).gcount()));
-    if (!bundle_mark.starts_with(start))
-        throw UsageError(fmt::format(
-            "{} is not a bundle, and would be lost. Give the bundle's name first, or remove that file", file));
+/// A folder that does not exist is more likely a mistake than an empty cache.
+void require_cache_folder(const std::string &file) {
+    const std::string folder = CacheFolder().path();
+    if (std::error_code ignored; !std::filesystem::exists(folder, ignored))
+        throw Error(fmt::format("there is no cache in {}, so {} is not written. Set HOTKERN_CACHE_DIR to the folder "
+                                "that was filled",
+                                folder, file));
 }
 
 Bundle bundle_to_export(const ExportRequest &request) {
     if (request.sources.empty())
-        return by_key([&] { return CacheFolder().export_bundle(request.keys); });
+        return as_usage([&] { return CacheFolder().export_bundle(request.keys); });
     std::vector<Source> sources;
     sources.reserve(request.sources.size());
     for (const std::string &file : request.sources)
@@ -222,8 +200,11 @@ void add_cache_export(CLI::App &cache, Invocation &invocation) {
     for (std::size_t index = own_flags; index < command.get_options().size(); ++index)
         command.get_options()[index]->needs(compile);
     command.callback([request, &invocation] {
-        check_holds_nothing_else(request->file);
+        // With FILE forgotten, a source takes its place.
+        as_usage([&] { require_replaceable(request->file, Bundle::format); });
         const Bundle bundle = bundle_to_export(*request);
+        if (bundle.size() == 0)
+            require_cache_folder(request->file);
         bundle.save(request->file);
         print_transfer("wrote", "to", bundle, request->file, invocation.json);
     });

@@ -21,6 +21,16 @@ public:
     using Error::Error;
 };
 
+/// Runs `work`, for which an ArgumentError means that the command line is wrong.
+template <class Work>
+auto as_usage(const Work &work) {
+    try {
+        return work();
+    } catch (const ArgumentError &error) {
+        throw UsageError(error.what());
+    }
+}
+
 /// What all subcommands share.
 struct Invocation {
     bool json = false;

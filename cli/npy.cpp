@@ -17,7 +17,7 @@ namespace hotkern::cli {
 
 namespace {
 
-constexpr std::string_view npy_magic = "\x93NUMPY";
+constexpr std::string_view npy_magic = npy_format.magic;
 constexpr std::size_t max_npy_header_bytes = 1U << 20U;
 constexpr std::size_t max_npy_rank = 64; // NumPy's own limit
 constexpr char host_byte_order = std::endian::native == std::endian::little ? '<' : '>';

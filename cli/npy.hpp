@@ -2,6 +2,8 @@
 
 #include "host_array.hpp"
 
+#include <hotkern/utility.hpp>
+
 #include <cstdint>
 #include <cstdio>
 #include <string>
@@ -13,6 +15,8 @@
 //     header = a Python literal, padded with spaces: {'descr': '<f4', 'fortran_order': False, 'shape': (2, 3)}
 
 namespace hotkern::cli {
+
+inline constexpr FileFormat npy_format{"a .npy file", "\x93NUMPY"};
 
 /// Throws Error for a file that is malformed, cut short, or has more than `max_bytes` of elements. Memory is taken
 /// only for bytes that the file really has.

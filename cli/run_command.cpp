@@ -13,6 +13,8 @@
 
 #include <algorithm>
 #include <chrono>
+#include <filesystem>
+#include <map>
 #include <memory>
 #include <optional>
 
@@ -93,7 +95,23 @@ Save parse_save(const std::string &text, const std::vector<RunArgument> &argumen
     const std::size_t index = parse_index("--save", text.substr(0, equals), arguments.size());
     if (!arguments[index].is_array())
         throw UsageError(fmt::format("--save '{}': argument {} is not a buffer", text, index));
-    return {index, text.substr(equals + 1)};
+    const std::string path = expand_home(text.substr(equals + 1));
+    as_usage([&] { require_replaceable(path, npy_format); });
+    return {index, path};
+}
+
+/// The second of two arrays that are saved as one file would replace the first.
+void require_own_files(const std::vector<Save> &saves) {
+    std::map<std::filesystem::path, std::size_t> arguments;
+    for (const Save &save : saves) {
+        std::error_code ignored;
+        const auto path = std::filesystem::weakly_canonical(std::filesystem::absolute(save.path, ignored), ignored);
+        const std::size_t first = arguments.emplace(path, save.argument).first->second;
+        if (first != save.argument && !path.empty() && !std::filesystem::is_other(path, ignored))
+            throw UsageError(
+                fmt::format("--save: arguments {} and {} would both be saved as {}. Give each its own file", first,
+                            save.argument, save.path));
+    }
 }
 
 RunPlan make_plan(const RunRequest &request) {
@@ -115,6 +133,7 @@ RunPlan make_plan(const RunRequest &request) {
     }
     for (const std::string &text : request.saves)
         plan.saves.push_back(parse_save(text, plan.arguments));
+    require_own_files(plan.saves);
 
     plan.options = request.flags.options();
     plan.options.target = request.target;
@@ -182,7 +201,7 @@ void run_plan(const RunRequest &request, RunPlan &plan, Json &line, bool json) {
 
     for (const Save &save : plan.saves) {
         const HostArray &array = plan.arguments[save.argument].fetch(queue);
-        replace_file(save.path, {npy_header(array), array.bytes});
+        replace_file(save.path, npy_format, {npy_header(array), array.bytes});
     }
     Json printed = Json::list();
     for (const std::size_t index : plan.prints) {

@@ -1,9 +1,5 @@
 #pragma once
 
-#include <initializer_list>
-#include <string>
-#include <string_view>
-
 // The command's only OS calls.
 
 namespace hotkern::cli {
@@ -22,9 +18,5 @@ public:
 private:
     int saved_;
 };
-
-/// Writes the parts as the file's content. An existing file is replaced only once all is written, and keeps its
-/// permissions; links are followed, and a pipe or device is written to. Throws Error.
-void replace_file(const std::string &path, std::initializer_list<std::string_view> parts);
 
 } // namespace hotkern::cli

@@ -13,7 +13,7 @@ from pathlib import Path
 PUBLIC = "include/hotkern/"
 PLAIN_DATA = tuple(
     f"{PUBLIC}{name}.hpp"
-    for name in ("cache_settings", "define", "device_info", "error", "export", "log", "signature", "type")
+    for name in ("cache_settings", "define", "device_info", "error", "export", "log", "signature", "type", "utility")
 )
 BASE = (*PLAIN_DATA, "src/support/")
 WITH_DIALECT = (*BASE, "src/dialect/")

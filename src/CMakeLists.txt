@@ -21,7 +21,7 @@ set_target_properties(hotkern PROPERTIES
 # nodelete: background threads and exit handlers run the library's code, so it must never be unloaded.
 target_link_options(hotkern PRIVATE LINKER:-z,nodelete LINKER:-z,now LINKER:-Bsymbolic-functions)
 
-hotkern_add_layer(support support)
+hotkern_add_layer(support support support/*)
 hotkern_add_layer(dialect dialect)
 hotkern_add_layer(scanner scanner)
 hotkern_add_layer(template template)

@@ -4,6 +4,7 @@
 #include <hotkern/cache_entry.hpp>
 #include <hotkern/handle.hpp>
 #include <hotkern/source.hpp>
+#include <hotkern/utility.hpp>
 
 #include <string>
 #include <string_view>
@@ -19,6 +20,9 @@ struct BundleState;
 /// bundles only from those you trust. Safe to share among threads. Members throw Error for damage.
 class HOTKERN_API Bundle : public detail::Handle<const detail::BundleState> {
 public:
+    /// What bundle files are told by.
+    static constexpr FileFormat format{"a bundle", "HKBUNDL"};
+
     /// Reads only the file's first bytes; a look-up reads a few rows of the index and one entry.
     static Bundle file(const std::string &path);
     static Bundle from_bytes(std::string bytes);
@@ -40,7 +44,8 @@ public:
     /// The whole file, for example to broadcast.
     std::string bytes() const;
 
-    /// The file appears whole or not at all, and those who use an older one at that path are not disturbed.
+    /// Replaces the file as `replace_file` does, so those who use an older one at that path are not disturbed. Throws
+    /// Error rather than lose a file that is no bundle, or replace a bundle that has entries by one that has none.
     void save(const std::string &path) const;
 
     std::vector<CacheEntry> list() const;

@@ -1213,7 +1213,7 @@ class JobSettings:
         """HOTKERN_COMPILE_TIMEOUT, in seconds."""
 
     @compile_timeout.setter
-    def compile_timeout(self, arg: float, /) -> None: ...
+    def compile_timeout(self, arg: float | str, /) -> None: ...
 
 def job_settings() -> JobSettings:
     """A copy of the process's settings."""
@@ -1245,7 +1245,7 @@ class CacheSettings:
         """HOTKERN_CACHE_MAX_SIZE, in bytes; 0 for no cap."""
 
     @max_size.setter
-    def max_size(self, arg: int, /) -> None: ...
+    def max_size(self, arg: int | str, /) -> None: ...
 
     @property
     def max_entries(self) -> int:
@@ -1269,25 +1269,11 @@ class CacheSettings:
     def remote(self, arg: str, /) -> None: ...
 
     @property
-    def max_age_seconds(self) -> float:
-        """HOTKERN_CACHE_MAX_AGE; 0 for no cap."""
-
-    @max_age_seconds.setter
-    def max_age_seconds(self, arg: float, /) -> None: ...
-
-    @property
     def shared(self) -> bool:
         """HOTKERN_CACHE_SHARED: trust all who can write to the folder."""
 
     @shared.setter
     def shared(self, arg: bool, /) -> None: ...
-
-    @property
-    def wait_seconds(self) -> float:
-        """HOTKERN_CACHE_WAIT"""
-
-    @wait_seconds.setter
-    def wait_seconds(self, arg: float, /) -> None: ...
 
     @property
     def remote_password(self) -> str:
@@ -1311,18 +1297,32 @@ class CacheSettings:
     def remote_read_only(self, arg: bool, /) -> None: ...
 
     @property
+    def max_age_seconds(self) -> float:
+        """HOTKERN_CACHE_MAX_AGE; 0 for no cap."""
+
+    @max_age_seconds.setter
+    def max_age_seconds(self, arg: float | str, /) -> None: ...
+
+    @property
+    def wait_seconds(self) -> float:
+        """HOTKERN_CACHE_WAIT"""
+
+    @wait_seconds.setter
+    def wait_seconds(self, arg: float | str, /) -> None: ...
+
+    @property
     def remote_expiry_seconds(self) -> float:
         """HOTKERN_REMOTE_EXPIRY"""
 
     @remote_expiry_seconds.setter
-    def remote_expiry_seconds(self, arg: float, /) -> None: ...
+    def remote_expiry_seconds(self, arg: float | str, /) -> None: ...
 
     @property
     def remote_timeout_seconds(self) -> float:
         """HOTKERN_REMOTE_TIMEOUT"""
 
     @remote_timeout_seconds.setter
-    def remote_timeout_seconds(self, arg: float, /) -> None: ...
+    def remote_timeout_seconds(self, arg: float | str, /) -> None: ...
 
 def cache_settings() -> CacheSettings:
     """A copy of the process's settings."""
@@ -1494,7 +1494,9 @@ class Bundle:
     def __bytes__(self) -> bytes: ...
 
     def save(self, path: hotkern._hints.Path) -> None:
-        """The file appears whole or not at all."""
+        """
+        The file appears whole or not at all. It replaces only a bundle, and never one with entries by none.
+        """
 
     def entries(self) -> list[CacheEntry]: ...
 

@@ -84,7 +84,10 @@ void bind_batches(nb::module_ &module) {
     nb::class_<JobSettings>(module, "JobSettings", "How builds use worker processes. Change it with `configure_jobs`.")
         .def_rw("jobs", &JobSettings::jobs, "HOTKERN_JOBS: compiles at a time; 0 for the cores that may be used.")
         .def_rw("workers", &JobSettings::workers, "HOTKERN_WORKERS: which builds compile in a worker.")
-        .def_rw("compile_timeout", &JobSettings::compile_timeout, "HOTKERN_COMPILE_TIMEOUT, in seconds.");
+        .def_prop_rw(
+            "compile_timeout", [](const JobSettings &self) { return self.compile_timeout; },
+            [](JobSettings &self, const DurationLike &time) { self.compile_timeout = seconds_from(time); },
+            "HOTKERN_COMPILE_TIMEOUT, in seconds.");
     module.def("job_settings", job_settings, "A copy of the process's settings.");
     module.def("set_job_settings", set_job_settings, "settings"_a, "Applies to the builds that start from now on.");
 }

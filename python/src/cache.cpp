@@ -29,27 +29,52 @@ auto unlocked(Result (Class::*method)(Parameters...) const) {
     };
 }
 
+template <class Value>
+Value setting_from(nb::handle given, std::optional<Value> (*parse)(std::string_view), const char *takes) {
+    std::optional<Value> value;
+    if (nb::isinstance<nb::str>(given))
+        value = parse(nb::cast<std::string_view>(given));
+    else if (Value number{}; nb::try_cast(given, number))
+        value = number;
+    else
+        throw nb::type_error(nb::str("{!r} is not {}").format(given, takes).c_str());
+    if (!value)
+        throw ArgumentError(nb::str("{!r} is not {}").format(given, takes).c_str());
+    return *value;
+}
+
 void bind_settings(nb::module_ &module) {
-    record_class<CacheSettings>(module, "CacheSettings", "Where entries are kept, and how many. See `configure_cache`.")
+    auto bound = record_class<CacheSettings>(module, "CacheSettings",
+                                             "Where entries are kept, and how many. See `configure_cache`.");
+    const auto add_time = [&](const char *name, double CacheSettings::*member, const char *documentation) {
+        bound.def_prop_rw(
+            name, [member](const CacheSettings &self) { return self.*member; },
+            [member](CacheSettings &self, const DurationLike &time) { self.*member = seconds_from(time); },
+            documentation);
+    };
+    bound
         .def_prop_rw(
             "folder", [](const CacheSettings &self) { return self.folder; },
             [](CacheSettings &self, const PathLike &folder) { self.folder = path_from(folder); },
             "HOTKERN_CACHE_DIR; empty for the user's cache folder.")
         .def_rw("mode", &CacheSettings::mode, "HOTKERN_CACHE")
-        .def_rw("max_size", &CacheSettings::max_size, "HOTKERN_CACHE_MAX_SIZE, in bytes; 0 for no cap.")
+        .def_prop_rw(
+            "max_size", [](const CacheSettings &self) { return self.max_size; },
+            [](CacheSettings &self, const SizeLike &size) { self.max_size = bytes_from(size); },
+            "HOTKERN_CACHE_MAX_SIZE, in bytes; 0 for no cap.")
         .def_rw("max_entries", &CacheSettings::max_entries, "HOTKERN_CACHE_MAX_ENTRIES; 0 for no cap.")
         .def_prop_rw(
             "bundles", [](const CacheSettings &self) { return self.bundles; },
             [](CacheSettings &self, const Paths &paths) { self.bundles = paths_from(paths); }, "HOTKERN_BUNDLES")
         .def_rw("remote", &CacheSettings::remote, "HOTKERN_REMOTE")
-        .def_rw("max_age_seconds", &CacheSettings::max_age_seconds, "HOTKERN_CACHE_MAX_AGE; 0 for no cap.")
         .def_rw("shared", &CacheSettings::shared, "HOTKERN_CACHE_SHARED: trust all who can write to the folder.")
-        .def_rw("wait_seconds", &CacheSettings::wait_seconds, "HOTKERN_CACHE_WAIT")
         .def_rw("remote_password", &CacheSettings::remote_password, "HOTKERN_REMOTE_PASSWORD")
         .def_rw("remote_secret", &CacheSettings::remote_secret, "HOTKERN_REMOTE_SECRET")
-        .def_rw("remote_read_only", &CacheSettings::remote_read_only, "HOTKERN_REMOTE_READ_ONLY")
-        .def_rw("remote_expiry_seconds", &CacheSettings::remote_expiry_seconds, "HOTKERN_REMOTE_EXPIRY")
-        .def_rw("remote_timeout_seconds", &CacheSettings::remote_timeout_seconds, "HOTKERN_REMOTE_TIMEOUT");
+        .def_rw("remote_read_only", &CacheSettings::remote_read_only, "HOTKERN_REMOTE_READ_ONLY");
+    add_time("max_age_seconds", &CacheSettings::max_age_seconds, "HOTKERN_CACHE_MAX_AGE; 0 for no cap.");
+    add_time("wait_seconds", &CacheSettings::wait_seconds, "HOTKERN_CACHE_WAIT");
+    add_time("remote_expiry_seconds", &CacheSettings::remote_expiry_seconds, "HOTKERN_REMOTE_EXPIRY");
+    add_time("remote_timeout_seconds", &CacheSettings::remote_timeout_seconds, "HOTKERN_REMOTE_TIMEOUT");
     module.def(
         "cache_settings", [] { return without_gil(cache_settings); }, "A copy of the process's settings.");
     module.def(
@@ -143,7 +168,8 @@ void bind_bundle(nb::module_ &module) {
             [](const Bundle &self, const PathLike &path) {
                 run_without_gil([&, file = path_from(path)] { self.save(file); });
             },
-            "path"_a, "The file appears whole or not at all.")
+            "path"_a,
+            "The file appears whole or not at all. It replaces only a bundle, and never one with entries by none.")
         .def("entries", unlocked(&Bundle::list))
         .def("show", unlocked(&Bundle::show), "key"_a, "`key` may be the first digits of one.")
         .def("verify", unlocked(&Bundle::verify), "Reads and checks everything.");
@@ -247,6 +273,14 @@ void bind_any_compiler(nb::module_ &module) {
 }
 
 } // namespace
+
+std::uint64_t bytes_from(nb::handle size) {
+    return setting_from(size, parse_size, "a number of bytes, or a size such as '500M' or '2G'");
+}
+
+double seconds_from(nb::handle time) {
+    return setting_from(time, parse_duration, "a number of seconds, or a time such as '500ms', '10m' or '14d'");
+}
 
 void bind_cache(nb::module_ &module) {
     bind_settings(module);

@@ -48,6 +48,13 @@ using PathLike = Hinted<"hotkern._hints.Path">;
 using EventsLike = Hinted<"hotkern._hints.Events">;
 using Anything = Hinted<"typing.Any">;
 
+using SizeLike = Hinted<"int | str">;
+using DurationLike = Hinted<"float | str">;
+
+/// A setting's value, from a number or from the text that its variable takes, such as "2G" or "10m".
+std::uint64_t bytes_from(nb::handle size);
+double seconds_from(nb::handle time);
+
 const Type &type_from(nb::handle dtype);
 Dtype dtype_of(const Type &type);
 

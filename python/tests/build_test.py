@@ -180,7 +180,8 @@ def test_settings():
         assert "mode='off'" in repr(hk.cache_settings()) and "hush" not in repr(hk.cache_settings())
     finally:
         hk.set_cache_settings(before)
-    jobs = hk.configure_jobs(jobs=3)
+    jobs = hk.configure_jobs(jobs=3, compile_timeout="10m")
+    assert hk.job_settings().compile_timeout == 600
     assert hk.job_settings().jobs == 3
     hk.set_job_settings(jobs)
     with pytest.raises(TypeError, match="no setting 'size'.*max_size"):

@@ -3,6 +3,8 @@
 #include "support/log.hpp"
 #include "support/path.hpp"
 
+#include <hotkern/utility.hpp>
+
 #include <fmt/core.h>
 
 #include <mutex>
@@ -85,7 +87,7 @@ private:
 } // namespace
 
 std::shared_ptr<Store> bundle_store(const std::string &path) {
-    return bundle_store(nullptr, support::absolute_path(path));
+    return bundle_store(nullptr, support::absolute_path(expand_home(path)));
 }
 
 std::shared_ptr<Store> bundle_store(std::shared_ptr<const BundleReader> reader, std::string name) {

@@ -80,8 +80,13 @@ Cache::Cache(const CacheSettings &settings)
     } catch (const Error &error) {
         support::warn_once(error.what(), fmt::format("{}. Until then nothing is cached on disk", error.what()));
     }
-    for (const std::string &path : settings_->bundles)
-        bundles_.push_back(bundle_store(path));
+    for (const std::string &path : settings_->bundles) {
+        try {
+            bundles_.push_back(bundle_store(path));
+        } catch (const Error &error) {
+            support::warn_once("bundle " + path, fmt::format("cannot use a bundle: {}", error.what()));
+        }
+    }
     try {
         if (!settings_->remote.empty())
             remote_ = redis_store(settings);

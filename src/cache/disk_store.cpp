@@ -127,9 +127,9 @@ void DiskStore::write(const support::Digest &name, FileRole role, std::string_vi
     if (const std::optional<support::FileStatus> old = support::file_status(path))
         change -= usage_of(role, old->stamp.size);
     in_place_for(folder_, name, [&] {
-        support::PendingFile file(path, folder_.file_access());
-        file.write(bytes);
-        file.commit();
+        support::PendingFile pending(path, folder_.file_access());
+        pending.file().write(bytes);
+        pending.commit();
     });
     account(folder_, caps_, change);
 }

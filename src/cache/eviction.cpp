@@ -14,6 +14,7 @@ namespace {
 // Notes count towards the cap on entries, which is there for quotas on files, but for these few.
 constexpr std::int64_t free_notes = 32;
 constexpr double orphan_seconds = 600;
+constexpr double clock_slack_seconds = 2;
 constexpr double day_seconds = 86400;
 
 double seconds_between(std::int64_t earlier_ns, std::int64_t later_ns) {
@@ -29,9 +30,10 @@ public:
             support::sleep_seconds(pause);
         if (!is_open())
             return;
-        const std::string bytes = lock_.file().read(0, 48);
+        const std::string bytes = lock_.file().read(0, ledger_size + 1);
+        is_foreign_ = bytes.size() > ledger_size;
         support::Reader reader(bytes);
-        if (bytes.size() < 48 || reader.digest() != support::hash(std::string_view(bytes).substr(16)))
+        if (bytes.size() != ledger_size || reader.digest() != support::hash(std::string_view(bytes).substr(16)))
             return;
         // 48 bits are plenty, and leave no sum to overflow.
         const auto total = [&] { return static_cast<std::int64_t>(reader.fixed() & 0xFFFF'FFFF'FFFFU); };
@@ -46,7 +48,7 @@ public:
         for (const std::int64_t total : {usage.entries, usage.notes, usage.bytes})
             body.fixed(std::max<std::int64_t>(total, 0));
         body.fixed(walked_ns);
-        if (is_open())
+        if (is_open() && !is_foreign_)
             support::overwrite(lock_.file(),
                                support::Writer().digest(support::hash(body.bytes())).raw(body.bytes()).bytes());
     }
@@ -55,12 +57,15 @@ public:
     std::int64_t walked_ns = 0; ///< 0 if the file is new or damaged, which makes a walk due.
 
 private:
+    static constexpr std::size_t ledger_size = 48;
+
     support::FileLock lock_;
+    bool is_foreign_ = false; ///< A longer file is the user's own. It is left alone, and every store walks.
 };
 
 bool remove_if_orphaned(const Folder &folder, const OwnFile &file, std::int64_t now_ns) {
     if (file.role == FileRole::temporary)
-        return seconds_between(file.used_ns, now_ns) > orphan_seconds && support::remove_file(file.path);
+        return std::abs(seconds_between(file.used_ns, now_ns)) > orphan_seconds && support::remove_file(file.path);
     try {
         support::FileLock lock(file.path, folder.file_access(), support::FileLock::Afterwards::remove_file);
         return lock.try_take() != support::FileLock::Attempt::busy;
@@ -71,8 +76,16 @@ bool remove_if_orphaned(const Folder &folder, const OwnFile &file, std::int64_t 
 
 using MustGo = std::function<bool(const Usage &left, double unused_seconds)>;
 
+/// How far the clock that dates the folder's files is ahead of this machine's, as a file server's may be. The usage
+/// file was written just now.
+std::int64_t clock_lead_ns(const Folder &folder) {
+    const std::optional<support::FileStatus> usage = support::file_status(folder.usage_path());
+    return usage ? std::max<std::int64_t>(usage->stamp.ctime_ns - support::wall_clock_ns(), 0) : 0;
+}
+
 Swept walk(const Folder &folder, const MustGo &must_go) {
-    const std::int64_t now_ns = support::wall_clock_ns();
+    const std::int64_t lead_ns = clock_lead_ns(folder);
+    std::int64_t now_ns = support::wall_clock_ns() + lead_ns;
     Swept swept;
     std::vector<OwnFile> files;
     folder.for_each_file([&](OwnFile file) {
@@ -83,10 +96,15 @@ Swept walk(const Folder &folder, const MustGo &must_go) {
         swept.kept += usage_of(file.role, file.size);
         files.push_back(std::move(file));
     });
-    std::sort(files.begin(), files.end(), [](const OwnFile &a, const OwnFile &b) { return a.used_ns < b.used_ns; });
+    // A file that is dated in the future was last used before the clock was set back, so it goes before all others.
+    now_ns = support::wall_clock_ns() + lead_ns;
+    const auto rank = [&](const OwnFile &file) {
+        return std::pair(seconds_between(now_ns, file.used_ns) < clock_slack_seconds, file.used_ns);
+    };
+    std::sort(files.begin(), files.end(), [&](const OwnFile &a, const OwnFile &b) { return rank(a) < rank(b); });
     for (const OwnFile &file : files) {
         if (!must_go(swept.kept, seconds_between(file.used_ns, now_ns)))
-            break;
+            continue;
         // A file that cannot be removed still counts as gone, or newer ones would be removed in its place.
         swept.kept -= usage_of(file.role, file.size);
         if (support::remove_file(file.path))

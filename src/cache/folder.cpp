@@ -4,7 +4,11 @@
 #include "support/identity.hpp"
 #include "support/path.hpp"
 
+#include <hotkern/utility.hpp>
+
 #include <fmt/core.h>
+
+#include <algorithm>
 
 namespace hotkern::cache {
 
@@ -45,8 +49,9 @@ void write_backup_tag(const std::string &folder, support::FileAccess access) {
 
 Folder::Folder(const CacheSettings &settings) : shared_(settings.shared), user_(support::user_id()) {
     if (!settings.folder.empty()) {
-        root_ = support::absolute_path(settings.folder);
-    } else if (const std::string base = support::environment("XDG_CACHE_HOME"); support::is_absolute(base)) {
+        root_ = support::absolute_path(expand_home(settings.folder));
+    } else if (const std::string base = expand_home(support::environment("XDG_CACHE_HOME"));
+               support::is_absolute(base)) {
         root_ = support::join_path(base, "hotkern");
     } else {
         home_ = support::environment("HOME");
@@ -138,9 +143,10 @@ void Folder::for_each_file(const std::function<void(OwnFile)> &visit) const {
             } catch (const support::FileError &) {
                 continue; // such as a stale handle of a file that another machine has just removed
             }
+            // A copy keeps the mtime that another clock gave it, but no use is later than the ctime.
             if (status && status->kind == support::FileKind::regular)
                 visit({std::move(path), *role, support::Digest::from_hex(file_name.substr(0, 32)).value(),
-                       status->stamp.size, status->stamp.mtime_ns});
+                       status->stamp.size, std::min(status->stamp.mtime_ns, status->stamp.ctime_ns)});
         }
     }
 }

@@ -71,8 +71,7 @@ std::optional<File> File::open(std::string path) {
 }
 
 File File::create(std::string path, std::uint32_t permissions) {
-    const int descriptor =
-        TEMP_FAILURE_RETRY(::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, permissions));
+    const int descriptor = TEMP_FAILURE_RETRY(::open(path.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, permissions));
     if (descriptor < 0)
         throw FileError("create", path, errno);
     return {descriptor, std::move(path)};

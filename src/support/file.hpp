@@ -58,7 +58,7 @@ public:
     /// For reading. Empty if nothing is there. Does not wait for a pipe's writer.
     static std::optional<File> open(std::string path);
 
-    /// For writing. Fails if the path exists.
+    /// For writing and reading back. Fails if the path exists.
     static File create(std::string path, std::uint32_t permissions);
 
     FileStatus status() const;

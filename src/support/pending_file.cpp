@@ -1,8 +1,11 @@
 #include "support/pending_file.hpp"
 
 #include "support/identity.hpp"
+#include "support/path.hpp"
 
+#include <algorithm>
 #include <cerrno>
+#include <climits>
 #include <cstdio>
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -10,8 +13,19 @@
 
 namespace hotkern::support {
 
+namespace {
+
+/// A long name is cut, to leave room for the suffix.
+std::string temporary_path_for(const std::string &path) {
+    const std::string suffix = "." + unique_token() + ".tmp";
+    const std::size_t length = file_name(path).size();
+    return path.substr(0, path.size() - length + std::min(length, NAME_MAX - suffix.size())) + suffix;
+}
+
+} // namespace
+
 PendingFile::PendingFile(std::string path, FileAccess access)
-    : path_(std::move(path)), file_(File::create(path_ + "." + unique_token() + ".tmp", access.permissions)) {
+    : path_(std::move(path)), file_(File::create(temporary_path_for(path_), access.permissions)) {
     if (access.despite_umask)
         ::fchmod(file_.descriptor(), access.permissions);
 }

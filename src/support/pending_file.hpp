@@ -11,7 +11,8 @@ struct FileAccess {
 };
 
 /// A file that appears under its name whole or not at all. Until then it is "<path>.<16 hex digits>.tmp".
-/// Nothing is synced: after a power cut the file may be short, so its content should carry a checksum.
+/// Nothing is synced: after a power cut the file may be short, so its content should carry a checksum. For a file that
+/// the user names, use `replace_user_file`, which builds on this.
 class PendingFile {
 public:
     PendingFile(std::string path, FileAccess access);
@@ -19,7 +20,8 @@ public:
     PendingFile &operator=(const PendingFile &) = delete;
     ~PendingFile();
 
-    void write(std::string_view bytes) { file_.write(bytes); }
+    /// The temporary file, to write to.
+    File &file() { return file_; }
 
     /// Replaces whatever file has the name.
     void commit();

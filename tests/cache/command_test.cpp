@@ -60,6 +60,7 @@ TEST_F(CacheCommand, ListsVerifiesPrunesAndClears) {
 }
 
 TEST_F(CacheCommand, WrongUsageAndFailuresHaveTheirOwnStatus) {
+    get("a");
     for (const Words &words : {Words{"cache"},
                                {"cache", "show"},
                                {"cache", "show", "saxpy.cl"},
@@ -96,6 +97,46 @@ TEST_F(CacheCommand, AnExportReplacesNothingButABundle) {
     get("a");
     for (const char *old : {"", "HKBUNDL, cut off"})
         EXPECT_THAT(output({"cache", "export", scratch.write("old", old)}), HasSubstr("wrote 1 entry"));
+}
+
+TEST_F(CacheCommand, NothingDoesNotReplaceAGoodBundle) {
+    const Bundle empty = CacheFolder().export_bundle();
+    get("a");
+    output({"cache", "export", bundle});
+    const std::string before = read_bytes(bundle);
+    const Finished finished = attempt({"cache", "export", bundle}, elsewhere());
+    EXPECT_EQ(finished.status, 1);
+    EXPECT_THAT(finished.err, HasSubstr("no cache in " + scratch.path("elsewhere")));
+    EXPECT_THAT(error_of([&] { empty.save(bundle); }), HasSubstr("has no entries"));
+    EXPECT_EQ(read_bytes(bundle), before);
+    EXPECT_THAT(error_of([&] { Bundle::file(bundle).save(scratch.write("k.cu", "mine")); }), HasSubstr("not a bundle"));
+}
+
+TEST_F(CacheCommand, ATildeInASettingIsTheHomeFolder) {
+    const Variables home{{"HOME", scratch.root()}, {"HOTKERN_CACHE_DIR", "~/tilde"}};
+    client({"a"}, home);
+    EXPECT_THAT(files_under(scratch.path("tilde")), Not(IsEmpty()));
+    output({"cache", "export", "~/kernels.bundle"}, home);
+    EXPECT_THAT(output({"cache", "verify", "--bundle", "~/kernels.bundle"}, home), HasSubstr("1 entry"));
+    EXPECT_EQ(client({"a"}, {{"HOME", scratch.root()}, {"HOTKERN_BUNDLES", bundle + "x:~/kernels.bundle"}}).out,
+              "hit\n");
+}
+
+TEST_F(CacheCommand, KeptInputsThatTheUserEditedStay) {
+    const std::string file = scratch.write("k.cl", "#include <value.h>\nkernel void k(global int *x) { *x = V; }\n");
+    scratch.write("include/value.h", "#define V 7\n");
+    const auto kept_sources = [&] {
+        output({"build", file, "-I~/include", "--keep=~/kept"},
+               {{"HOME", scratch.root()}, {"POCL_CACHE_DIR", scratch.path("pocl")}});
+        Words files = files_under(scratch.path("kept"));
+        std::erase_if(files, [](const std::string &path) { return !path.ends_with("source.cl"); });
+        return files;
+    };
+    const std::string first = kept_sources().at(0);
+    EXPECT_THAT(kept_sources(), ElementsAre(first));
+    write_bytes(first, "an experiment");
+    EXPECT_THAT(kept_sources(), SizeIs(2));
+    EXPECT_EQ(read_bytes(first), "an experiment");
 }
 
 TEST_F(CacheCommand, AProgramIsShownExportedAndImportedAndItsMissExplained) {

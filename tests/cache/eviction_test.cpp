@@ -54,6 +54,29 @@ TEST_F(Eviction, TheLeastRecentlyUsedGoesFirst) {
     EXPECT_THAT(client({"b"}).out, HasSubstr("evicted"));
 }
 
+TEST_F(Eviction, EntriesThatAreDatedAheadDoNotPushOutNewOnes) {
+    settings.max_entries = 10;
+    restart();
+    for (int index = 0; index < 10; ++index)
+        stored(std::to_string(index), index % 2 == 0 ? -day : -30);
+    std::this_thread::sleep_for(std::chrono::milliseconds(20)); // File times move in ticks.
+    Words recent;
+    for (const char *name : {"a", "b", "c", "d", "e"})
+        recent.push_back(entry_path(get(name).key));
+    EXPECT_THAT(files_ending(".entry"), testing::AllOf(testing::IsSupersetOf(recent), SizeIs(testing::Le(10))));
+}
+
+TEST_F(Eviction, AUsersFileWithTheLedgersNameIsLeftAlone) {
+    const std::string text(100, 'u');
+    const std::string path = scratch.write("cache/v1/usage", text);
+    settings.max_entries = 3;
+    restart();
+    for (const char *name : {"a", "b", "c", "d", "e"})
+        get(name);
+    EXPECT_EQ(read_bytes(path), text);
+    EXPECT_THAT(files_ending(".entry"), SizeIs(3));
+}
+
 TEST_F(Eviction, BytesStayWithinTheirCap) {
     settings.max_size = 50000;
     restart();

@@ -135,7 +135,7 @@ TEST_P(RunCommand, SavesTheShapeAndTypeThatItRead) {
 }
 
 TEST_P(RunCommand, AFailureLeavesTheOldFileWhole) {
-    const std::string old = scratch.write("out/old.npy", "precious");
+    const std::string old = scratch.write("out/old.npy", "\x93NUMPY, precious");
     EXPECT_EQ(launch("saxpy", {"--save", "0=" + old, "f32:1"}).status, 1);
     EXPECT_TRUE(fails_with(launch("untouched", {"--save", "0=absent/a.npy", "u8:1"}), 1, "cannot write absent/a.npy"));
 
@@ -143,8 +143,18 @@ TEST_P(RunCommand, AFailureLeavesTheOldFileWhole) {
         run({"sh", "-c", "trap '' XFSZ; ulimit -f 8192; exec \"$@\"", "sh", sibling_program("hotkern"), "run", file,
              "--device", info.id, "--kernel", "untouched", "--global", "1", "--save", "0=" + old, "u8:10000000"});
     EXPECT_TRUE(fails_with(past_the_size_limit, 1, "cannot write " + old));
-    EXPECT_EQ(read_bytes(old), "precious");
+    EXPECT_EQ(read_bytes(old), "\x93NUMPY, precious");
     EXPECT_THAT(files_under(scratch.path("out")), testing::SizeIs(1));
+}
+
+TEST_P(RunCommand, SavingLosesNoFileAndNoArray) {
+    const std::string source = read_bytes(file);
+    std::filesystem::create_symlink(file, scratch.path("link.npy"));
+    for (const std::string &target : {file, std::string("link.npy")})
+        EXPECT_TRUE(fails_with(launch("untouched", {"--save", "0=" + target, "u8:1"}), 2, "is not a .npy file"));
+    EXPECT_EQ(read_bytes(file), source);
+    EXPECT_TRUE(fails_with(launch("saxpy", {"--save", "0=y.npy", "--save", "1=./y.npy", "f32:1", "f32:1", "3", "1"}), 2,
+                           "its own file"));
 }
 
 TEST_P(RunCommand, RefusesArgumentsThatDoNotFit) {

@@ -7,6 +7,8 @@
 #include "support/path.hpp"
 #include "support/text.hpp"
 
+#include <hotkern/utility.hpp>
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -163,7 +165,7 @@ private:
 Choice choose_named(const std::string &name, const Needs &needs) {
     if (name == "none")
         return {nullptr, "NVRTC is hidden by HOTKERN_NVRTC=none. Unset that to compile CUDA sources"};
-    const std::string path = support::absolute_path(name);
+    const std::string path = support::absolute_path(expand_home(name));
     Search search(needs);
     const bool is_library = support::file_name(path).starts_with("libnvrtc");
     if (is_library ? search.at(path) : search.in_toolkit(path) || search.in_folder(path))

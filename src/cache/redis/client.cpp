@@ -209,7 +209,7 @@ bool RedisClient::may_write() const {
 }
 
 std::optional<RedisReply> RedisClient::call(Effect effect, const std::vector<std::string_view> &command,
- std::string_view expected_refusal) const {
+                                            std::string_view expected_refusal) const {
     RedisSession &session = session_for(address_);
     std::unique_lock guard(session.mutex);
     const double start = support::steady_seconds();

@@ -169,7 +169,9 @@ public:
     }
 
 private:
-    static bool is(const std::optional<RedisReply> &reply, RedisReply::Kind kind) { return reply && reply->kind == kind; }
+    static bool is(const std::optional<RedisReply> &reply, RedisReply::Kind kind) {
+        return reply && reply->kind == kind;
+    }
 
     /// An entry with a later expiry, or with none, stays as it is.
     void put_off_expiry(const std::string &key) const {

@@ -3,42 +3,31 @@
 #include "runtime/build/workers.hpp"
 #include "support/environment.hpp"
 #include "support/forever.hpp"
-#include "support/log.hpp"
 #include "support/text.hpp"
 
 #include <fmt/core.h>
 
-#include <charconv>
+#include <algorithm>
+#include <climits>
 #include <mutex>
 
 namespace hotkern {
 
 namespace {
 
-void warn_of_variable(const char *name, const std::string &value, const char *expected) {
-    support::log(LogLevel::warn, fmt::format("{} is '{}', and is ignored: it takes {}", name, value, expected));
-}
-
-template <class Number>
-void read_positive(const char *name, Number &setting) {
-    const std::string value(support::trim(support::environment(name)));
-    Number number{};
-    const auto [end, error] = std::from_chars(value.data(), value.data() + value.size(), number);
-    if (error == std::errc() && end == value.data() + value.size() && number > 0)
-        setting = number;
-    else if (!value.empty())
-        warn_of_variable(name, value, "a positive number");
-}
-
 JobSettings job_settings_from_environment() {
     JobSettings settings;
-    read_positive("HOTKERN_JOBS", settings.jobs);
-    read_positive("HOTKERN_COMPILE_TIMEOUT", settings.compile_timeout);
+    settings.jobs = static_cast<unsigned>(
+        std::min<std::uint64_t>(support::count_setting("HOTKERN_JOBS").value_or(settings.jobs), UINT_MAX));
+    if (const std::optional<double> timeout = support::duration_setting("HOTKERN_COMPILE_TIMEOUT"); timeout == 0.0)
+        support::warn_of_setting("HOTKERN_COMPILE_TIMEOUT", "a time above 0");
+    else
+        settings.compile_timeout = timeout.value_or(settings.compile_timeout);
     const std::string workers = support::lower_case(support::trim(support::environment("HOTKERN_WORKERS")));
     if (workers == "never" || workers == "always")
         settings.workers = workers == "never" ? WorkerUse::never : WorkerUse::always;
     else if (!workers.empty() && workers != "async")
-        warn_of_variable("HOTKERN_WORKERS", workers, "never, async or always");
+        support::warn_of_setting("HOTKERN_WORKERS", "never, async or always");
     return settings;
 }
 

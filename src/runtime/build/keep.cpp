@@ -7,34 +7,58 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <map>
+
 namespace hotkern::runtime {
 
 namespace {
 
-/// Names come from the user, and none may lead out of the folder.
-void keep_file(const std::string &folder, std::string_view name, std::string_view text) {
-    const std::string path = folder + "/" + support::replace_all(name, "..", "__");
-    support::make_folders(support::parent_path(path), 0777);
-    support::PendingFile file(path, {0666});
-    file.write(text);
-    file.commit();
+/// Each text by its file's name.
+using KeptFiles = std::map<std::string, std::string_view>;
+
+/// False if the folder has other content under one of the names, as after the user has edited a kept file.
+bool can_take(const std::string &folder, const KeptFiles &files) {
+    return std::all_of(files.begin(), files.end(), [&](const KeptFiles::value_type &each) {
+        const std::optional<support::File> file = support::File::open(folder + "/" + each.first);
+        return !file || file->read(0, each.second.size() + 1) == each.second;
+    });
+}
+
+/// Writes the files that `wanted` lacks, or else uses the first of `wanted`-2, -3 and so on that can take them.
+std::string keep_files(const std::string &wanted, const KeptFiles &files) {
+    std::string folder = wanted;
+    for (int number = 2; !can_take(folder, files); ++number)
+        folder = fmt::format("{}-{}", wanted, number);
+    for (const auto &[name, text] : files) {
+        const std::string path = fmt::format("{}/{}", folder, name);
+        if (support::file_status(path))
+            continue;
+        support::make_folders(support::parent_path(path), 0777);
+        support::PendingFile pending(path, {0666});
+        pending.file().write(text);
+        pending.commit();
+    }
+    return folder;
 }
 
 } // namespace
 
 void keep_inputs(const Plan &plan, const ResolvedInputs &work) {
     const backend::CompileRequest request = compile_request(plan, work);
-    const std::string folder =
+    const std::string wanted =
         support::join_path(plan.keep_folder, fmt::format("{:.100}-{:.8}", support::file_name(plan.request.name),
                                                          work.id.combined().hex()));
 
     std::string preamble;
     for (const Define &define : request.defines)
         preamble += fmt::format("#define {} {}\n", define.name, support::replace_all(define.value, "\n", "\\\n"));
-    keep_file(folder, "preamble.h", preamble + request.preamble);
-    keep_file(folder, plan.traits().language == Language::cuda ? "source.cu" : "source.cl", request.main.text);
+    preamble += request.preamble;
+    KeptFiles files{{"preamble.h", preamble}};
+    files.emplace(plan.traits().language == Language::cuda ? "source.cu" : "source.cl", request.main.text);
+    // Names come from the user, and none may lead out of the folder.
     for (const Header &header : request.headers)
-        keep_file(folder, "include/" + header.name, header.text);
+        files.emplace("include/" + support::replace_all(header.name, "..", "__"), header.text);
 
     std::string settings;
     const auto add = [&](std::string_view label, const std::vector<std::string> &values) {
@@ -48,7 +72,8 @@ void keep_inputs(const Plan &plan, const ResolvedInputs &work) {
     add("option", request.options);
     add("include folder", request.include_folders);
     add("instance", request.instances);
-    keep_file(folder, "settings.txt", settings);
+    files.emplace("settings.txt", settings);
+    const std::string folder = keep_files(wanted, files);
     support::log(LogLevel::info, fmt::format("the inputs of {} are kept in {}", plan.request.name, folder));
 }
 

@@ -7,6 +7,8 @@
 #include "support/path.hpp"
 #include "support/text.hpp"
 
+#include <hotkern/utility.hpp>
+
 #include <fmt/core.h>
 
 namespace hotkern::runtime {
@@ -82,11 +84,13 @@ PlanPointer make_plan(const Target &target, const Source &source, const BuildOpt
                      options.options,
                      {traits.has_own_headers, traits.own_folders, traits.searches_working_folder,
                       traits.language == Language::cuda}};
+    for (std::string &folder : plan->request.include_folders)
+        folder = expand_home(folder);
     plan->preamble = std::move(rendered.preamble);
     plan->fast_math = options.fast_math;
     plan->instances = options.instances;
     plan->trace_log_back = std::move(rendered.trace_log_back);
-    plan->keep_folder = options.keep_folder;
+    plan->keep_folder = expand_home(options.keep_folder);
     plan->is_portable = given.language == Language::portable;
     plan->constants = options.constants;
     plan->own_fields = own_fields_of(*plan);

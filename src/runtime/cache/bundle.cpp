@@ -3,7 +3,7 @@
 #include "cache/cache.hpp"
 #include "runtime/cache/inspection.hpp"
 #include "support/log.hpp"
-#include "support/pending_file.hpp"
+#include "support/user_file.hpp"
 
 #include <hotkern/program.hpp>
 
@@ -33,7 +33,7 @@ Bundle opened_bundle(const std::string &name, Open open) {
 } // namespace
 
 Bundle Bundle::file(const std::string &path) {
-    return opened_bundle(path, [&] { return cache::BundleReader::of_file(path); });
+    return opened_bundle(path, [&] { return cache::BundleReader::of_file(expand_home(path)); });
 }
 
 Bundle Bundle::from_bytes(std::string bytes) {
@@ -77,17 +77,23 @@ std::string Bundle::bytes() const {
 }
 
 void Bundle::save(const std::string &path) const {
-    // Renaming over a device, such as /dev/stdout, would replace the device.
-    if (const auto status = support::file_status(path); status && status->kind != support::FileKind::regular)
-        throw Error(fmt::format("cannot save a bundle as {}: it is not a regular file", path));
     const cache::BundleReader &reader = state().reader;
+    // A bundle is read by seeking, which a pipe or a device does not allow.
+    const std::optional<support::FileStatus> old = support::file_status(expand_home(path));
+    if (old && old->kind != support::FileKind::regular)
+        throw Error(fmt::format("cannot save a bundle as {}: it is not a regular file", path));
+    require_replaceable(path, format);
+    if (old && size() == 0 && old->stamp.size > reader.size())
+        throw Error(fmt::format("the new bundle has no entries, so {} is left as it is. Check that HOTKERN_CACHE_DIR "
+                                "names the cache that was filled, or remove that file",
+                                path));
     constexpr std::uint64_t piece = std::uint64_t{1} << 20U;
-    support::PendingFile file(path, {0644});
-    reading_bundle(state().name, [&] {
-        for (std::uint64_t offset = 0; offset < reader.size(); offset += piece)
-            file.write(reader.read(offset, std::min(piece, reader.size() - offset)));
+    support::replace_user_file(path, format, 0644, [&](support::File &file) {
+        reading_bundle(state().name, [&] {
+            for (std::uint64_t offset = 0; offset < reader.size(); offset += piece)
+                file.write(reader.read(offset, std::min(piece, reader.size() - offset)));
+        });
     });
-    file.commit();
 }
 
 std::vector<CacheEntry> Bundle::list() const {

@@ -6,6 +6,7 @@
 #include "support/per_process.hpp"
 
 #include <hotkern/error.hpp>
+#include <hotkern/utility.hpp>
 
 #include <algorithm>
 #include <mutex>
@@ -60,7 +61,7 @@ void set_cache_settings(CacheSettings settings) {
 }
 
 std::shared_ptr<cache::Cache> runtime::cache_for(const std::string &folder, std::optional<CacheMode> mode) {
-    const std::string place = folder.empty() ? folder : support::absolute_path(folder);
+    const std::string place = folder.empty() ? folder : support::absolute_path(expand_home(folder));
     return with_current_caches([&](CurrentCaches &current) -> std::shared_ptr<cache::Cache> {
         const CacheMode wanted = mode.value_or(settings_of(current).mode);
         if (wanted == CacheMode::off)

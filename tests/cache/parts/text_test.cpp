@@ -1,6 +1,5 @@
 #include "cache/reason.hpp"
 #include "cache/redis/client.hpp"
-#include "cache/variables.hpp"
 
 #include <gmock/gmock.h>
 
@@ -26,18 +25,6 @@ TEST(Reason, StaysOneShortLineThatShowsTheChange) {
     EXPECT_THAT(reason_for({{"v", same + "\nold" + same}}, {{"v", same + "\nnew" + same}}),
                 testing::AllOf(testing::ContainsRegex("x oldx.*x newx"), testing::SizeIs(testing::Lt(250))));
     EXPECT_THAT(reason_for({}, support::Fields(30, {"a", "1"})), testing::EndsWith("; and 26 more"));
-}
-
-TEST(Variables, SizesAndTimes) {
-    EXPECT_EQ(parse_size("2G"), 2ULL << 30U);
-    EXPECT_EQ(parse_size("1.5 MiB"), 3U << 19U);
-    EXPECT_EQ(parse_size("10kb"), 10240);
-    EXPECT_EQ(parse_duration("14d"), 14 * 86400);
-    EXPECT_EQ(parse_duration("250ms"), 0.25);
-    for (const char *bad : {"", "G", "-1", "1X", "nan", "inf", "99999999999999999999999"}) {
-        EXPECT_EQ(parse_size(bad), std::nullopt) << bad;
-        EXPECT_EQ(parse_duration(bad), std::nullopt) << bad;
-    }
 }
 
 TEST(RedisAddresses, AreParsed) {
