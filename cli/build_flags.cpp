@@ -38,12 +38,9 @@ void BuildFlags::add_to(CLI::App &command) {
 }
 
 Source BuildFlags::source(const std::string &file) const {
-    if (language_ == "opencl")
-        return Source::file(file, Language::opencl);
-    if (language_ == "cuda")
-        return Source::file(file, Language::cuda);
-    if (language_ == "portable")
-        return Source::file(file, Language::portable);
+    for (const Language language : languages())
+        if (language_ == to_string(language))
+            return Source::file(file, language);
     try {
         return Source::file(file);
     } catch (const Error &) {

@@ -75,7 +75,7 @@ void list_devices(const Invocation &invocation) {
     const std::set<std::string> defaults = all.empty() ? std::set<std::string>() : default_device_ids();
     for (const Device &device : all)
         (invocation.json ? print_device_as_json : print_device)(device.info(), defaults.contains(device.info().id));
-    for (const Api api : {Api::cuda, Api::opencl})
+    for (const Api api : apis())
         print_api_status(status_of(api), invocation.json);
     if (all.empty())
         throw DeviceError("no device was found. Install a GPU's driver, or PoCL to run on the CPU");

@@ -1,5 +1,8 @@
 #!/usr/bin/env python3
-"""Checks that each folder includes only what its layer may. Usage: check_layers.py [ROOT]"""
+"""Checks that each folder includes only what its layer may, and that shared code hardly names an API.
+
+Usage: check_layers.py [ROOT]
+"""
 
 from __future__ import annotations
 
@@ -43,7 +46,7 @@ class Layer:
 LAYERS = {
     PUBLIC: Layer(outside=()),
     "src/support/": Layer(PLAIN_DATA, ("fmt/core.h", "xxhash.h", "cpuid.h", "elf.h"), uses_os=True),
-    "src/dialect/": Layer(BASE),
+    "src/dialect/": Layer((*BASE, *TRACE_BUILDER, f"{PUBLIC}constant_array.hpp")),
     "src/scanner/": Layer(WITH_DIALECT),
     "src/template/": Layer((*WITH_DIALECT, "src/scanner/", *TEMPLATE_TYPES)),
     "src/cache/": Layer(BASE, ("fmt/core.h", "zstd.h")),
@@ -79,6 +82,17 @@ TOKEN = re.compile(
     r"|//[^\n]*|/\*.*?\*/",
     re.MULTILINE | re.DOTALL,
 )
+
+
+# Shared code asks a back end or a dialect, so that a further API cannot pass for one of these. What is left are the
+# public names, such as Source::cuda, and the command's hints.
+NAMES_AN_API = re.compile(
+    r"\b(Api|Language|Source)::(cuda|opencl)\b|\b(is|on)_(cuda|opencl)_?\b|\bdialect::(cuda|opencl)\("
+    r'|\b(cuda|opencl)_backend\(|[=!]= "(cuda|opencl)"'
+)
+SHARED_CODE = ("src/", "cli/", "python/src/")
+PER_API_CODE = ("src/backend/", "src/dialect/")
+MAX_LINES_NAMING_AN_API = 12
 
 
 def covers(pattern: str, path: str) -> bool:
@@ -125,6 +139,14 @@ def check_file(root: Path, path: str) -> Iterator[str]:
             yield f"{path}:{line}: {reason}"
 
 
+def lines_naming_an_api(root: Path, path: str) -> Iterator[str]:
+    if path.startswith(SHARED_CODE) and not path.startswith(PER_API_CODE):
+        lines = (root / path).read_text(encoding="utf-8", errors="replace").splitlines()
+        yield from (
+            f"{path}:{number}: {line.strip()}" for number, line in enumerate(lines, 1) if NAMES_AN_API.search(line)
+        )
+
+
 def main() -> int:
     root = Path(sys.argv[1]) if len(sys.argv) > 1 else Path(__file__).resolve().parent.parent
     files = sorted(
@@ -134,6 +156,13 @@ def main() -> int:
         if file.suffix in (".cpp", ".hpp") or (file.suffix == ".h" and top in ("include", "src", "cli"))
     )
     problems = [problem for path in files for problem in check_file(root, path)]
+    naming = [line for path in files for line in lines_naming_an_api(root, path)]
+    if len(naming) > MAX_LINES_NAMING_AN_API:
+        problems += naming
+        problems.append(
+            f"{len(naming)} lines of shared code name an API or a language, and {MAX_LINES_NAMING_AN_API} may. "
+            "Ask dialect::of(api) or the back end instead"
+        )
     if not files:
         problems.append(f"{root} has no sources")
     print("\n".join(problems) or f"{len(files)} files keep to their layers")

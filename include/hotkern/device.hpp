@@ -35,7 +35,7 @@ HOTKERN_API std::vector<Device> choose_devices(std::string_view choice, Language
 HOTKERN_API void set_default_device(std::string choice);
 
 struct ApiStatus {
-    Api api = Api::opencl;
+    Api api{};
     std::string driver_problem;   ///< Why it has no devices; empty if it has some
     std::string compiler;         ///< A compiler that is apart from the driver: its version and place
     std::string compiler_problem; ///< Why that compiler was not found
@@ -43,8 +43,6 @@ struct ApiStatus {
 
 HOTKERN_API ApiStatus status_of(Api api);
 
-HOTKERN_API const char *to_string(Api api);
-HOTKERN_API const char *to_string(Language language);
 HOTKERN_API const char *to_string(DeviceType type);
 
 } // namespace hotkern

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <hotkern/export.hpp>
+
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <string>
 
 namespace hotkern {
@@ -11,10 +14,22 @@ enum class Api { opencl, cuda };
 /// Only portable sources get the prelude and template rendering.
 enum class Language { opencl, cuda, portable };
 
+/// Every API, the preferred one first.
+HOTKERN_API std::span<const Api> apis();
+
+/// Every language that a source can be in.
+HOTKERN_API std::span<const Language> languages();
+
+/// The name that options and HOTKERN_DEVICE take, such as "cuda".
+HOTKERN_API const char *to_string(Api api);
+
+/// The name that options take, such as "portable".
+HOTKERN_API const char *to_string(Language language);
+
 enum class DeviceType { gpu, cpu, other };
 
 struct DeviceInfo {
-    Api api = Api::opencl;
+    Api api{};
     std::string id; ///< "cuda:0" or "opencl:1", as HOTKERN_DEVICE takes it
     std::string name;
     std::string vendor;

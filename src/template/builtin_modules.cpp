@@ -1,3 +1,4 @@
+#include "dialect/dialect.hpp"
 #include "support/per_process.hpp"
 #include "template/builtins.hpp"
 #include "template/c_types.hpp"
@@ -137,11 +138,7 @@ constexpr std::string_view polar_body = R"hk(    ${W} hk_z = ${functions.polar_u
 )hk";
 
 constexpr std::string_view polar_unit_body = R"hk(    ${R} hk_cosine, hk_sine;
-% if device_params.api == 'cuda':
-    sincos${'' if R.is_double else 'f'}(hk_0, &hk_sine, &hk_cosine);
-% else:
-    hk_sine = sincos(hk_0, &hk_cosine);
-% endif
+    ${sincos(R)}
     ${W} hk_z = COMPLEX_CTR(${W})(hk_cosine, hk_sine);
 )hk";
 
@@ -187,6 +184,10 @@ std::shared_ptr<const Syntax> ready_syntax(std::string_view name, std::string_vi
     return syntax;
 }
 
+Value sincos_statement(const TemplateCall &call) {
+    return dialect::of(call.device().api).sincos(call.arguments()[0].as_type().scalar, "hk_0", "hk_sine", "hk_cosine");
+}
+
 Module ready_module(std::string_view name, std::string_view body, const Types &in, const Type &work, const Type &out) {
     Values operands;
     const auto piece = std::make_shared<Piece>();
@@ -205,7 +206,8 @@ Module ready_module(std::string_view name, std::string_view body, const Types &i
                                  {"Out", out},
                                  {"W", work},
                                  {"R", type_of(work.scalar)},
-                                 {"keeps_integers", name == "pow"}}};
+                                 {"keeps_integers", name == "pow"},
+                                 {"sincos", detail::make_template_function(sincos_statement)}}};
     piece->syntax = ready_syntax(name, body);
     return Inside::module(piece);
 }

@@ -1,6 +1,7 @@
 #include "template/c_types.hpp"
 
-#include "dialect/device_type.hpp"
+#include "dialect/types.hpp"
+#include "support/text.hpp"
 #include "template/renderer.hpp"
 
 #include <algorithm>
@@ -50,8 +51,7 @@ bool same_type(const Type &a, const Type &b) {
 
 std::string c_name(const Type &type, Renderer &renderer) {
     const Environment &environment = renderer.environment();
-    const bool is_cuda = environment.device.api == Api::cuda;
-    const Language language = is_cuda ? Language::cuda : Language::opencl;
+    const dialect::Dialect &language = dialect::of(environment.device.api);
     if (type.name != nullptr && std::none_of(environment.declared_structs.begin(), environment.declared_structs.end(),
                                              [&](const Type *declared) { return holds_struct(*declared, type); })) {
         const auto name_of = [&](const Type &member) { return renderer.text_of(member).as_text(); };
@@ -60,10 +60,10 @@ std::string c_name(const Type &type, Renderer &renderer) {
     if (type.scalar == Scalar::f64 && !environment.device.has_double)
         fail("the type {} needs double precision, which the device lacks; test device_params.has_double",
              type_word(type));
-    if (is_cuda && (type.scalar == Scalar::f16 || type.scalar == Scalar::bf16))
-        add_plain_module(renderer, type.scalar == Scalar::f16 ? "#include <cuda_fp16.h>" : "#include <cuda_bf16.h>",
-                         "header");
-    return dialect::device_type_name(type, language);
+    std::string name = dialect::type_name(type, language);
+    if (const std::string includes = language.includes_for(name); !includes.empty() && type.name == nullptr)
+        add_plain_module(renderer, std::string(support::trim(includes)), "header");
+    return name;
 }
 
 } // namespace hotkern::templates

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "dialect/scalars.hpp"
 #include "template/budget.hpp"
 #include "template/values.hpp"
 
@@ -13,14 +14,8 @@
 
 namespace hotkern::templates {
 
-constexpr bool is_floating(Scalar scalar) {
-    return scalar >= Scalar::f16;
-}
-
-constexpr bool is_signed(Scalar scalar) {
-    return is_floating(scalar) || scalar == Scalar::i8 || scalar == Scalar::i16 || scalar == Scalar::i32 ||
-           scalar == Scalar::i64;
-}
+using dialect::is_floating;
+using dialect::is_signed;
 
 /// The type of a word such as "f32", "c64" or "uint"; null if it names none.
 const Type *type_named(std::string_view word);

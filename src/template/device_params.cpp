@@ -1,3 +1,4 @@
+#include "dialect/dialect.hpp"
 #include "template/builtins.hpp"
 
 namespace hotkern::templates {
@@ -24,7 +25,7 @@ Value read_field(const DeviceInfo &device) {
 }
 
 constexpr DeviceParameter device_parameters[] = {
-    {"api", "", [](const DeviceInfo &device) -> Value { return device.api == Api::cuda ? "cuda" : "opencl"; }},
+    {"api", "", [](const DeviceInfo &device) -> Value { return dialect::of(device.api).name(); }},
     {"type", "",
      [](const DeviceInfo &device) -> Value {
          return device.type == DeviceType::gpu ? "gpu" : device.type == DeviceType::cpu ? "cpu" : "other";

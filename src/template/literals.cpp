@@ -1,4 +1,4 @@
-#include "dialect/device_type.hpp"
+#include "dialect/types.hpp"
 #include "template/c_types.hpp"
 #include "template/operators.hpp"
 #include "template/renderer.hpp"
@@ -30,8 +30,7 @@ const Type &own_type(const Value &value) {
 
 class LiteralWriter {
 public:
-    LiteralWriter(Api api, Budget &budget)
-        : language_(api == Api::cuda ? Language::cuda : Language::opencl), budget_(budget) {}
+    LiteralWriter(Api api, Budget &budget) : language_(dialect::of(api)), budget_(budget) {}
 
     std::string take() { return std::move(text_); }
 
@@ -87,8 +86,8 @@ private:
         // A constructor is no constant expression on CUDA, so a table could not be made of them.
         if (in_initialiser_)
             return write_braced(type.lanes, write_lane);
-        const std::string name = dialect::device_type_name(type, language_);
-        add(language_ == Language::cuda ? fmt::format("(make_{}(", name) : fmt::format("(({})(", name));
+        const std::string name = dialect::type_name(type, language_);
+        add(fmt::format("({}(", language_.vector_constructor(name)));
         write_separated(type.lanes, write_lane);
         add("))");
     }
@@ -101,7 +100,7 @@ private:
             const Member &member = slots[i].member;
             if (slots[i].gap != 0)
                 return add("{0}");
-            if (member.type->scalar == Scalar::f16 || member.type->scalar == Scalar::bf16)
+            if (dialect::is_half(member.type->scalar))
                 fail("{} has no literal, since not every device has a type for its member '{}'", type.name,
                      member.name);
             write(item_of(record, member.name, budget_), member.type);
@@ -128,17 +127,15 @@ private:
         if (type.size < 4 && in_initialiser_)
             return integer_text(number);
         if (type.size < 4)
-            return fmt::format("(({}){})", dialect::device_type_name(type, language_), integer_text(number));
-        const std::string suffix = fmt::format("{}{}", is_signed(type.scalar) ? "" : "U",
-                                               type.size == 4                ? ""
-                                               : language_ == Language::cuda ? "LL"
-                                                                             : "L");
+            return fmt::format("(({}){})", dialect::type_name(type, language_), integer_text(number));
+        const std::string suffix =
+            fmt::format("{}{}", is_signed(type.scalar) ? "" : "U", type.size == 4 ? "" : language_.long_suffix());
         if (number == -end) // its digits alone would have a wider type
             return fmt::format("({}{} - 1)", integer_text(number + 1), suffix);
         return number < 0 ? fmt::format("({}{})", integer_text(number), suffix) : integer_text(number) + suffix;
     }
 
-    Language language_;
+    const dialect::Dialect &language_;
     Budget &budget_;
     std::string text_;
     bool in_initialiser_ = false;

@@ -32,7 +32,7 @@ const std::string &Printer::refer(const Symbol &symbol) {
 }
 
 std::string Printer::pointer_to(const Array &array) {
-    return dialect_.pointer(array.space, dialect_.stored_type(*array.type), !array.is_written);
+    return spelling_.pointer(array.space, spelling_.stored_type(*array.type), !array.is_written);
 }
 
 const Printer::Symbol &Printer::symbol_of(const Slot &slot) {
@@ -42,11 +42,11 @@ const Printer::Symbol &Printer::symbol_of(const Slot &slot) {
     const Argument *const argument = slot.argument != no_argument ? &graph_.arguments[slot.argument] : nullptr;
     std::string wish =
         (argument != nullptr ? argument_names_[slot.argument] : "") + fill_suffixes[static_cast<int>(slot.fill)];
-    std::string type = dialect_.type(*graph_.index_type) + ' ';
+    std::string type = spelling_.type(*graph_.index_type) + ' ';
     bool is_argument_itself = false;
     switch (slot.fill) {
     case Fill::value:
-        type = dialect_.stored_type(*argument->type) + ' ';
+        type = spelling_.stored_type(*argument->type) + ' ';
         is_argument_itself = true;
         break;
     case Fill::rounded:
@@ -55,16 +55,16 @@ const Printer::Symbol &Printer::symbol_of(const Slot &slot) {
     case Fill::memory:
         is_argument_itself = is_plain(*argument->type);
         type = is_argument_itself ? pointer_to(graph_.array(argument->node))
-                                  : dialect_.pointer(Space::global, "void", !graph_.array(argument->node).is_written);
+                                  : spelling_.pointer(Space::global, "void", !graph_.array(argument->node).is_written);
         break;
     case Fill::offset:
-        type = dialect_.type(Scalar::i64) + ' ';
+        type = spelling_.type(Scalar::i64) + ' ';
         break;
     case Fill::fault:
-        type = dialect_.pointer(Space::global, dialect_.type(Scalar::i64));
+        type = spelling_.pointer(Space::global, spelling_.type(Scalar::i64));
         break;
     case Fill::pool:
-        type = dialect_.pointer(Space::shared, "uint4");
+        type = spelling_.pointer(Space::shared, "uint4");
         break;
     case Fill::size:
     case Fill::pool_offset:
@@ -89,8 +89,8 @@ const Printer::Symbol &Printer::symbol_of(Id id) {
     symbol.function = array.function;
     if (array.argument == no_argument)
         routines_[array.function].declarations.push_back(
-            {fmt::format("    {}{} {}[{}];", is_shared ? dialect_.word("local ", "__shared__ ") : "",
-                         dialect_.stored_type(*array.type), symbol.name, graph_[array.size].payload),
+            {fmt::format("    {}{} {}[{}];", is_shared ? dialect_.shared_qualifier() : "",
+                         spelling_.stored_type(*array.type), symbol.name, graph_[array.size].payload),
              id});
     return symbol;
 }
@@ -135,21 +135,21 @@ const Printer::Routine &Printer::routine(std::uint32_t index) {
     routine.name = names_.like(function.name + "_function");
     std::vector<std::string> parameters;
     for (const Id input : function.inputs)
-        parameters.push_back(dialect_.type(*graph_[input].type) + ' ' + give_name(input, "p"));
+        parameters.push_back(spelling_.type(*graph_[input].type) + ' ' + give_name(input, "p"));
     const std::uint32_t caller = std::exchange(function_, index);
     print_body(index);
     function_ = caller;
-    emit_function(dialect_.function(function.result != nullptr ? dialect_.type(*function.result) : "void") + ' ' +
-                      routine.name,
+    emit_function(dialect_.function_head() + (function.result != nullptr ? spelling_.type(*function.result) : "void") +
+                      ' ' + routine.name,
                   std::move(parameters), routine);
     emit("", none);
     return routine;
 }
 
-void Printer::print_guard() {
+void Printer::print_bounds_check() {
     std::vector<std::string> tests;
     for (std::uint32_t dimension = 0; dimension != graph_.cover.rank; ++dimension)
-        tests.push_back(dialect_.work_item(WorkItem::global_id, dimension, *graph_.index_type) +
+        tests.push_back(dialect_.work_item(WorkItem::global_id, dimension, graph_.index_type->scalar) +
                         " >= " + symbol_of(Slot{no_argument, Fill::id_count, dimension}).name);
     line(tests.size() == 1 ? "if (" + tests[0] + ')' : "if ((" + support::join(tests, ") | (") + "))", none);
     line("    return;", none);
@@ -162,8 +162,8 @@ void Printer::bind_array(const Argument &argument, std::uint32_t position) {
     if (argument.kind == Argument::Kind::local) {
         const bool is_first = !slot_symbols_.contains({no_argument, Fill::pool});
         const std::string &pool = symbol_of(Slot{no_argument, Fill::pool}).name;
-        if (is_first && dialect_.has_unnamed_pool())
-            declare("extern __shared__ uint4 " + pool + "[]");
+        if (const std::string memory = dialect_.declare_dynamic_memory(pool); is_first && !memory.empty())
+            declare(memory);
         const std::string start =
             is_first ? pool : '(' + pool + " + " + symbol_of(Slot{position, Fill::pool_offset}).name + ')';
         return declare(fmt::format("{} = ({}){}", symbol.declaration, pointer_to(array), start));
@@ -188,7 +188,7 @@ std::vector<std::string> Printer::kernel_parameters() {
     std::vector<std::string> parameters;
     for (const auto &[slot, symbol] : slot_symbols_) {
         printed_.parameters.push_back(slot);
-        if (slot.fill != Fill::pool || !dialect_.has_unnamed_pool())
+        if (slot.fill != Fill::pool || dialect_.declare_dynamic_memory(symbol.name).empty())
             parameters.push_back(symbol.declaration);
     }
     return parameters;
@@ -201,15 +201,14 @@ Printed Printer::run() {
         argument_names_.push_back(names_.like(name.empty() ? "arg" + std::to_string(position) : name));
     }
     if (graph_.cover.has_guard)
-        print_guard();
+        print_bounds_check();
     print_body(0);
     std::vector<std::string> parameters = kernel_parameters();
-    emit_function(dialect_.word("kernel void ", "extern \"C\" __global__ void ") + printed_.kernel,
-                  std::move(parameters), routines_[0]);
+    emit_function(dialect_.kernel_head() + printed_.kernel, std::move(parameters), routines_[0]);
 
     if (options_.is_exact)
-        printed_.text = dialect_.word("#pragma OPENCL FP_CONTRACT OFF\n", "");
-    printed_.text += dialect_.preamble();
+        printed_.text = dialect_.exact_pragma();
+    printed_.text += spelling_.preamble();
     printed_.line_nodes.resize(static_cast<std::size_t>(std::count(printed_.text.begin(), printed_.text.end(), '\n')));
     for (const std::vector<Line> *lines : {&native_preamble_, &finished_})
         for (const Line &next : *lines) {
@@ -221,8 +220,8 @@ Printed Printer::run() {
     if (graph_.natives.empty())
         printed_.compiler_options.emplace_back("-w");
     if (options_.is_exact)
-        printed_.compiler_options.push_back(dialect_.word("-cl-fp32-correctly-rounded-divide-sqrt", "--fmad=false"));
-    printed_.uses_double = dialect_.uses_double();
+        printed_.compiler_options.emplace_back(dialect_.exact_option());
+    printed_.uses_double = spelling_.uses_double();
     return std::move(printed_);
 }
 

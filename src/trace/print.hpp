@@ -10,7 +10,7 @@
 namespace hotkern::trace {
 
 struct PrintOptions {
-    Api api = Api::opencl;
+    Api api{};
     bool is_exact = false;           ///< No multiplication is fused with an addition
     bool has_id_offset = false;      ///< Global ids start at Fill::id_offset
     std::vector<bool> with_offset{}; ///< For each argument: its memory comes with Fill::offset

@@ -49,7 +49,7 @@ std::string Printer::spell_binary(Id id, Binding &binding) {
     const auto op = static_cast<Operator>(graph_[id].variant);
     const char *symbol = symbol_of(op);
     if (symbol == nullptr) {
-        const std::string function = op == power ? dialect_.integer_power(graph_[id].type->scalar)
+        const std::string function = op == power ? spelling_.integer_power(graph_[id].type->scalar)
                                      : op == min ? "min"
                                                  : "max";
         return function + '(' + list(graph_.operands(id)) + ')';
@@ -69,7 +69,6 @@ std::string Printer::spell_binary(Id id, Binding &binding) {
         return spelled(Binding::bits, Binding::prefix, Binding::prefix);
     if (op <= not_equal)
         return spelled(Binding::comparison, Binding::sum, Binding::sum);
-    // NVRTC branches around such a test if it reads a lane or a member, which costs a tight loop 5%.
     if (dialect_.branches_around_tests() && is_plain_real_test(graph_.operand(id, 1))) {
         symbol = symbol_of(op == logical_and ? bit_and : bit_or);
         return spelled(Binding::bits, Binding::prefix, Binding::prefix);
@@ -97,7 +96,7 @@ std::string Printer::spell_element(Id id) {
 std::string Printer::spell_work_item(Id id, Binding &binding) {
     const Node &node = graph_[id];
     const auto dimension = static_cast<std::uint32_t>(node.payload);
-    std::string own = dialect_.work_item(static_cast<WorkItem>(node.variant), dimension, *node.type);
+    std::string own = dialect_.work_item(static_cast<WorkItem>(node.variant), dimension, node.type->scalar);
     if (node.is(WorkItem::global_size) && graph_.cover.has_guard && dimension < graph_.cover.rank)
         return "min(" + own + ", " + refer(symbol_of(Slot{no_argument, Fill::id_count, dimension})) + ')';
     const bool has_offset = node.is(WorkItem::global_id) && options_.has_id_offset;
@@ -118,7 +117,7 @@ std::string Printer::spell(Id id, Binding &binding) {
     const Id first = node.operand_count != 0 ? graph_.operand(id, 0) : none;
     switch (node.op) {
     case Op::constant: {
-        std::string number = dialect_.constant(node.type->scalar, node.payload);
+        std::string number = spelling_.constant(node.type->scalar, node.payload);
         binding = number[0] == '-' || number[0] == '(' ? Binding::prefix : Binding::postfix;
         return number;
     }
@@ -131,7 +130,7 @@ std::string Printer::spell(Id id, Binding &binding) {
     case Op::member:
         return text(first, Binding::postfix) + '.' + safe_name(graph_[first].type->members[node.payload].name);
     case Op::lane:
-        return text(first, Binding::postfix) + '.' + Dialect::lane(*graph_[first].type, node.payload);
+        return text(first, Binding::postfix) + '.' + Spelling::lane(*graph_[first].type, node.payload);
     case Op::subscript: {
         const std::string member = text(first, Binding::postfix);
         return member + '[' + text(graph_.operand(id, 1)) + ']';
@@ -157,26 +156,28 @@ std::string Printer::spell(Id id, Binding &binding) {
     case Op::cast: {
         const Scalar from = graph_[first].type->scalar;
         if (is_half(from) || is_half(node.type->scalar)) {
-            const std::string function = dialect_.half_conversion(node.type->scalar, from);
+            const std::string function = spelling_.half_conversion(node.type->scalar, from);
             return function + '(' + text(first) + ')';
         }
         binding = Binding::prefix;
         const std::string operand = text(first, Binding::prefix);
-        return '(' + dialect_.type(*node.type) + ')' + operand;
+        return '(' + spelling_.type(*node.type) + ')' + operand;
     }
     case Op::bit_cast:
         binding = Binding::prefix;
-        return dialect_.bit_cast(node.type->scalar, graph_[first].type->scalar, text(first));
-    case Op::compose:
+        return spelling_.bit_cast(node.type->scalar, graph_[first].type->scalar, text(first));
+    case Op::compose: {
         binding = Binding::prefix;
-        return dialect_.compose(*node.type, list(graph_.operands(id)));
+        const std::string lanes = list(graph_.operands(id));
+        return dialect_.compose(spelling_.type(*node.type), lanes);
+    }
     case Op::work_item:
         return spell_work_item(id, binding);
     case Op::in_bounds: {
         const std::string operands = list(graph_.operands(id));
         printed_.check_nodes.push_back(id);
         const std::string &fault = refer(symbol_of(Slot{no_argument, Fill::fault}));
-        return fmt::format("{}({}, {}, {})", dialect_.bounds_check(), fault, printed_.check_nodes.size(), operands);
+        return fmt::format("{}({}, {}, {})", spelling_.bounds_check(), fault, printed_.check_nodes.size(), operands);
     }
     default:
         return spell_call(id);

@@ -19,7 +19,7 @@ constexpr const char *work_item_names[] = {"global_", "local_", "group_", "globa
 
 void Printer::line(const std::string &text, Id node) {
     Routine &routine = routines_[function_];
-    if (printed_.first_double == none && dialect_.uses_double())
+    if (printed_.first_double == none && spelling_.uses_double())
         printed_.first_double = node;
     std::size_t start = 0;
     do {
@@ -63,9 +63,9 @@ void Printer::print_definition(Id id) {
     const Node &node = graph_[id];
     if (schedule_.is_branch(id))
         return print_branching_value(id);
-    const std::string type = dialect_.type(*node.type);
+    const std::string type = spelling_.type(*node.type);
     if (node.op == Op::variable) {
-        const std::string value = node.operand_count != 0 ? text(graph_.operand(id, 0)) : dialect_.zero(*node.type);
+        const std::string value = node.operand_count != 0 ? text(graph_.operand(id, 0)) : spelling_.zero(*node.type);
         return line(type + ' ' + give_name(id, "v") + " = " + value + ';', id);
     }
     Binding binding{};
@@ -88,7 +88,7 @@ void Printer::print_branching_value(Id id) {
         --routines_[function_].depth;
     };
     if (node.op == Op::select) {
-        line(dialect_.type(*node.type) + ' ' + name + ';', id);
+        line(spelling_.type(*node.type) + ' ' + name + ';', id);
         line("if (" + condition + ") {", id);
         print_side(0);
         line("} else {", id);
@@ -104,7 +104,7 @@ void Printer::print_branching_value(Id id) {
 void Printer::print_effect(Id id, const std::string &effect) {
     if (graph_[id].type == nullptr || !schedule_.is_used(id))
         return line(effect + ';', id);
-    const std::string type = dialect_.type(*graph_[id].type);
+    const std::string type = spelling_.type(*graph_[id].type);
     line("const " + type + ' ' + give_name(id, "t") + " = " + effect + ';', id);
 }
 
@@ -162,8 +162,8 @@ void Printer::print_range(Id id) {
     const std::string test = direction == Direction::unknown
                                  ? fmt::format("{2} > 0 ? {0} < {1} : {2} < 0 && {0} > {1}", name, end, step)
                                  : name + (direction == Direction::up ? " < " : " > ") + end;
-    line(fmt::format("for ({0} {1} = {2}; {3}; {1} += {4}) {{", dialect_.type(*graph_[counter].type), name, begin, test,
-                     step),
+    line(fmt::format("for ({0} {1} = {2}; {3}; {1} += {4}) {{", spelling_.type(*graph_[counter].type), name, begin,
+                     test, step),
          id);
     print_nested(node.bodies[0]);
     line("}", id);
@@ -171,12 +171,11 @@ void Printer::print_range(Id id) {
 
 std::string Printer::native_text(Id id) {
     const NativeCode &native = graph_.natives[graph_[id].payload];
-    const std::string &code = dialect_.pick(native.opencl, native.cuda);
+    const std::string &code = dialect_.code_of(native);
     if (code.empty())
-        throw TraceError(graph_.location(id), "this native code has no text for " +
-                                                  dialect_.word("OpenCL: give .opencl", "CUDA: give .cuda"));
-    if (const std::string &preamble = dialect_.pick(native.opencl_preamble, native.cuda_preamble);
-        preambles_.insert(preamble).second)
+        throw TraceError(graph_.location(id), fmt::format("this native code has no text for {}: give .{}",
+                                                          dialect_.title(), dialect_.name()));
+    if (const std::string &preamble = dialect_.preamble_of(native); preambles_.insert(preamble).second)
         for (const std::string_view piece : support::split(preamble, '\n'))
             native_preamble_.push_back({std::string(piece), id});
 
@@ -203,7 +202,7 @@ std::string Printer::printf_text(Id id) {
     for (const char c : graph_.texts[graph_[id].payload]) {
         const auto code = static_cast<unsigned char>(c);
         if (c == '\1')
-            call += dialect_.word("l", "ll");
+            call += dialect_.long_modifier();
         else if (c == '\n')
             call += "\\n";
         else if (code < ' ' || code > '~' || c == '"' || c == '\\' || c == '?')
@@ -221,7 +220,7 @@ void Printer::print_statement(Id id) {
         return print_store(id);
     case Op::atomic: {
         const Space space = graph_.array(graph_.operand(graph_.root(graph_.operand(id, 0)), 0)).space;
-        const std::string function = dialect_.atomic(static_cast<Atomic>(node.variant), node.type->scalar, space);
+        const std::string function = spelling_.atomic(static_cast<Atomic>(node.variant), node.type->scalar, space);
         return print_effect(id, function + "(&" + list(graph_.operands(id)) + ')');
     }
     case Op::call:
@@ -231,7 +230,7 @@ void Printer::print_statement(Id id) {
     case Op::print:
         return print_effect(id, printf_text(id));
     case Op::barrier:
-        return line(dialect_.word("barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);", "__syncthreads();"), id);
+        return line(dialect_.barrier(), id);
     case Op::if_:
         return print_if(id);
     case Op::loop:

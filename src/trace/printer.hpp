@@ -1,9 +1,10 @@
 #pragma once
 
-#include "trace/dialect.hpp"
+#include "dialect/dialect.hpp"
 #include "trace/names.hpp"
 #include "trace/print.hpp"
 #include "trace/schedule.hpp"
+#include "trace/spelling.hpp"
 
 #include <map>
 #include <set>
@@ -16,8 +17,8 @@ namespace hotkern::trace {
 class Printer {
 public:
     Printer(const Graph &graph, const PrintOptions &options)
-        : graph_(graph), options_(options), schedule_(graph), dialect_(options.api, names_), words_(graph.nodes.size()),
-          routines_(graph.functions.size()) {}
+        : graph_(graph), options_(options), schedule_(graph), dialect_(dialect::of(options.api)),
+          spelling_(dialect_, names_), words_(graph.nodes.size()), routines_(graph.functions.size()) {}
 
     Printed run();
 
@@ -52,7 +53,7 @@ private:
     void emit(const std::string &text, Id node);
     std::vector<std::string> kernel_parameters();
     void bind_array(const Argument &argument, std::uint32_t position);
-    void print_guard();
+    void print_bounds_check();
     const std::string &refer(const Symbol &symbol);
     const Symbol &symbol_of(const Slot &slot);
     const Symbol &symbol_of(Id array);
@@ -82,7 +83,7 @@ private:
     /// The expression itself, even if it has a name.
     std::string spell(Id id, Binding &binding);
     std::string spell_binary(Id id, Binding &binding);
-    /// Whether it is cheap floating-point arithmetic that is harmless whatever the guard says.
+    /// Whether it is cheap floating-point arithmetic that is harmless even where a short circuit would skip it.
     bool is_plain_real_test(Id id) const;
     std::string spell_element(Id id);
     std::string spell_work_item(Id id, Binding &binding);
@@ -94,7 +95,8 @@ private:
     const PrintOptions &options_;
     Schedule schedule_;
     Names names_;
-    Dialect dialect_;
+    const dialect::Dialect &dialect_;
+    Spelling spelling_;
     Printed printed_;
     std::vector<std::string> words_; ///< Each node's name, once it has one
     std::vector<std::string> argument_names_;

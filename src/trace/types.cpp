@@ -19,10 +19,6 @@ const Type &canonical(const Type &type) {
     return make_struct_type("Lanes", type.size, type.alignment, members);
 }
 
-Scalar unsigned_of_size(std::size_t bytes) {
-    return bytes == 1 ? Scalar::u8 : bytes == 2 ? Scalar::u16 : bytes == 4 ? Scalar::u32 : Scalar::u64;
-}
-
 unsigned rank_of(const Member &member) {
     unsigned rank = 0;
     while (rank != 3 && member.extents[rank] != 0)

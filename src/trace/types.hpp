@@ -1,5 +1,7 @@
 #pragma once
 
+#include "dialect/scalars.hpp"
+
 #include <hotkern/type.hpp>
 
 namespace hotkern::trace {
@@ -7,18 +9,11 @@ namespace hotkern::trace {
 /// The one Type that stands for all that are equal to `type`. Any struct comes out with members.
 const Type &canonical(const Type &type);
 
-constexpr bool is_floating(Scalar scalar) {
-    return scalar >= Scalar::f16;
-}
-
-constexpr bool is_half(Scalar scalar) {
-    return scalar == Scalar::f16 || scalar == Scalar::bf16;
-}
-
-constexpr bool is_unsigned(Scalar scalar) {
-    return scalar == Scalar::boolean || scalar == Scalar::u8 || scalar == Scalar::u16 || scalar == Scalar::u32 ||
-           scalar == Scalar::u64;
-}
+using dialect::has_lanes;
+using dialect::is_floating;
+using dialect::is_half;
+using dialect::is_unsigned;
+using dialect::unsigned_of_size;
 
 /// What arithmetic makes of it: narrow integers become int, and halves float.
 constexpr Scalar promoted(Scalar scalar) {
@@ -32,12 +27,6 @@ constexpr bool is_scalar(const Type &type) {
 constexpr bool is_integer(const Type &type) {
     return is_scalar(type) && !is_floating(type.scalar);
 }
-
-constexpr bool has_lanes(const Type &type) {
-    return type.kind == TypeKind::vector || type.kind == TypeKind::complex;
-}
-
-Scalar unsigned_of_size(std::size_t bytes);
 
 /// How many dimensions an array member has; 0 for any other.
 unsigned rank_of(const Member &member);

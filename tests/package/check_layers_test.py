@@ -57,6 +57,18 @@ class LayerCheck(unittest.TestCase):
         self.assertEqual(result.returncode, 1)
         self.assertIn("in no layer", result.stdout)
 
+    def test_lets_only_a_dozen_lines_of_shared_code_name_an_api(self):
+        dozen = 'api == Api::cuda\nLanguage::opencl\nif (is_cuda)\nname == "opencl"\n' * 3
+        self.assertEqual(check("src/trace/a.cpp", dozen).returncode, 0)
+        for path in ("src/dialect/a.cpp", "src/backend/cuda/a.cpp", "examples/a.cpp"):
+            self.assertEqual(check(path, 2 * dozen).returncode, 0, path)
+        for path in ("src/trace/a.cpp", "cli/a.cpp", "python/src/a.cpp"):
+            with self.subTest(path=path):
+                result = check(path, dozen + "dialect::cuda().name()")
+                self.assertEqual(result.returncode, 1)
+                self.assertIn(f"{path}:13: ", result.stdout)
+                self.assertIn("13 lines of shared code", result.stdout)
+
     def test_accepts(self):
         for path, text in [
             ("src/support/a.cpp", "#include <unistd.h>\n#include <hotkern/error.hpp>\n#include <vector>"),

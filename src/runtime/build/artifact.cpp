@@ -61,7 +61,7 @@ std::vector<Signature> Artifact::signatures() const {
     std::vector<Signature> signatures;
     const runtime::Plan &plan = *state().plan;
     for (const backend::KernelEntry &kernel : state().artifact.kernels) {
-        const std::size_t hidden = runtime::hidden_parameters(plan.constants, plan.traits().language, kernel.signature);
+        const std::size_t hidden = runtime::hidden_parameters(plan.constants, plan.target.api, kernel.signature);
         signatures.emplace_back(kernel.signature).parameters.resize(kernel.signature.parameters.size() - hidden);
     }
     return signatures;

@@ -1,6 +1,6 @@
 #include "runtime/build/constant_source.hpp"
 
-#include "dialect/device_type.hpp"
+#include "dialect/dialect.hpp"
 #include "support/text.hpp"
 
 #include <hotkern/error.hpp>
@@ -13,15 +13,8 @@ namespace hotkern::runtime {
 
 namespace {
 
-constexpr std::string_view constants_marker = "hotkern_constants";
-
-/// What OpenCL promises for CL_DEVICE_MAX_CONSTANT_ARGS, and hardly a driver exceeds.
-constexpr std::size_t most_constant_parameters = 8;
-
-bool is_constant_name(std::string_view name, Language language) {
-    const auto fits = [&](char c) {
-        return support::is_identifier_character(c) || (c == ':' && language == Language::cuda);
-    };
+bool is_constant_name(std::string_view name, const dialect::Dialect &language) {
+    const auto fits = [&](char c) { return support::is_identifier_character(c) || (c == ':' && language.is_cpp()); };
     return !name.empty() && !support::is_digit(name[0]) && std::all_of(name.begin(), name.end(), fits);
 }
 
@@ -32,7 +25,8 @@ std::size_t find_constant(std::span<const ConstantArray> constants, std::string_
     return std::find_if(constants.begin(), constants.end(), has_name) - constants.begin();
 }
 
-void check_constants(std::span<const ConstantArray> constants, const DeviceInfo &device, Language language) {
+void check_constants(std::span<const ConstantArray> constants, const DeviceInfo &device) {
+    const dialect::Dialect &language = dialect::of(device.api);
     std::size_t total = 0;
     for (const ConstantArray &constant : constants) {
         const auto refusal = [&](std::string_view problem) {
@@ -54,9 +48,9 @@ void check_constants(std::span<const ConstantArray> constants, const DeviceInfo 
                                       "an array",
                                       total, device.id.empty() ? device.target : device.id, device.constant_memory));
     }
-    if (language == Language::opencl && constants.size() > most_constant_parameters)
-        throw BuildError(fmt::format("there are {} constant arrays, but OpenCL takes {}. Join some in a struct",
-                                     constants.size(), most_constant_parameters));
+    if (constants.size() > language.max_constant_arrays())
+        throw BuildError(fmt::format("there are {} constant arrays, but {} takes {}. Join some in a struct",
+                                     constants.size(), language.title(), language.max_constant_arrays()));
 }
 
 std::vector<const Type *> structs_with_constants(const BuildOptions &options) {
@@ -67,27 +61,9 @@ std::vector<const Type *> structs_with_constants(const BuildOptions &options) {
     return structs;
 }
 
-std::string declare_constants(std::span<const ConstantArray> constants, Language language) {
-    if (constants.empty())
-        return "";
-    std::string variables;
-    std::string parameters;
-    for (const ConstantArray &constant : constants) {
-        const std::string type = dialect::device_type_name(*constant.type, language);
-        parameters += fmt::format(", __constant {} *{}", type, constant.name);
-        variables += fmt::format("__constant__ {} {}[{}];\n", type, constant.name, constant.size);
-    }
-    if (language == Language::opencl)
-        return fmt::format("#define CONSTANT_ARGS {}\n", parameters);
-    return fmt::format("{0}{1}struct {2} {{ char hk_unused; }};\n#define CONSTANT_ARGS , {2}\n",
-                       dialect::cuda_headers_for(variables), variables, constants_marker);
-}
-
-std::size_t hidden_parameters(std::span<const ConstantArray> constants, Language language, const Signature &signature) {
+std::size_t hidden_parameters(std::span<const ConstantArray> constants, Api api, const Signature &signature) {
     const auto is_hidden = [&](const Parameter &parameter) {
-        if (language == Language::cuda)
-            return parameter.type_name == constants_marker;
-        return parameter.is_const && find_constant(constants, parameter.name) != constants.size();
+        return dialect::of(api).is_constant_parameter(parameter, constants);
     };
     const std::vector<Parameter> &parameters = signature.parameters;
     return std::find_if_not(parameters.rbegin(), parameters.rend(), is_hidden) - parameters.rbegin();

@@ -8,23 +8,18 @@
 #include <string>
 #include <vector>
 
-// Constant arrays as the compiler sees them. OpenCL C gives the host no access to a program's variables, so there they
-// are a kernel's last parameters. In CUDA C++ they are variables, and a last, empty parameter only marks their users.
-// `language` is never `portable`.
+// Constant arrays as the compiler sees them. The dialect says whether they are variables or last parameters.
 
 namespace hotkern::runtime {
 
 /// Throws BuildError for a bad name, type or size, or if they are more than the device has room for.
-void check_constants(std::span<const ConstantArray> constants, const DeviceInfo &device, Language language);
+void check_constants(std::span<const ConstantArray> constants, const DeviceInfo &device);
 
 /// The structs that must be declared before a portable source: those that were asked for, and its constants'.
 std::vector<const Type *> structs_with_constants(const BuildOptions &options);
 
-/// For a portable source: the arrays and CONSTANT_ARGS. Empty if there are none.
-std::string declare_constants(std::span<const ConstantArray> constants, Language language);
-
 /// How many of a kernel's last parameters stand for constants, and are not the caller's.
-std::size_t hidden_parameters(std::span<const ConstantArray> constants, Language language, const Signature &signature);
+std::size_t hidden_parameters(std::span<const ConstantArray> constants, Api api, const Signature &signature);
 
 /// Its index, or the number of constants if there is none of this name.
 std::size_t find_constant(std::span<const ConstantArray> constants, std::string_view name);

@@ -1,5 +1,6 @@
 #include "runtime/build/keep.hpp"
 
+#include "dialect/dialect.hpp"
 #include "support/log.hpp"
 #include "support/path.hpp"
 #include "support/pending_file.hpp"
@@ -55,7 +56,7 @@ void keep_inputs(const Plan &plan, const ResolvedInputs &work) {
         preamble += fmt::format("#define {} {}\n", define.name, support::replace_all(define.value, "\n", "\\\n"));
     preamble += request.preamble;
     KeptFiles files{{"preamble.h", preamble}};
-    files.emplace(plan.traits().language == Language::cuda ? "source.cu" : "source.cl", request.main.text);
+    files.emplace(fmt::format("source{}", dialect::of(plan.target.api).extension()), request.main.text);
     // Names come from the user, and none may lead out of the folder.
     for (const Header &header : request.headers)
         files.emplace("include/" + support::replace_all(header.name, "..", "__"), header.text);

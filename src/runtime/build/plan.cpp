@@ -1,6 +1,8 @@
 #include "runtime/build/plan.hpp"
 
 #include "backend/backend.hpp"
+#include "backend/target_info.hpp"
+#include "dialect/dialect.hpp"
 #include "runtime/cache/cache_for.hpp"
 #include "runtime/device/state.hpp"
 #include "scanner/diagnostics.hpp"
@@ -61,11 +63,13 @@ Target target_of(const Device &device, const Source &source, const BuildOptions 
 Target named_target(const Source &source, const BuildOptions &options) {
     if (options.target.empty())
         throw ArgumentError("compile: give a device, or a target such as \"sm_90\" in the options");
-    if (source.language() == Language::opencl)
-        throw BuildError(fmt::format("{} is opencl source, which is compiled by a device's driver and cannot be built "
-                                     "for the CUDA target {}. Leave the target out",
-                                     source.name(), options.target));
-    return {Api::cuda, &backend::backend_of(Api::cuda).compiler(options.target)};
+    const Api api = backend::info_of_target(options.target).api;
+    if (!dialect::can_run(api, source.language()))
+        throw BuildError(fmt::format("{} is {} source, which is compiled by a device's driver and cannot be built "
+                                     "for the {} target {}. Leave the target out",
+                                     source.name(), to_string(source.language()), dialect::of(api).title(),
+                                     options.target));
+    return {api, &backend::backend_of(api).compiler(options.target)};
 }
 
 PlanPointer make_plan(const Target &target, const Source &source, const BuildOptions &options) {
@@ -75,15 +79,15 @@ PlanPointer make_plan(const Target &target, const Source &source, const BuildOpt
 
     auto plan = std::make_shared<Plan>();
     plan->target = target;
-    plan->request = {given.name,
-                     given.is_file() ? support::parent_path(given.name) : "",
-                     std::move(rendered.text),
-                     followed_by(options.headers, given.headers),
-                     options.include_folders,
-                     followed_by(std::move(rendered.defines), options.defines),
-                     options.options,
-                     {traits.has_own_headers, traits.own_folders, traits.searches_working_folder,
-                      traits.language == Language::cuda}};
+    plan->request = {
+        given.name,
+        given.is_file() ? support::parent_path(given.name) : "",
+        std::move(rendered.text),
+        followed_by(options.headers, given.headers),
+        options.include_folders,
+        followed_by(std::move(rendered.defines), options.defines),
+        options.options,
+        {traits.has_own_headers, traits.own_folders, traits.searches_working_folder, dialect::of(target.api).is_cpp()}};
     for (std::string &folder : plan->request.include_folders)
         folder = expand_home(folder);
     plan->preamble = std::move(rendered.preamble);
@@ -91,7 +95,7 @@ PlanPointer make_plan(const Target &target, const Source &source, const BuildOpt
     plan->instances = options.instances;
     plan->trace_log_back = std::move(rendered.trace_log_back);
     plan->keep_folder = expand_home(options.keep_folder);
-    plan->is_portable = given.language == Language::portable;
+    plan->is_portable = dialect::is_portable(given.language);
     plan->constants = options.constants;
     plan->own_fields = own_fields_of(*plan);
     plan->cache = cache_for(options.cache_folder, options.cache_mode);

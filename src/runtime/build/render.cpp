@@ -1,9 +1,8 @@
 #include "runtime/build/render.hpp"
 
 #include "backend/target_info.hpp"
-#include "dialect/device_type.hpp"
+#include "dialect/types.hpp"
 #include "runtime/build/constant_source.hpp"
-#include "template/prelude.hpp"
 #include "template/render.hpp"
 
 #include <optional>
@@ -28,7 +27,7 @@ void render_template(Rendered &rendered, const std::string &name, const BuildOpt
 } // namespace
 
 Rendered render(const detail::SourceState &source, const BuildOptions &options, const Target &target) {
-    const bool is_portable = source.language == Language::portable;
+    const bool is_portable = dialect::is_portable(source.language);
     std::optional<DeviceInfo> of_target;
     const DeviceInfo &device =
         target.device != nullptr ? *target.device : of_target.emplace(backend::info_of_target(options.target));
@@ -36,16 +35,16 @@ Rendered render(const detail::SourceState &source, const BuildOptions &options, 
     Rendered rendered{source.is_file()  ? source.reader->read(source.name)
                       : source.generate ? scanner::clean_text(source.generate(device), source.name)
                                         : source.text};
+    const dialect::Dialect &language = dialect::of(target.api);
     if (is_portable && options.prelude) {
-        rendered.preamble = templates::prelude(device.api);
-        templates::add_prelude_flags(rendered.defines, device, options.fast_math);
+        rendered.preamble = language.prelude();
+        rendered.defines = dialect::prelude_flags(device, options.fast_math);
     }
-    const Language dialect = target.compiler->traits().language;
-    check_constants(options.constants, device, dialect);
+    check_constants(options.constants, device);
     const std::vector<const Type *> structs = is_portable ? structs_with_constants(options) : options.structs;
-    rendered.preamble += dialect::declare_structs(structs, dialect);
-    if (is_portable)
-        rendered.preamble += declare_constants(options.constants, dialect);
+    rendered.preamble += dialect::declare_structs(structs, language);
+    if (is_portable && !options.constants.empty())
+        rendered.preamble += language.declare_constants(options.constants);
     if (is_portable && templates::has_template_syntax(rendered.text->bytes))
         render_template(rendered, source.name, options, structs, device);
     return rendered;

@@ -13,7 +13,7 @@ namespace hotkern::runtime {
 
 /// What a program is built for.
 struct Target {
-    Api api = Api::cuda;
+    Api api{};
     backend::Compiler *compiler = nullptr;
     const DeviceInfo *device = nullptr; ///< Null for a named target
 };

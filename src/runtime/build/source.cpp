@@ -1,5 +1,6 @@
 #include <hotkern/source.hpp>
 
+#include "dialect/dialect.hpp"
 #include "runtime/build/source_state.hpp"
 
 #include <hotkern/error.hpp>
@@ -14,15 +15,11 @@ Source make_source(detail::SourceState state) {
     return detail::Access::wrap<Source>(std::make_shared<const detail::SourceState>(std::move(state)));
 }
 
-const char *ending_of(Language language) {
-    return language == Language::opencl ? ".cl" : language == Language::cuda ? ".cu" : ".hk";
-}
-
 } // namespace
 
 Source Source::file(std::string path) {
-    for (const Language language : {Language::opencl, Language::cuda, Language::portable})
-        if (path.ends_with(ending_of(language)))
+    for (const Language language : languages())
+        if (path.ends_with(dialect::extension_of(language)))
             return file(std::move(path), language);
     throw BuildError(fmt::format("cannot tell the language of '{}': it ends in none of .cl (OpenCL C), .cu (CUDA C++) "
                                  "and .hk (portable). Rename it, or give the language",
@@ -36,7 +33,7 @@ Source Source::file(std::string path, Language language) {
 
 Source Source::text(std::string text, Language language, std::string name) {
     if (name.empty())
-        name = std::string("source") + ending_of(language);
+        name = std::string("source") + dialect::extension_of(language);
     scanner::TextPointer cleaned = scanner::clean_text(std::move(text), name);
     return make_source({language, std::move(name), std::move(cleaned)});
 }

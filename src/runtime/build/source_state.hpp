@@ -10,7 +10,7 @@
 namespace hotkern::detail {
 
 struct SourceState {
-    Language language = Language::portable;
+    Language language{};
     std::string name;
     scanner::TextPointer text; ///< Null for a function, and for a file, whose path is `name`
     std::vector<Header> headers;

@@ -2,6 +2,7 @@
 
 #include "backend/backend.hpp"
 #include "cache/key.hpp"
+#include "dialect/dialect.hpp"
 #include "support/child_process.hpp"
 #include "support/clock.hpp"
 #include "support/log.hpp"
@@ -69,7 +70,7 @@ std::string write_job(Api api, const backend::CompilerTraits &compiler, const ba
 WorkerJob read_job(std::string_view message) {
     support::Reader in(message);
     const auto text = [&] { return std::string(in.text()); };
-    return {in.choice(Api::cuda),
+    return {in.choice(dialect::last_api),
             text(),
             in.digest(),
             {read_header(in), in.list([&] { return read_header(in); }), in.texts(), text(), in.list([&] {

@@ -14,7 +14,7 @@
 namespace hotkern::runtime {
 
 struct WorkerJob {
-    Api api = Api::cuda;
+    Api api{};
     std::string recipe;
     support::Digest compiler; ///< The worker refuses the job if its own compiler is not the very same
     backend::CompileRequest request;

@@ -24,7 +24,7 @@ std::shared_ptr<detail::ContextState> open_devices(const std::vector<Device> &de
     if (devices.empty())
         throw ArgumentError("a context needs at least one device");
     std::vector<std::shared_ptr<backend::Device>> opened(devices.size());
-    for (const Api api : {Api::cuda, Api::opencl}) {
+    for (const Api api : apis()) {
         std::vector<backend::Hardware *> hardware;
         std::vector<std::size_t> places;
         for (std::size_t index = 0; index < devices.size(); ++index)

@@ -1,6 +1,7 @@
 #include <hotkern/device.hpp>
 
 #include "backend/backend.hpp"
+#include "dialect/dialect.hpp"
 #include "runtime/device/state.hpp"
 #include "support/environment.hpp"
 #include "support/forever.hpp"
@@ -8,14 +9,13 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <map>
 #include <mutex>
 
 namespace hotkern {
 
 namespace {
-
-constexpr Api apis_by_preference[] = {Api::cuda, Api::opencl};
 
 struct DeviceRegistry {
     std::mutex mutex;
@@ -28,10 +28,6 @@ const backend::Inventory &inventory_of(Api api) {
     return backend::backend_of(api).inventory();
 }
 
-bool runs(const backend::Hardware &hardware, Language language) {
-    return language == Language::portable || language == hardware.language;
-}
-
 int preference_of(DeviceType type) {
     return type == DeviceType::gpu ? 2 : type == DeviceType::other ? 1 : 0;
 }
@@ -40,7 +36,7 @@ int preference_of(DeviceType type) {
 template <class WantsApi, class Fits>
 backend::Hardware *find_best(WantsApi wants_api, Fits fits) {
     backend::Hardware *best = nullptr;
-    for (const Api api : apis_by_preference) {
+    for (const Api api : apis()) {
         if (best != nullptr || !wants_api(api))
             continue;
         for (backend::Hardware *hardware : inventory_of(api).hardware)
@@ -53,7 +49,7 @@ backend::Hardware *find_best(WantsApi wants_api, Fits fits) {
 
 [[noreturn]] void throw_no_device(const std::string &what) {
     std::string message = what + ". This machine has:";
-    for (const Api api : apis_by_preference) {
+    for (const Api api : apis()) {
         const backend::Inventory &inventory = inventory_of(api);
         for (const backend::Hardware *hardware : inventory.hardware)
             message += "\n  " + runtime::describe(hardware->info);
@@ -66,10 +62,9 @@ backend::Hardware *find_best(WantsApi wants_api, Fits fits) {
 Device choose_one(std::string_view written, Language language, std::string_view origin) {
     const std::string word = support::lower_case(written);
     const std::string_view prefix = std::string_view(word).substr(0, word.find(':'));
-    const bool names_api = prefix == to_string(Api::cuda) || prefix == to_string(Api::opencl);
+    const bool names_api = std::any_of(apis().begin(), apis().end(), [&](Api api) { return prefix == to_string(api); });
     const auto wants_api = [&](Api api) {
-        const std::string_view name = to_string(api);
-        return (!names_api || prefix == name) && (language == Language::portable || name == to_string(language));
+        return (!names_api || prefix == to_string(api)) && dialect::can_run(api, language);
     };
     const auto fits = [&](const backend::Hardware &hardware) {
         return names_api ? word == prefix || word == hardware.info.id
@@ -78,7 +73,7 @@ Device choose_one(std::string_view written, Language language, std::string_view 
     if (backend::Hardware *best = find_best(wants_api, fits))
         return runtime::device_of(*best);
     throw_no_device(fmt::format(
-        "no device{}{}", language == Language::portable ? "" : fmt::format(" that runs {} source", to_string(language)),
+        "no device{}{}", dialect::is_portable(language) ? "" : fmt::format(" that runs {} source", to_string(language)),
         word.empty() ? " was found" : fmt::format(" fits '{}'{}", written, origin)));
 }
 
@@ -115,7 +110,7 @@ const DeviceInfo &Device::info() const {
 }
 
 bool Device::can_run(Language language) const {
-    return runs(*state().hardware, language);
+    return dialect::can_run(info().api, language);
 }
 
 NativeHandle Device::native() const {
@@ -124,7 +119,7 @@ NativeHandle Device::native() const {
 
 std::vector<Device> devices() {
     std::vector<Device> found;
-    for (const Api api : apis_by_preference)
+    for (const Api api : apis())
         for (backend::Hardware *hardware : inventory_of(api).hardware)
             found.push_back(runtime::device_of(*hardware));
     return found;

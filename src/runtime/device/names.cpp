@@ -17,14 +17,6 @@ const char *version() {
     return HOTKERN_VERSION;
 }
 
-const char *to_string(Api api) {
-    return api == Api::cuda ? "cuda" : "opencl";
-}
-
-const char *to_string(Language language) {
-    return language == Language::portable ? "portable" : language == Language::cuda ? "cuda" : "opencl";
-}
-
 const char *to_string(DeviceType type) {
     return type == DeviceType::gpu ? "gpu" : type == DeviceType::cpu ? "cpu" : "other";
 }

@@ -1,5 +1,6 @@
 #include "runtime/launch/constants.hpp"
 
+#include "dialect/dialect.hpp"
 #include "runtime/build/constant_source.hpp"
 #include "runtime/device/view.hpp"
 #include "runtime/launch/layout_check.hpp"
@@ -34,7 +35,7 @@ std::shared_ptr<backend::Memory> constant_memory(const runtime::Loaded &loaded, 
     }
     const auto takes_it = [&](const backend::KernelEntry &kernel) {
         const std::vector<Parameter> &parameters = kernel.signature.parameters;
-        const std::size_t hidden = runtime::hidden_parameters(plan.constants, plan.traits().language, kernel.signature);
+        const std::size_t hidden = runtime::hidden_parameters(plan.constants, plan.target.api, kernel.signature);
         return std::any_of(parameters.end() - static_cast<std::ptrdiff_t>(hidden), parameters.end(),
                            [&](const Parameter &parameter) { return parameter.name == constant.name; });
     };
@@ -90,9 +91,9 @@ void runtime::place_constants(detail::ProgramState &program) {
 
 void runtime::ConstantUser::attach(DeviceKernel &kernel, const ConstantSlots &constants) {
     const Plan &plan = *kernel.artifact->plan;
-    const std::size_t hidden = hidden_parameters(plan.constants, plan.traits().language, *kernel.signature);
-    const bool are_variables = plan.traits().language == Language::cuda;
-    // Which kernels of a CUDA source read its variables cannot be told, so all are held to.
+    const std::size_t hidden = hidden_parameters(plan.constants, plan.target.api, *kernel.signature);
+    const bool are_variables = dialect::of(plan.target.api).constants_are_variables();
+    // Nothing tells which kernels of a native source read its variables, so every one needs them all to be set.
     if (hidden == 0 && (plan.is_portable || !are_variables))
         return;
 

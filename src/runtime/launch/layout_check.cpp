@@ -1,6 +1,6 @@
 #include "runtime/launch/layout_check.hpp"
 
-#include "dialect/device_type.hpp"
+#include "dialect/types.hpp"
 #include "runtime/launch/refusal.hpp"
 #include "runtime/launch/type_match.hpp"
 #include "support/log.hpp"

@@ -1,5 +1,6 @@
 #include <hotkern/static_kernel.hpp>
 
+#include "dialect/dialect.hpp"
 #include "runtime/launch/grid.hpp"
 #include "runtime/launch/refusal.hpp"
 #include "runtime/multi/state.hpp"
@@ -60,7 +61,7 @@ BuildOptions with_static_value(BuildOptions options, const VirtualGrid &fold) {
 
 void check_static_build(const Context &context, const Source &source, const StaticSizes &sizes,
                         const BuildOptions &options) {
-    if (source.language() != Language::portable || !options.prelude)
+    if (!dialect::is_portable(source.language()) || !options.prelude)
         throw BuildError(
             fmt::format("a static kernel needs a portable source with the prelude, which {} is not", source.name()));
     if (std::any_of(options.values.begin(), options.values.end(),

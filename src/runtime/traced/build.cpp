@@ -2,6 +2,7 @@
 
 #include "runtime/traced/state.hpp"
 
+#include "dialect/dialect.hpp"
 #include "support/forever.hpp"
 #include "support/text.hpp"
 #include "trace/types.hpp"
@@ -90,11 +91,10 @@ std::shared_ptr<Variant> build_variant(const KernelOptions &options, std::shared
     auto variant = std::make_shared<Variant>();
     BuildOptions build = options.build;
     build.options.insert(build.options.end(), printed.compiler_options.begin(), printed.compiler_options.end());
-    const bool is_cuda = call.key.api == Api::cuda;
-    const std::string name = printed.kernel + (is_cuda ? ".cu" : ".cl");
+    const dialect::Dialect &language = dialect::of(call.key.api);
+    const std::string name = printed.kernel + language.extension();
     try {
-        variant->program =
-            Program(targets, Source::text(printed.text, is_cuda ? Language::cuda : Language::opencl, name), build);
+        variant->program = Program(targets, Source::text(printed.text, language.language(), name), build);
     } catch (const BuildError &error) {
         throw_located(error, name, graph, printed);
     }

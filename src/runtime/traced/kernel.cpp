@@ -94,7 +94,7 @@ std::string Tracer::source(std::optional<Api> api, const TracedCall &call) const
     for (std::size_t index = 0; index != call.arguments.size() && !api; ++index)
         if (tagged.tags()[index].kind == trace::Argument::Kind::array && call.arguments[index].role == Role::passed)
             api = static_cast<const View *>(call.arguments[index].raw.data)->storage->device->hardware->info.api;
-    tagged.key.api = api.value_or(Api::opencl);
+    tagged.key.api = api.value_or(apis().back());
     return runtime::print_trace(tracer.options, *tracer.trace_for(tagged, call), tagged).text;
 }
 

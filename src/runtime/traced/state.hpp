@@ -32,7 +32,7 @@ struct ArgumentTag {
 
 struct CallKey {
     const detail::ContextState *context = nullptr;
-    Api api = Api::opencl;
+    Api api{};
     bool is_wide = false;
     bool has_id_offset = false;
     bool is_changing = false;

@@ -1,19 +1,20 @@
 #pragma once
 
-#include <hotkern/device_info.hpp>
+#include "dialect/dialect.hpp"
+
 #include <hotkern/type.hpp>
 
 #include <functional>
 #include <string>
 #include <vector>
 
-// Host types as OpenCL C and CUDA C++ spell them. `language` is never `portable`.
+// Host types as device code spells and declares them.
 
 namespace hotkern::dialect {
 
-/// Such as "uint", "unsigned int", "float2" (a complex number too) or a described struct's name. CUDA's `__half` needs
-/// cuda_fp16.h. Throws ArgumentError for a type that has no name there.
-std::string device_type_name(const Type &type, Language language);
+/// Such as "uint", "unsigned int", "float2" (a complex number too) or a described struct's name. It may need
+/// `Dialect::includes_for`. Throws ArgumentError for a type that has no name there.
+std::string type_name(const Type &type, const Dialect &dialect);
 
 /// A member of a struct's declaration, or `gap` bytes at `member.offset` that the declaration spells out.
 struct StructSlot {
@@ -22,20 +23,20 @@ struct StructSlot {
 };
 
 /// In the order of the declaration.
-std::vector<StructSlot> struct_slots(const Type &type, Language language);
+std::vector<StructSlot> struct_slots(const Type &type, const Dialect &dialect);
 
 using StructNamer = std::function<std::string(const Type &)>;
 
 /// Declares one described struct under `name`, with the host's layout. `name_of` names a member that is a described
-/// struct itself. On OpenCL a `Half` member is declared `ushort`, since not every device has members of `half`.
-std::string declare_struct(const Type &type, const std::string &name, Language language,
+/// struct itself. Where a language has no members of half precision, they are declared as their 16 bits.
+std::string declare_struct(const Type &type, const std::string &name, const Dialect &dialect,
                            const StructNamer &name_of = {});
 
 /// Declares described structs and those that they hold, each once, under their own names.
-std::string declare_structs(const std::vector<const Type *> &types, Language language);
+std::string declare_structs(const std::vector<const Type *> &types, const Dialect &dialect);
 
-/// The includes that CUDA C++ needs for the types in these declarations.
-std::string cuda_headers_for(std::string_view declarations);
+/// One word for a vector, such as "float3" or "longlong2", that can be part of a name.
+std::string vector_word(Scalar scalar, unsigned lanes);
 
 /// What a device needs for the host's type: more than the host where it holds a complex number, which is a vector.
 std::uint32_t device_alignment(const Type &type);

@@ -1,0 +1,191 @@
+#include "dialect/helpers.hpp"
+
+#include "dialect/scalars.hpp"
+#include "dialect/types.hpp"
+
+#include <hotkern/define.hpp>
+
+#include <fmt/core.h>
+
+#include <bit>
+#include <cmath>
+
+namespace hotkern::dialect {
+
+void Helpers::enable(std::string_view pragma) {
+    if (needs(pragma))
+        pragmas_ += pragma;
+}
+
+void Helpers::define(const std::string &result, const std::string &head, const std::string &body) {
+    definitions_ += fmt::format("{}{} {} {{\n{}}}\n\n", dialect_.function_head(), result, head, body);
+}
+
+std::string Helpers::declare_struct(const std::string &name, const std::string &members, std::size_t alignment) {
+    definitions_ += dialect_.printed_struct(name, members, alignment) + '\n';
+    return name;
+}
+
+std::string Helpers::scalar(Scalar scalar) {
+    if (scalar == Scalar::f64 && !uses_double_) {
+        uses_double_ = true;
+        enable(dialect_.enable_double());
+    }
+    return dialect_.printed_scalar(is_half(scalar) ? storage_of(scalar) : scalar);
+}
+
+std::string Helpers::vector(const Type &type) {
+    const Scalar stored = storage_of(type.scalar);
+    const std::string lane_type = scalar(stored);
+    if (dialect_.has_host_layout(type))
+        return dialect_.vector_name(stored, type.lanes);
+    std::string name = "hk_" + vector_word(stored, type.lanes);
+    if (!needs(name))
+        return name;
+    std::string members = "    " + lane_type;
+    for (std::size_t index = 0; index != type.lanes; ++index)
+        members += (index == 0 ? " " : ", ") + lane(type, index);
+    return declare_struct(name, members + ";\n", type.alignment);
+}
+
+std::string Helpers::pointer(Space space, const std::string &element, bool is_const) const {
+    return fmt::format("{}{}{} *", dialect_.address_space(space), is_const ? "const " : "", element);
+}
+
+std::string Helpers::lane(const Type &type, std::size_t index) {
+    return type.lanes <= 4 ? std::string(1, "xyzw"[index]) : fmt::format("s{:x}", index);
+}
+
+std::string Helpers::constant(Scalar type, std::uint64_t payload) {
+    const auto number = static_cast<std::int64_t>(payload);
+    const auto real = std::bit_cast<double>(payload);
+    const std::string long_suffix = dialect_.long_suffix();
+    switch (type) {
+    case Scalar::boolean:
+        return payload != 0 ? "true" : "false";
+    case Scalar::i32:
+        return number == INT32_MIN ? "(-2147483647 - 1)" : std::to_string(number);
+    case Scalar::u32:
+        return std::to_string(payload) + 'u';
+    case Scalar::i64:
+        return number == INT64_MIN ? "(-9223372036854775807" + long_suffix + " - 1)"
+                                   : std::to_string(number) + long_suffix;
+    case Scalar::u64:
+        return std::to_string(payload) + 'U' + long_suffix;
+    case Scalar::f32:
+        if (std::isfinite(real))
+            return detail::float_literal(static_cast<float>(real));
+        return bit_cast(type, Scalar::u32,
+                        fmt::format("{:#x}u", std::bit_cast<std::uint32_t>(static_cast<float>(real))));
+    case Scalar::f64:
+        scalar(type);
+        if (std::isfinite(real))
+            return detail::float_literal(real);
+        return bit_cast(type, Scalar::u64, fmt::format("{:#x}U{}", payload, long_suffix));
+    default:
+        return fmt::format("({}){}", scalar(type), number);
+    }
+}
+
+std::string Helpers::bit_cast(Scalar to, Scalar from, const std::string &value) {
+    const std::string name = scalar(to);
+    return type_of(to).size == 2 ? fmt::format("({})({})", name, value) : dialect_.bit_cast(to, from, value);
+}
+
+std::string Helpers::half_conversion(Scalar to, Scalar from) {
+    const auto label = [](Scalar type) {
+        return type == Scalar::f16 ? "half" : type == Scalar::bf16 ? "bfloat" : word_for(type);
+    };
+    std::string name = fmt::format("hk_{}_to_{}", label(from), label(to));
+    if (!needs(name))
+        return name;
+    std::string body;
+    if (from == Scalar::bf16)
+        body = fmt::format("    return {};\n", bit_cast(to, Scalar::u32, '(' + scalar(Scalar::u32) + ")value << 16"));
+    else if (to == Scalar::bf16)
+        body = fmt::format("    const {} bits = {};\n"
+                           "    return value != value ? 0x7fc0u : (bits + 0x7fffu + (bits >> 16 & 1u)) >> 16;\n",
+                           scalar(Scalar::u32), bit_cast(Scalar::u32, from, "value"));
+    else
+        body = dialect_.convert_half(to, from);
+    define(scalar(to), fmt::format("{}({} value)", name, scalar(from)), body);
+    return name;
+}
+
+std::string Helpers::integer_power(Scalar type) {
+    std::string name = "hk_power_" + word_for(type);
+    if (needs(name))
+        define(scalar(type), fmt::format("{0}({1} base, {1} exponent)", name, scalar(type)),
+               fmt::format("{0}    {1} result = 1;\n"
+                           "    for ({1} square = base; exponent != 0; exponent >>= 1, square *= square)\n"
+                           "        if (exponent & 1)\n"
+                           "            result *= square;\n"
+                           "    return result;\n",
+                           is_unsigned(type) ? ""
+                                             : "    if (exponent < 0)\n"
+                                               "        return base == -1 ? 1 - 2 * (exponent & 1) : base == 1;\n",
+                           scalar(unsigned_of_size(type_of(type).size))));
+    return name;
+}
+
+// The loop compares bits, so a NaN cannot make it spin.
+std::string Helpers::exchange_loop(Atomic op, Scalar type, Space space) {
+    const Scalar bits = unsigned_of_size(type_of(type).size);
+    const std::string number = scalar(type);
+    const std::string next = op == Atomic::add        ? "old + value"
+                             : op == Atomic::subtract ? "old - value"
+                             : op == Atomic::min      ? "value < old ? value : old"
+                             : op == Atomic::max      ? "old < value ? value : old"
+                             : op == Atomic::exchange
+                                 ? "value"
+                                 : "seen == " + bit_cast(bits, type, "expected") + " ? value : old";
+    return fmt::format("    for ({0} seen = *({1})place;;) {{\n"
+                       "        const {2} old = {3};\n"
+                       "        const {0} found = {4}(({1})place, seen, {5});\n"
+                       "        if (found == seen)\n"
+                       "            return old;\n"
+                       "        seen = found;\n"
+                       "    }}\n",
+                       scalar(bits), dialect_.atomic_qualifier() + pointer(space, scalar(bits)), number,
+                       bit_cast(type, bits, "seen"), atomic(Atomic::compare_exchange, bits, space),
+                       bit_cast(bits, type, next));
+}
+
+std::string Helpers::atomic(Atomic op, Scalar type, Space space) {
+    if (!is_floating(type))
+        enable(dialect_.enable_atomic(op, type));
+    if (std::string own = dialect_.atomic_function(op, type); !own.empty())
+        return own;
+
+    const bool needs_own_copy = space == Space::shared && *dialect_.address_space(space) != '\0';
+    std::string name = fmt::format("hk_atomic_{}_{}{}", word_for(op), word_for(type), needs_own_copy ? "_local" : "");
+    if (!needs(name))
+        return name;
+    const std::string number = scalar(type);
+    const std::string body = dialect_.atomic_body(op, type);
+    define(number,
+           fmt::format("{}({}place, {}{} value)", name, pointer(space, number),
+                       op == Atomic::compare_exchange ? number + " expected, " : "", number),
+           body.empty() ? exchange_loop(op, type, space) : body);
+    return name;
+}
+
+std::string Helpers::bounds_check() {
+    std::string name = "hk_in_bounds";
+    if (needs(name))
+        define("bool",
+               fmt::format("{0}({1}fault, int site, {2} index, {2} extent)", name,
+                           pointer(Space::global, scalar(Scalar::i64)), scalar(Scalar::i64)),
+               fmt::format("    if (index >= 0 && index < extent)\n"
+                           "        return true;\n"
+                           "    if ({}(({})fault, 0, site) == 0) {{\n"
+                           "        fault[1] = index;\n"
+                           "        fault[2] = extent;\n"
+                           "    }}\n"
+                           "    return false;\n",
+                           atomic(Atomic::compare_exchange, Scalar::i32, Space::global),
+                           pointer(Space::global, "int")));
+    return name;
+}
+
+} // namespace hotkern::dialect

@@ -1,0 +1,60 @@
+#pragma once
+
+#include "dialect/dialect.hpp"
+
+#include <cstddef>
+#include <cstdint>
+#include <set>
+#include <string>
+#include <string_view>
+
+namespace hotkern::dialect {
+
+/// Spells types, constants and operations for one generated text. The declarations and helper functions that they
+/// need gather in `preamble`, so that the text holds only what it uses and includes no header.
+class Helpers {
+public:
+    explicit Helpers(const Dialect &dialect) : dialect_(dialect) {}
+
+    /// A half is its 16 bits.
+    std::string scalar(Scalar scalar);
+    /// With the host's layout. A complex number is a vector of two.
+    std::string vector(const Type &type);
+    /// Such as "global const float *".
+    std::string pointer(Space space, const std::string &element, bool is_const = false) const;
+    static std::string lane(const Type &type, std::size_t index);
+
+    /// `payload` is an integer, a half's bits, or the bits of a double for either wider type.
+    std::string constant(Scalar type, std::uint64_t payload);
+    std::string bit_cast(Scalar to, Scalar from, const std::string &value);
+
+    // These give a function's name.
+    std::string half_conversion(Scalar to, Scalar from);
+    std::string integer_power(Scalar type);
+    std::string atomic(Atomic op, Scalar type, Space space);
+    std::string bounds_check();
+
+    std::string preamble() const { return pragmas_ + (pragmas_.empty() ? "" : "\n") + definitions_; }
+    bool uses_double() const { return uses_double_; }
+
+protected:
+    /// Whether the name is new, so that it has to be defined.
+    bool needs(std::string_view name) { return defined_.emplace(name).second; }
+    /// Returns the name.
+    std::string declare_struct(const std::string &name, const std::string &members, std::size_t alignment);
+
+    const Dialect &dialect_;
+
+private:
+    void enable(std::string_view pragma);
+    void define(const std::string &result, const std::string &head, const std::string &body);
+    /// The body of a floating-point atomic that the language lacks.
+    std::string exchange_loop(Atomic op, Scalar type, Space space);
+
+    bool uses_double_ = false;
+    std::set<std::string> defined_;
+    std::string pragmas_;
+    std::string definitions_;
+};
+
+} // namespace hotkern::dialect
