@@ -32,7 +32,7 @@ class Job(NamedTuple):
     """A kernel for one set of constants. The extension reads the fields by their positions."""
 
     tracer: Tracer
-    guards: list[Any]
+    checks: list[Any]  #: Specialisation checks, which the translator adds to
     function: Any
     constants: tuple[constant | None, ...]
     sizes: Callable[[list[Any]], dict[str, Any]] | None
@@ -59,7 +59,7 @@ def _as_constant(value: object) -> constant | None:
 
 
 def _size_rule(rule: Callable[..., Any], names: Sequence[str]) -> Callable[[list[Any]], Any]:
-    """It gets the arguments that its parameters name; all of them if it has other names."""
+    """Wraps a size function, which gets the arguments that its parameters name, or all if it has other names."""
     if isinstance(rule, FunctionType) and not rule.__code__.co_flags & _HAS_VARARGS:
         wanted = rule.__code__.co_varnames[: rule.__code__.co_argcount]
         if set(wanted) <= set(names) and wanted != tuple(names):
@@ -107,6 +107,7 @@ class TracedKernel(_core.TracedCallable):
         exact: bool = False,
         **options: Any,
     ) -> None:
+        """Makes a kernel of a `def` or a `lambda`. The options are those of `hk.kernel`."""
         function = function.__wrapped__ if isinstance(function, TracedKernel) else function
         if not isinstance(function, FunctionType):
             raise ArgumentError(f"a kernel is made from a def or a lambda, not from a {type(function).__name__}")
@@ -122,7 +123,7 @@ class TracedKernel(_core.TracedCallable):
         options["options"] = f"{given} -w" if isinstance(given, str) else [*given, "-w"]
         self._options = checked, exact, fixed, options
         self.clear()
-        self._new_job(())  # which refuses wrong options now
+        self._new_job(())  # refuses wrong options now, and not at the first call
 
     def clear(self) -> None:
         """Drops the traces, and with them their programs and their hold on any context."""
@@ -210,13 +211,13 @@ class TracedKernel(_core.TracedCallable):
             key = tuple([each and fingerprint(each.value) for each in constants])
             arguments = [None if each else argument for each, argument in zip(constants, arguments, strict=False)]
         job = self._jobs.get(key)
-        if job is None or not _core.checks_hold(job.guards):
+        if job is None or not _core.checks_hold(job.checks):
             for oldest in list(self._jobs)[: -_MAX_JOBS + 1]:
                 self._jobs.pop(oldest, None)
             job = self._jobs[key] = self._new_job(constants)
         if isinstance(key, tuple):
             # Equal constants may be other objects, and a new trace must read today's.
-            return Job(job.tracer, job.guards, job.function, constants, job.sizes), arguments
+            return Job(job.tracer, job.checks, job.function, constants, job.sizes), arguments
         if not self.__wrapped__.__code__.co_kwonlyargcount:
             self._usual = job
         return job, arguments
@@ -253,7 +254,8 @@ class TracedKernel(_core.TracedCallable):
 
     if TYPE_CHECKING:
 
-        def __call__(self, queue: Any, /, *arguments: object, **keywords: Any) -> Any: ...
+        def __call__(self, queue: Any, /, *arguments: object, **keywords: Any) -> Any:
+            """Launches it, and returns an Event with `event=True`, else None."""
 
 
 @overload

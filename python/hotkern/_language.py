@@ -18,9 +18,10 @@ def _outside(name: str) -> Error:
 class constant:
     """Wraps an argument so that the kernel gets it as a host value, and is specialised for each."""
 
-    __slots__ = ("value",)
+    __slots__ = {"value": "The object that the kernel gets."}
 
     def __init__(self, value: object) -> None:
+        """`value` is any object, such as a size that `hk.shared` needs or a list that a loop is unrolled over."""
         self.value = value
 
     def __repr__(self) -> str:

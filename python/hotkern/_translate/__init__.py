@@ -2,6 +2,9 @@
 
 It interprets the function's syntax tree. Host values are computed as Python would, and all else goes to the builder.
 The compiled part of the package imports this at a kernel's first call.
+
+The five modules that walk the tree (statements, loops, expressions, comprehensions and calls) import each other, since
+Python's grammar is recursive. The others form layers below them, and reach a function's body through `Trace.call`.
 """
 
 from __future__ import annotations
@@ -14,8 +17,8 @@ from typing import Any
 from .._core import Builder
 from .._language import constant
 from . import calls, expressions, kinds, memory, statements
-from .errors import Refusal, Spot, located, with_frame
-from .guards import Guard, fingerprint, same
+from .errors import Location, Refusal, located, with_frame
+from .specialisation import Check, fingerprint, same
 from .state import Plan, Restart, Trace
 from .values import Value
 
@@ -41,20 +44,20 @@ def _argument(trace: Trace, ref: int) -> Any:
 class Translation:
     """The passes over one kernel for one set of argument types."""
 
-    def __init__(self, function: FunctionType, constants: Sequence[constant | None], guards: list[Guard]) -> None:
+    def __init__(self, function: FunctionType, constants: Sequence[constant | None], checks: list[Check]) -> None:
         """`constants` has an item for each argument: the positional ones, then the keyword-only ones.
 
-        What the trace depends on is added to `guards`.
+        What the trace depends on is added to `checks`.
         """
         self._function = function
         self._constants = constants
-        self._guards = guards
+        self._checks = checks
         self._plan = Plan()
         self._passes = 0
 
     def run(self, builder: Builder, refs: Sequence[int]) -> bool | Exception:
         """Returns the error to raise, or whether the trace is done. If not, it is to run again on a new builder."""
-        trace = Trace(builder, self._plan)
+        trace = Trace(builder, self._plan, calls.call)
         self._passes += 1
         try:
             self._translate(trace, refs)
@@ -62,16 +65,16 @@ class Translation:
             return False
         except Exception as error:
             # A pass that guessed a type wrongly can fail for that alone.
-            return False if trace.has_learnt and self._passes < _MAX_PASSES else self._located(trace, error)
-        if trace.has_learnt and self._passes >= _MAX_PASSES:
+            return False if trace.plan_changed and self._passes < _MAX_PASSES else self._located(trace, error)
+        if trace.plan_changed and self._passes >= _MAX_PASSES:
             return self._located(trace, Refusal("the types of this kernel's variables do not settle. Cast them"))
-        if not trace.has_learnt:
-            trace.guards.add_to(self._guards)
-        return not trace.has_learnt
+        if not trace.plan_changed:
+            trace.host.add_to(self._checks)
+        return not trace.plan_changed
 
     def _translate(self, trace: Trace, refs: Sequence[int]) -> None:
         values = [
-            trace.guards.watch(given.value) if given else _argument(trace, ref)
+            trace.host.watch(given.value) if given else _argument(trace, ref)
             for ref, given in zip(refs, self._constants, strict=False)
         ]
         code = self._function.__code__
@@ -87,9 +90,9 @@ class Translation:
         code = self._function.__code__
         shown = [frame for frame in trace.frames if not frame.is_hidden]
         # A comprehension is no call, so its frame stands for that of its function.
-        spots = [
-            frame.spot()
+        locations = [
+            frame.location()
             for frame, inner in zip(shown, [*shown[1:], None], strict=False)
             if not (inner and inner.parent is frame and inner.definition is frame.definition)
         ]
-        return located(error, spots or [Spot(code.co_filename, code.co_name, code.co_firstlineno)])
+        return located(error, locations or [Location(code.co_filename, code.co_name, code.co_firstlineno)])

@@ -15,7 +15,7 @@ from .kinds import BOOL, I32, I64, U64, Kind
 from .state import Trace
 from .values import Place, Traced, Value, describe, is_host
 
-#: By the builder's names.
+#: Python's operators, by the names that the builder has for them.
 ON_HOST: dict[str, Callable[..., Any]] = {
     "add": operator.add,
     "subtract": operator.sub,
@@ -49,7 +49,7 @@ _TRUTH = kinds.typed(BOOL)
 def on_host(trace: Trace, function: Callable[..., Any], *operands: object, has_state: bool = False) -> Any:
     """NumPy makes a float64 of `np.sqrt(2)`, but a kernel is to compute in double only where that was asked for."""
     with np.errstate(over="ignore"):
-        result = trace.guards.call(function, *operands, has_state=has_state)
+        result = trace.host.call(function, *operands, has_state=has_state)
     if isinstance(result, (np.float64, np.complex128)):
         if not any(getattr(operand, "dtype", "?") in ("f8", "c16") for operand in operands):
             return result.item()
@@ -60,7 +60,7 @@ def truth(trace: Trace, operand: object) -> bool | Value:
     if isinstance(operand, (tuple, list)):
         return bool(operand)
     if not isinstance(operand, Traced):
-        return bool(trace.guards.call(bool, operand))
+        return bool(trace.host.call(bool, operand))
     return Value(trace.convert(operand, BOOL), _TRUTH)
 
 
@@ -124,7 +124,7 @@ def _extreme_of_unsigned(trace: Trace, name: str, unsigned: object, signed: obje
 
 
 def _long_result(trace: Trace, name: str, ref: int, low: int, high: int) -> Value:
-    """Of an operation on Python ints that was done in uint64, given the bounds of the exact result."""
+    """The result of an operation on Python ints that was done in uint64, given the bounds of the exact result."""
     if -(2**63) <= low and high < 2**63:
         return as_python_int(trace, ref, low, high)
     if low < 0 and name != "floor_divide":

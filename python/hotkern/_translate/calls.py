@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from .._kernel import TracedKernel
+from .._core import TracedCallable
 from . import comprehensions, expressions, host_calls, joins, library, statements
 from .errors import Refusal
 from .joins import RESULT
@@ -33,9 +33,9 @@ def closure(trace: Trace, definition: Definition) -> Any:
 
 def _defaults(trace: Trace, function: FunctionType) -> dict[str, Any]:
     code = function.__code__
-    values = trace.guards.attribute(function, "__defaults__") or ()
+    values = trace.host.attribute(function, "__defaults__") or ()
     named = dict(zip(reversed(code.co_varnames[: code.co_argcount]), reversed(values), strict=False))
-    return {**named, **(trace.guards.attribute(function, "__kwdefaults__") or {})} if code.co_kwonlyargcount else named
+    return {**named, **(trace.host.attribute(function, "__kwdefaults__") or {})} if code.co_kwonlyargcount else named
 
 
 def _bind(
@@ -78,7 +78,7 @@ def enter(trace: Trace, function: FunctionType | Closure, arguments: list[Any], 
     if isinstance(function, Closure):
         frame = Frame(function.parent.function, function.definition, function.parent)
     else:
-        trace.guards.attribute(function, "__code__")
+        trace.host.attribute(function, "__code__")
         frame = Frame(function, definition_of(function))
     if len(trace.frames) > _MAX_DEPTH:
         raise Refusal(f"calls may nest {_MAX_DEPTH} deep, and a device cannot recurse. Write it as a loop")
@@ -130,19 +130,19 @@ def call(trace: Trace, function: Any, arguments: list[Any], keywords: dict[str, 
         return library.make(trace, function, *arguments, **keywords)
     if isinstance(function, type) and issubclass(function, tuple) and hasattr(function, "_fields"):
         if len(arguments) + len(keywords) < len(function._fields):
-            trace.guards.attribute(function.__new__, "__defaults__")
+            trace.host.attribute(function.__new__, "__defaults__")
         return function(*arguments, **keywords)
     if isinstance(function, (FunctionType, Closure)) and not host_calls.is_pure(function):
         return inline(trace, function, arguments, keywords, is_needed=is_needed)
     if isinstance(function, MethodType):
         function, arguments = function.__func__, [function.__self__, *arguments]
     elif isinstance(function, functools.partial):
-        arguments = [*trace.guards.watch(function.args), *arguments]
-        function, keywords = function.func, {**trace.guards.watch(function.keywords), **keywords}
-    elif isinstance(function, TracedKernel) or hasattr(function, "cache_info"):
-        function = function.__wrapped__
+        arguments = [*trace.host.watch(function.args), *arguments]
+        function, keywords = function.func, {**trace.host.watch(function.keywords), **keywords}
+    elif isinstance(function, TracedCallable) or hasattr(function, "cache_info"):
+        function = trace.host.attribute(function, "__wrapped__")
     elif not isinstance(function, (Traced, type)) and isinstance(getattr(type(function), "__call__", 0), FunctionType):  # noqa: B004
-        function, arguments = trace.guards.attribute(type(function), "__call__"), [function, *arguments]
+        function, arguments = trace.host.attribute(type(function), "__call__"), [function, *arguments]
     else:
         raise Refusal(_why_not(function, is_host((arguments, keywords))))
     return call(trace, function, arguments, keywords, is_needed=is_needed)

@@ -15,7 +15,7 @@ class Refusal(Exception):
     """What a kernel cannot do, and what to write instead. The place is added where it is caught."""
 
 
-class Spot(NamedTuple):
+class Location(NamedTuple):
     """A place in the user's source."""
 
     file: str
@@ -24,13 +24,18 @@ class Spot(NamedTuple):
     node: ast.AST | None = None
 
 
-def _traceback_entry(spot: Spot, rest: TracebackType | None) -> TracebackType:
-    """Only running code has frames, so this runs a `raise` that claims to stand at the spot."""
+def _traceback_entry(location: Location, rest: TracebackType | None) -> TracebackType:
+    """Only running code has frames, so this runs a `raise` that claims to stand at the location."""
     module = ast.parse("raise LookupError")
     for node in ast.walk(module.body[0]):
-        for name, default in ("lineno", spot.line), ("end_lineno", spot.line), ("col_offset", 0), ("end_col_offset", 0):
-            setattr(node, name, getattr(spot.node, name, default))
-    code = compile(module, spot.file, "exec").replace(co_name=spot.function)
+        for name, default in (
+            ("lineno", location.line),
+            ("end_lineno", location.line),
+            ("col_offset", 0),
+            ("end_col_offset", 0),
+        ):
+            setattr(node, name, getattr(location.node, name, default))
+    code = compile(module, location.file, "exec").replace(co_name=location.function)
     try:
         exec(code, {})
     except LookupError as raised:
@@ -47,20 +52,20 @@ def _describe(error: Exception) -> str:
     return str(error) if isinstance(error, Refusal) else f"{type(error).__name__}: {error}"
 
 
-def located(error: Exception, spots: Sequence[Spot]) -> Exception:
-    """Returns a TraceError for `error`, with a frame for each spot: the kernel's first, then its helpers'."""
-    last = spots[-1]
+def located(error: Exception, locations: Sequence[Location]) -> Exception:
+    """Returns a TraceError for `error`, with a frame for each location: the kernel's first, then its helpers'."""
+    last = locations[-1]
     result = TraceError(f"{last.file}:{last.line}: {_describe(error)}")
     result.file, result.line = last.file, last.line
     traceback = None
     if os.environ.get("HOTKERN_TRACEBACK") == "full":
         result.__cause__ = error
-    for spot in reversed(spots):
-        traceback = _traceback_entry(spot, traceback)
+    for location in reversed(locations):
+        traceback = _traceback_entry(location, traceback)
     return result.with_traceback(traceback)
 
 
 def with_frame(error: TraceError | BoundsError, file: str, line: int) -> Exception:
     """Adds a frame to an error that came after the translation: the device compiler's, or a checked kernel's."""
     error.file, error.line = file, line
-    return error.with_traceback(_traceback_entry(Spot(file, "<kernel>", line), None))
+    return error.with_traceback(_traceback_entry(Location(file, "<kernel>", line), None))

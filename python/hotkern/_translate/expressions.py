@@ -14,7 +14,7 @@ from .errors import Refusal
 from .joins import RESULT, Join
 from .kinds import BOOL, Kind, typed
 from .state import Binding, Frame, Trace
-from .values import Array, Place, Range, Value, is_host
+from .values import Array, Place, Range, Text, Value, is_host
 
 _OPERATORS = {
     ast.Add: "add",
@@ -79,11 +79,11 @@ def lookup(trace: Trace, name: str) -> Any:
     function = trace.frame.function
     if name in function.__code__.co_freevars and function.__closure__:
         cell = function.__closure__[function.__code__.co_freevars.index(name)]
-        return trace.guards.attribute(cell, "cell_contents")
+        return trace.host.attribute(cell, "cell_contents")
     for namespace in function.__globals__, vars(builtins):
         if name in namespace:
-            return trace.guards.item(namespace, name)
-        trace.guards.absent(namespace, name)
+            return trace.host.item(namespace, name)
+        trace.host.absent(namespace, name)
     raise NameError(f"name {name!r} is not defined")
 
 
@@ -94,7 +94,7 @@ def _select(trace: Trace, node: ast.Attribute | ast.Subscript, *, is_target: boo
         raise Refusal("a kernel cannot reach an array that it was not given. Pass it as an argument")
     if isinstance(node, ast.Attribute):
         return memory.attribute(trace, owner, node.attr)
-    return memory.subscript(trace, owner, evaluate(trace, node.slice))
+    return series.subscript(trace, owner, evaluate(trace, node.slice))
 
 
 def _path(trace: Trace, node: ast.Attribute | ast.Subscript) -> Any:
@@ -112,7 +112,7 @@ def place(trace: Trace, node: ast.expr) -> Place:
     raise Refusal("only an array's element, or a field of one, can be changed. For a list, use hk.per_thread")
 
 
-def _guarded(trace: Trace, side: Thunk) -> Any:
+def _conditionally(trace: Trace, side: Thunk) -> Any:
     trace.frame.conditional_depth += 1
     result = side()
     trace.frame.conditional_depth -= 1
@@ -127,14 +127,14 @@ def choose(trace: Trace, test: bool | Value, if_true: Thunk, if_false: Thunk) ->
     planned = join.shapes.get(RESULT)
 
     def record(side: Thunk) -> None:
-        frame.names[RESULT] = Binding(_guarded(trace, side))
+        frame.names[RESULT] = Binding(_conditionally(trace, side))
 
     if not isinstance(planned, Kind):
         statements.branch(trace, join, test, lambda: record(if_true), lambda: record(if_false))
         return joins.read(trace, frame.names.pop(RESULT))
 
     def converted(side: Thunk) -> int:
-        value = _guarded(trace, side)
+        value = _conditionally(trace, side)
         join.arrivals.append({RESULT: Binding(value)})
         return (
             trace.convert(value, planned.type)
@@ -165,7 +165,7 @@ def all_or_any(trace: Trace, tests: Sequence[Thunk], *, decides: bool) -> bool |
             continue
 
         def rest(test: Thunk = test) -> int:
-            return trace.convert(arithmetic.truth(trace, _guarded(trace, test)), BOOL)
+            return trace.convert(arithmetic.truth(trace, _conditionally(trace, test)), BOOL)
 
         sides = [lambda: trace.convert(decides, BOOL), rest]
         trace.depth += 1
@@ -201,7 +201,7 @@ def _relation(trace: Trace, operator: ast.cmpop, a: Any, b: Any) -> Any:
     if not isinstance(operator, (ast.In, ast.NotIn)):
         return arithmetic.binary(trace, operator_name(operator), a, b)
     if is_host((a, b)) or (isinstance(b, dict) and is_host(a)):
-        found = trace.guards.call(_contains, b, a)
+        found = trace.host.call(_contains, b, a)
     elif over := series.as_series(trace, memory.attribute(trace, b, "flat") if _is_whole_array(b) else b):
         if isinstance(over, Range) and trace.kind(a).is_integer:
             found = calls.call(trace, prelude.in_range, [a, *over.bounds], {})
@@ -283,7 +283,7 @@ def _keys(values: list[Any]) -> list[Any]:
 def mapping(trace: Trace, node: ast.expr) -> Any:
     """What follows `**`."""
     value = evaluate(trace, node)
-    return value if type(value) is dict else trace.guards.call(dict, value)
+    return value if type(value) is dict else trace.host.call(dict, value)
 
 
 def _dict(trace: Trace, node: ast.Dict) -> dict[Any, Any]:
@@ -298,6 +298,20 @@ def _slice(trace: Trace, node: ast.Slice) -> slice:
     if not is_host(parts):
         raise Refusal("a slice cannot have traced bounds. Index the elements, or slice the array on the host")
     return slice(*parts)
+
+
+def _formatted(trace: Trace, node: ast.JoinedStr) -> str | Text:
+    pieces = []
+    for part in node.values:
+        if isinstance(part, ast.FormattedValue):
+            value = evaluate(trace, part.value)
+            if part.conversion != -1 and is_host(value):
+                value = trace.host.call({"r": repr, "s": str, "a": ascii}[chr(part.conversion)], value)
+            pieces.append(printing.text_of(trace, value, evaluate(trace, part.format_spec) if part.format_spec else ""))
+        else:
+            pieces.append(printing.text_of(trace, evaluate(trace, part)))
+    text = printing.joined(pieces)
+    return text if text.refs else text.format.replace("%%", "%")
 
 
 def _kept_generator(trace: Trace, node: ast.GeneratorExp) -> None:
@@ -329,7 +343,7 @@ _HANDLERS: dict[type, Callable[[Trace, Any], Any]] = {
     ast.Dict: _dict,
     ast.ListComp: lambda trace, node: comprehensions.Comprehension(trace, node).items(),
     ast.GeneratorExp: _kept_generator,
-    ast.JoinedStr: lambda trace, node: printing.formatted(trace, node),
+    ast.JoinedStr: _formatted,
     ast.Lambda: lambda trace, node: calls.closure(trace, node),
     ast.Call: lambda trace, node: calls.call_node(trace, node),
 }

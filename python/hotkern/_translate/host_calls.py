@@ -10,7 +10,7 @@ import numpy as np
 
 from . import arithmetic
 from .errors import Refusal
-from .guards import is_plain
+from .specialisation import is_plain
 from .state import Trace
 
 _PURE_BUILTINS = (
@@ -75,7 +75,7 @@ def _without_writes(function: Any, names: tuple[str, ...], *values: object) -> o
 
 def run(trace: Trace, function: Any, arguments: list[Any], keywords: dict[str, Any]) -> Any:
     if isinstance(function, type) and issubclass(function, np.generic) and len(arguments) == 1:
-        return trace.guards.call(function, *arguments)
+        return trace.host.call(function, *arguments)
     if getattr(function, "__name__", "") in ("keys", "values", "items"):
         return tuple(function())
     call = functools.partial(_without_writes, function, tuple(keywords))

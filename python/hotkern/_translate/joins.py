@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 from . import kinds, structs
 from .device_type import DeviceType
 from .errors import Refusal
-from .guards import same
 from .kinds import BOOL, Kind
+from .specialisation import same
 from .state import Binding, Trace
 from .values import Traced, Value, describe, is_operand, rebuilt
 
@@ -84,7 +84,7 @@ class Join:
         return type.family != "struct" if is_real else kind.type.family == type.family == "complex"
 
     def _open_slot(self, name: str, shape: Shape) -> Slot:
-        """Takes the name's variable from further out if the type is the same, and gives it the value so far."""
+        """Reuses the name's variable of an outer join if it has the same type. A new one starts with its value."""
         binding = self.frame.names.get(name)
         if not isinstance(shape, Kind) or name == RESULT:
             return self._declare(name, shape)
@@ -98,7 +98,7 @@ class Join:
         return slot or self._declare(name, shape)
 
     def _store(self, slot: Slot, value: Any) -> None:
-        # What does not fit changes the plan, and then this pass is thrown away.
+        # A value that does not fit is skipped: it changes the plan, so this pass is thrown away.
         if isinstance(slot, Variable) and self.holds(slot.type, value):
             self.trace.builder.assign(slot.ref, self.trace.convert(value, slot.type))
         elif isinstance(slot, list) and (_is_sequence(value) or structs.is_struct(value)):
@@ -179,7 +179,7 @@ class Join:
 
     def learn(self, shapes: dict[str, Shape]) -> None:
         self.trace.plan.shapes[self.key] = shapes
-        self.trace.has_learnt |= list(shapes) != list(self.shapes) or any(
+        self.trace.plan_changed |= list(shapes) != list(self.shapes) or any(
             _types(shape) != _types(self.shapes[name]) for name, shape in shapes.items()
         )
 
@@ -247,7 +247,7 @@ class LoopJoin(Join):
         self.frame.joins.pop()
         shapes = self.shapes_found()
         # The body relied on the bounds too.
-        self.trace.has_learnt |= shapes != self.shapes
+        self.trace.plan_changed |= shapes != self.shapes
         self.trace.plan.shapes[self.key] = shapes
         self._enter(shapes, self.arrivals)
         self.read_tuples(shapes)
@@ -268,7 +268,7 @@ def read(trace: Trace, binding: Binding) -> Any:
 
 
 def write(trace: Trace, name: str, value: object) -> None:
-    """Binds a name. A variable that waits for it is set at once, which prints as the user wrote it."""
+    """Binds a name. If an open join has a variable for it, that is set at once, so the text reads like the source."""
     frame = trace.frame
     slot = next((join.slots[name] for join in reversed(frame.joins) if name in join.slots), None)
     if isinstance(value, Value) and isinstance(slot, Variable) and slot.type == value.kind.type and not value.real:
@@ -306,7 +306,7 @@ def jump(trace: Trace, target: Join, *, goes_on: bool = False) -> None:
         _emit_jump(trace, target, False)
     elif trace.depth != target.depth:
         trace.plan.left_early.add(target.key)
-        trace.has_learnt = True
+        trace.plan_changed = True
 
 
 @contextmanager

@@ -49,12 +49,12 @@ def typed(type: DeviceType) -> Kind:
     return Kind(type, True, 0, 1) if type == BOOL else Kind(type)
 
 
-#: What `int` makes of a uint64.
+#: The result of `int(u)` for a uint64.
 LONG = typed(U64)._replace(is_long=True)
 
 
 def python_int(low: int, high: int) -> Kind:
-    """It has 32 bits where the bounds prove that they will do."""
+    """A Python int within these bounds. It has 32 bits if they fit, and else 64."""
     low, high = (min(max(bound, -(2**63)), 2**63 - 1) for bound in (low, high))
     return Kind(I32 if low >= -(2**31) and high < 2**31 else I64, True, low, high)
 
@@ -86,7 +86,7 @@ def _common_integer(a: Kind, b: Kind, may_wrap: bool) -> Kind:
 
 
 def common(a: Kind, b: Kind, precision: DeviceType, *, may_wrap: bool = False) -> Kind:
-    """What an operation on both computes in. `precision` is that of Python's floats in this kernel."""
+    """The kind in which an operation on both is computed. `precision` is that of Python's floats in this kernel."""
     if not (a.is_number and b.is_number):
         other, whole = (a, b) if a.is_number else (b, a)
         if other.type != whole.type and not (other.is_number and whole.type.family == "vector"):
@@ -102,7 +102,7 @@ def common(a: Kind, b: Kind, precision: DeviceType, *, may_wrap: bool = False) -
 
 
 def either(a: Kind, b: Kind, precision: DeviceType) -> Kind:
-    """What holds a value that may be one or the other."""
+    """The kind of a variable that may hold a value of either kind."""
     if a.type == b.type and a.is_python == b.is_python:
         return a._replace(low=min(a.low, b.low), high=max(a.high, b.high), is_long=a.is_long and b.is_long)
     kind = common(a, b, precision)

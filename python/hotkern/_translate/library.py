@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from .. import _language
-from . import arithmetic, calls, kinds, mathematics, memory, prelude, printing, series, structs
+from . import arithmetic, kinds, mathematics, memory, prelude, printing, series, stores, structs
 from .device_type import DeviceType, device_type
 from .errors import Refusal
 from .kinds import I32, I64, U64
@@ -96,12 +96,12 @@ def make(trace: Trace, dtype: object, *parts: object) -> Value | Place:
     trace.leave_host()
     type = _device_type(trace, dtype)
     if type.family == "struct":
-        return structs.own(trace, type, memory.composed(trace, type, list(parts)) if parts else 0)
+        return structs.own(trace, type, stores.composed(trace, type, list(parts)) if parts else 0)
     if len(parts) == 1:
         return arithmetic.cast(trace, type, parts[0])
     if type.family not in ("vector", "complex"):
         raise Refusal(f"{type} is made of one value, not of {len(parts)}")
-    return trace.value(memory.composed(trace, type, list(parts)))
+    return trace.value(stores.composed(trace, type, list(parts)))
 
 
 def _copy(trace: Trace, owner: Value | Place) -> Any:
@@ -158,7 +158,7 @@ def _reciprocal(trace: Trace, number: object) -> Any:
 
 def _map(trace: Trace, function: object, *sequences: object) -> Any:
     def apply(items: tuple[Any, ...]) -> Any:
-        return calls.call(trace, function, list(items), {})
+        return trace.call(function, list(items), {})
 
     rows = series.zip_(trace, *sequences)
     if isinstance(rows, tuple):
@@ -176,7 +176,7 @@ def _isinstance(trace: Trace, value: object, classes: Any) -> bool:
 
 def _written(function: Any) -> Handler:
     def handler(trace: Trace, *arguments: object, **keywords: object) -> Any:
-        return calls.inline(trace, function, list(arguments), keywords)
+        return trace.call(function, list(arguments), keywords)
 
     handler.written = function  # type: ignore[attr-defined]
     return handler

@@ -44,7 +44,7 @@ class Liveness:
         self.locals = assigned(*body)
         #: For each `if` and loop, the names that it assigns and that are read after it or in its next round.
         self.carried: dict[ast.AST, list[str]] = {}
-        # What runs later than it is written may read at any time.
+        # A closure or a generator may run at any later time, so the names that it reads are always live.
         self._captured = _NO_NAMES
         consumed: set[ast.AST] = set()
         for node in (inner for statement in body for inner in _in_scope(statement)):

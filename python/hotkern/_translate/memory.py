@@ -1,4 +1,4 @@
-"""Attributes, subscripts and stores: arrays, structs, vectors and the host's tables."""
+"""Attributes and subscripts of arrays, structs, vectors and the host's tables."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from . import arithmetic, calls, kinds, series, structs
+from . import arithmetic, kinds, structs
 from .device_type import DeviceType
 from .errors import Refusal
 from .kinds import I32, NARROW_LIMIT
@@ -20,7 +20,6 @@ from .values import (
     Element,
     Method,
     Place,
-    Series,
     Traced,
     Value,
     describe,
@@ -34,7 +33,7 @@ _METHODS = {"astype", "view", "copy", "conjugate", "conj", "bit_count", "bit_len
 
 
 def count(trace: Trace, ref: int, low: int = 0, spare: int = 0) -> Value:
-    """A size or an id, which the launch keeps within the index type."""
+    """A size or an id as a Python int. The launch makes sure that it fits the index type."""
     type = trace.type_of(ref)
     return Value(ref, kinds.Kind(type, True, low, (NARROW_LIMIT if type == I32 else 2**62) - spare))
 
@@ -102,19 +101,15 @@ def loaded(trace: Trace, found: Any) -> Any:
 
 
 def attribute(trace: Trace, owner: Any, name: str) -> Any:
-    """It may give a Place."""
+    """The result is a Place if it is memory, which `loaded` reads."""
     if not isinstance(owner, Traced):
         if not is_host(owner) and isinstance(getattr(type(owner), name, None), (property, FunctionType)):
-            member = trace.guards.attribute(type(owner), name)  # of a named tuple with traced items
-            return (
-                calls.call(trace, member.fget, [owner], {})
-                if isinstance(member, property)
-                else MethodType(member, owner)
-            )
+            member = trace.host.attribute(type(owner), name)  # of a named tuple with traced items
+            return trace.call(member.fget, [owner], {}) if isinstance(member, property) else MethodType(member, owner)
         if is_host(owner):
-            return trace.guards.attribute(owner, name)
+            return trace.host.attribute(owner, name)
         if name not in getattr(owner, "_fields", [name]):
-            trace.guards.attribute(type(owner), name)
+            trace.host.attribute(type(owner), name)
         return getattr(owner, name)
     if not isinstance(owner, (Array, Place, Value)):
         raise Refusal(f"{describe(owner)} has no attribute {name}")
@@ -187,15 +182,10 @@ def _table(trace: Trace, items: Any, indices: tuple[Any, ...]) -> Any:
 
 
 def subscript(trace: Trace, owner: Any, index: Any) -> Any:
-    """It may give a Place."""
+    """The result is a Place if it is memory, which `loaded` reads."""
     indices = index if isinstance(index, tuple) else (index,)
-    if isinstance(owner, Series) or (isinstance(owner, range) and not is_host(index)):
-        is_negative = isinstance(index, int) and index < 0
-        return series.nth(
-            trace, owner, arithmetic.binary(trace, "add", series.length(trace, owner), index) if is_negative else index
-        )
     if not isinstance(owner, Traced):
-        return trace.guards.call(operator.getitem, owner, index) if is_host(index) else _table(trace, owner, indices)
+        return trace.host.call(operator.getitem, owner, index) if is_host(index) else _table(trace, owner, indices)
     if not isinstance(owner, (Array, Place, Value)):
         raise Refusal(f"{describe(owner)} cannot be indexed")
     if isinstance(index, str):
@@ -216,32 +206,3 @@ def subscript(trace: Trace, owner: Any, index: Any) -> Any:
 
 def item(trace: Trace, owner: object, index: object) -> Any:
     return loaded(trace, subscript(trace, owner, index))
-
-
-def composed(trace: Trace, type: DeviceType, parts: list[Any]) -> int:
-    """A struct from its fields, or a vector from its lanes."""
-    layout = list(type.fields.values()) if type.family == "struct" else [(type.lane, ())] * type.lanes
-    if len(parts) != len(layout):
-        raise Refusal(f"{type} is made of {len(layout)} parts, not of {len(parts)}")
-
-    def flattened(part: Any, type: DeviceType, extents: tuple[int, ...]) -> list[int]:
-        if not extents:
-            return [_stored(trace, type, part)]
-        items = [part] * extents[0] if is_operand(part) else series.unrolled(trace, part)
-        if len(items) != extents[0]:
-            raise Refusal(f"this field has {extents[0]} elements, and is given {len(items)}")
-        return [ref for each in items for ref in flattened(each, type, extents[1:])]
-
-    return trace.builder.compose(
-        type.core, [ref for part, field in zip(parts, layout, strict=False) for ref in flattened(part, *field)]
-    )
-
-
-def _stored(trace: Trace, type: DeviceType, value: object) -> int:
-    if isinstance(value, (tuple, list)) and type.family in ("struct", "vector"):
-        return composed(trace, type, list(value))
-    return arithmetic.for_store(trace, type, value)
-
-
-def store(trace: Trace, place: Place, value: object) -> None:
-    trace.builder.assign(place.ref, _stored(trace, place.type, value))

@@ -193,7 +193,7 @@ def dist(p: Any, q: Any) -> Any:
 
 
 def _distance(a: Any, b: Any) -> Any:
-    """It does not wrap for unsigned integers."""
+    """Computed in floats, so that it does not wrap for unsigned integers."""
     return abs(1.0 * a - b)
 
 

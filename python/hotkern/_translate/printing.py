@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import ast
 import re
 from typing import Any
 
-from . import expressions, kinds
+from . import kinds
 from .errors import Refusal
 from .state import Trace
 from .values import Place, Text, Value, describe, is_host
@@ -14,20 +13,20 @@ from .values import Place, Text, Value, describe, is_host
 _SPEC = re.compile(r"([<>]?)([+ ]?#?0?\d*(?:\.\d+)?)([dxXoceEfFgG]?)")
 
 
-def _joined(pieces: list[Text], between: str = "") -> Text:
+def joined(pieces: list[Text], between: str = "") -> Text:
     return Text(
         between.replace("%", "%%").join(piece.format for piece in pieces),
         [ref for piece in pieces for ref in piece.refs],
     )
 
 
-def _text(trace: Trace, value: Any, spec: str = "") -> Text:
+def text_of(trace: Trace, value: Any, spec: str = "") -> Text:
     if is_host(value):
-        return Text(trace.guards.call(format, value, spec).replace("%", "%%"), [])
+        return Text(trace.host.call(format, value, spec).replace("%", "%%"), [])
     if isinstance(value, Text) and not spec:
         return value
     if isinstance(value, (tuple, list)):
-        inner = _joined([_text(trace, item) for item in value], ", ")
+        inner = joined([text_of(trace, item) for item in value], ", ")
         return Text(
             f"[{inner.format}]" if isinstance(value, list) else f"({inner.format}{',' * (len(value) == 1)})", inner.refs
         )
@@ -45,23 +44,7 @@ def _text(trace: Trace, value: Any, spec: str = "") -> Text:
     return Text(f"%{flags}{conversion}", [trace.convert(value, type)])
 
 
-def formatted(trace: Trace, node: ast.JoinedStr) -> str | Text:
-    pieces = []
-    for part in node.values:
-        if isinstance(part, ast.FormattedValue):
-            value = expressions.evaluate(trace, part.value)
-            if part.conversion != -1 and is_host(value):
-                value = trace.guards.call({"r": repr, "s": str, "a": ascii}[chr(part.conversion)], value)
-            pieces.append(
-                _text(trace, value, expressions.evaluate(trace, part.format_spec) if part.format_spec else "")
-            )
-        else:
-            pieces.append(_text(trace, expressions.evaluate(trace, part)))
-    text = _joined(pieces)
-    return text if text.refs else text.format.replace("%%", "%")
-
-
 def print_(trace: Trace, *values: object, sep: str = " ", end: str = "\n") -> None:
     trace.leave_host()
-    text = _joined([_joined([_text(trace, value) for value in values], sep), _text(trace, end)])
+    text = joined([joined([text_of(trace, value) for value in values], sep), text_of(trace, end)])
     trace.builder.print(text.format, text.refs)

@@ -10,13 +10,13 @@ from . import memory
 from .arithmetic import binary
 from .errors import Refusal
 from .state import Trace
-from .values import Array, Place, Range, Series, Traced, Value, describe
+from .values import Array, Place, Range, Series, Traced, Value, describe, is_host
 
 _MAX_UNROLLED = 65536
 
 
 def as_series(trace: Trace, items: object) -> Series | None:
-    """None for what is unrolled."""
+    """The items as a loop on the device, or None if they are to be unrolled."""
     if isinstance(items, range):
         return Range(items.start, items.stop, items.step)
     if isinstance(items, Array):
@@ -25,7 +25,7 @@ def as_series(trace: Trace, items: object) -> Series | None:
 
 
 def unrolled(trace: Trace, items: Any) -> list[Any]:
-    """Every item, of which the host must know the number."""
+    """A list of the items. The host must know how many there are."""
     if isinstance(items, Iterator):
         raise Refusal("a host iterator would be used up. Make a tuple of it outside the kernel")
     if isinstance(items, (tuple, list)):
@@ -39,7 +39,7 @@ def unrolled(trace: Trace, items: Any) -> list[Any]:
         raise Refusal(f"at most {_MAX_UNROLLED} items are unrolled, and these are {count}. Use a for loop over range")
     if isinstance(items, Traced):
         return [nth(trace, items, position) for position in range(count)]
-    return list(trace.guards.call(tuple, items))
+    return list(trace.host.call(tuple, items))
 
 
 def length(trace: Trace, items: Any) -> Any:
@@ -53,7 +53,7 @@ def length(trace: Trace, items: Any) -> Any:
             )
         return end if trace.kind(end).low >= 0 else binary(trace, "max", end, 0)
     if not isinstance(items, Traced):
-        return trace.guards.call(len, items)
+        return trace.host.call(len, items)
     if shape := memory.shape(trace, items):
         return shape[0]
     raise Refusal(f"{describe(items)} has no length")
@@ -68,6 +68,14 @@ def nth(trace: Trace, items: Any, position: object) -> Any:
     if first != 0 or step != 1:
         position = binary(trace, "add", first, binary(trace, "multiply", position, step))
     return items.item(position)
+
+
+def subscript(trace: Trace, owner: Any, index: Any) -> Any:
+    """As `memory.subscript`, but also for a range or another series."""
+    if not (isinstance(owner, Series) or (isinstance(owner, range) and not is_host(index))):
+        return memory.subscript(trace, owner, index)
+    is_negative = isinstance(index, int) and index < 0
+    return nth(trace, owner, binary(trace, "add", length(trace, owner), index) if is_negative else index)
 
 
 def range_(trace: Trace, *bounds: object) -> Series:

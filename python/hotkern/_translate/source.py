@@ -22,7 +22,7 @@ _TIMED_FILES = ("<timed ", "<magic-timeit>")  # IPython keeps no text for these
 
 
 def _texts(function: FunctionType) -> Iterator[str]:
-    """What the function's file may have held, the likeliest first."""
+    """The texts that the function may have been compiled from, the likeliest first."""
     file = function.__code__.co_filename
     yield "".join(linecache.getlines(file, function.__globals__))
     linecache.checkcache(file)
@@ -64,7 +64,7 @@ def _outline(text: str) -> tuple[list[Definition], list[str]]:
 
 
 def _essence(constant: object) -> object:
-    """Equal for code that does the same, wherever it stands."""
+    """A value that is equal for code objects with the same bytecode, whatever their files and lines."""
     if isinstance(constant, CodeType):
         names = constant.co_names, constant.co_varnames, constant.co_freevars, constant.co_argcount
         return constant.co_code, names, [_essence(each) for each in constant.co_consts]

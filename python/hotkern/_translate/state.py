@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import ast
+import functools
 from collections import Counter
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from types import FunctionType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -13,11 +14,11 @@ import numpy as np
 from .._core import Builder
 from . import kinds
 from .device_type import DeviceType, device_type, wrap
-from .errors import Refusal, Spot
-from .guards import Guards
+from .errors import Location, Refusal
 from .kinds import BOOL, C64, C128, F32, F64, U64, Kind
 from .liveness import liveness_of
 from .source import Definition
+from .specialisation import HostReads
 from .values import Array, Place, Traced, Value, describe
 
 if TYPE_CHECKING:
@@ -39,7 +40,7 @@ class Restart(Exception):
 
 
 class Binding(NamedTuple):
-    """What a name stands for. With a Kind as its value, it is whatever the holder has."""
+    """What a name stands for. If `value` is a Kind, the value itself is read from the variable `holder`."""
 
     value: Any
     holder: Variable | None = None
@@ -71,20 +72,22 @@ class Frame:
         self.is_hidden = function.__module__ == __name__.replace("state", "prelude")
         self.conditional_depth = 0  #: Of `and`, `or` and conditional expressions
 
-    def spot(self) -> Spot:
+    def location(self) -> Location:
         name = getattr(self.definition, "name", "<lambda>")
-        return Spot(self.function.__code__.co_filename, name, self.node.lineno, self.node)
+        return Location(self.function.__code__.co_filename, name, self.node.lineno, self.node)
 
 
 class Trace:
-    """One pass."""
+    """One pass over a kernel."""
 
-    def __init__(self, builder: Builder, plan: Plan) -> None:
+    def __init__(self, builder: Builder, plan: Plan, call: Callable[..., Any]) -> None:
         self.builder = builder
+        #: `call(function, arguments, keywords)` translates a call, for the modules that do not walk syntax trees.
+        self.call = functools.partial(call, self)
         self.plan = plan
-        self.guards = Guards()
+        self.host = HostReads()
         self.frames: list[Frame] = []
-        self.has_learnt = False
+        self.plan_changed = False
         self.is_reachable = True
         self.depth = 0  #: Of branches and loops on the device
         self.device_loops: list[Join] = []
@@ -103,7 +106,7 @@ class Trace:
             self.builder.at(frame.function.__code__.co_filename, node.lineno)
 
     def key(self, role: str) -> Hashable:
-        """Names this visit of the current node, alike in every pass."""
+        """A key for this visit of the current node, which is the same in every pass."""
         place = role, tuple(frame.node for frame in self.frames)
         self._visits[place] += 1
         return place, self._visits[place]

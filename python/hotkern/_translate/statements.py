@@ -7,7 +7,7 @@ import importlib
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from . import arithmetic, calls, expressions, joins, loops, memory, series
+from . import arithmetic, calls, expressions, joins, loops, series, stores
 from .errors import Refusal
 from .joins import RESULT, Join
 from .state import Binding, Trace
@@ -111,7 +111,7 @@ def assign(trace: Trace, target: ast.expr, value: Any) -> None:
         for pair in zip(targets, items, strict=False):
             assign(trace, *pair)
     else:
-        memory.store(trace, expressions.place(trace, target), value)
+        stores.store(trace, expressions.place(trace, target), value)
 
 
 def _assign(trace: Trace, node: ast.Assign | ast.AnnAssign) -> None:
@@ -133,7 +133,7 @@ def _augment(trace: Trace, node: ast.AugAssign) -> None:
     if isinstance(old, (list, dict, set, Place)) or hasattr(old, "__setitem__"):
         raise Refusal("this would change a value in place that other names may share. Write it as x = x + y")
     new = arithmetic.binary(trace, expressions.operator_name(node.op), old, expressions.evaluate(trace, node.value))
-    memory.store(trace, place, new) if place else assign(trace, node.target, new)
+    stores.store(trace, place, new) if place else assign(trace, node.target, new)
 
 
 def _define(trace: Trace, node: ast.FunctionDef) -> None:
@@ -162,7 +162,7 @@ def _import(trace: Trace, node: ast.Import | ast.ImportFrom) -> None:
     for alias in node.names:
         if isinstance(node, ast.ImportFrom):
             module = __import__(node.module or "", trace.frame.function.__globals__, {}, [alias.name], node.level)
-            joins.write(trace, alias.asname or alias.name, trace.guards.attribute(module, alias.name))
+            joins.write(trace, alias.asname or alias.name, trace.host.attribute(module, alias.name))
         else:
             module = importlib.import_module(alias.name) if alias.asname else __import__(alias.name)
             joins.write(trace, alias.asname or module.__name__, module)

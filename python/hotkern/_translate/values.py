@@ -45,7 +45,7 @@ class Address(NamedTuple):
 
     array: int
     is_flat: bool
-    fields: tuple[str, ...] = ()  #: The way to a struct within the element
+    fields: tuple[str, ...] = ()  #: The path to a struct within the element
 
 
 class Element(Place):

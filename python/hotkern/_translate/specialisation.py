@@ -1,4 +1,4 @@
-"""Records what a trace reads on the host, so that each call can tell whether the trace still holds."""
+"""Specialisation checks: what a trace read on the host, so that each call can tell whether the trace still holds."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ _CHANGEABLE = (list, set, dict, OrderedDict, np.ndarray)
 _ITEM, _ABSENT, _ATTRIBUTE, _CALL = range(4)
 
 #: How a value was read, from what, with which key, and what it was. The extension checks these.
-Guard = tuple[int, Any, Any, Any]
+Check = tuple[int, Any, Any, Any]
 
 
 def fingerprint(value: Any, open_functions: tuple[object, ...] = ()) -> Hashable:
@@ -87,7 +87,7 @@ def _is_standard(kind: type) -> bool:
 
 
 def is_plain(value: Any) -> bool:
-    """Whether all that an operation can learn from the value is covered by `Guards.watch`."""
+    """Whether all that an operation can learn from the value is covered by `HostReads.watch`."""
     if isinstance(value, _CHANGEABLE) and type(value) not in _CHANGEABLE:
         return False  # a subclass may have more state: a mask, or what its __missing__ reads
     if _holds_objects(value):
@@ -101,17 +101,17 @@ def is_plain(value: Any) -> bool:
     )
 
 
-class Guards:
+class HostReads:
     """Every read of the host's state goes through here."""
 
     def __init__(self) -> None:
-        self.found: dict[Hashable, Guard] = {}
+        self.found: dict[Hashable, Check] = {}
 
-    def add_to(self, guards: list[Guard]) -> None:
+    def add_to(self, checks: list[Check]) -> None:
         """The traces of a kernel mostly read the same, which a call need check only once."""
 
-        def identity(guard: Guard) -> Hashable:
-            how, owner, key, value = guard
+        def identity(check: Check) -> Hashable:
+            how, owner, key, value = check
             return (
                 how,
                 id(owner),
@@ -119,8 +119,8 @@ class Guards:
                 fingerprint(value) if how == _CALL else id(value),
             )
 
-        known = set(map(identity, guards))
-        guards += [guard for guard in self.found.values() if identity(guard) not in known]
+        known = set(map(identity, checks))
+        checks += [check for check in self.found.values() if identity(check) not in known]
 
     def item(self, namespace: dict[str, Any], name: str) -> Any:
         self.found[id(namespace), name] = _ITEM, namespace, name, namespace[name]

@@ -1,0 +1,40 @@
+"""Writing to memory, and making structs and vectors from their parts."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from . import arithmetic, series
+from .device_type import DeviceType
+from .errors import Refusal
+from .state import Trace
+from .values import Place, is_operand
+
+
+def composed(trace: Trace, type: DeviceType, parts: list[Any]) -> int:
+    """A struct from its fields, or a vector from its lanes."""
+    layout = list(type.fields.values()) if type.family == "struct" else [(type.lane, ())] * type.lanes
+    if len(parts) != len(layout):
+        raise Refusal(f"{type} is made of {len(layout)} parts, not of {len(parts)}")
+
+    def flattened(part: Any, type: DeviceType, extents: tuple[int, ...]) -> list[int]:
+        if not extents:
+            return [_stored(trace, type, part)]
+        items = [part] * extents[0] if is_operand(part) else series.unrolled(trace, part)
+        if len(items) != extents[0]:
+            raise Refusal(f"this field has {extents[0]} elements, and is given {len(items)}")
+        return [ref for each in items for ref in flattened(each, type, extents[1:])]
+
+    return trace.builder.compose(
+        type.core, [ref for part, field in zip(parts, layout, strict=False) for ref in flattened(part, *field)]
+    )
+
+
+def _stored(trace: Trace, type: DeviceType, value: object) -> int:
+    if isinstance(value, (tuple, list)) and type.family in ("struct", "vector"):
+        return composed(trace, type, list(value))
+    return arithmetic.for_store(trace, type, value)
+
+
+def store(trace: Trace, place: Place, value: object) -> None:
+    trace.builder.assign(place.ref, _stored(trace, place.type, value))
