@@ -11,11 +11,12 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, overload
 import numpy as np
 
 from . import _core
-from ._core import Argument, Array, Buffer, Context, MultiArray, PreparedLaunch, Program, Queue, Tracer
+from ._core import Argument, Array, Buffer, Context, MultiArray, PreparedLaunch, Program, Queue, Tracer, Type
 from ._errors import ArgumentError
 from ._interop import is_pyopencl, name_of_type
 from ._language import constant
 from ._per_device import PerDevice
+from ._signature import Settings, annotations_of
 from ._types import type_of
 
 if TYPE_CHECKING:
@@ -33,9 +34,10 @@ class Job(NamedTuple):
 
     tracer: Tracer
     checks: list[Any]  #: Specialisation checks, which the translator adds to
-    function: Any
+    settings: Settings
     constants: tuple[constant | None, ...]
     sizes: Callable[[list[Any]], dict[str, Any]] | None
+    integer_parameters: tuple[tuple[int, str, Type], ...]  #: Those whose annotations the extension checks
 
 
 def _as_constant(value: object) -> constant | None:
@@ -105,6 +107,7 @@ class TracedKernel(_core.TracedCallable):
         name: str | None = None,
         checked: bool = False,
         exact: bool = False,
+        single_precision: bool = False,
         **options: Any,
     ) -> None:
         """Makes a kernel of a `def` or a `lambda`. The options are those of `hk.kernel`."""
@@ -121,6 +124,7 @@ class TracedKernel(_core.TracedCallable):
         # A compiler's warnings, such as of a result that is not used, would be about text that nobody wrote.
         given = options.get("options") or ()
         options["options"] = f"{given} -w" if isinstance(given, str) else [*given, "-w"]
+        self._single_precision = single_precision
         self._options = checked, exact, fixed, options
         self.clear()
         self._new_job(())  # refuses wrong options now, and not at the first call
@@ -217,7 +221,7 @@ class TracedKernel(_core.TracedCallable):
             job = self._jobs[key] = self._new_job(constants)
         if isinstance(key, tuple):
             # Equal constants may be other objects, and a new trace must read today's.
-            return Job(job.tracer, job.checks, job.function, constants, job.sizes), arguments
+            return Job(job.tracer, job.checks, job.settings, constants, job.sizes, job.integer_parameters), arguments
         if not self.__wrapped__.__code__.co_kwonlyargcount:
             self._usual = job
         return job, arguments
@@ -237,7 +241,15 @@ class TracedKernel(_core.TracedCallable):
             return {key: rule(arguments) for key, rule in rules.items()}
 
         tracer = Tracer(self._name, names, code.co_filename, code.co_firstlineno, *self._options)
-        return Job(tracer, [], function, constants, sizes if rules else None)
+        annotations = annotations_of(function)
+        declared = [*names[:count], *[code.co_varnames[count + only] for _ in extra], *names[count + len(extra) :]]
+        integers = tuple(
+            (position, name, type_of(annotations[name]))
+            for position, name in enumerate(declared[: len(constants)])
+            if issubclass(annotations.get(name, object), np.integer)
+        )
+        settings = Settings(function, self._single_precision)
+        return Job(tracer, [], settings, constants, sizes if rules else None, integers)
 
     def _plan(self, arguments: Sequence[Any], keywords: dict[str, Any]) -> tuple[Job, list[Any], list[Any]]:
         job, passed = self._job_for(self._bind(list(arguments), keywords))
@@ -267,8 +279,9 @@ def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any
 
     `global_size`, `at_least`, `groups`, `local_size`, `global_offset` and `cluster` are defaults that a call can
     override: sizes, or functions of the kernel's arguments. With `checked`, each launch waits, and raises BoundsError
-    for an index out of bounds. With `exact`, no multiplication and addition are fused. `name` is for the printed
-    text and for profilers. Any other keyword is one of Program's.
+    for an index out of bounds. With `exact`, no multiplication and addition are fused. With `single_precision`,
+    Python's floats are float32, unless the kernel has a float64. `name` is for the printed text and for profilers.
+    Any other keyword is one of Program's.
     """
     return functools.partial(TracedKernel, **options) if function is None else TracedKernel(function, **options)
 

@@ -46,15 +46,14 @@ public:
             TracedArgument &argument = list_.emplace_back(TracedArgument{raw});
             if (job.is_constant(list_.size() - 1))
                 argument.role = Role::constant;
-            else if (raw.passed == Passed::number && raw.type->scalar == Scalar::i64) {
-                // On a little-endian host, the narrow number is the first bytes of the wide one.
-                const auto number = number_in<std::int64_t>(raw);
-                if (std::in_range<std::int32_t>(number))
-                    argument.raw.type = &type_of<std::int32_t>();
-                else if (std::in_range<std::uint32_t>(number))
-                    argument.raw.type = &type_of<std::uint32_t>();
-            }
         }
+        classify_integers(job, list_);
+    }
+
+    /// For a prepared launch, which keeps its trace when an argument is set to another number.
+    void forget_signs() {
+        for (TracedArgument &argument : list_)
+            argument.identity[0] = static_cast<std::uint64_t>(Sign::unknown);
     }
 
     /// `planned` has, for an array that is not on a device: its position, type and rank, and whether it is strided and
@@ -122,11 +121,14 @@ void translating(const TracingJob &job, TracedArguments arguments, const Launch 
         call_into_python([&] {
             if (!translation)
                 translation =
-                    imported("hotkern._translate", "Translation")(job.function(), job.constants(), job.checks());
+                    imported("hotkern._translate", "Translation")(job.settings(), job.constants(), job.checks());
+            nb::list signs;
+            for (const TracedArgument &argument : arguments)
+                signs.append(static_cast<int>(sign_of(argument)));
             nb::list nodes;
             for (const detail::Ref ref : refs)
                 nodes.append(ref.node);
-            outcome = translation.attr("run")(LentBuilder{&builder, builder.integer(0).trace}, nodes);
+            outcome = translation.attr("run")(LentBuilder{&builder, builder.integer(0).trace}, nodes, signs);
             if (outcome.ptr() != Py_True)
                 throw DiscardTrace{};
         });
@@ -196,7 +198,8 @@ PythonPrepared prepare_job(const nb::tuple &tuple, const nb::args &positional, c
     nb::object converted;
     const Queue &queue = queue_in(packed, "prepare", converted);
     const LaunchKeywords keywords(queue, packed);
-    const LastingArguments arguments(job, queue, packed, 1);
+    LastingArguments arguments(job, queue, packed, 1);
+    arguments.traced.forget_signs();
     detail::SizeRule rule;
     if (!job.size_function().is_none())
         rule = [kept = keep(tuple)](TracedArguments now) {

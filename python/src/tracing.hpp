@@ -29,10 +29,13 @@ public:
 
     const PythonTracer &traces() const { return *nb::inst_ptr<PythonTracer>(part(0)); }
     nb::handle checks() const { return part(1); }
-    nb::handle function() const { return part(2); }
+    /// The function and its options, for the translator.
+    nb::handle settings() const { return part(2); }
     /// One item for each argument: a constant's value in an `hk.constant`, else None.
     nb::handle constants() const { return part(3); }
     nb::handle size_function() const { return part(4); }
+    /// The position, name and Type of each parameter that is annotated with a NumPy integer type.
+    nb::handle integer_parameters() const { return part(5); }
 
     bool is_constant(std::size_t index) const {
         return PyTuple_GetItem(constants().ptr(), static_cast<Py_ssize_t>(index)) != Py_None;
@@ -43,6 +46,17 @@ private:
 
     nb::handle tuple_;
 };
+
+/// What a trace may assume of an integer argument. The translator gets it as the number -1, 0 or 1.
+enum class Sign : std::int8_t { negative = -1, unknown, not_negative };
+
+/// Gives each Python int the narrowest of the types that a trace tells apart, or else the type that its parameter is
+/// annotated with. It also tags each integer with its sign, so that an index made from it needs no wrap-around.
+void classify_integers(const TracingJob &job, std::span<detail::TracedArgument> arguments);
+
+inline Sign sign_of(const detail::TracedArgument &argument) {
+    return argument.role == detail::Role::passed ? static_cast<Sign>(argument.identity[0]) : Sign::unknown;
+}
 
 /// `call` has the queue, an argument for each parameter with None for a constant, and a launch's keywords.
 nb::object call_job(const TracingJob &job, const Call &call);

@@ -31,7 +31,9 @@ namespace detail {
 struct TracerState;
 
 enum class Role : std::uint8_t {
-    passed,   ///< `raw` goes to the device. `Passed::number` makes it a weak value.
+    /// `raw` goes to the device. `Passed::number` makes it a weak value. Values that differ in `identity[0]` get
+    /// different traces, so that a front end can specialise on a fact about them, such as the sign.
+    passed,
     constant, ///< It leaves the signature; `identity` tells it from all other constants.
     changing, ///< A constant that cannot be told from others, so that each call is traced anew
     planned,  ///< An array that is not there yet: `raw.type`, and as `identity` its rank and these flags

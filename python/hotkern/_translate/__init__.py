@@ -11,11 +11,11 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Sequence
-from types import FunctionType
 from typing import Any
 
 from .._core import Builder
 from .._language import constant
+from .._signature import Settings
 from . import calls, expressions, kinds, memory, statements
 from .errors import Location, Refusal, located, with_frame
 from .specialisation import Check, fingerprint, same
@@ -44,18 +44,18 @@ def _argument(trace: Trace, ref: int) -> Any:
 class Translation:
     """The passes over one kernel for one set of argument types."""
 
-    def __init__(self, function: FunctionType, constants: Sequence[constant | None], checks: list[Check]) -> None:
+    def __init__(self, settings: Settings, constants: Sequence[constant | None], checks: list[Check]) -> None:
         """`constants` has an item for each argument: the positional ones, then the keyword-only ones.
 
         What the trace depends on is added to `checks`.
         """
-        self._function = function
+        self._function = settings.function
         self._constants = constants
         self._checks = checks
         self._plan = Plan()
         self._passes = 0
 
-    def run(self, builder: Builder, refs: Sequence[int]) -> bool | Exception:
+    def run(self, builder: Builder, refs: Sequence[int], signs: Sequence[int]) -> bool | Exception:
         """Returns the error to raise, or whether the trace is done. If not, it is to run again on a new builder."""
         trace = Trace(builder, self._plan, calls.call)
         self._passes += 1

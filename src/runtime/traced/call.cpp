@@ -173,7 +173,7 @@ TaggedCall::TaggedCall(const KernelOptions &options, const Launch &launch, const
             key.is_wide |= view.size > max_narrow_count ||
                            (!view.contiguous && view.storage->bytes > max_narrow_count * view.element_size());
         } else if (detail::is_value(passed)) {
-            tag = {type_tag(*argument.raw.type), 0,
+            tag = {type_tag(*argument.raw.type), argument.identity[0],
                    passed == Passed::number ? ArgumentKind::number : ArgumentKind::value, true, false};
         } else if (passed == Passed::local) {
             tag = {type_tag(*argument.raw.type), 1, ArgumentKind::local, true, false};

@@ -21,8 +21,9 @@ std::vector<trace::Argument> describe_traced_arguments(const KernelOptions &opti
         const TracedArgument &given = call.arguments[index];
         const ArgumentTag &tag = call.tags()[index];
         const bool is_view = tag.kind == trace::Argument::Kind::array && given.role == Role::passed;
+        const bool is_value = given.role == Role::passed && detail::is_value(given.raw.passed);
         described.push_back({tag.kind, is_view ? static_cast<const View *>(given.raw.data)->type : given.raw.type,
-                             tag.second, tag.is_contiguous,
+                             is_value ? 0 : tag.second, tag.is_contiguous,
                              index < options.parameters.size() ? options.parameters[index] : ""});
     }
     return described;
