@@ -24,6 +24,7 @@ WITH_DIALECT = (*BASE, "src/dialect/")
 TEMPLATE_TYPES = tuple(f"{PUBLIC}{name}.hpp" for name in ("functions", "module", "template_value"))
 TRACE_BUILDER = tuple(f"{PUBLIC}trace/{name}.hpp" for name in ("builder", "location"))
 BACKEND_INTERFACE = "src/backend/*"
+BELOW_BACKENDS = (*WITH_DIALECT, "src/scanner/lexer.hpp", "src/scanner/option_table.hpp")
 BELOW_RUNTIME = (PUBLIC, *WITH_DIALECT, "src/scanner/", "src/template/", "src/cache/*", BACKEND_INTERFACE, "src/trace/")
 # Each part of the runtime may include those before it.
 RUNTIME = tuple(
@@ -53,9 +54,9 @@ LAYERS = {
     "src/cache/redis/": Layer((*BASE, "src/cache/*")),
     "src/cache/redis/module.cpp": Layer((*BASE, "src/cache/"), ("hiredis/", "sodium.h", "sys/time.h")),  # timeval
     "src/trace/": Layer((*WITH_DIALECT, *TRACE_BUILDER)),
-    BACKEND_INTERFACE: Layer(WITH_DIALECT),
-    "src/backend/opencl/": Layer((*WITH_DIALECT, BACKEND_INTERFACE), ("fmt/core.h", "CL/")),
-    "src/backend/cuda/": Layer((*WITH_DIALECT, BACKEND_INTERFACE), ("fmt/core.h", "cxxabi.h", "elf.h")),
+    BACKEND_INTERFACE: Layer(BELOW_BACKENDS),
+    "src/backend/opencl/": Layer((*BELOW_BACKENDS, BACKEND_INTERFACE), ("fmt/core.h", "CL/")),
+    "src/backend/cuda/": Layer((*BELOW_BACKENDS, BACKEND_INTERFACE), ("fmt/core.h", "cxxabi.h", "elf.h")),
     **{part: Layer((*BELOW_RUNTIME, *RUNTIME[:index])) for index, part in enumerate(RUNTIME)},
     "worker/": Layer((PUBLIC, "src/")),
     "cli/": Layer((PUBLIC,), ("fmt/core.h", "CLI/", "nlohmann/")),

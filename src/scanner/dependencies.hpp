@@ -62,7 +62,7 @@ struct NamedLocation {
 struct Dependencies {
     std::vector<Probe> probes;
     std::vector<NamedLocation> headers; ///< By their names in the unit.
-    std::string stored_headers;         ///< The same from a record, decoded only on demand.
+    std::string stored_headers;         ///< The same from a manifest, decoded only on demand.
 };
 
 } // namespace hotkern::scanner

@@ -50,7 +50,7 @@ struct UnusableHeader {
 /// `searched` is what `HeaderSearch::describe_search` gives, or empty.
 std::string missing_header_message(std::string_view name, std::string_view searched = {});
 
-/// Finds headers as a compiler does, and notes every look at the file system.
+/// Finds headers as a compiler does, and keeps a list of every path that it tries.
 class HeaderSearch {
 public:
     HeaderSearch(const Request &request, const Options &options);

@@ -27,7 +27,8 @@ void check_define(const Define &define) {
     bool is_well_formed = !name.empty() && !support::is_digit(name[0]) && name != "defined";
     if (is_well_formed && name.size() < define.name.size()) {
         const std::optional<Macro> macro = parse_macro(define.name);
-        is_well_formed = macro && macro->is_function && macro->body.empty() && !support::contains(define.name, "\n");
+        is_well_formed = macro && macro->is_function && macro->body.empty() &&
+                         define.name.find_first_of("/\n\r") == std::string::npos;
     }
     if (!is_well_formed)
         throw BuildError(fmt::format("cannot define \"{}\": a define's name must be an identifier, with or without "
@@ -78,15 +79,15 @@ bool may_read_clock(std::string_view text) {
     return mentions(text, "__TIME") || mentions(text, "__DATE__");
 }
 
-void note_clock(const Outline &outline, std::string_view user, Scan &scan) {
+void bypass_for_clock(const Outline &outline, std::string_view user, Scan &scan) {
     if (!outline.clock_macro.empty() && scan.bypass_reason.empty())
         scan.bypass_reason = fmt::format("{} uses {}", user, outline.clock_macro);
 }
 
-void note_clock_in_defines(const std::vector<Define> &defines, Scan &scan) {
+void bypass_for_clock_in_defines(const std::vector<Define> &defines, Scan &scan) {
     for (const Define &define : defines)
         if (may_read_clock(define.value))
-            note_clock(make_outline(define.value + "\n"), "the define " + define.name, scan);
+            bypass_for_clock(make_outline(define.value + "\n"), "the define " + define.name, scan);
 }
 
 void check_trackable(const Request &request, const Options &options) {
@@ -116,7 +117,7 @@ Scan scan_headers(const Request &request, const Options &options, ScanMode mode)
         if (const std::string_view ambiguity = file.outline().ambiguity; !ambiguity.empty())
             throw Untrackable{fmt::format("{} has {}, which compilers read differently", file.path, ambiguity)};
         check_reads_alike_in_c(file.outline(), file.path, request.dialect);
-        note_clock(file.outline(), file.path, scan);
+        bypass_for_clock(file.outline(), file.path, scan);
     }
     rewrite(*walked, request, options, mode, scan);
     if (request.dialect.searches_working_folder)
@@ -197,14 +198,14 @@ Scan scan(const Request &request, ScanMode mode) {
             result.unit.main.text = request.text->bytes;
             if (may_read_clock(request.text->bytes)) {
                 check_reads_alike_in_c(outline_of(*request.text), request.name, request.dialect);
-                note_clock(outline_of(*request.text), request.name, result);
+                bypass_for_clock(outline_of(*request.text), request.name, result);
             }
         }
     } catch (Untrackable &untrackable) {
         return leave_to_compiler(request, options, std::move(untrackable.reason));
     }
-    note_clock_in_defines(request.defines, result);
-    note_clock_in_defines(options.defines, result);
+    bypass_for_clock_in_defines(request.defines, result);
+    bypass_for_clock_in_defines(options.defines, result);
     return result;
 }
 

@@ -144,11 +144,11 @@ private:
         const std::string_view code = text_.substr(at_, std::strcspn(text_.data() + at_, stops));
         at_ += code.size();
         if (reads_names_)
-            note_names(code);
+            find_special_names(code);
         return code;
     }
 
-    void note_names(std::string_view code) {
+    void find_special_names(std::string_view code) {
         for (std::size_t at = 0; at < code.size(); ++at) {
             const std::string_view name = leading_name(code.substr(at));
             at += name.size();
@@ -173,15 +173,8 @@ private:
     }
 
     bool skip_comment() {
-        if (rest().starts_with("//")) {
-            at_ = text_.find('\n', at_);
-        } else if (rest().starts_with("/*")) {
-            const std::size_t end = text_.find("*/", at_ + 2);
-            at_ = end == std::string_view::npos ? text_.size() : end + 2;
-        } else {
-            return false;
-        }
-        return true;
+        const std::size_t begin = std::exchange(at_, end_of_comment(text_, at_));
+        return at_ > begin;
     }
 
     void skip_blanks() {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "support/text.hpp"
+#include "scanner/lexer.hpp"
 
 #include <span>
 #include <string>
@@ -9,14 +9,7 @@
 
 namespace hotkern::scanner {
 
-enum class TokenKind : unsigned char {
-    name,
-    number,
-    literal, ///< A string or a character.
-    punctuation,
-    unknown, ///< Stands for a value that only the compiler knows.
-};
-
+/// A token that owns its text, as macro expansion needs.
 struct Token {
     TokenKind kind = TokenKind::punctuation;
     std::string text;
@@ -27,27 +20,6 @@ struct Token {
 };
 
 using Tokens = std::vector<Token>;
-
-constexpr bool is_name_character(char c) {
-    return support::is_identifier_character(c) || c == '$' || static_cast<unsigned char>(c) >= 0x80;
-}
-
-constexpr bool is_blank(char c) {
-    return c == ' ' || c == '\t' || c == '\f' || c == '\v';
-}
-
-/// Like support::contains, but quick on long texts too.
-bool mentions(std::string_view text, std::string_view word);
-
-/// The run of name characters that starts `text`.
-std::string_view leading_name(std::string_view text);
-
-/// Where the string or character literal whose quote stands at `quote` ends. An unclosed one ends with its line. A
-/// digit separator is passed over.
-std::size_t end_of_literal(std::string_view text, std::size_t quote);
-
-/// The same in C, which has neither raw strings nor digit separators.
-std::size_t end_of_c_literal(std::string_view text, std::size_t quote);
 
 /// The preprocessing tokens of one line that has no splices.
 Tokens tokenize(std::string_view line);

@@ -272,7 +272,7 @@ private:
         }
     }
 
-    /// Looks up all that the operand may name, and notes the outcomes.
+    /// Looks up all that the operand may name, and keeps the outcomes for the rewriter.
     std::vector<Target> resolve(std::string_view operand, std::size_t token, bool is_next,
                                 HeaderSearch::Purpose purpose, Truth reached) {
         std::vector<Reading> readings =

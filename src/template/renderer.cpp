@@ -1,5 +1,6 @@
 #include "template/renderer.hpp"
 
+#include "scanner/lexer.hpp"
 #include "support/text.hpp"
 #include "template/c_types.hpp"
 #include "template/operators.hpp"
@@ -17,31 +18,11 @@ constexpr unsigned max_depth = 4 * max_nesting;
 
 /// The end of the last `#include` line that has only includes, comments and blank lines before it.
 std::size_t end_of_leading_includes(std::string_view text) {
-    constexpr std::size_t none = std::string_view::npos;
     std::size_t result = 0;
-    bool is_include = false;
-    for (std::size_t at = 0; at < text.size();) {
-        const std::string_view rest = text.substr(at);
-        if (rest.starts_with("/*")) {
-            const std::size_t close = text.find("*/", at + 2);
-            at = close == none ? none : close + 2;
-        } else if (rest.starts_with("//")) {
-            at = text.find('\n', at);
-        } else if (rest[0] == '\n') {
-            ++at;
-            if (std::exchange(is_include, false))
-                result = at;
-        } else if (is_include && (rest[0] == '"' || rest[0] == '<')) {
-            const std::size_t close = text.find_first_of("\">\n", at + 1);
-            at = close == none || text[close] == '\n' ? none : close + 1;
-        } else if (rest[0] == ' ' || rest[0] == '\t' || rest[0] == '\r' || (is_include && rest[0] != '\\')) {
-            ++at;
-        } else if (rest.starts_with("#include")) {
-            is_include = true;
-        } else {
-            break;
-        }
-    }
+    scanner::Lexer lexer(text);
+    for (std::string_view line; (line = lexer.next().text).starts_with("#include") && line.end() != text.end() &&
+                                !support::contains(line, "\\\n");)
+        result = static_cast<std::size_t>(line.end() - text.begin()) + 1;
     return result;
 }
 

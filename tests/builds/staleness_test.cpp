@@ -121,8 +121,12 @@ TEST_P(Staleness, AHeaderStandsBehindAMacroThatOnlyTheCompilerKnows) {
 }
 
 TEST_P(Staleness, AComputedIncludeStandsBehindAWrongGuess) {
-    // Neither name is of the kind that the scanner takes for a compiler's.
-    write_main("#define STR(x) #x\n#if defined(as_int) || defined(va_start)\n#include STR(value.h)\n#endif\n");
+    // The scanner takes both names to be undefined. NVRTC defines the second. OpenCL drivers have no such name in
+    // common, so there a macro comes back through _Pragma, which the scanner does not follow.
+    const std::string restored = "#define BACK\n_Pragma(\"push_macro(\\\"BACK\\\")\")\n#undef BACK\n"
+                                 "_Pragma(\"pop_macro(\\\"BACK\\\")\")\n";
+    write_main((language == Language::opencl ? restored : "") +
+               "#define STR(x) #x\n#if defined(BACK) || defined(va_start)\n#include STR(value.h)\n#endif\n");
     write_value("project/value.h", 1);
     EXPECT_THAT(run_twice(), misses_with(1));
     EXPECT_THAT(run_twice(), hits_with(1));

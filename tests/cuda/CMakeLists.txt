@@ -1,4 +1,4 @@
-hotkern_add_tests(cuda hotkern_cuda hotkern_backend hotkern_support)
+hotkern_add_tests(cuda hotkern_cuda hotkern_backend hotkern_scanner hotkern_support)
 
 # Where a toolkit is installed, hotkern's own declarations of its API are held against its headers.
 find_path(HOTKERN_CUDA_INCLUDE nvrtc.h HINTS ENV CUDA_HOME ENV CUDA_PATH /usr/local/cuda PATH_SUFFIXES include)

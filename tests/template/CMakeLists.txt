@@ -1,1 +1,1 @@
-hotkern_add_tests(template hotkern_template hotkern_dialect hotkern_support)
+hotkern_add_tests(template hotkern_template hotkern_scanner hotkern_dialect hotkern_support)

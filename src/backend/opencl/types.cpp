@@ -1,6 +1,6 @@
 #include "backend/opencl/types.hpp"
 
-#include "support/text.hpp"
+#include "scanner/lexer.hpp"
 
 #include <fmt/core.h>
 
@@ -77,15 +77,12 @@ Probe type_probe(const DeviceInfo &device) {
 }
 
 void protect_names(std::string_view text, Probe &probe) {
-    for (auto next = text.begin(); next != text.end();) {
-        const auto first = std::find_if(next, text.end(), support::is_identifier_character);
-        next = std::find_if_not(first, text.end(), support::is_identifier_character);
-        const std::string name(first, next);
+    scanner::Lexer lexer(text, scanner::Lexer::Directives::as_tokens);
+    while (const scanner::Lexeme token = lexer.next())
         // Reserved names may be the driver's own macros.
-        if (!name.empty() && !support::is_digit(name.front()) && !name.starts_with("__") &&
-            std::find(probe.plain_names.begin(), probe.plain_names.end(), name) == probe.plain_names.end())
-            probe.plain_names.push_back(name);
-    }
+        if (token.kind == scanner::TokenKind::name && !token.text.starts_with("__") &&
+            std::find(probe.plain_names.begin(), probe.plain_names.end(), token.text) == probe.plain_names.end())
+            probe.plain_names.emplace_back(token.text);
 }
 
 Question type_question(std::string_view type) {

@@ -23,7 +23,7 @@ constexpr std::string_view fallback_mark = "or older PTX";
 
 std::string digest_of_own_text() {
     support::Writer text;
-    text.text(question_templates());
+    text.text(reflection_templates());
     text.list(standard_headers(), [&](const Header &header) { text.text(header.name).text(header.text); });
     return support::hash(text.bytes()).hex();
 }
@@ -63,10 +63,10 @@ public:
         }
 
         SignatureFinder finder(request);
-        Output output = unit.build(finder.questions());
-        if (!output.succeeded && mentions_questions(output.log) && !finder.questions().expressions().empty()) {
-            finder.withdraw_questions();
-            output = unit.build(finder.questions());
+        Output output = unit.build(finder.reflection());
+        if (!output.succeeded && mentions_reflection(output.log) && !finder.reflection().expressions().empty()) {
+            finder.drop_reflection();
+            output = unit.build(finder.reflection());
         }
         artifact.log = tidy_log(output.log);
         if (!output.succeeded)

@@ -1,7 +1,7 @@
 #include "backend/cuda/nvrtc/diagnostics.hpp"
 
 #include "backend/cuda/nvrtc/standard_headers.hpp"
-#include "backend/cuda/reflection/queries.hpp"
+#include "backend/cuda/reflection/reflection.hpp"
 #include "support/path.hpp"
 #include "support/text.hpp"
 
@@ -22,7 +22,7 @@ bool is_noise(std::string_view message) {
     const std::string_view heading = message.substr(0, message.find('\n'));
     if (heading.starts_with("Remark: The warnings can be suppressed") || is_about_redefining_a_standard_macro(heading))
         return true;
-    return mentions_questions(message) && !support::contains(heading, "error");
+    return mentions_reflection(message) && !support::contains(heading, "error");
 }
 
 } // namespace

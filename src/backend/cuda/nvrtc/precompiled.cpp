@@ -28,8 +28,8 @@ constexpr std::size_t most_files = 4; // CUB's has 180 MB
 constexpr std::size_t most_prefixes = 256;
 constexpr std::size_t largest_heap = std::size_t{4} << 30;
 
-/// After this many that were made at first sight and not used again, a prefix must be seen twice.
-constexpr int most_bets = 2;
+/// A heavy prefix is precompiled at its first compile, until this many such headers have gone unused.
+constexpr int most_unused = 2;
 
 using SharedFile = std::shared_ptr<const support::File>;
 
@@ -70,20 +70,20 @@ public:
     std::optional<Output> run(const Nvrtc &nvrtc, const Job &job, const Prefix &prefix, Precompile precompile) {
         std::unique_lock lock(mutex_);
         // Waiting costs nothing: NVRTC parses for one thread at a time.
-        made_.wait(lock, [&] { return !record_of(nvrtc, prefix).is_being_made; });
-        Record &record = record_of(nvrtc, prefix);
-        if (const SharedFile file = record.file) {
-            bets_ -= std::exchange(record.is_bet, false) ? 1 : 0;
+        made_.wait(lock, [&] { return !state_of(nvrtc, prefix).is_being_made; });
+        PrefixState &state = state_of(nvrtc, prefix);
+        if (const SharedFile file = state.file) {
+            unused_ -= std::exchange(state.is_speculative, false) ? 1 : 0;
             lock.unlock();
             return use(nvrtc, job, prefix, *file);
         }
-        if (precompile == Precompile::no || record.is_hopeless)
+        if (precompile == Precompile::no || state.cannot_be_made)
             return {};
-        const bool is_new = !std::exchange(record.was_seen, true);
-        const bool may_bet = precompile == Precompile::ahead && prefix.weight == Prefix::Weight::heavy;
-        if (is_new && (!may_bet || bets_ >= most_bets))
+        const bool is_new = !std::exchange(state.was_seen, true);
+        const bool may_speculate = precompile == Precompile::ahead && prefix.weight == Prefix::Weight::heavy;
+        if (is_new && (!may_speculate || unused_ >= most_unused))
             return {};
-        record.is_being_made = true;
+        state.is_being_made = true;
         lock.unlock();
 
         Attempt attempt;
@@ -94,25 +94,25 @@ public:
         }
 
         lock.lock();
-        record.is_being_made = false;
-        record.is_hopeless = attempt.file == nullptr && !attempt.may_work_next_time;
-        record.is_bet = is_new && attempt.file != nullptr;
-        bets_ += record.is_bet ? 1 : 0;
-        record.file = std::move(attempt.file);
+        state.is_being_made = false;
+        state.cannot_be_made = attempt.file == nullptr && !attempt.may_work_next_time;
+        state.is_speculative = is_new && attempt.file != nullptr;
+        unused_ += state.is_speculative ? 1 : 0;
+        state.file = std::move(attempt.file);
         drop_oldest_files();
         made_.notify_all();
         return std::move(attempt.output);
     }
 
 private:
-    struct Record {
+    struct PrefixState {
         const Nvrtc *nvrtc;
         support::Digest key;
         SharedFile file{};
         bool was_seen = false;
         bool is_being_made = false;
-        bool is_bet = false;
-        bool is_hopeless = false;
+        bool is_speculative = false;
+        bool cannot_be_made = false;
     };
 
     struct Attempt {
@@ -122,24 +122,24 @@ private:
     };
 
     /// Moves it to the front.
-    Record &record_of(const Nvrtc &nvrtc, const Prefix &prefix) {
-        const auto found = std::find_if(records_.begin(), records_.end(), [&](const Record &record) {
-            return record.nvrtc == &nvrtc && record.key == prefix.key;
+    PrefixState &state_of(const Nvrtc &nvrtc, const Prefix &prefix) {
+        const auto found = std::find_if(states_.begin(), states_.end(), [&](const PrefixState &state) {
+            return state.nvrtc == &nvrtc && state.key == prefix.key;
         });
-        if (found != records_.end())
-            records_.splice(records_.begin(), records_, found);
+        if (found != states_.end())
+            states_.splice(states_.begin(), states_, found);
         else
-            records_.push_front({&nvrtc, prefix.key});
-        if (records_.size() > most_prefixes && !records_.back().is_being_made)
-            records_.pop_back();
-        return records_.front();
+            states_.push_front({&nvrtc, prefix.key});
+        if (states_.size() > most_prefixes && !states_.back().is_being_made)
+            states_.pop_back();
+        return states_.front();
     }
 
     void drop_oldest_files() {
         std::size_t files = 0;
-        for (Record &record : records_)
-            if (record.file != nullptr && ++files > most_files)
-                record.file = nullptr;
+        for (PrefixState &state : states_)
+            if (state.file != nullptr && ++files > most_files)
+                state.file = nullptr;
     }
 
     Output run_beside_heap(const Nvrtc &nvrtc, const Job &job) {
@@ -155,7 +155,7 @@ private:
         }
         // Another user of NVRTC in this process may have resized its heap. NVRTC has then done without the header.
         const std::lock_guard lock(mutex_);
-        record_of(nvrtc, prefix).file = nullptr;
+        state_of(nvrtc, prefix).file = nullptr;
         return unless_failed(std::move(output));
     }
 
@@ -192,17 +192,17 @@ private:
         if (size > largest_heap)
             return false;
         const std::scoped_lock lock(heap_mutex_, mutex_);
-        for (Record &record : records_)
-            if (record.nvrtc == &nvrtc)
-                record.file = nullptr;
+        for (PrefixState &state : states_)
+            if (state.nvrtc == &nvrtc)
+                state.file = nullptr;
         return nvrtc.api.set_pch_heap(size) == nvrtc_success;
     }
 
     std::mutex mutex_;
     std::condition_variable made_;
     std::shared_mutex heap_mutex_;
-    std::list<Record> records_; ///< The last used first
-    int bets_ = 0;
+    std::list<PrefixState> states_; ///< The last used first
+    int unused_ = 0;
 };
 
 } // namespace

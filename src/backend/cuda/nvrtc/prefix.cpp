@@ -1,6 +1,6 @@
 #include "backend/cuda/nvrtc/prefix.hpp"
 
-#include "backend/cuda/tokens.hpp"
+#include "scanner/lexer.hpp"
 #include "support/serial.hpp"
 #include "support/text.hpp"
 
@@ -12,16 +12,20 @@ namespace hotkern::backend::cuda {
 
 namespace {
 
+using scanner::Lexeme;
+using scanner::Lexer;
+using scanner::TokenKind;
+
 /// The directives of the prefix. It ends outside any #if, and before the first #line.
-std::vector<Token> leading_directives(std::string_view text) {
-    std::vector<Token> directives;
+std::vector<Lexeme> leading_directives(std::string_view text) {
+    std::vector<Lexeme> directives;
     std::size_t kept = 0;
     int depth = 0;
     bool has_new_include = false;
-    Tokens tokens(text);
-    for (Token token; (token = tokens.next()).kind == Token::Kind::directive;) {
-        const Token name = Tokens::inside(token).next();
-        if (name == "line" || name.kind == Token::Kind::literal || token.text.end() == text.end())
+    Lexer tokens(text);
+    for (Lexeme token; (token = tokens.next()).kind == TokenKind::directive;) {
+        const Lexeme name = Lexer::inside(token).next();
+        if (name == "line" || name.kind == TokenKind::number || token.text.end() == text.end())
             break;
         directives.push_back(token);
         depth += name.text.starts_with("if") ? 1 : name == "endif" ? -1 : 0;
@@ -41,9 +45,9 @@ bool is_heavy_header(std::string_view name) {
 }
 
 /// Judges by the names that a text includes, through the headers in memory, and by their sizes.
-class Scales {
+class PrefixWeigher {
 public:
-    explicit Scales(const Job &job) {
+    explicit PrefixWeigher(const Job &job) {
         for (const Job::File &header : job.headers)
             unseen_.emplace(header.name, header.text);
     }
@@ -52,11 +56,11 @@ public:
         constexpr std::size_t much_text = 128 << 10;
         std::size_t bytes = 0;
         for (std::vector<std::string_view> texts{prefix}; !texts.empty() && weight_ != Prefix::Weight::heavy;) {
-            Tokens tokens(texts.back());
+            Lexer tokens(texts.back());
             bytes += texts.back().size();
             texts.pop_back();
-            while (const Token token = tokens.next())
-                if (token.kind == Token::Kind::directive && Tokens::inside(token).next() == "include")
+            while (const Lexeme token = tokens.next())
+                if (token.kind == TokenKind::directive && Lexer::inside(token).next() == "include")
                     follow(token.text, texts);
         }
         return bytes > much_text ? std::max(weight_, Prefix::Weight::medium) : weight_;
@@ -86,17 +90,17 @@ bool has_changing_macro(std::string_view text) {
 
 Prefix find_prefix(const Job &job, bool records_file_names) {
     const std::string_view text = job.main.text;
-    const std::vector<Token> directives = leading_directives(text);
+    const std::vector<Lexeme> directives = leading_directives(text);
     if (directives.empty())
         return {};
     const auto size = static_cast<std::size_t>(directives.back().text.end() - text.begin()) + 1;
-    const Prefix::Weight weight = Scales(job).weigh(text.substr(0, size));
+    const Prefix::Weight weight = PrefixWeigher(job).weigh(text.substr(0, size));
     if (weight == Prefix::Weight::light)
         return {};
 
     support::Writer key;
     key.text(records_file_names ? job.main.name : "").texts(job.options);
-    key.list(directives, [&](const Token &directive) { key.text(directive.text); });
+    key.list(directives, [&](const Lexeme &directive) { key.text(directive.text); });
     bool changes = has_changing_macro(key.bytes()) || support::contains(key.bytes(), "__LINE__");
     key.list(job.headers, [&](const Job::File &header) {
         key.text(header.name).digest(support::hash(header.text));

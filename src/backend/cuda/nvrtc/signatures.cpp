@@ -18,7 +18,7 @@ struct FoundKernel {
     std::optional<std::vector<Parameter>> parameters{};
 };
 
-/// Guards against an answer about something else of the same name.
+/// Compares with the binary, since reflection may have found something else of the same name.
 bool fits(const std::vector<Parameter> &parameters, const EntryPoint &entry) {
     return std::equal(parameters.begin(), parameters.end(), entry.parameters.begin(), entry.parameters.end(),
                       [](const Parameter &parameter, const EntryPoint::Slot &slot) {
@@ -26,9 +26,9 @@ bool fits(const std::vector<Parameter> &parameters, const EntryPoint &entry) {
                       });
 }
 
-void take_answer(FoundKernel &kernel, const ReflectionResults &answers, const std::vector<std::size_t> &tickets) {
-    for (const std::size_t ticket : tickets)
-        if (auto parameters = read_parameters(answers, ticket); parameters && fits(*parameters, *kernel.entry)) {
+void take_parameters(FoundKernel &kernel, const ReflectionResults &results, const std::vector<std::size_t> &indices) {
+    for (const std::size_t index : indices)
+        if (auto parameters = read_parameters(results, index); parameters && fits(*parameters, *kernel.entry)) {
             kernel.parameters = std::move(parameters);
             return;
         }
@@ -68,51 +68,52 @@ bool is_library_detail(const std::string &symbol) {
     return name.starts_with("cub::") && name.ends_with("::EmptyKernel");
 }
 
-/// Asks about kernels whose symbols are known. There are two ways to name each, and either may fail to compile.
-class SecondRound {
+/// Reflects on the kernels that the build's reflection missed. There are two ways to name each, and either may fail to
+/// compile.
+class LateReflection {
 public:
-    SecondRound(const Unit &unit, const Declarations &declarations) : unit_(unit), declarations_(declarations) {}
+    LateReflection(const Unit &unit, const Declarations &declarations) : unit_(unit), declarations_(declarations) {}
 
-    void ask(std::vector<FoundKernel> &kernels) const {
+    void reflect(std::vector<FoundKernel> &kernels) const {
         for (const bool is_first_way : {true, false}) {
             std::vector<FoundKernel *> open;
             for (FoundKernel &kernel : kernels)
                 if (!kernel.parameters)
                     open.push_back(&kernel);
             if (!open.empty())
-                ask(open, is_first_way);
+                reflect(open, is_first_way);
         }
     }
 
 private:
-    std::vector<std::size_t> add_questions(const FoundKernel &kernel, bool is_first_way, Reflection &questions) const {
+    std::vector<std::size_t> add_queries(const FoundKernel &kernel, bool is_first_way, Reflection &reflection) const {
         const FunctionName name = function_name(kernel.entry->symbol);
         if (!name.is_mangled && is_first_way) { // extern "C" hides the namespace
-            std::vector<std::size_t> tickets{questions.about_possible_kernel("", name.qualified)};
+            std::vector<std::size_t> indices{reflection.about_possible_kernel("", name.qualified)};
             for (const std::string &scope : declarations_.namespaces)
-                tickets.push_back(questions.about_possible_kernel(scope, name.qualified));
-            return tickets;
+                indices.push_back(reflection.about_possible_kernel(scope, name.qualified));
+            return indices;
         }
         // A plain function's symbol spells out its types, and so tells overloads apart. A template's may not.
         const Demangled demangled(kernel.entry->symbol);
         if (!demangled.parameters.empty() && name.is_template != is_first_way)
-            return {questions.about_parameters("void" + demangled.parameters)};
-        return {questions.about_parameters("decltype(" + kernel.name + ')')};
+            return {reflection.about_parameters("void" + demangled.parameters)};
+        return {reflection.about_parameters("decltype(" + kernel.name + ')')};
     }
 
-    /// One question that does not compile spoils all, so a failed round is halved.
-    void ask(std::span<FoundKernel *> kernels, bool is_first_way) const {
-        Reflection questions;
-        std::vector<std::vector<std::size_t>> tickets;
+    /// One query that does not compile fails the whole round, which is then tried in halves.
+    void reflect(std::span<FoundKernel *> kernels, bool is_first_way) const {
+        Reflection reflection;
+        std::vector<std::vector<std::size_t>> indices;
         for (const FoundKernel *kernel : kernels)
-            tickets.push_back(add_questions(*kernel, is_first_way, questions));
-        const Output output = unit_.ask(questions);
+            indices.push_back(add_queries(*kernel, is_first_way, reflection));
+        const Output output = unit_.reflect(reflection);
         if (output.succeeded) {
             for (std::size_t i = 0; i < kernels.size(); ++i)
-                take_answer(*kernels[i], output.lowered, tickets[i]);
+                take_parameters(*kernels[i], output.lowered, indices[i]);
         } else if (kernels.size() > 1) {
-            ask(kernels.first(kernels.size() / 2), is_first_way);
-            ask(kernels.subspan(kernels.size() / 2), is_first_way);
+            reflect(kernels.first(kernels.size() / 2), is_first_way);
+            reflect(kernels.subspan(kernels.size() / 2), is_first_way);
         }
     }
 
@@ -161,32 +162,32 @@ SignatureFinder::SignatureFinder(const CompileRequest &request)
     for (const Declaration &kernel : declarations_.kernels) {
         if (support::contains(kernel.name, "*") || !done.insert(kernel.qualified()).second)
             continue;
-        // A stand-in would be as near as a kernel in an unnamed namespace, and make its name ambiguous.
+        // A kernel in an unnamed namespace gets no fallback declaration, which would make its name ambiguous.
         guesses_.push_back({kernel.qualified(), kernel.name,
                             kernel.is_in_unnamed_namespace
-                                ? questions_.about_parameters("decltype(::" + kernel.qualified() + ')', expect)
-                                : questions_.about_possible_kernel(kernel.scope, kernel.name, expect)});
+                                ? reflection_.about_parameters("decltype(::" + kernel.qualified() + ')', expect)
+                                : reflection_.about_possible_kernel(kernel.scope, kernel.name, expect)});
     }
     for (const std::string &instance : request.instances)
-        guesses_.push_back({instance, "", questions_.about_parameters("decltype(" + instance + ')')});
+        guesses_.push_back({instance, "", reflection_.about_parameters("decltype(" + instance + ')')});
 }
 
-void SignatureFinder::withdraw_questions() {
-    questions_ = {};
+void SignatureFinder::drop_reflection() {
+    reflection_ = {};
     guesses_.clear();
 }
 
-std::vector<std::size_t> SignatureFinder::tickets_for(const EntryPoint &entry, const std::string &instance) const {
+std::vector<std::size_t> SignatureFinder::indices_for(const EntryPoint &entry, const std::string &instance) const {
     const FunctionName name = function_name(entry.symbol);
-    std::vector<std::size_t> tickets;
+    std::vector<std::size_t> indices;
     for (const Guess &guess : guesses_) {
         const bool is_about_it = !instance.empty() ? guess.qualified == instance
                                  : name.is_mangled ? guess.qualified == name.qualified && !name.is_template
                                                    : guess.last_name == name.qualified;
         if (is_about_it)
-            tickets.push_back(guess.ticket);
+            indices.push_back(guess.index);
     }
-    return tickets;
+    return indices;
 }
 
 std::vector<KernelEntry> SignatureFinder::kernels(const Unit &unit, const Output &built) const {
@@ -212,9 +213,9 @@ std::vector<KernelEntry> SignatureFinder::kernels(const Unit &unit, const Output
         if (kernel.entry->parameters.empty())
             kernel.parameters.emplace();
         else
-            take_answer(kernel, built.lowered, tickets_for(*kernel.entry, kernel.is_instance ? kernel.name : ""));
+            take_parameters(kernel, built.lowered, indices_for(*kernel.entry, kernel.is_instance ? kernel.name : ""));
     }
-    SecondRound(unit, declarations_).ask(found);
+    LateReflection(unit, declarations_).reflect(found);
     tell_overloads_apart(found);
 
     std::vector<KernelEntry> kernels;
@@ -234,19 +235,19 @@ std::vector<Layout> find_layouts(const Unit &unit, const std::vector<LayoutQuery
     // A type's name may be hidden or missing, and a kernel's may be overloaded or lack its namespace.
     std::string first_log;
     for (const bool by_type_name : {true, false}) {
-        Reflection questions;
-        std::vector<std::size_t> tickets;
-        tickets.reserve(queries.size());
+        Reflection reflection;
+        std::vector<std::size_t> indices;
+        indices.reserve(queries.size());
         for (const LayoutQuery &query : queries)
-            tickets.push_back(questions.about_members(by_type_name && !query.type_name.empty()
-                                                          ? query.type_name
-                                                          : Reflection::parameter_type(query.kernel, query.parameter),
-                                                      query.members));
-        const Output output = unit.ask(questions);
+            indices.push_back(reflection.about_members(by_type_name && !query.type_name.empty()
+                                                           ? query.type_name
+                                                           : Reflection::parameter_type(query.kernel, query.parameter),
+                                                       query.members));
+        const Output output = unit.reflect(reflection);
         if (output.succeeded) {
             std::vector<Layout> layouts;
             for (std::size_t i = 0; i < queries.size(); ++i)
-                layouts.push_back(read_layout(output.lowered, tickets[i], queries[i].members.size()));
+                layouts.push_back(read_layout(output.lowered, indices[i], queries[i].members.size()));
             return layouts;
         }
         first_log = by_type_name ? output.log : first_log;

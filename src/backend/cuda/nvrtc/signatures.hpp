@@ -6,33 +6,33 @@
 
 namespace hotkern::backend::cuda {
 
-/// Finds out a program's kernels and their parameters. The questions for the build rest on a guess of the kernels'
+/// Finds out a program's kernels and their parameters. The build's reflection rests on a guess of the kernels'
 /// names. The kernels themselves come from the build's output, and those that were not guessed take another compile.
 class SignatureFinder {
 public:
     explicit SignatureFinder(const CompileRequest &request);
 
-    const Reflection &questions() const { return questions_; }
+    const Reflection &reflection() const { return reflection_; }
 
-    /// For a build that must do without the questions.
-    void withdraw_questions();
+    /// For a build that must do without reflection.
+    void drop_reflection();
 
-    /// `built` is the output for `questions()`.
+    /// `built` is the output for `reflection()`.
     std::vector<KernelEntry> kernels(const Unit &unit, const Output &built) const;
 
 private:
-    /// Where the answer about a name is. It is an instance's if there is no `last_name`.
+    /// Where the reflection's result for a name is. A template instance has no `last_name`.
     struct Guess {
         std::string qualified;
         std::string last_name;
-        std::size_t ticket;
+        std::size_t index;
     };
 
-    std::vector<std::size_t> tickets_for(const EntryPoint &entry, const std::string &instance) const;
+    std::vector<std::size_t> indices_for(const EntryPoint &entry, const std::string &instance) const;
 
     const CompileRequest &request_;
     Declarations declarations_;
-    Reflection questions_;
+    Reflection reflection_;
     std::vector<Guess> guesses_;
 };
 

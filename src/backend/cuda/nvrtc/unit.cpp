@@ -2,7 +2,7 @@
 
 #include "backend/cuda/nvrtc/diagnostics.hpp"
 #include "backend/cuda/nvrtc/standard_headers.hpp"
-#include "backend/cuda/tokens.hpp"
+#include "scanner/lexer.hpp"
 #include "support/file.hpp"
 #include "support/path.hpp"
 #include "support/text.hpp"
@@ -26,8 +26,8 @@ bool must_follow_built_in_header(const Define &define) {
 
 /// Whether a word may belong to what NVRTC's --minimal leaves out: textures, surfaces and the runtime's API.
 bool needs_full_built_in_header(std::string_view text) {
-    Tokens tokens(text, Tokens::Directives::as_tokens);
-    for (Token previous, token; (token = tokens.next()); previous = token) {
+    scanner::Lexer tokens(text, scanner::Lexer::Directives::as_tokens);
+    for (scanner::Lexeme previous, token; (token = tokens.next()); previous = token) {
         if (token == "<" && previous == "include")
             return true;
         for (const std::string_view start : {"cuda", "CU", "tex", "surf", "__CUDACC_RTC_MINIMAL", "__CUDART"})
@@ -66,12 +66,12 @@ const char *Unit::prepared(const std::string &text) {
     const auto changed = [&]() -> std::string & {
         return *(copy = copy != nullptr ? copy : &changed_texts_.emplace_back(text));
     };
-    Tokens tokens(support::contains(text, "include") ? text : std::string_view());
-    while (const Token directive = tokens.next()) {
-        if (directive.kind != Token::Kind::directive || !support::contains(directive.text, "include"))
+    scanner::Lexer tokens(support::contains(text, "include") ? text : std::string_view());
+    while (const scanner::Lexeme directive = tokens.next()) {
+        if (directive.kind != scanner::TokenKind::directive || !support::contains(directive.text, "include"))
             continue;
-        Tokens inside = Tokens::inside(directive);
-        for (bool is_first = true; const Token word = inside.next(); is_first = false) {
+        scanner::Lexer inside = scanner::Lexer::inside(directive);
+        for (bool is_first = true; const scanner::Lexeme word = inside.next(); is_first = false) {
             if (!(is_first && word == "include") && !(word == "__has_include" && inside.next() == "("))
                 continue;
             const std::string_view name = inside.next().text;
@@ -179,19 +179,19 @@ bool Unit::may_be_minimal() const {
     return toolkit_.version >= 12040 && request_.options.empty() && !has_computed_include_;
 }
 
-Job Unit::job_for(const Reflection &questions, const std::string &questions_text) const {
+Job Unit::job_for(const Reflection &reflection, const std::string &reflection_text) const {
     Job job = job_;
-    job.names = questions.expressions();
+    job.names = reflection.expressions();
     if (!job.names.empty()) {
-        job.main.text += std::string("\n\n#include <") + questions_file + ">\n";
-        job.headers.push_back({questions_file, questions_text.c_str()});
+        job.main.text += std::string("\n\n#include <") + reflection_file + ">\n";
+        job.headers.push_back({reflection_file, reflection_text.c_str()});
     }
     return job;
 }
 
-Output Unit::build(const Reflection &questions) const {
-    const std::string text = questions.text();
-    Job job = job_for(questions, text);
+Output Unit::build(const Reflection &reflection) const {
+    const std::string text = reflection.text();
+    Job job = job_for(reflection, text);
     job.names.insert(job.names.end(), request_.instances.begin(), request_.instances.end());
     if (may_be_minimal()) {
         job.options.emplace_back("--minimal");
@@ -205,9 +205,9 @@ Output Unit::build(const Reflection &questions) const {
     return output ? std::move(*output) : nvrtc_.run(job);
 }
 
-Output Unit::ask(const Reflection &questions) const {
-    const std::string text = questions.text();
-    Job job = job_for(questions, text);
+Output Unit::reflect(const Reflection &reflection) const {
+    const std::string text = reflection.text();
+    Job job = job_for(reflection, text);
     const auto old_dialect = std::find_if(job.options.begin(), job.options.end(),
                                           [](const std::string &option) { return option.ends_with("c++03"); });
     if (old_dialect != job.options.end())

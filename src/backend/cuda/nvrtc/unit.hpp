@@ -3,7 +3,7 @@
 #include "backend/compiler.hpp"
 #include "backend/cuda/nvrtc/nvrtc.hpp"
 #include "backend/cuda/nvrtc/precompiled.hpp"
-#include "backend/cuda/reflection/queries.hpp"
+#include "backend/cuda/reflection/reflection.hpp"
 #include "backend/cuda/target.hpp"
 #include "support/temporary_folder.hpp"
 
@@ -12,7 +12,7 @@
 
 namespace hotkern::backend::cuda {
 
-/// A request in NVRTC's terms, which can be compiled several times with different questions. It refers to its
+/// A request in NVRTC's terms, which can be compiled several times with different reflection queries. It refers to its
 /// arguments.
 class Unit {
 public:
@@ -20,11 +20,11 @@ public:
     Unit(const Unit &) = delete;
     Unit &operator=(const Unit &) = delete;
 
-    /// Output::lowered has the questions' answers, and then the symbols of the request's instances.
-    Output build(const Reflection &questions) const;
+    /// Output::lowered has the reflection's results, and then the symbols of the request's instances.
+    Output build(const Reflection &reflection) const;
 
-    /// Makes no code where that is quicker.
-    Output ask(const Reflection &questions) const;
+    /// Compiles only for the reflection's results, and makes no code where that is quicker.
+    Output reflect(const Reflection &reflection) const;
 
 private:
     void add_options(const Target &target);
@@ -34,7 +34,7 @@ private:
     const char *prepared(const std::string &text);
     bool may_be_minimal() const;
     bool has_option(std::initializer_list<std::string_view> names) const;
-    Job job_for(const Reflection &questions, const std::string &questions_text) const;
+    Job job_for(const Reflection &reflection, const std::string &reflection_text) const;
 
     const CompileRequest &request_;
     const Toolkit &toolkit_;

@@ -1,6 +1,6 @@
 #include "backend/cuda/reflection/declarations.hpp"
 
-#include "backend/cuda/tokens.hpp"
+#include "scanner/lexer.hpp"
 #include "support/text.hpp"
 
 #include <algorithm>
@@ -10,6 +10,10 @@
 namespace hotkern::backend::cuda {
 
 namespace {
+
+using scanner::Lexeme;
+using scanner::Lexer;
+using scanner::TokenKind;
 
 using Words = std::set<std::string_view>;
 
@@ -34,15 +38,15 @@ bool is_attribute(std::string_view word) {
 struct Macro {
     std::string_view name;
     Words parameters;
-    Tokens body;
+    Lexer body;
 };
 
 /// `tokens` stand before the macro's name.
-Macro read_macro(Tokens tokens) {
+Macro read_macro(Lexer tokens) {
     const std::string_view name = tokens.next().text;
     Macro macro{name, {}, tokens};
-    if (const Token open = tokens.next(); open == "(" && open.text.data() == name.data() + name.size()) {
-        for (Token token = tokens.next(); token && token != ")"; token = tokens.next())
+    if (const Lexeme open = tokens.next(); open == "(" && open.text.data() == name.data() + name.size()) {
+        for (Lexeme token = tokens.next(); token && token != ")"; token = tokens.next())
             macro.parameters.insert(token.text);
         macro.body = tokens;
     }
@@ -50,10 +54,10 @@ Macro read_macro(Tokens tokens) {
 }
 
 void collect_macros(std::string_view text, std::vector<Macro> &macros) {
-    Tokens tokens(text);
-    while (const Token token = tokens.next())
-        if (token.kind == Token::Kind::directive)
-            if (Tokens inside = Tokens::inside(token); inside.next() == "define")
+    Lexer tokens(text);
+    while (const Lexeme token = tokens.next())
+        if (token.kind == TokenKind::directive)
+            if (Lexer inside = Lexer::inside(token); inside.next() == "define")
                 macros.push_back(read_macro(inside));
 }
 
@@ -66,9 +70,9 @@ Words kernel_markers(const std::vector<Macro> &macros) {
         known = markers.size();
         for (Macro macro : macros) {
             bool marks = false;
-            Token token;
+            Lexeme token;
             while ((token = macro.body.next()) && token != "{" && token != ";")
-                marks = marks || (token.kind == Token::Kind::word && markers.contains(token.text));
+                marks = marks || (token.kind == TokenKind::name && markers.contains(token.text));
             if (marks && !token)
                 markers.insert(macro.name);
         }
@@ -87,7 +91,7 @@ bool belongs_to_number_type(std::string_view word) {
 Words number_macros(const std::vector<Macro> &macros) {
     Words words;
     for (Macro macro : macros) {
-        Token token;
+        Lexeme token;
         while ((token = macro.body.next()) && belongs_to_number_type(token.text)) {
         }
         if (!token)
@@ -97,7 +101,7 @@ Words number_macros(const std::vector<Macro> &macros) {
 }
 
 /// Reads up to the closing parenthesis. A directive among the parameters makes all names unsure.
-std::vector<std::string> read_parameter_names(Tokens &tokens) {
+std::vector<std::string> read_parameter_names(Lexer &tokens) {
     std::vector<std::string> names;
     std::string name;
     bool has_type = false;
@@ -105,7 +109,7 @@ std::vector<std::string> read_parameter_names(Tokens &tokens) {
     bool is_sure = true;
     int brackets = 0;
     int angles = 0;
-    for (Token previous, token; (token = tokens.next()); previous = token) {
+    for (Lexeme previous, token; (token = tokens.next()); previous = token) {
         if (brackets == 0 && (token == ")" || (token == "," && angles == 0))) {
             if (has_type && !(previous == "void" && names.empty()))
                 names.push_back(name);
@@ -115,7 +119,7 @@ std::vector<std::string> read_parameter_names(Tokens &tokens) {
             has_type = is_past_name = false;
         } else if (token == "CONSTANT_ARGS") { // a portable kernel's macro for one more parameter, with its comma
             names.push_back(std::exchange(name, {}));
-        } else if (token.kind == Token::Kind::directive) {
+        } else if (token.kind == TokenKind::directive) {
             is_sure = false;
         } else if (is_among(token.text, {"(", "[", "{"})) {
             ++brackets;
@@ -125,12 +129,12 @@ std::vector<std::string> read_parameter_names(Tokens &tokens) {
             is_past_name = true;
         } else if (is_past_name || angles < 0) {
             continue;
-        } else if (brackets == 0 && (token == "<" || token == ">")) {
-            angles += token == "<" ? 1 : -1;
+        } else if (brackets == 0 && is_among(token.text, {"<", ">", ">>"})) {
+            angles += token == "<" ? 1 : -static_cast<int>(token.text.size());
             name.clear();
         } else if (token == "*" || token == ":") {
             name.resize(brackets == 0 ? 0 : name.size());
-        } else if (token.kind == Token::Kind::word && angles == 0 && !is_qualifier(token.text) &&
+        } else if (token.kind == TokenKind::name && angles == 0 && !is_qualifier(token.text) &&
                    (brackets == 0 || (previous == "*" && name.empty()))) { // as in `float (*rows)[4]`
             name = has_type && previous != ":" && !is_type_keyword(token.text) ? token.text : "";
             has_type = true;
@@ -144,10 +148,10 @@ public:
     DeclarationReader(const Words &markers, const Words &numbers, Declarations &found, const Macro *macro = nullptr)
         : markers_(markers), numbers_(numbers), found_(found), macro_(macro) {}
 
-    void read(Tokens tokens) {
+    void read(Lexer tokens) {
         bool is_template = false;
-        for (Token previous, token; (token = tokens.next()); previous = token) {
-            if (token.kind == Token::Kind::punctuation) {
+        for (Lexeme previous, token; (token = tokens.next()); previous = token) {
+            if (token.kind == TokenKind::punctuation) {
                 if (token == "{")
                     scopes_.emplace_back();
                 else if (token == "}" && !scopes_.empty())
@@ -157,7 +161,7 @@ public:
                 is_template = true;
             } else if (token == "namespace" && previous != "using") {
                 read_namespace(tokens);
-            } else if (token.kind == Token::Kind::word && markers_.contains(token.text)) {
+            } else if (token.kind == TokenKind::name && markers_.contains(token.text)) {
                 read_kernel(tokens, is_template);
             }
         }
@@ -170,10 +174,10 @@ private:
         return support::join(names, "::");
     }
 
-    void read_namespace(Tokens &tokens) {
+    void read_namespace(Lexer &tokens) {
         std::string name;
-        Token token;
-        while ((token = tokens.next()) && (token.kind == Token::Kind::word || token == ":"))
+        Lexeme token;
+        while ((token = tokens.next()) && (token.kind == TokenKind::name || token == ":"))
             name += token.text;
         if (token != "{")
             return;
@@ -182,8 +186,8 @@ private:
             found_.namespaces.push_back(scope());
     }
 
-    bool are_numbers(Tokens list, const std::vector<std::string> &names) const {
-        for (Token token; (token = list.next()) && token != ")";)
+    bool are_numbers(Lexer list, const std::vector<std::string> &names) const {
+        for (Lexeme token; (token = list.next()) && token != ")";)
             if (token != "," && token != "*" && token != ":" && !belongs_to_number_type(token.text) &&
                 !numbers_.contains(token.text) && std::find(names.begin(), names.end(), token.text) == names.end())
                 return false;
@@ -191,7 +195,7 @@ private:
     }
 
     /// The kernel's name is the last word before a parenthesis that is followed by the body or a semicolon.
-    void read_kernel(Tokens &tokens, bool is_template) {
+    void read_kernel(Lexer &tokens, bool is_template) {
         Declaration kernel{scope(),
                            "",
                            is_template,
@@ -199,16 +203,16 @@ private:
                            std::find(scopes_.begin(), scopes_.end(), unnamed) != scopes_.end(),
                            {}};
         std::string word;
-        Tokens ahead = tokens;
-        for (Token previous, token; (token = ahead.next()) && !is_among(token.text, {"{", "}", ";"});
+        Lexer ahead = tokens;
+        for (Lexeme previous, token; (token = ahead.next()) && !is_among(token.text, {"{", "}", ";"});
              previous = token) {
-            if (token.kind == Token::Kind::word) {
-                word.resize(previous == "#" ? word.size() : 0);
+            if (token.kind == TokenKind::name) {
+                word.resize(previous == "##" ? word.size() : 0);
                 word += macro_ != nullptr && macro_->parameters.contains(token.text) ? "*" : token.text;
             } else if (token == "(") {
-                const Tokens list = ahead;
+                const Lexer list = ahead;
                 std::vector<std::string> names = read_parameter_names(ahead);
-                if (previous.kind == Token::Kind::word && !is_attribute(word) && word != "noexcept") {
+                if (previous.kind == TokenKind::name && !is_attribute(word) && word != "noexcept") {
                     kernel.name = word;
                     kernel.takes_only_numbers = are_numbers(list, names);
                     kernel.parameters = std::move(names);
@@ -282,7 +286,7 @@ Declarations find_declarations(const CompileRequest &request) {
     Declarations found;
     for (const std::string_view text : texts)
         if (std::any_of(markers.begin(), markers.end(), [&](auto marker) { return support::contains(text, marker); }))
-            DeclarationReader(markers, numbers, found).read(Tokens(text));
+            DeclarationReader(markers, numbers, found).read(Lexer(text));
     for (const Macro &macro : macros)
         DeclarationReader(markers, numbers, found, &macro).read(macro.body);
     std::sort(found.namespaces.begin(), found.namespaces.end());

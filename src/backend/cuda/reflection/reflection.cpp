@@ -1,8 +1,8 @@
-#include "backend/cuda/reflection/queries.hpp"
+#include "backend/cuda/reflection/reflection.hpp"
 
 #include "backend/cuda/nvrtc/standard_headers.hpp"
 #include "backend/cuda/reflection/symbols.hpp"
-#include "backend/cuda/tokens.hpp"
+#include "scanner/lexer.hpp"
 #include "support/text.hpp"
 
 #include <fmt/core.h>
@@ -13,7 +13,7 @@ namespace hotkern::backend::cuda {
 
 namespace {
 
-// A type is told by three numbers: its size, its alignment, and flags, which are
+// A type is described by three numbers: its size, its alignment, and flags, which are
 //   scalar (hotkern::Scalar) + 16 * lanes + 256 * is a pointer + 512 * points to const + 1024 * is local
 // Dynamic local memory is a parameter of the prelude's type hotkern_local<T>, which holds an offset.
 // A list of the types themselves gives their names. The text is C++11, with enumerators for constants, since
@@ -89,7 +89,7 @@ template <class T> using __hotkern_name = __hotkern::L<typename __hotkern::Bare<
 template <class T, __hotkern::U K> using __hotkern_field = typename __hotkern::Field<typename __hotkern::Bare<T>::t, K>::t;
 )";
 
-constexpr std::string_view teller = "template <class> __global__ void __hotkern_tell();\n";
+constexpr std::string_view carrier = "template <class> __global__ void __hotkern_show();\n";
 
 constexpr std::uint32_t pointer_flag = 256;
 constexpr std::uint32_t const_flag = 512;
@@ -100,9 +100,9 @@ static_assert(int(Scalar::boolean) == 1 && int(Scalar::i8) == 2 && int(Scalar::u
 /// Hides the user's macros from a text, and gives them back after it.
 std::string apart_from_macros(const std::string &text) {
     std::set<std::string_view> words;
-    Tokens tokens(text);
-    while (const Token token = tokens.next())
-        if (token.kind == Token::Kind::word && !token.text.starts_with("__"))
+    scanner::Lexer tokens(text);
+    while (const scanner::Lexeme token = tokens.next())
+        if (token.kind == scanner::TokenKind::name && !token.text.starts_with("__"))
             words.insert(token.text);
     std::string before;
     std::string after;
@@ -113,8 +113,8 @@ std::string apart_from_macros(const std::string &text) {
     return before + text + after;
 }
 
-std::string telling(const std::string &type) {
-    return "__hotkern_tell<" + type + " >";
+std::string carrying(const std::string &type) {
+    return "__hotkern_show<" + type + " >";
 }
 
 /// Read without the demangler, which refuses long names.
@@ -125,7 +125,7 @@ std::vector<std::uint32_t> numbers_in(std::string_view lowered) {
     return numbers;
 }
 
-/// Empty names if they cannot be told.
+/// Empty names if they cannot be demangled.
 std::vector<std::string> names_in(const std::string &lowered, std::size_t count) {
     constexpr std::string_view list = "__hotkern::L<";
     const std::string text = demangle(lowered);
@@ -213,7 +213,7 @@ std::optional<Parameter> number_parameter(std::string_view type) {
 }
 
 std::optional<std::vector<Parameter>> number_parameters(const std::string &lowered) {
-    const std::string text = demangle(lowered); // void __hotkern_tell<void (float*, int)>()
+    const std::string text = demangle(lowered); // void __hotkern_show<void (float*, int)>()
     const std::size_t open = text.find('(') + 1;
     std::vector<Parameter> parameters;
     for (const std::string &type : split_list(std::string_view(text).substr(open, text.find(')') - open))) {
@@ -227,37 +227,37 @@ std::optional<std::vector<Parameter>> number_parameters(const std::string &lower
 
 } // namespace
 
-bool mentions_questions(std::string_view log) {
+bool mentions_reflection(std::string_view log) {
     return support::contains(log, "__hotkern");
 }
 
-std::string_view question_templates() {
+std::string_view reflection_templates() {
     return templates;
 }
 
 std::size_t Reflection::about_parameters(const std::string &function_type, Expect expect) {
     if (expect == Expect::numbers) {
-        expressions_.push_back(telling(function_type));
+        expressions_.push_back(carrying(function_type));
         return expressions_.size() - 1;
     }
     needs_templates_ = true;
-    expressions_.push_back(telling("__hotkern_facts<" + function_type + " >"));
-    expressions_.push_back(telling("__hotkern_names<" + function_type + " >"));
+    expressions_.push_back(carrying("__hotkern_facts<" + function_type + " >"));
+    expressions_.push_back(carrying("__hotkern_names<" + function_type + " >"));
     return expressions_.size() - 2;
 }
 
 std::size_t Reflection::about_members(const std::string &type, const std::vector<std::string> &members) {
     needs_templates_ = true;
-    const std::size_t ticket = expressions_.size();
-    const std::string alias = fmt::format("__hotkern_struct_{}", ticket);
+    const std::size_t index = expressions_.size();
+    const std::string alias = fmt::format("__hotkern_struct_{}", index);
     declarations_.emplace(constant_addresses);
     declarations_.insert(fmt::format("using {} = {};\n", alias, type));
     for (const std::string &member : members) {
         const std::string access = fmt::format("(({} *)0)->{}", alias, member);
-        expressions_.push_back(telling(fmt::format("__hotkern_field<decltype({0}), __INTADDR__(&{0})>", access)));
-        expressions_.push_back(telling(fmt::format("__hotkern_name<decltype({})>", access)));
+        expressions_.push_back(carrying(fmt::format("__hotkern_field<decltype({0}), __INTADDR__(&{0})>", access)));
+        expressions_.push_back(carrying(fmt::format("__hotkern_name<decltype({})>", access)));
     }
-    return ticket;
+    return index;
 }
 
 std::size_t Reflection::about_possible_kernel(const std::string &scope, const std::string &name, Expect expect) {
@@ -277,7 +277,7 @@ std::string Reflection::parameter_type(const std::string &kernel, std::size_t pa
 }
 
 std::string Reflection::text() const {
-    std::string text(teller);
+    std::string text(carrier);
     if (needs_templates_)
         text += apart_from_macros(std::string(templates));
     for (const std::string &declaration : declarations_)
@@ -285,14 +285,14 @@ std::string Reflection::text() const {
     return text;
 }
 
-std::optional<std::vector<Parameter>> read_parameters(const ReflectionResults &answers, std::size_t ticket) {
-    if (support::contains(answers[ticket], "__hotkern_tellIF")) // the argument is a function's type
-        return number_parameters(answers[ticket]);
-    const std::vector<std::uint32_t> numbers = numbers_in(answers[ticket]);
+std::optional<std::vector<Parameter>> read_parameters(const ReflectionResults &results, std::size_t index) {
+    if (support::contains(results[index], "__hotkern_showIF")) // the argument is a function's type
+        return number_parameters(results[index]);
+    const std::vector<std::uint32_t> numbers = numbers_in(results[index]);
     if (numbers.empty() || numbers.size() != 1 + 3 * std::size_t{numbers[0]})
         return {};
     const std::size_t count = numbers[0];
-    const std::vector<std::string> names = names_in(answers[ticket + 1], count);
+    const std::vector<std::string> names = names_in(results[index + 1], count);
     std::vector<Parameter> parameters;
     for (std::size_t i = 0; i < count; ++i) {
         const std::uint32_t flags = numbers[1 + 2 * count + i];
@@ -305,13 +305,13 @@ std::optional<std::vector<Parameter>> read_parameters(const ReflectionResults &a
     return parameters;
 }
 
-Layout read_layout(const ReflectionResults &answers, std::size_t ticket, std::size_t member_count) {
+Layout read_layout(const ReflectionResults &results, std::size_t index, std::size_t member_count) {
     Layout layout;
-    for (std::size_t at = ticket; at < ticket + 2 * member_count; at += 2) {
-        const std::vector<std::uint32_t> numbers = numbers_in(answers[at]);
+    for (std::size_t at = index; at < index + 2 * member_count; at += 2) {
+        const std::vector<std::uint32_t> numbers = numbers_in(results[at]);
         if (numbers.size() != 4)
-            throw DeviceError("cannot read NVRTC's answer about a struct's member: " + answers[at]);
-        const std::string name = names_in(answers[at + 1], 1)[0];
+            throw DeviceError("cannot read NVRTC's reflection of a struct's member: " + results[at]);
+        const std::string name = names_in(results[at + 1], 1)[0];
         Type type = type_from(numbers[1], numbers[2], numbers[3], name);
         if (name.ends_with(']')) // such as "float [2][3]"
             if (const auto element = number_parameter(support::trim(std::string_view(name).substr(0, name.find('['))));
