@@ -10,7 +10,7 @@ TREE := build/release
 configure = cmake --preset release --log-level=WARNING $(1) >/dev/null
 compile = cmake --build $(TREE) -j $(JOBS)
 
-.PHONY: demo test build bench wheel lint install clean
+.PHONY: demo test build bench wheel docs lint install clean
 .NOTPARALLEL:
 
 demo:
@@ -22,7 +22,8 @@ demo:
 build:
 	@scripts/install-packages build run test
 	@$(if $(filter ON,$(WITH_PYTHON)),scripts/venv-install -r python/requirements.txt)
-	$(call configure,-DHOTKERN_BUILD_BENCHMARKS=$(BENCHMARKS) -DHOTKERN_BUILD_PYTHON=$(WITH_PYTHON))
+	@scripts/with-nvrtc true
+	$(call configure,-DHOTKERN_BUILD_TESTS=ON -DHOTKERN_BUILD_BENCHMARKS=$(BENCHMARKS) -DHOTKERN_BUILD_PYTHON=$(WITH_PYTHON))
 	$(compile)
 
 test: build
@@ -39,6 +40,12 @@ wheel:
 	@scripts/install-packages build wheel
 	@scripts/venv-install pip
 	.venv/bin/pip wheel --no-deps --wheel-dir build/wheels .
+
+docs:
+	@scripts/install-packages docs
+	@scripts/venv-install -r docs/requirements.txt
+	.venv/bin/sphinx-build -q --fail-on-warning --doctree-dir build/docs/work docs build/docs/site
+	@echo "The manual is in build/docs/site/index.html"
 
 lint:
 	.ci/run format python tidy
