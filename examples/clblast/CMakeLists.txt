@@ -2,7 +2,7 @@ find_package(OpenCL QUIET)
 find_path(HOTKERN_CLBLAST_INCLUDE clblast_c.h)
 find_library(HOTKERN_CLBLAST_LIBRARY clblast)
 if(NOT (OpenCL_FOUND AND HOTKERN_CLBLAST_INCLUDE AND HOTKERN_CLBLAST_LIBRARY))
-    message(STATUS "The CLBlast example is left out: it needs libclblast-dev and ocl-icd-opencl-dev")
+    hotkern_skip_test(example_clblast "it needs libclblast-dev and ocl-icd-opencl-dev")
     return()
 endif()
 

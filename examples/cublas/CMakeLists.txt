@@ -1,6 +1,6 @@
 find_package(CUDAToolkit 12 QUIET)
 if(NOT (TARGET CUDA::cublas AND TARGET CUDA::cudart))
-    message(STATUS "The cuBLAS example is left out: it needs a CUDA toolkit")
+    hotkern_skip_test(example_cublas "it needs a GPU and a CUDA toolkit")
     return()
 endif()
 

@@ -1,6 +1,6 @@
 find_package(PNG QUIET)
 if(NOT PNG_FOUND)
-    message(STATUS "The heat example is left out: it needs libpng-dev")
+    hotkern_skip_test(example_heat "it needs libpng-dev")
     return()
 endif()
 

@@ -1,7 +1,7 @@
 set(MPI_CXX_SKIP_MPICXX ON)
 find_package(MPI QUIET COMPONENTS CXX)
 if(NOT MPI_CXX_FOUND)
-    message(STATUS "MPI is missing, so its example is left out")
+    hotkern_skip_test(example_mpi "it needs libopenmpi-dev")
     return()
 endif()
 

@@ -7,6 +7,7 @@ endforeach()
 set_target_properties(cache_client PROPERTIES ENABLE_EXPORTS ON)
 target_link_libraries(cache_client PRIVATE ${CMAKE_DL_LIBS})
 hotkern_add_test(cache_soak cache_soak 8 3000)
+hotkern_label_threads(cache_soak cache_soak)
 
 # The bundle was made by that release, from these files. Never make it anew: it proves that shipped ones still serve.
 add_executable(cache_released programs/released.cpp)
@@ -15,6 +16,7 @@ target_link_libraries(cache_released PRIVATE hotkern::hotkern)
 file(COPY released/ DESTINATION ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/cache_released_files)
 
 hotkern_add_tests(cache hotkern::hotkern)
+hotkern_label_threads(cache test_cache)
 add_dependencies(test_cache cache_client cache_released)
 if(TARGET hotkern_cli)
     add_dependencies(test_cache hotkern_cli)

@@ -1,4 +1,4 @@
-hotkern_add_tests(conformance hotkern_test_devices ${CMAKE_DL_LIBS})
+hotkern_add_tests(conformance hotkern_test_devices ${CMAKE_DL_LIBS} SHARDS 3)
 target_sources(test_conformance PRIVATE fixture.cpp host.cpp main.cpp)
 target_include_directories(test_conformance SYSTEM PRIVATE ${HOTKERN_OPENCL_INCLUDE})
 

@@ -10,15 +10,15 @@ namespace hotkern::backend::opencl {
 
 namespace {
 
-/// Keeps the drivers out of the user's own cache folders. A child takes its parent's choice.
+/// Keeps the drivers out of the user's own cache folders. Folders that the environment names are kept.
 class DriverFolders : public testing::Environment {
 public:
     void SetUp() override {
         if (!child_role().empty())
             return;
         scratch_.emplace();
-        ::setenv("POCL_CACHE_DIR", scratch_->path("pocl").c_str(), 1);
-        ::setenv("CUDA_CACHE_PATH", scratch_->path("nvidia").c_str(), 1);
+        ::setenv("POCL_CACHE_DIR", scratch_->path("pocl").c_str(), 0);
+        ::setenv("CUDA_CACHE_PATH", scratch_->path("nvidia").c_str(), 0);
     }
     void TearDown() override { scratch_.reset(); }
 

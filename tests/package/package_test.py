@@ -100,7 +100,7 @@ class Installed(MovedInstall):
         symbols = [line.split()[-1] for line in run("nm", "-D", "--defined-only", self.library).splitlines()]
         self.assertIn("_ZTIN7hotkern5ErrorE", symbols)
         self.assertEqual([name for name in symbols if not re.match(r"_Z(T[ISV])?N[KOR]*7hotkern|hotkern_", name)], [])
-        internal = re.compile(r"_ZNK?7hotkern(7support|6source|5cache|7backend|7runtime)")
+        internal = re.compile(r"_ZNK?7hotkern(7support|7dialect|7scanner|5cache|7backend|7runtime)")
         self.assertEqual([name for name in symbols if internal.match(name)], [])
 
     def test_no_driver_is_linked(self):

@@ -1,4 +1,4 @@
-hotkern_add_tests(portable hotkern_test_devices)
+hotkern_add_tests(portable hotkern_test_devices SHARDS 3)
 add_dependencies(test_portable example_matmul example_reduction example_fft example_filter example_five_dimensions)
 find_package(PNG QUIET)
 if(PNG_FOUND)
