@@ -35,6 +35,9 @@ public:
     void operator()() const;
     void operator()(const Order &order) const;
 
+    /// Launches on another queue of the same device.
+    void operator()(const Queue &queue, const Order &order = {}) const;
+
     /// Changes one argument, counted from 0 as it was given. If that is refused, the old one stays.
     template <class T>
     void set(Size index, T &&value) const {

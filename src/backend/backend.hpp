@@ -37,6 +37,9 @@ public:
     /// The devices of the host's own context.
     virtual std::vector<std::shared_ptr<Device>> adopt(Native context) = 0;
 
+    /// The context of the host's own queue. For a default stream it is the thread's current one, or 0.
+    virtual Native context_of_queue(Native queue) = 0;
+
     /// From a CompilerTraits::recipe. On CUDA a target's name, such as "sm_90", is one too, and no driver is loaded.
     virtual Compiler &compiler(const std::string &recipe) = 0;
 };

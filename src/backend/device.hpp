@@ -203,6 +203,10 @@ public:
     /// Throws ArgumentError if the driver can tell that the memory is of another context, or shorter than `bytes`.
     virtual std::shared_ptr<Memory> adopt_memory(Native memory, std::size_t bytes) = 0;
 
+    /// The checks of `adopt_memory` that are quick enough for each launch, on memory that a library vouches for. It
+    /// sets `is_read_only` and allocates nothing.
+    virtual void inspect_memory(Memory &memory, std::size_t bytes) = 0;
+
     virtual std::shared_ptr<void> allocate_pinned(std::size_t bytes) = 0;
 
     /// Compiles and loads in this process, by the quickest way. `compiler` is one of `hardware`'s.

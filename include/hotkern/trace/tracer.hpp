@@ -58,6 +58,8 @@ struct TracedCall {
     Callback<void(Builder &, Refs)> body;
     /// Default sizes for these arguments. The call's own override them, and they override the options'.
     const Launch *sizes = nullptr;
+    /// If not null, it has a place for each argument, which is set to whether the kernel writes that argument.
+    bool *written = nullptr;
 };
 
 /// Works out TracedCall::sizes again, when an argument of a prepared launch is changed.

@@ -62,6 +62,16 @@ public:
         throw DeviceError("cannot adopt a CUDA context: the driver does not list its GPU");
     }
 
+    Native context_of_queue(Native stream) override {
+        if (inventory().hardware.empty())
+            throw DeviceError("cannot adopt a CUDA stream: " + inventory_.problem);
+        CUctx_st *context = nullptr;
+        check(stream > per_thread_stream ? driver.stream_context(handle_of<CUstream_st>(stream), &context)
+                                         : driver.current_context(&context),
+              "find a stream's context");
+        return native_of(context);
+    }
+
     Compiler &compiler(const std::string &recipe) override { return compiler_from_recipe(recipe); }
 
 private:

@@ -49,6 +49,12 @@ public:
         return borrow_memory(domain, memory, bytes);
     }
 
+    // A view into storage that was freed has its offset for an address, and real addresses are far higher.
+    void inspect_memory(Memory &memory, std::size_t bytes) override {
+        if (memory.native < (Native{1} << 33))
+            borrow_memory(domain, memory.native, bytes);
+    }
+
     std::shared_ptr<void> allocate_pinned(std::size_t bytes) override { return allocate_on_host(domain, bytes); }
 
     Built build(Compiler &compiler, const CompileRequest &request) override {

@@ -14,7 +14,32 @@ namespace {
 struct LiveQueues {
     std::mutex mutex;
     std::vector<const CudaQueue *> list;
+    /// By context. They are used again, since destroying a stream during its capture would spoil that.
+    std::vector<std::pair<Native, CUstream_st *>> spare_witnesses;
 };
+
+Capture capture_of(CUstream_st *stream) {
+    int status = 0;
+    Capture found;
+    if (native_of(stream) <= legacy_stream ||
+        driver.capture_info(stream, &status, &found.id, &found.graph, nullptr, nullptr) != success)
+        return {};
+    return status == capture_active ? found : Capture{};
+}
+
+/// A stream that is in no capture. The context must be current.
+CUstream_st *take_witness(Native context) {
+    auto &live = support::forever<LiveQueues>();
+    const std::lock_guard lock(live.mutex);
+    for (auto spare = live.spare_witnesses.begin(); spare != live.spare_witnesses.end(); ++spare)
+        if (CUstream_st *const stream = spare->second; spare->first == context && !capture_of(stream)) {
+            live.spare_witnesses.erase(spare);
+            return stream;
+        }
+    CUstream_st *made = nullptr;
+    check(driver.create_stream(&made, stream_non_blocking), "follow a stream capture");
+    return made;
+}
 
 } // namespace
 
@@ -42,8 +67,13 @@ CudaQueue::~CudaQueue() {
         const std::lock_guard lock(live.mutex);
         std::erase(live.list, this);
     }
-    if (owns_stream_)
+    if (owns_stream_) {
         release_after_capture(domain, [owned = stream()] { driver.destroy_stream(owned); });
+    } else if (witness_ != nullptr) {
+        auto &live = support::forever<LiveQueues>();
+        const std::lock_guard lock(live.mutex);
+        live.spare_witnesses.emplace_back(domain, witness_);
+    }
 }
 
 void CudaQueue::set_stream(Native stream) {
@@ -54,12 +84,29 @@ void CudaQueue::set_stream(Native stream) {
 }
 
 Capture CudaQueue::capture() const {
-    int status = 0;
-    Capture found;
-    if (native <= legacy_stream ||
-        driver.capture_info(stream(), &status, &found.id, &found.graph, nullptr, nullptr) != success)
-        return {};
-    return status == capture_active ? found : Capture{};
+    return capture_of(stream());
+}
+
+void CudaQueue::witness(const Capture &capture) {
+    const std::lock_guard lock(witness_mutex_);
+    const BesideCapture scope(domain);
+    if (witness_ == nullptr)
+        witness_ = take_witness(domain);
+    // There and back again, since a capture cannot end while a stream has not rejoined it.
+    CudaEvent event(domain, stream(), false, capture);
+    event.record(stream());
+    event.hold_back(witness_, {});
+    event.record(witness_);
+    event.hold_back(stream(), capture);
+    witnessed_ = capture.id;
+}
+
+CUgraph_st *CudaQueue::graph_of_this_thread() const {
+    CUstream_st *const asked = may_be_closed() ? witness_.load() : stream();
+    if (last_user_ != std::this_thread::get_id() || native_of(asked) <= legacy_stream)
+        return nullptr;
+    const CurrentContext scope(domain);
+    return capture_of(asked).graph;
 }
 
 std::shared_ptr<CudaEvent> CudaQueue::begin_command(const Sync &sync) {
@@ -116,13 +163,9 @@ std::unique_ptr<Graph> CudaQueue::make_graph() {
 CUgraph_st *graph_being_captured() {
     auto &live = support::forever<LiveQueues>();
     const std::lock_guard lock(live.mutex);
-    for (const CudaQueue *queue : live.list) {
-        if (!queue->was_last_used_by_this_thread())
-            continue;
-        const CurrentContext scope(queue->domain);
-        if (const Capture capture = queue->capture())
-            return capture.graph;
-    }
+    for (const CudaQueue *queue : live.list)
+        if (CUgraph_st *const graph = queue->graph_of_this_thread())
+            return graph;
     return nullptr;
 }
 

@@ -3,6 +3,7 @@
 #include "backend/cuda/event.hpp"
 
 #include <atomic>
+#include <mutex>
 #include <thread>
 
 namespace hotkern::backend::cuda {
@@ -52,15 +53,23 @@ public:
         }
     }
 
+    /// Call before each command.
     void note_user() {
         const std::thread::id self = std::this_thread::get_id();
         if (last_user_.load(std::memory_order_relaxed) != self)
             last_user_.store(self, std::memory_order_relaxed);
+        if (may_be_closed())
+            if (const Capture now = capture(); now && now.id != witnessed_.load(std::memory_order_relaxed)) [[unlikely]]
+                witness(now);
     }
 
-    bool was_last_used_by_this_thread() const { return last_user_ == std::this_thread::get_id(); }
+    /// The graph that this queue's commands are being captured into, if the calling thread gave the last of them.
+    /// Unlike `capture`, it is safe after the host has closed the stream.
+    CUgraph_st *graph_of_this_thread() const;
 
 private:
+    bool may_be_closed() const { return !owns_stream_ && native > per_thread_stream; }
+    void witness(const Capture &capture);
     void set_stream(Native stream);
     std::shared_ptr<CudaEvent> begin_command(const Sync &sync);
 
@@ -68,6 +77,11 @@ private:
     bool owns_stream_ = false;
     bool launches_in_any_context_ = false;
     std::atomic<std::thread::id> last_user_{};
+
+    /// A stream of hotkern's that has joined the last capture of the host's stream, and so can be asked in its place.
+    std::atomic<CUstream_st *> witness_{nullptr};
+    std::atomic<unsigned long> witnessed_{0}; ///< That capture's id
+    std::mutex witness_mutex_;
 };
 
 /// The graph into which a queue that this thread used last is being captured; null if there is none.

@@ -91,6 +91,13 @@ public:
         return adopted;
     }
 
+    Native context_of_queue(Native queue) override {
+        if (inventory(); !is_loaded_)
+            throw DeviceError("cannot adopt a cl_command_queue: " + inventory_.problem);
+        return to_native(
+            query<cl_context>(cl.GetCommandQueueInfo, from_native<cl_command_queue>(queue), CL_QUEUE_CONTEXT));
+    }
+
     Compiler &compiler(const std::string &recipe) override {
         for (Hardware *const hardware : inventory().hardware)
             if (Compiler &candidate = hardware->compiler({}); candidate.traits().recipe == recipe)

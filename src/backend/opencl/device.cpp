@@ -59,6 +59,8 @@ public:
         return ClMemory::adopt(from_native<cl_mem>(memory), bytes, site_.context, hardware->info.view_alignment);
     }
 
+    void inspect_memory(Memory &memory, std::size_t bytes) override { inspect_buffer(memory, bytes, site_.context); }
+
     std::shared_ptr<void> allocate_pinned(std::size_t bytes) override {
         return context_->allocate_pinned(site_.hardware->device, bytes);
     }

@@ -18,17 +18,22 @@ ClMemory::ClMemory(Owned<cl_mem> buffer, cl_context context, std::size_t alignme
     domain = to_native(context);
 }
 
-std::shared_ptr<Memory> ClMemory::adopt(cl_mem buffer, std::size_t bytes, cl_context context, std::size_t alignment) {
-    if (buffer == nullptr)
-        throw ArgumentError("cannot adopt a cl_mem: it is null");
+void inspect_buffer(Memory &memory, std::size_t bytes, cl_context context) {
+    cl_mem buffer = handle_of(memory);
     if (query<cl_context>(cl.GetMemObjectInfo, buffer, CL_MEM_CONTEXT) != context)
         throw ArgumentError("cannot adopt a cl_mem: it belongs to another context. Adopt that cl_context first");
     if (query<cl_mem_object_type>(cl.GetMemObjectInfo, buffer, CL_MEM_TYPE) != CL_MEM_OBJECT_BUFFER)
         throw ArgumentError("cannot adopt a cl_mem: it is not a buffer. Pass an image to a kernel as a native handle");
     if (const auto size = query<std::size_t>(cl.GetMemObjectInfo, buffer, CL_MEM_SIZE); size < bytes)
         throw ArgumentError(fmt::format("cannot adopt {} bytes of a cl_mem: it has only {}", bytes, size));
+    memory.is_read_only = (query<cl_mem_flags>(cl.GetMemObjectInfo, buffer, CL_MEM_FLAGS) & CL_MEM_READ_ONLY) != 0;
+}
+
+std::shared_ptr<Memory> ClMemory::adopt(cl_mem buffer, std::size_t bytes, cl_context context, std::size_t alignment) {
+    if (buffer == nullptr)
+        throw ArgumentError("cannot adopt a cl_mem: it is null");
     auto memory = std::make_shared<ClMemory>(retain(cl.RetainMemObject, buffer), context, alignment);
-    memory->is_read_only = (query<cl_mem_flags>(cl.GetMemObjectInfo, buffer, CL_MEM_FLAGS) & CL_MEM_READ_ONLY) != 0;
+    inspect_buffer(*memory, bytes, context);
     return memory;
 }
 

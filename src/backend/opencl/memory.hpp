@@ -20,6 +20,9 @@ private:
 
 Owned<cl_mem> make_buffer(cl_context context, cl_mem_flags flags, std::size_t bytes, void *content = nullptr);
 
+/// Throws ArgumentError unless the memory is a buffer of the context with at least `bytes`. Sets `is_read_only`.
+void inspect_buffer(Memory &memory, std::size_t bytes, cl_context context);
+
 inline cl_mem handle_of(const Memory &memory) {
     return from_native<cl_mem>(memory.native);
 }

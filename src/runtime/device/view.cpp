@@ -46,23 +46,28 @@ std::vector<std::ptrdiff_t> runtime::row_major_strides(const Shape &shape) {
     return strides;
 }
 
+void runtime::complete_view(detail::View &view) {
+    view.size = count_elements(view.shape, view.element_size());
+    view.contiguous = view.size == 0 || lies_in_row_major_order(view);
+    view.address = view.bare_domain = 0;
+    if (view.size == 0 || !view.contiguous)
+        return;
+
+    backend::Memory &memory = *view.storage->memory;
+    if (view.byte_offset == 0)
+        view.address = memory.native;
+    else if ((view.part = memory.part(view.byte_offset, view.bytes())))
+        view.address = view.part->native;
+    // A typed view is aligned for its elements. An untyped one must be held against each parameter's type.
+    if (view.address != 0 && (view.type->size != 0 || view.byte_offset == 0))
+        view.bare_domain = memory.domain;
+}
+
 std::shared_ptr<const detail::View> runtime::make_view(detail::Placement placement) {
     support::require_usable_drivers();
     auto view = std::make_shared<detail::View>();
     static_cast<detail::Placement &>(*view) = std::move(placement);
-    view->size = count_elements(view->shape, view->element_size());
-    view->contiguous = view->size == 0 || lies_in_row_major_order(*view);
-    if (view->size == 0 || !view->contiguous)
-        return view;
-
-    backend::Memory &memory = *view->storage->memory;
-    if (view->byte_offset == 0)
-        view->address = memory.native;
-    else if ((view->part = memory.part(view->byte_offset, view->bytes())))
-        view->address = view->part->native;
-    // A typed view is aligned for its elements. An untyped one must be held against each parameter's type.
-    if (view->address != 0 && (view->type->size != 0 || view->byte_offset == 0))
-        view->bare_domain = memory.domain;
+    complete_view(*view);
     return view;
 }
 

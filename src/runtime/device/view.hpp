@@ -87,6 +87,9 @@ inline void note_use(const detail::QueueState &queue, const detail::View &view) 
     view.storage->uses.note(queue.timeline);
 }
 
+/// Works out the rest of a view from its placement.
+void complete_view(detail::View &view);
+
 std::shared_ptr<const detail::View> make_view(detail::Placement placement);
 
 /// A buffer's view of memory that the back end made.

@@ -2,6 +2,7 @@
 
 #include "runtime/launch/convert.hpp"
 #include "runtime/launch/layout_check.hpp"
+#include "runtime/launch/minifloat.hpp"
 #include "runtime/launch/refusal.hpp"
 #include "runtime/launch/type_match.hpp"
 
@@ -165,8 +166,9 @@ void Binder::check_elements(std::size_t parameter, const RawArgument &argument, 
     if (is_const && !wanted.is_const)
         refuse_argument(kernel, parameter, argument,
                         ", which the kernel may write. Pass one that is not const, or make the parameter const");
-    check_layout(kernel, parameter, type);
-    if (!type_fits(type, wanted.type, Held::in_array))
+    if (!is_minifloat(type))
+        check_layout(kernel, parameter, type);
+    if (is_minifloat(type) ? !minifloat_fits(type, wanted) : !type_fits(type, wanted.type, Held::in_array))
         refuse_argument(kernel, parameter, argument, size_remark(type, wanted.type));
     if (wanted.kind == ParameterKind::buffer)
         kernel.gates[parameter].element_type.store(&type, std::memory_order_relaxed);

@@ -128,8 +128,17 @@ void PreparedLaunch::operator()() const {
 }
 
 void PreparedLaunch::operator()(const Order &order) const {
+    (*this)(state().queue, order);
+}
+
+void PreparedLaunch::operator()(const Queue &queue, const Order &order) const {
     detail::PreparedState &prepared = state();
-    runtime::start_kernel_in_order(prepared.queue, prepared.kernel, prepared.has_work ? &prepared.grid : nullptr,
+    const detail::QueueState &other = detail::Access::state(queue);
+    if (&detail::Access::state(prepared.handle).for_queue(other) != &prepared.kernel)
+        runtime::refuse(prepared.kernel,
+                        fmt::format("it was prepared for {}, but the queue is on {}",
+                                    runtime::describe(*prepared.kernel.device), runtime::describe(*other.device)));
+    runtime::start_kernel_in_order(queue, prepared.kernel, prepared.has_work ? &prepared.grid : nullptr,
                                    prepared.values.data(), prepared.arguments, order.wait_for, order.signal);
 }
 

@@ -54,6 +54,7 @@ bool Tracer::try_launch(const Queue &queue, const Launch &launch, const TracedCa
     const Variant *const variant = tracer.find(tagged);
     if (variant == nullptr || tracer.options.checked || tagged.has_planned)
         return false;
+    runtime::report_written(*variant->trace, call);
     launch_variant(*variant, queue, tagged);
     return true;
 }
@@ -95,7 +96,9 @@ std::string Tracer::source(std::optional<Api> api, const TracedCall &call) const
         if (tagged.tags()[index].kind == trace::Argument::Kind::array && call.arguments[index].role == Role::passed)
             api = static_cast<const View *>(call.arguments[index].raw.data)->storage->device->hardware->info.api;
     tagged.key.api = api.value_or(apis().back());
-    return runtime::print_trace(tracer.options, *tracer.trace_for(tagged, call), tagged).text;
+    const std::shared_ptr<const runtime::Trace> trace = tracer.trace_for(tagged, call);
+    runtime::report_written(*trace, call);
+    return runtime::print_trace(tracer.options, *trace, tagged).text;
 }
 
 const KernelOptions &Tracer::options() const {

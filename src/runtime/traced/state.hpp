@@ -64,6 +64,15 @@ struct Trace {
     trace::Graph graph;
 };
 
+/// Fills TracedCall::written.
+inline void report_written(const Trace &trace, const detail::TracedCall &call) {
+    for (std::size_t index = 0; call.written != nullptr && index != call.arguments.size(); ++index) {
+        const trace::Argument &argument = trace.graph.arguments[index];
+        call.written[index] =
+            argument.kind == trace::Argument::Kind::array && trace.graph.array(argument.node).is_written;
+    }
+}
+
 struct Variant {
     /// How one parameter is filled.
     struct Filler {

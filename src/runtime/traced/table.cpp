@@ -102,7 +102,9 @@ std::shared_ptr<const Variant> TracerState::variant_to_run(const Queue &queue, T
         runtime::refuse_traced(options.name,
                                "a description of an array will do for source and compile, but not for a launch");
     call.key.api = queue.device().info().api;
-    return variant_for(trace_for(call, given), queue.context(), call);
+    std::shared_ptr<const Trace> trace = trace_for(call, given);
+    runtime::report_written(*trace, given);
+    return variant_for(std::move(trace), queue.context(), call);
 }
 
 Queue TracerState::queue_for(const Context &context) {
