@@ -16,7 +16,7 @@ namespace hotkern {
 /// parameter and sizes `extern __shared__`.
 template <class T>
 struct Local {
-    std::size_t count = 0;
+    std::size_t count = 0; ///< In elements, or in bytes for `void`
 };
 
 /// `count` elements of dynamic local memory; with no type, bytes.
@@ -25,31 +25,49 @@ Local<T> local(Size count) {
     return {count};
 }
 
+/// What `with_offset` gives.
 template <class Viewed>
 struct WithOffset {
-    Viewed &view;
+    Viewed &view; ///< The array
 };
 
-/// Fills two parameters: a pointer to the start of the view's memory, and its 64-bit offset in elements.
-/// Use the result within the call.
+/// Fills two parameters: a pointer to the start of the view's memory, and its 64-bit offset in elements. The pointer
+/// must have the view's element type. Use the result within the call.
 template <class Viewed>
 WithOffset<std::remove_reference_t<Viewed>> with_offset(Viewed &&view) {
     static_assert(std::is_base_of_v<AnyArray, std::remove_cvref_t<Viewed>>, "hotkern: with_offset takes an array");
     return {view};
 }
 
+/// What `with_byte_offset` gives.
+template <class Viewed>
+struct WithByteOffset {
+    Viewed &view; ///< The array or buffer
+};
+
+/// As `with_offset`, but the offset counts bytes. It takes a buffer too, and the pointer may also be to `void` or to
+/// bytes.
+template <class Viewed>
+WithByteOffset<std::remove_reference_t<Viewed>> with_byte_offset(Viewed &&view) {
+    static_assert(std::is_base_of_v<Memory, std::remove_cvref_t<Viewed>>,
+                  "hotkern: with_byte_offset takes an array or a buffer");
+    return {view};
+}
+
 /// The host's own `cl_mem` or CUDA device pointer, for one call. Its elements are checked as T.
 template <class T = void>
 struct NativeBuffer {
-    NativeHandle memory;
+    NativeHandle memory; ///< The `cl_mem` or the pointer
 };
 
-/// The host's own OpenCL image (`cl_mem`) and `cl_sampler`.
+/// The host's own OpenCL image, for one call.
 struct NativeImage {
-    NativeHandle image;
+    NativeHandle image; ///< Its `cl_mem`
 };
+
+/// The host's own OpenCL sampler, for one call.
 struct NativeSampler {
-    NativeHandle sampler;
+    NativeHandle sampler; ///< Its `cl_sampler`
 };
 
 /// Specialise to pass your own type to kernels. `argument` returns anything that a kernel takes:
@@ -71,6 +89,7 @@ enum class Passed : std::uint8_t {
     number,      ///< A float also rounds.
     view,
     view_with_offset,
+    view_with_byte_offset,
     native_buffer,
     local,
     image,
@@ -79,6 +98,15 @@ enum class Passed : std::uint8_t {
 
 constexpr bool is_value(Passed passed) {
     return passed <= Passed::number;
+}
+
+/// Whether it fills two parameters.
+constexpr bool has_offset(Passed passed) {
+    return passed == Passed::view_with_offset || passed == Passed::view_with_byte_offset;
+}
+
+constexpr bool is_view(Passed passed) {
+    return passed == Passed::view || has_offset(passed);
 }
 
 /// An argument with its type erased. It owns nothing.
@@ -145,6 +173,10 @@ struct Passing<WithOffset<T>> : PassingAs<typename Passing<std::remove_cv_t<T>>:
     static const void *source(WithOffset<T> argument) { return &Access::state(argument.view); }
 };
 template <class T>
+struct Passing<WithByteOffset<T>> : PassingAs<void, Passed::view_with_byte_offset> {
+    static const void *source(WithByteOffset<T> argument) { return &Access::state(argument.view); }
+};
+template <class T>
 struct Passing<NativeBuffer<T>> : PassingAs<std::remove_cv_t<T>, Passed::native_buffer> {
     static std::uint64_t source(NativeBuffer<T> buffer) { return buffer.memory.template as<std::uint64_t>(); }
 };
@@ -173,9 +205,18 @@ inline constexpr bool is_const_memory<WithOffset<T>> = std::is_const_v<T>;
 template <class T>
 inline constexpr bool is_const_memory<const WithOffset<T>> = std::is_const_v<T>;
 template <class T>
+inline constexpr bool is_const_memory<WithByteOffset<T>> = std::is_const_v<T>;
+template <class T>
+inline constexpr bool is_const_memory<const WithByteOffset<T>> = std::is_const_v<T>;
+template <class T>
 inline constexpr bool is_const_memory<NativeBuffer<T>> = std::is_const_v<T>;
 template <class T>
 inline constexpr bool is_const_memory<const NativeBuffer<T>> = std::is_const_v<T>;
+
+inline void erase_argument(RawArgument &raw, const Argument &argument);
+
+/// An Argument with a copy of what `raw` points to.
+inline Argument own(const RawArgument &raw);
 
 /// `raw` then points into `value`, which must outlive it. It is filled in place, since GCC copies a returned one with
 /// loads that stall on the stores just made, at 5 ns an argument.
@@ -183,7 +224,7 @@ template <class T>
 void erase_into(RawArgument &raw, T &&value) {
     using Bare = std::remove_cvref_t<T>;
     if constexpr (std::is_same_v<Bare, Argument>) {
-        value.erase_into(raw);
+        erase_argument(raw, value);
     } else {
         using How = Passing<Bare>;
         if constexpr (std::is_pointer_v<decltype(How::source(value))>)
@@ -214,32 +255,20 @@ public:
         own(detail::erase(detail::adapt(value)));
     }
 
-    /// A value of a type that is known only at run time. It must be the parameter's very type.
+    /// A value of a type that is known only at run time. It must have exactly the parameter's type.
     static Argument exact(const Type &type, const void *bytes);
 
     /// A number without a type of its own, as a script or a user gives it. It rounds to a floating-point or complex
     /// parameter, and never becomes an integer.
     static Argument number(double value);
+
+    /// A complex number without a type of its own.
     static Argument number(double real, double imaginary);
 
-    // The rest is for hotkern's own layers.
-
-    detail::RawArgument raw() const { return detail::erase(*this); }
-
-    void erase_into(detail::RawArgument &raw) const {
-        raw = raw_;
-        if (is_inline_)
-            raw.data = bytes_;
-    }
-
-    /// Takes a copy of what `raw` points to.
-    static Argument from_raw(const detail::RawArgument &raw) {
-        Argument argument;
-        argument.own(raw);
-        return argument;
-    }
-
 private:
+    friend void detail::erase_argument(detail::RawArgument &raw, const Argument &argument);
+    friend Argument detail::own(const detail::RawArgument &raw);
+
     Argument() = default;
     void own(const detail::RawArgument &raw);
 
@@ -248,5 +277,21 @@ private:
     bool is_inline_ = false;
     std::shared_ptr<const void> owner_;
 };
+
+namespace detail {
+
+inline void erase_argument(RawArgument &raw, const Argument &argument) {
+    raw = argument.raw_;
+    if (argument.is_inline_)
+        raw.data = argument.bytes_;
+}
+
+inline Argument own(const RawArgument &raw) {
+    Argument argument;
+    argument.own(raw);
+    return argument;
+}
+
+} // namespace detail
 
 } // namespace hotkern

@@ -15,6 +15,7 @@ namespace detail {
 struct ArtifactState;
 }
 
+/// What a binary is: an OpenCL driver's own, CUDA machine code, or PTX text.
 enum class BinaryFormat { opencl, cubin, ptx };
 
 /// A compiled program that is loaded nowhere: its binary, its kernels' signatures and the compiler's log.
@@ -23,8 +24,11 @@ class HOTKERN_API Artifact : public detail::Handle<detail::ArtifactState> {
 public:
     /// For `clCreateProgramWithBinary` or `cuModuleLoadData`. Valid while this object lives; PTX ends with a NUL.
     std::string_view binary() const;
+
+    /// What `binary` holds.
     BinaryFormat format() const;
 
+    /// One for each kernel.
     std::vector<Signature> signatures() const;
 
     /// The name under which the binary has a kernel, which for C++ is mangled.
@@ -33,6 +37,7 @@ public:
     /// The compiler's warnings, with the user's files and lines. A hit has them too.
     const std::string &log() const;
 
+    /// Whether it came from the cache, and why not.
     const BuildReport &report() const;
 };
 
@@ -42,8 +47,10 @@ HOTKERN_API Artifact compile(const Source &source, const BuildOptions &options);
 /// Compiles, through the cache, for a device, and loads nothing.
 HOTKERN_API Artifact compile(const Device &device, const Source &source, const BuildOptions &options = {});
 
-/// What `Program::source` would give, for the CUDA architecture in `options.target` or for a device. Compiles nothing.
+/// What `Program::source` would give for the CUDA architecture in `options.target`. Compiles nothing.
 HOTKERN_API std::string render(const Source &source, const BuildOptions &options);
+
+/// The same for a device.
 HOTKERN_API std::string render(const Device &device, const Source &source, const BuildOptions &options = {});
 
 } // namespace hotkern

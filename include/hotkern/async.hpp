@@ -12,8 +12,10 @@ namespace hotkern {
 HOTKERN_API std::future<Program> build_async(const Context &context, const Source &source,
                                              const BuildOptions &options = {});
 
-/// As `compile`.
+/// As `compile`, for the CUDA architecture in `options.target`.
 HOTKERN_API std::future<Artifact> compile_async(const Source &source, const BuildOptions &options);
+
+/// As `compile`, for a device.
 HOTKERN_API std::future<Artifact> compile_async(const Device &device, const Source &source,
                                                 const BuildOptions &options = {});
 
@@ -24,9 +26,9 @@ HOTKERN_API std::future<void> preload(const Context &context, const std::string 
 
 /// Which builds compile in a worker process, where a compiler's crash or hang fails only that build.
 enum class WorkerUse {
-    never,
-    async, ///< The asynchronous ones. A single build is quicker in the caller's own process.
-    always,
+    never,  ///< None of them
+    async,  ///< The asynchronous ones. A single build is quicker in the caller's own process.
+    always, ///< All of them
 };
 
 /// Each field starts from the variable named beside it.
@@ -36,7 +38,10 @@ struct JobSettings {
     double compile_timeout = 1800;        ///< HOTKERN_COMPILE_TIMEOUT: seconds that a worker has for one compile
 };
 
+/// The process's settings. They are read from the environment at first use.
 HOTKERN_API JobSettings job_settings();
+
+/// Applies to the builds that start from now on.
 HOTKERN_API void set_job_settings(const JobSettings &settings);
 
 } // namespace hotkern

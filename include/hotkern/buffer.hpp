@@ -17,10 +17,10 @@ struct View;
 /// view is gone and its commands are done. Views are safe to share among threads; the caller orders the commands.
 class HOTKERN_API Memory : public detail::Handle<const detail::View> {
 public:
-    const Context &context() const;
+    const Context &context() const;   ///< The context that it was made or adopted in
     std::size_t device_index() const; ///< Among the context's devices
-    std::size_t size_bytes() const;
-    bool is_read_only() const;
+    std::size_t size_bytes() const;   ///< Of the view's elements, without any gaps
+    bool is_read_only() const;        ///< Whether kernels and copies may only read it
 
     /// A `cl_mem` or a `CUdeviceptr` for the view's first byte. It is lent. Throws if the device cannot address that.
     NativeHandle native() const;
@@ -40,7 +40,7 @@ public:
 /// Bytes on a device. A buffer fits any pointer parameter; use an Array to have the element type checked.
 class HOTKERN_API Buffer : public Memory {
 public:
-    Buffer() = default;
+    Buffer() = default; ///< An empty handle.
 
     /// Uninitialised, on the queue's device.
     Buffer(const Queue &queue, std::size_t bytes);
@@ -55,12 +55,16 @@ public:
     /// A view that kernels and copies may only read.
     Buffer read_only() const;
 
-    /// These copy the first `bytes` and return when that is done.
+    /// Copies from the host into the first `bytes`, and returns when that is done.
     void write(const Queue &queue, const void *host, std::size_t bytes) const;
+
+    /// As `write`, to the host.
     void read(const Queue &queue, void *host, std::size_t bytes) const;
 
-    /// These return at once; `host` must stay as it is until the copy is done. They overlap best with PinnedMemory.
+    /// Returns at once; `host` must stay as it is until the copy is done. It overlaps best with PinnedMemory.
     void write_async(const Queue &queue, const void *host, std::size_t bytes, const Order &order = {}) const;
+
+    /// As `write_async`, to the host.
     void read_async(const Queue &queue, void *host, std::size_t bytes, const Order &order = {}) const;
 
     /// From a buffer of the same size, on any device. Between APIs or OpenCL contexts it goes through the host.
@@ -77,14 +81,15 @@ HOTKERN_API std::shared_ptr<void> allocate_pinned(const Queue &queue, std::size_
 template <class T>
 class PinnedMemory {
 public:
+    /// Allocates `size` elements for copies in the queue's context.
     PinnedMemory(const Queue &queue, std::size_t size)
         : memory_(allocate_pinned(queue, size > SIZE_MAX / sizeof(T) ? SIZE_MAX : size * sizeof(T))), size_(size) {}
 
-    T *data() const { return static_cast<T *>(memory_.get()); }
-    std::size_t size() const { return size_; }
-    T *begin() const { return data(); }
-    T *end() const { return data() + size_; }
-    T &operator[](std::size_t index) const { return data()[index]; }
+    T *data() const { return static_cast<T *>(memory_.get()); }      ///< The first element
+    std::size_t size() const { return size_; }                       ///< The number of elements
+    T *begin() const { return data(); }                              ///< For range-based loops
+    T *end() const { return data() + size_; }                        ///< Past the last element
+    T &operator[](std::size_t index) const { return data()[index]; } ///< Unchecked
 
 private:
     std::shared_ptr<void> memory_;

@@ -25,6 +25,8 @@ public:
 
     /// Reads only the file's first bytes; a look-up reads a few rows of the index and one entry.
     static Bundle file(const std::string &path);
+
+    /// From what `bytes` gave.
     static Bundle from_bytes(std::string bytes);
 
     /// Every entry that this process has hit or built so far. Builds that went past the cache are not in it.
@@ -48,6 +50,7 @@ public:
     /// Error rather than lose a file that is no bundle, or replace a bundle that has entries by one that has none.
     void save(const std::string &path) const;
 
+    /// Describes every entry.
     std::vector<CacheEntry> list() const;
 
     /// `key` may be the first digits of one.

@@ -21,9 +21,9 @@ class KeyResolver;
 
 /// How the compiler is told to read a source file.
 struct SourceOptions {
-    std::vector<std::string> include_folders{};
-    std::vector<Define> defines{};
-    std::vector<std::string> options{}; ///< They may hold -I, -D, -U and forced includes.
+    std::vector<std::string> include_folders{}; ///< Searched in order, as with `-I`
+    std::vector<Define> defines{};              ///< Macros, as with `-D`
+    std::vector<std::string> options{};         ///< They may hold -I, -D, -U and forced includes.
 };
 
 /// Everything that decides what a build yields. Labels are for people: a miss is explained by them.
@@ -44,6 +44,7 @@ public:
     /// folders. Headers that only the compiler finds are not read: add the compiler's version for those.
     CacheKey &add_source(std::string path, SourceOptions options = {});
 
+    /// As it was given to the constructor.
     const std::string &name() const { return name_; }
 
 private:
@@ -61,18 +62,20 @@ private:
     std::vector<Part> parts_;
 };
 
+/// The options of `get_or_build`.
 struct GetOrBuildOptions {
     /// Is shown each stored result before it is returned. One that it refuses is built again and replaced.
     std::function<bool(std::string_view bytes)> validator{};
-    std::string cache_folder{}; ///< For this call alone
-    std::optional<CacheMode> cache_mode{};
+    std::string cache_folder{};            ///< For this call alone
+    std::optional<CacheMode> cache_mode{}; ///< For this call alone
 };
 
+/// The result of `get_or_build`.
 struct CachedBytes {
-    std::string bytes;
-    CacheResult cache = CacheResult::bypass;
-    std::string reason; ///< Why it was a miss or a bypass; empty for a hit
-    std::string key;    ///< 32 hex digits, as `hotkern cache show` takes them
+    std::string bytes;                       ///< What `build` returned, now or earlier
+    CacheResult cache = CacheResult::bypass; ///< Whether the cache had it
+    std::string reason;                      ///< Why it was a miss or a bypass; empty for a hit
+    std::string key;                         ///< 32 hex digits, as `hotkern cache show` takes them
 };
 
 /// Returns the stored result for `key`, or else calls `build` and stores what it returns. Threads, processes and

@@ -11,17 +11,19 @@ namespace detail {
 struct CacheFolderState;
 }
 
+/// How much a cache folder holds.
 struct CacheStats {
-    std::uint64_t entries = 0;
-    std::uint64_t bytes = 0;     ///< Of entries and notes
-    std::uint64_t notes = 0;     ///< Small files that save scanning and explain misses
+    std::uint64_t entries = 0;   ///< Their number
+    std::uint64_t bytes = 0;     ///< Of entries and manifests
+    std::uint64_t notes = 0;     ///< Manifests: small files that save scanning and explain misses
     double least_recent_use = 0; ///< In seconds since 1970; 0 if there are no entries
-    double most_recent_use = 0;
+    double most_recent_use = 0;  ///< Likewise
 };
 
+/// What pruning or clearing removed.
 struct CacheRemoval {
-    std::uint64_t entries = 0;
-    std::uint64_t bytes = 0;
+    std::uint64_t entries = 0; ///< Their number
+    std::uint64_t bytes = 0;   ///< The space that was freed
     std::uint64_t orphans = 0; ///< Temporary and lock files whose makers are gone
 };
 
@@ -32,8 +34,10 @@ public:
     /// The folder and the caps are those of `settings`. Throws Error if the folder cannot be trusted.
     explicit CacheFolder(const CacheSettings &settings = cache_settings());
 
+    /// Where the folder is.
     const std::string &path() const;
 
+    /// Counts what it holds.
     CacheStats stats() const;
 
     /// The most recently used first.
@@ -47,6 +51,8 @@ public:
 
     /// Removes the least recently used entries until the folder is within the caps.
     CacheRemoval prune() const;
+
+    /// Removes all entries.
     CacheRemoval clear() const;
 
     /// The entries with these keys, or first digits of keys; with none, all that are not damaged.

@@ -8,8 +8,9 @@
 
 namespace hotkern {
 
+/// How builds use the cache.
 enum class CacheMode {
-    on,
+    on,        ///< Hits are used; misses are compiled and stored.
     off,       ///< Every build compiles; nothing is read or stored.
     read_only, ///< Hits are used; nothing is written.
     require,   ///< Hits are used; a miss is an error.
@@ -37,23 +38,24 @@ struct CacheSettings {
     double remote_expiry_seconds = 14 * 86400.0; ///< HOTKERN_REMOTE_EXPIRY, since last use; 0 for never
     double remote_timeout_seconds = 0.5;         ///< HOTKERN_REMOTE_TIMEOUT
 
+    /// Compares all fields.
     bool operator==(const CacheSettings &) const = default;
 };
 
 /// See `cache_counters` in <hotkern/cache.hpp>.
 struct CacheCounters {
-    std::uint64_t hits = 0; ///< The sum of the next four
-    std::uint64_t memory_hits = 0;
-    std::uint64_t disk_hits = 0;
-    std::uint64_t bundle_hits = 0;
-    std::uint64_t remote_hits = 0;
-    std::uint64_t misses = 0;
-    std::uint64_t bypasses = 0;
-    std::uint64_t waits = 0;     ///< Look-ups that waited for another's build
-    std::uint64_t rejected = 0;  ///< Look-ups that met a damaged or refused entry
-    double seconds_saved = 0;    ///< What it once took to build the entries that were hit
-    double seconds_building = 0; ///< The same for the entries that were stored
-    double seconds_waiting = 0;
+    std::uint64_t hits = 0;        ///< The sum of the next four
+    std::uint64_t memory_hits = 0; ///< From this process's memory
+    std::uint64_t disk_hits = 0;   ///< From the cache folder
+    std::uint64_t bundle_hits = 0; ///< From a bundle
+    std::uint64_t remote_hits = 0; ///< From the remote store
+    std::uint64_t misses = 0;      ///< Built and stored
+    std::uint64_t bypasses = 0;    ///< Built without the cache
+    std::uint64_t waits = 0;       ///< Look-ups that waited for another's build
+    std::uint64_t rejected = 0;    ///< Look-ups that met a damaged or refused entry
+    double seconds_saved = 0;      ///< What it once took to build the entries that were hit
+    double seconds_building = 0;   ///< The same for the entries that were stored
+    double seconds_waiting = 0;    ///< Spent in those waits
 };
 
 /// The process's settings. They are read from the environment at first use; a variable with a bad value gets a

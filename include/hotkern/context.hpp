@@ -21,7 +21,11 @@ public:
     Context();
     /// See `choose_devices`.
     explicit Context(std::string_view choice);
+
+    /// On one device.
     explicit Context(const Device &device);
+
+    /// On several devices, of any APIs.
     explicit Context(const std::vector<Device> &devices);
     /// The best device that `filter` accepts.
     explicit Context(const std::function<bool(const DeviceInfo &)> &filter);
@@ -30,7 +34,10 @@ public:
     /// is made from it. A null `CUcontext` means the calling thread's current one.
     static Context adopt(Api api, NativeHandle context);
 
+    /// In the order in which they were chosen.
     const std::vector<Device> &devices() const;
+
+    /// Throws ArgumentError for an index past the devices.
     const Device &device(std::size_t index = 0) const;
 
     /// The `cl_context` or `CUcontext` of one of the devices. It is lent: retain it to keep it.

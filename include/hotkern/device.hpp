@@ -16,7 +16,10 @@ struct DeviceState;
 /// A device that a context can be made on. Safe to share among threads.
 class HOTKERN_API Device : public detail::Handle<const detail::DeviceState> {
 public:
+    /// Its name, limits and abilities.
     const DeviceInfo &info() const;
+
+    /// Whether it runs sources in this language. Every device runs portable ones.
     bool can_run(Language language) const;
 
     /// A `cl_device_id` or a `CUdevice`.
@@ -34,15 +37,18 @@ HOTKERN_API std::vector<Device> choose_devices(std::string_view choice, Language
 /// Overrides HOTKERN_DEVICE.
 HOTKERN_API void set_default_device(std::string choice);
 
+/// Whether an API can be used on this machine, and why not.
 struct ApiStatus {
-    Api api{};
+    Api api{};                    ///< The API in question
     std::string driver_problem;   ///< Why it has no devices; empty if it has some
     std::string compiler;         ///< A compiler that is apart from the driver: its version and place
     std::string compiler_problem; ///< Why that compiler was not found
 };
 
+/// Loads the API's driver, and looks for its compiler.
 HOTKERN_API ApiStatus status_of(Api api);
 
+/// "gpu", "cpu" or "other".
 HOTKERN_API const char *to_string(DeviceType type);
 
 } // namespace hotkern

@@ -28,6 +28,7 @@ public:
 /// No device fits, or a driver reported a failure.
 class HOTKERN_API DeviceError : public Error {
 public:
+    /// `code` is the driver's, if a driver reported the failure.
     explicit DeviceError(const std::string &message, int code = 0) : Error(message), code_(code) {}
 
     /// The driver's `cl_int` or `CUresult`; 0 where the failure is not a driver's.

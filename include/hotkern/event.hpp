@@ -21,7 +21,10 @@ public:
     /// Borrows a `cl_event`, which is retained, or a `CUevent`, which must outlive this object.
     static Event adopt(const Context &context, NativeHandle event, std::size_t device = 0);
 
+    /// Returns when the command is done. Throws DeviceError if it failed.
     void wait() const;
+
+    /// Whether the command is done. It does not wait.
     bool done() const;
 
     /// How long the command ran on the device. Waits for it. Its queue must have been made with `.timing = true`.
@@ -37,10 +40,10 @@ public:
 /// Events to wait for. The first few need no allocation.
 class EventList {
 public:
-    EventList() = default;
-    EventList(const Event &event) { push_back(event); }
-    EventList(std::initializer_list<Event> events) { append(events); }
-    EventList(const std::vector<Event> &events) { append(events); }
+    EventList() = default;                                             ///< No events
+    EventList(const Event &event) { push_back(event); }                ///< One event
+    EventList(std::initializer_list<Event> events) { append(events); } ///< From `{a, b}`
+    EventList(const std::vector<Event> &events) { append(events); }    ///< From a vector
 
     /// Leaves out an empty event.
     void push_back(Event event) {
@@ -53,8 +56,10 @@ public:
         ++size_;
     }
 
-    std::size_t size() const { return size_; }
-    bool empty() const { return size_ == 0; }
+    std::size_t size() const { return size_; } ///< The number of events
+    bool empty() const { return size_ == 0; }  ///< Whether there are none
+
+    /// Unchecked.
     const Event &operator[](std::size_t index) const {
         return index < inline_count ? first_[index] : rest_[index - inline_count];
     }
@@ -74,7 +79,7 @@ private:
 
 /// Orders a command among those of other queues. Commands of one queue always run in order.
 struct Order {
-    EventList wait_for{};
+    EventList wait_for{};    ///< The command starts after all of these
     Event *signal = nullptr; ///< Is given the command's event. With none, no event is made.
 };
 

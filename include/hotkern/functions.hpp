@@ -1,6 +1,6 @@
 #pragma once
 
-// Opt-in: ready modules for any mix of integer, real and complex types. Each is one function, called as
+// Opt-in: built-in modules for any mix of integer, real and complex types. Each is one function, called as
 // `${mul}(a, b)`. Templates have them too, as `functions.mul(T, U, out=V)`. They need the prelude.
 //
 // The result has `result_type` of the operands, or the type `out`; the work is done in a type that holds both.

@@ -11,9 +11,13 @@ namespace hotkern {
 /// Any handle of a driver, such as a `cl_mem`, a `CUstream` or a `CUdeviceptr`, without the driver's headers.
 class NativeHandle {
 public:
-    NativeHandle() = default;
-    NativeHandle(std::nullptr_t) {}
+    NativeHandle() = default;       ///< Null
+    NativeHandle(std::nullptr_t) {} ///< Null
+
+    /// From a handle that is a pointer.
     NativeHandle(const void *pointer) : bits_(reinterpret_cast<std::uintptr_t>(pointer)) {}
+
+    /// From a handle that is an integer.
     template <class Integer, std::enable_if_t<std::is_integral_v<Integer>, int> = 0>
     NativeHandle(Integer address) : bits_(static_cast<std::uint64_t>(address)) {}
 
@@ -26,6 +30,7 @@ public:
             return static_cast<Native>(bits_);
     }
 
+    /// Whether both are the same handle.
     bool operator==(const NativeHandle &) const = default;
 
 private:

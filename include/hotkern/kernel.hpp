@@ -27,12 +27,15 @@ HOTKERN_API void launch(const Kernel &kernel, const Queue &queue, const Launch &
 /// share the binding. Threads may launch it together, but a `set` must not overlap any other use.
 class HOTKERN_API PreparedLaunch : public detail::Handle<detail::PreparedState> {
 public:
-    PreparedLaunch() = default;
+    PreparedLaunch() = default; ///< An empty handle.
 
     /// Events belong to each launch, so `launch` must have none.
     PreparedLaunch(const Kernel &kernel, const Queue &queue, const Launch &launch, std::span<const Argument> arguments);
 
+    /// Launches, and returns at once.
     void operator()() const;
+
+    /// The same among events.
     void operator()(const Order &order) const;
 
     /// Launches on another queue of the same device.
@@ -44,6 +47,7 @@ public:
         set_raw(index, detail::erase(detail::adapt(value)));
     }
 
+    /// Changes the sizes. If they are refused, the old ones stay.
     void set_sizes(const Launch &launch) const;
 
 private:
@@ -54,9 +58,13 @@ private:
 /// Safe to share among threads, each with its own arguments.
 class HOTKERN_API Kernel : public detail::Handle<detail::KernelState> {
 public:
-    const std::string &name() const;
-    const Context &context() const;
+    const std::string &name() const; ///< As in the source
+    const Context &context() const;  ///< Its program's context
+
+    /// Its parameters, as the compiler of one of the context's devices sees them.
     const Signature &signature(std::size_t device = 0) const;
+
+    /// What it needs and allows on one of the context's devices.
     const KernelLimits &limits(std::size_t device = 0) const;
 
     /// Returns at once. Throws ArgumentError, before anything runs, for an argument or size that does not fit.
@@ -68,6 +76,7 @@ public:
     /// With a list that is put together at run time.
     void launch(const Queue &queue, const Launch &launch, std::span<const Argument> arguments) const;
 
+    /// Checks and binds a launch once, to be run many times.
     template <class... Arguments>
     PreparedLaunch prepare(const Queue &queue, const Launch &launch, Arguments &&...arguments) const {
         const std::initializer_list<Argument> list{Argument(arguments)...};

@@ -15,8 +15,8 @@ struct Launch {
     Range offset{};           ///< Added to the global ids (OpenCL)
     Range cluster{};          ///< Groups in a cluster (CUDA, from sm_90 on)
     bool cooperative = false; ///< All groups run at once and can synchronise (CUDA)
-    EventList wait_for{};
-    Event *signal = nullptr; ///< Is given the launch's event. With none, no event is made.
+    EventList wait_for{};     ///< The launch starts after all of these
+    Event *signal = nullptr;  ///< Is given the launch's event. With none, no event is made.
 };
 
 } // namespace hotkern

@@ -10,6 +10,7 @@ namespace hotkern {
 /// Each level includes those before it. `info` adds a line for each miss, with its reason.
 enum class LogLevel { off, warn, info, debug };
 
+/// Receives one message.
 using LogFunction = std::function<void(LogLevel level, std::string_view message)>;
 
 /// Sends hotkern's messages to `function`, which any thread may call. An empty one restores standard error.

@@ -23,12 +23,13 @@ class Renderer;
 /// A template's call of the host's code. Valid only during that call.
 class HOTKERN_API TemplateCall {
 public:
+    /// Only hotkern's renderer makes these.
     TemplateCall(templates::Renderer &renderer, std::span<const TemplateValue> arguments,
                  std::span<const NamedValue> keywords)
         : renderer_(renderer), arguments_(arguments), keywords_(keywords) {}
 
-    std::span<const TemplateValue> arguments() const { return arguments_; }
-    std::span<const NamedValue> keywords() const { return keywords_; }
+    std::span<const TemplateValue> arguments() const { return arguments_; } ///< Those given by position
+    std::span<const NamedValue> keywords() const { return keywords_; }      ///< Those given by name
 
     /// What the template is rendered for.
     const DeviceInfo &device() const;
@@ -61,8 +62,13 @@ public:
     /// For messages, such as "a function".
     virtual std::string description() const = 0;
 
+    /// What `object.name` gives.
     virtual std::optional<TemplateValue> attribute(std::string_view name) const;
+
+    /// What `object[key]` gives.
     virtual std::optional<TemplateValue> item(const TemplateValue &key) const;
+
+    /// What `object(...)` gives.
     virtual std::optional<TemplateValue> call(const TemplateCall &call) const;
 
     /// What `${object}` gives. The call has no arguments.
@@ -71,7 +77,10 @@ public:
     /// For loops, `len` and `in`.
     virtual std::optional<std::vector<TemplateValue>> elements() const;
 
+    /// What a condition makes of it.
     virtual bool is_true() const;
+
+    /// What `object == other` gives.
     virtual bool equals(const TemplateValue &other) const;
 };
 
@@ -145,9 +154,10 @@ TemplateValue template_function(Function function) {
 
 /// A place in the host's code, for messages alone. Left out, it is the caller's.
 struct HostPlace {
-    std::string file;
-    unsigned line = 0;
+    std::string file;  ///< The source file
+    unsigned line = 0; ///< Counted from 1
 
+    /// The caller's place.
     static HostPlace here(const char *file = __builtin_FILE(), unsigned line = __builtin_LINE()) {
         return {file, line};
     }
@@ -197,11 +207,13 @@ HOTKERN_API TemplateValue literal(const Type &type, const void *bytes);
 /// The same for `count` values, as an array's initialiser.
 HOTKERN_API TemplateValue literal(const Type &type, const void *bytes, std::size_t count);
 
+/// The same for a host value, with its own type.
 template <class T>
 TemplateValue literal(const T &value) {
     return literal(type_of<T>(), &value);
 }
 
+/// The same for host values, as an array's initialiser.
 template <class T>
 TemplateValue literal(const std::vector<T> &values) {
     return literal(type_of<T>(), values.data(), values.size());

@@ -17,13 +17,13 @@ namespace hotkern {
 
 /// A Launch for several devices. Each size is one for all, or comes from `per_device` or from a multi-array.
 struct MultiLaunch {
-    PerDevice<Range> global{};
-    PerDevice<Range> at_least{};
-    PerDevice<Range> groups{};
-    PerDevice<Range> local{};
-    PerDevice<Range> offset{};
-    PerDevice<Range> cluster{};
-    bool cooperative = false;
+    PerDevice<Range> global{};            ///< As Launch::global
+    PerDevice<Range> at_least{};          ///< As Launch::at_least
+    PerDevice<Range> groups{};            ///< As Launch::groups
+    PerDevice<Range> local{};             ///< As Launch::local
+    PerDevice<Range> offset{};            ///< As Launch::offset
+    PerDevice<Range> cluster{};           ///< As Launch::cluster
+    bool cooperative = false;             ///< As Launch::cooperative
     EventList wait_for{};                 ///< Every device waits for all of these
     std::vector<Event> *signal = nullptr; ///< Is given an event for each queue, in their order
 };
@@ -31,7 +31,10 @@ struct MultiLaunch {
 /// An argument for a list that is put together at run time, which may differ among the devices.
 class HOTKERN_API MultiArgument {
 public:
+    /// Every device gets the same.
     MultiArgument(const Argument &for_all) : values_(PerDevice<Argument>(for_all)) {}
+
+    /// Each device gets its own.
     MultiArgument(PerDevice<Argument> values) : values_(std::move(values)) {}
 
     /// Each device gets its part.

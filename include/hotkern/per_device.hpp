@@ -28,6 +28,7 @@ inline constexpr bool is_per_device<PerDevice<T>> = true;
 template <class T>
 class PerDevice {
 public:
+    /// `T()` for all.
     PerDevice() : values_(1) {}
 
     /// `T(parts...)` for all.
@@ -37,6 +38,7 @@ public:
         values_.emplace_back(parts...);
     }
 
+    /// Converts each value.
     template <class Other>
     requires(!std::is_same_v<Other, T> && std::is_constructible_v<T, const Other &>)
         PerDevice(const PerDevice<Other> &other)
@@ -45,12 +47,16 @@ public:
             values_.emplace_back(value);
     }
 
+    /// A value for each device, in the context's order.
     static PerDevice each(std::vector<T> values) { return PerDevice(Each{}, std::move(values)); }
 
-    bool varies() const { return varies_; }
-    const std::vector<T> &values() const { return values_; }
+    bool varies() const { return varies_; }                  ///< Whether each device has its own
+    const std::vector<T> &values() const { return values_; } ///< One for each device, or one for all
 
+    /// The device's value. Throws ArgumentError if there is none for it.
     typename std::vector<T>::const_reference operator[](std::size_t device) const { return values_[place_of(device)]; }
+
+    /// The same, to be changed.
     typename std::vector<T>::reference operator[](std::size_t device) { return values_[place_of(device)]; }
 
 private:
@@ -73,6 +79,7 @@ PerDevice<T> per_device(std::vector<T> values) {
     return PerDevice<T>::each(std::move(values));
 }
 
+/// The same from a braced list.
 template <class T>
 PerDevice<T> per_device(std::initializer_list<T> values) {
     return PerDevice<T>::each(values);

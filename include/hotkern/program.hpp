@@ -21,7 +21,7 @@ struct ProgramState;
 /// A source that is built and loaded on every device of a context. Safe to share among threads.
 class HOTKERN_API Program : public detail::Handle<detail::ProgramState> {
 public:
-    Program() = default;
+    Program() = default; ///< An empty handle.
 
     /// Takes the binary from the cache, or compiles and stores it. Warnings go to the log function, on a hit too.
     /// Throws BuildError.
@@ -36,6 +36,7 @@ public:
         return TypedKernel<Declaration>(kernel(name));
     }
 
+    /// All of its kernels.
     std::vector<Kernel> kernels() const;
 
     /// Fills a constant array of the build options, on the queue's device, from any contiguous range of its type and
@@ -46,15 +47,23 @@ public:
         set_constant(queue, name, type_of<typename Span::value_type>(), elements.data(), elements.size());
     }
 
+    /// The same with a type that is known only at run time.
     void set_constant(const Queue &queue, std::string_view name, const Type &type, const void *host,
                       std::size_t count) const;
 
     /// The same from an array of any shape. Returns at once.
     void set_constant(const Queue &queue, std::string_view name, const AnyArray &source, const Order &order = {}) const;
 
+    /// The context that it was built for.
     const Context &context() const;
+
+    /// What was compiled for one of the context's devices.
     Artifact artifact(std::size_t device = 0) const;
+
+    /// Whether that came from the cache, and why not.
     const BuildReport &report(std::size_t device = 0) const;
+
+    /// The compiler's warnings. A hit has them too.
     const std::string &log(std::size_t device = 0) const;
 
     /// The text that was built: for a portable source, the rendered template with its modules, less the prelude.

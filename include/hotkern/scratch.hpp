@@ -12,10 +12,11 @@ namespace hotkern {
 
 /// Names one array of a ScratchPlan, and of its copies.
 struct AnyScratchId {
-    std::size_t index = 0;
+    std::size_t index = 0;    ///< Its place in the plan
     std::uint64_t serial = 0; ///< Tells the arrays of different plans apart
 };
 
+/// An AnyScratchId that knows its element type.
 template <class T>
 struct ScratchId : AnyScratchId {};
 
@@ -25,6 +26,7 @@ public:
     /// The array will share memory with none of `live_with`, but perhaps with any other.
     AnyScratchId add(const Type &type, const Shape &shape, const std::vector<AnyScratchId> &live_with = {});
 
+    /// The same for elements of T.
     template <class T>
     ScratchId<T> add(const Shape &shape, const std::vector<AnyScratchId> &live_with = {}) {
         return {add(type_of<T>(), shape, live_with)};
@@ -52,12 +54,15 @@ private:
 /// A plan's arrays, uninitialised, on one device. They are ordinary arrays, and keep their memory alive.
 class HOTKERN_API ScratchArrays {
 public:
-    ScratchArrays() = default;
+    ScratchArrays() = default; ///< No arrays
+
+    /// Allocates the plan's arrays on the queue's device.
     ScratchArrays(const Queue &queue, ScratchPlan plan);
 
     /// Throws ArgumentError for an id of another plan.
     AnyArray operator[](const AnyScratchId &id) const;
 
+    /// The same with the element type.
     template <class T>
     Array<T> operator[](const ScratchId<T> &id) const {
         return Array<T>((*this)[static_cast<const AnyScratchId &>(id)]);

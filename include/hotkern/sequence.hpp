@@ -16,7 +16,9 @@ struct SequenceState;
 /// checks everything and runs nothing. It keeps its arrays alive. Not safe to share among threads.
 class HOTKERN_API Sequence : public detail::Handle<detail::SequenceState> {
 public:
-    Sequence() = default;
+    Sequence() = default; ///< An empty handle.
+
+    /// With no steps yet. It is replayed on `queue`.
     explicit Sequence(const Queue &queue);
 
     /// Each `add` returns the step's index. Events belong to each replay, so `launch` must have none.
@@ -28,11 +30,13 @@ public:
     /// Records the launch as it is now; later changes to `prepared` do not reach the sequence.
     std::size_t add(const PreparedLaunch &prepared) const;
 
-    /// Both are contiguous, of one size, and within the queue's reach.
+    /// Records a copy. Both ends are contiguous, of one size, and within the queue's reach.
     std::size_t add_copy(const Memory &to, const Memory &from) const;
 
-    /// `host` is used at each replay, and must outlive them all.
+    /// Records a copy from the host. `host` is read at each replay, and must outlive them all.
     std::size_t add_write(const Memory &to, const void *host, std::size_t bytes) const;
+
+    /// Likewise, to the host.
     std::size_t add_read(const Memory &from, void *host, std::size_t bytes) const;
 
     /// Changes one argument of a recorded launch, for the replays that follow.
@@ -41,13 +45,14 @@ public:
         set_raw(step, argument, detail::erase(detail::adapt(value)));
     }
 
+    /// Changes the sizes of a recorded launch, for the replays that follow.
     void set_sizes(Size step, const Launch &launch) const;
 
     /// Returns at once.
     void replay(const Order &order = {}) const;
 
-    const Queue &queue() const;
-    std::size_t size() const;
+    const Queue &queue() const; ///< Where it is replayed
+    std::size_t size() const;   ///< The number of steps
 
 private:
     void set_raw(std::size_t step, std::size_t index, const detail::RawArgument &argument) const;

@@ -17,15 +17,17 @@ struct SourceState;
 /// A program's text, or the file that holds it. Immutable, and safe to share among threads.
 class HOTKERN_API Source : public detail::Handle<const detail::SourceState> {
 public:
-    /// The ending gives the language: .cl, .cu or .hk. The file is read at each build, so it is never stale.
+    /// The extension gives the language: .cl, .cu or .hk. The file is read at each build, so it is never stale.
     static Source file(std::string path);
+
+    /// The same for a file with any extension.
     static Source file(std::string path, Language language);
 
     /// `name` stands for the text in messages, and tells programs apart when a miss is explained.
     static Source text(std::string text, Language language, std::string name = {});
-    static Source opencl(std::string text, std::string name = {});
-    static Source cuda(std::string text, std::string name = {});
-    static Source portable(std::string text, std::string name = {});
+    static Source opencl(std::string text, std::string name = {});   ///< Text in OpenCL C
+    static Source cuda(std::string text, std::string name = {});     ///< Text in CUDA C++
+    static Source portable(std::string text, std::string name = {}); ///< A template for either API
 
     /// The text that `generate` gives for a device, at each build and on that build's thread. For a CUDA target with no
     /// GPU, the DeviceInfo has the architecture's limits and no id.
@@ -35,6 +37,7 @@ public:
     /// The same source with in-memory headers that travel with it.
     Source with_headers(std::vector<Header> headers) const;
 
+    /// What it is written in.
     Language language() const;
 
     /// The path as it was given, or the text's name.

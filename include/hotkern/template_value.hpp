@@ -24,9 +24,10 @@ struct ValueAccess;
 /// Functions, snippets and modules are in module.hpp.
 class HOTKERN_API TemplateValue {
 public:
+    /// What a value is. Functions, snippets and modules are objects.
     enum class Kind : std::uint8_t { none, boolean, integer, real, complex, text, list, record, type, object };
 
-    TemplateValue() = default;
+    TemplateValue() = default; ///< `None`
 
     /// A `float` stays one: `${x}` gives `0.5f`, where a `double` gives `0.5`.
     template <class Number, std::enable_if_t<std::is_arithmetic_v<Number>, int> = 0>
@@ -43,7 +44,8 @@ public:
         }
     }
 
-    template <detail::ComplexNumber Complex>
+    /// A complex number, which keeps its precision.
+    template <ComplexNumber Complex>
     TemplateValue(const Complex &number) : TemplateValue(number.real()) {
         kind_ = Kind::complex;
         number_.parts[1] = number.imag();
@@ -51,19 +53,22 @@ public:
 
     /// Text is put in as it is, and never rendered again.
     TemplateValue(std::string text);
-    TemplateValue(std::string_view text) : TemplateValue(std::string(text)) {}
-    TemplateValue(const char *text) : TemplateValue(std::string(text)) {}
+    TemplateValue(std::string_view text) : TemplateValue(std::string(text)) {} ///< As for a string
+    TemplateValue(const char *text) : TemplateValue(std::string(text)) {}      ///< As for a string
 
     /// From `type_of`. `${T}` gives its name in device code, and declares it if it is a described struct.
     TemplateValue(const Type &type);
-    TemplateValue(const Type &&) = delete;
+    TemplateValue(const Type &&) = delete; ///< A Type must last
 
+    /// A list.
     template <class Element>
     TemplateValue(const std::vector<Element> &elements)
         : TemplateValue(list(std::vector<TemplateValue>(elements.begin(), elements.end()))) {}
 
+    /// An object whose behaviour the host defines.
     explicit TemplateValue(std::shared_ptr<const TemplateObject> object);
 
+    /// A list of values of any kinds.
     static TemplateValue list(std::vector<TemplateValue> elements);
 
     /// Its fields are read as `r.name` or `r["name"]`.
@@ -73,19 +78,20 @@ public:
     /// Anything else is text.
     static TemplateValue parse(std::string_view text);
 
+    /// What it is.
     Kind kind() const { return kind_; }
 
     // Each throws ArgumentError if the value is of another kind or out of range.
-    bool as_bool() const; ///< Any value is true or false, as in Python
-    std::int64_t as_integer() const;
-    std::uint64_t as_unsigned() const;
+    bool as_bool() const;                              ///< Any value is true or false, as in Python
+    std::int64_t as_integer() const;                   ///< Of an integer that fits
+    std::uint64_t as_unsigned() const;                 ///< Of an integer that is not negative
     double as_real() const;                            ///< Of any number but a complex one
     std::pair<double, double> as_complex() const;      ///< Of any number
     const std::string &as_text() const;                ///< Valid while the value lives
     const std::vector<TemplateValue> &as_list() const; ///< Valid while the value lives
-    std::vector<NamedValue> as_record() const;
-    const Type &as_type() const; ///< Text that names a type, such as "f32" or "float", counts too
-    std::shared_ptr<const TemplateObject> as_object() const;
+    std::vector<NamedValue> as_record() const;         ///< A copy of its fields
+    const Type &as_type() const;                       ///< Text that names a type, such as "f32" or "float", counts too
+    std::shared_ptr<const TemplateObject> as_object() const; ///< Of a function, snippet, module or host's object
 
 private:
     friend detail::ValueAccess;
@@ -100,9 +106,10 @@ private:
     std::shared_ptr<const void> shared_;
 };
 
+/// A template's value, a keyword argument or a record's field.
 struct NamedValue {
-    std::string name;
-    TemplateValue value;
+    std::string name;    ///< As the template spells it
+    TemplateValue value; ///< What it stands for
 };
 
 } // namespace hotkern

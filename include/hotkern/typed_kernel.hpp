@@ -24,6 +24,7 @@ constexpr ParameterKind kind_of(Passed passed) {
     switch (passed) {
     case Passed::view:
     case Passed::view_with_offset:
+    case Passed::view_with_byte_offset:
     case Passed::native_buffer:
         return ParameterKind::buffer;
     case Passed::local:
@@ -55,6 +56,8 @@ template <class T>
 inline constexpr bool fills_two = false;
 template <class T>
 inline constexpr bool fills_two<WithOffset<T>> = true;
+template <class T>
+inline constexpr bool fills_two<WithByteOffset<T>> = true;
 
 enum class Misuse { none, count, kind, element, constness, narrowing, not_integer };
 
@@ -126,6 +129,7 @@ HOTKERN_API void check_declaration(const Kernel &kernel, std::initializer_list<D
 
 } // namespace detail
 
+/// Only a function type can be declared: see `TypedKernel<void(Parameters...)>`.
 template <class Declaration>
 class TypedKernel {
     static_assert(sizeof(Declaration *) == 0, "hotkern: declare a kernel as a function type: void(float *, int)");
@@ -136,18 +140,21 @@ class TypedKernel {
 template <class... Parameters>
 class TypedKernel<void(Parameters...)> : public Kernel {
 public:
-    TypedKernel() = default;
+    TypedKernel() = default; ///< An empty handle.
 
+    /// Throws ArgumentError unless the device compiler's signature is the declared one, on every device.
     explicit TypedKernel(Kernel kernel) : Kernel(std::move(kernel)) {
         detail::check_declaration(*this, {detail::declared_parameter<Parameters>()...});
     }
 
+    /// As Kernel's, but an argument that cannot fit its parameter does not compile.
     template <class... Arguments>
     void operator()(const Queue &queue, const Launch &launch, Arguments &&...arguments) const {
         check_call<Arguments...>();
         Kernel::operator()(queue, launch, arguments...);
     }
 
+    /// As Kernel::prepare, with the same checks at compile time.
     template <class... Arguments>
     PreparedLaunch prepare(const Queue &queue, const Launch &launch, Arguments &&...arguments) const {
         check_call<Arguments...>();

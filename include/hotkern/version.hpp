@@ -2,6 +2,7 @@
 
 #include <hotkern/export.hpp>
 
+/// Everything of hotkern. Its examples call it `hk`.
 namespace hotkern {
 
 /// The loaded library's version, such as "0.1.0".

@@ -83,6 +83,7 @@ from ._core import (
     set_log_level,
     status_of,
     use_bundle,
+    with_byte_offset,
     with_offset,
 )
 from ._errors import (
@@ -215,6 +216,7 @@ __all__ = [
     "to_pyopencl",
     "use_bundle",
     "vector",
+    "with_byte_offset",
     "with_offset",
 ]
 

@@ -35,7 +35,8 @@ def hand_back(queue: Queue, kept: list[object]) -> None:
 
 def _stand_in(value: Any, queue: Queue, kept: list[object]) -> object:
     if isinstance(value, np.generic) or (isinstance(value, np.ndarray) and value.ndim == 0):
-        return Argument.exact(value.dtype, value.tobytes())
+        make = Argument._integer if value.dtype.kind in "biu" else Argument.exact
+        return make(value.dtype, value.tobytes())
     if isinstance(value, Array):
         return value[...]
     if isinstance(value, Buffer):

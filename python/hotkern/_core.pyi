@@ -620,7 +620,13 @@ class Argument:
 
     @staticmethod
     def exact(dtype: numpy.typing.DTypeLike, bytes: hotkern._hints.Bytes) -> Argument:
-        """A value from its bytes. It must be of the parameter's very type."""
+        """A value from its bytes. It must have exactly the parameter's type."""
+
+    @staticmethod
+    def _integer(dtype: numpy.typing.DTypeLike, bytes: hotkern._hints.Bytes) -> Argument:
+        """
+        An integer that keeps its type, and converts to any parameter that holds it.
+        """
 
 def local(count: int, dtype: numpy.typing.DTypeLike | None = None) -> Argument:
     """Dynamic local (shared) memory: `count` elements, or bytes."""
@@ -628,6 +634,11 @@ def local(count: int, dtype: numpy.typing.DTypeLike | None = None) -> Argument:
 def with_offset(view: Array) -> Argument:
     """
     Fills two parameters: a pointer to the start of the view's memory, and its 64-bit offset in elements.
+    """
+
+def with_byte_offset(view: Memory) -> Argument:
+    """
+    As `with_offset`, but the offset counts bytes. It takes a buffer too, and the pointer may be to `void` or to bytes.
     """
 
 def native_buffer(handle: int, dtype: numpy.typing.DTypeLike | None = None, *, read_only: bool = False) -> Argument:

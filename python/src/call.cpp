@@ -32,6 +32,7 @@ enum Keyword : std::size_t {
 struct NumpyScalar {
     PyTypeObject *python_type;
     const Type *type;
+    Passed passed;
 };
 
 /// Guarded by the GIL.
@@ -114,7 +115,7 @@ bool erase_object(PyObject *object, Scalar expected, RawArgument &raw, Arguments
         return true;
     for (const NumpyScalar &scalar : std::span(known.scalars, known.scalar_count))
         if (type == scalar.python_type) {
-            raw = {{object + 1}, scalar.type, Passed::exact_value, false}; // NumPy's ABI: the value follows the header
+            raw = {{object + 1}, scalar.type, scalar.passed, false}; // NumPy's ABI: the value follows the header
             return true;
         }
     if (type == &PyBool_Type)
@@ -130,11 +131,12 @@ bool erase_object(PyObject *object, Scalar expected, RawArgument &raw, Arguments
     return object == Py_None;
 }
 
-void learn_numpy_scalar(nb::handle object, const Type &type) {
+void learn_numpy_scalar(nb::handle object, const Type &type, Passed passed) {
     const bool is_number = type.kind == TypeKind::scalar || type.kind == TypeKind::complex;
     if (is_number && known.scalar_count != std::size(known.scalars) &&
         nb::isinstance(object, imported("numpy", "generic")))
-        known.scalars[known.scalar_count++] = {reinterpret_cast<PyTypeObject *>(object.type().inc_ref().ptr()), &type};
+        known.scalars[known.scalar_count++] = {reinterpret_cast<PyTypeObject *>(object.type().inc_ref().ptr()), &type,
+                                               passed};
 }
 
 template <class T>
@@ -262,7 +264,7 @@ Arguments::Arguments(const Queue &queue, std::span<PyObject *const> objects, std
         if (!erase_object(objects[index], scalar, raw_[index], cells_[index]))
             adapt(objects[index], index);
         const Passed passed = raw_[index].passed;
-        parameter += passed == Passed::view_with_offset ? 2 : 1;
+        parameter += detail::has_offset(passed) ? 2 : 1;
         if (passed == Passed::local) // it may fill no parameter
             expected = {};
     }
@@ -274,8 +276,8 @@ void Arguments::adapt(nb::handle object, std::size_t index) {
     const nb::object adapted = imported("hotkern._arguments", "adapt")(object, queue_, index, adapted_);
     if (!erase_object(adapted.ptr(), Scalar::none, raw_[index], cells_[index]))
         throw ArgumentError("a kernel cannot take this " + type_name_of(adapted));
-    if (raw_[index].passed == Passed::exact_value)
-        learn_numpy_scalar(object, *raw_[index].type);
+    if (detail::is_value(raw_[index].passed))
+        learn_numpy_scalar(object, *raw_[index].type, raw_[index].passed);
 }
 
 void Arguments::hand_back_adapted() const {
@@ -285,7 +287,7 @@ void Arguments::hand_back_adapted() const {
 std::vector<Argument> Arguments::owned() const {
     std::vector<Argument> list;
     for (const RawArgument &raw : std::span(raw_, size_))
-        list.push_back(Argument::from_raw(raw));
+        list.push_back(detail::own(raw));
     return list;
 }
 

@@ -127,7 +127,7 @@ void bind_static_kernel(nb::module_ &module) {
 Argument raw_argument(detail::Passed passed, std::uint64_t word, nb::handle dtype = nb::none(), bool is_const = false) {
     detail::RawArgument raw{{}, dtype.is_none() ? &type_of<void>() : &type_from(dtype), passed, is_const};
     raw.word = word;
-    return Argument::from_raw(raw);
+    return detail::own(raw);
 }
 
 void bind_arguments(nb::module_ &module) {
@@ -143,13 +143,23 @@ void bind_arguments(nb::module_ &module) {
                                         std::to_string(bytes.size()));
                 return Argument::exact(type, bytes.data());
             },
-            "dtype"_a, "bytes"_a, "A value from its bytes. It must be of the parameter's very type.");
+            "dtype"_a, "bytes"_a, "A value from its bytes. It must have exactly the parameter's type.")
+        .def_static(
+            "_integer",
+            [](const DtypeLike &dtype, const BytesLike &value) {
+                return detail::own({{HostBytes(value).data()}, &type_from(dtype), Passed::value, false});
+            },
+            "dtype"_a, "bytes"_a, "An integer that keeps its type, and converts to any parameter that holds it.");
     module.def(
         "local", [](std::size_t count, const DtypeLike &dtype) { return raw_argument(Passed::local, count, dtype); },
         "count"_a, "dtype"_a = nb::none(), "Dynamic local (shared) memory: `count` elements, or bytes.");
     module.def(
         "with_offset", [](AnyArray view) { return Argument(with_offset(view)); }, "view"_a,
         "Fills two parameters: a pointer to the start of the view's memory, and its 64-bit offset in elements.");
+    module.def(
+        "with_byte_offset", [](Memory view) { return Argument(with_byte_offset(view)); }, "view"_a,
+        "As `with_offset`, but the offset counts bytes. It takes a buffer too, and the pointer may be to `void` or to "
+        "bytes.");
     module.def(
         "native_buffer",
         [](std::uint64_t handle, const DtypeLike &dtype, bool read_only) {

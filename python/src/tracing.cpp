@@ -33,7 +33,7 @@ T number_in(const RawArgument &raw) {
 std::vector<RawArgument> raw_arguments_of(std::span<const Argument> arguments) {
     std::vector<RawArgument> list;
     for (const Argument &argument : arguments)
-        list.push_back(argument.raw());
+        list.push_back(detail::erase(argument));
     return list;
 }
 
@@ -80,10 +80,10 @@ nb::object object_for_sizes(const TracedArgument &argument) {
     const RawArgument &raw = argument.raw;
     if (argument.role != Role::passed)
         return nb::none();
-    if (raw.passed == Passed::view || raw.passed == Passed::view_with_offset)
+    if (detail::is_view(raw.passed))
         return nb::cast(detail::array_in(raw));
     if (!detail::is_value(raw.passed))
-        return nb::cast(Argument::from_raw(raw));
+        return nb::cast(detail::own(raw));
     if (raw.passed == Passed::number && raw.type->scalar == Scalar::i32)
         return nb::int_(number_in<std::int32_t>(raw));
     if (raw.passed == Passed::number && raw.type->kind == TypeKind::scalar && raw.type->scalar == Scalar::f64)
@@ -150,11 +150,11 @@ void build_interruptibly(const TracingJob &job, TracedArguments arguments, const
     translating(job, arguments, sizes, [&](const TracedCall &call) { job.traces().tracer.source({}, call); });
     std::vector<Argument> owned;
     for (const TracedArgument &argument : arguments)
-        owned.push_back(argument.role == Role::passed ? Argument::from_raw(argument.raw) : Argument(0));
+        owned.push_back(argument.role == Role::passed ? detail::own(argument.raw) : Argument(0));
     run_interruptibly([=, list = std::vector(arguments.begin(), arguments.end()), build = std::move(build)]() mutable {
         for (std::size_t index = 0; index != list.size(); ++index)
             if (list[index].role == Role::passed)
-                list[index].raw = owned[index].raw();
+                list[index].raw = detail::erase(owned[index]);
         const auto body = [](detail::Builder &, detail::Refs) { throw DiscardTrace{}; };
         try {
             build({list, body, &sizes});

@@ -9,7 +9,7 @@ const Type &canonical(const Type &type) {
         return type_of(type.scalar, type.kind == TypeKind::vector ? type.lanes : 1);
     if (type.member_count != 0)
         return type;
-    if (type.scalar == Scalar::none)
+    if (type.scalar == Scalar::none || type.lanes == 1)
         return make_struct_type("Opaque", type.size, type.alignment, {{"bytes", &type_of(Scalar::u8), 0, {type.size}}});
     static constexpr const char *names[] = {"x", "y", "z", "w"};
     const Type &lane = type_of(type.scalar);

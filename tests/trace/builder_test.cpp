@@ -21,7 +21,7 @@ protected:
         std::vector<detail::TracedArgument> erased;
         erased.reserve(arguments.size());
         for (const Argument &argument : arguments)
-            erased.push_back({argument.raw()});
+            erased.push_back({detail::erase(argument)});
         const detail::Tracer tracer(options, {"script.py", 1});
         EXPECT_FALSE(tracer.try_launch(queue, {}, {erased, body}));
         tracer.compile(context, {erased, body});

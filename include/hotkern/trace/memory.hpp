@@ -74,7 +74,7 @@ private:
 /// An extent of a shared or per-thread array, which must be known while tracing.
 struct ConstantExtent {
     /// A host integer.
-    template <detail::Integer T>
+    template <AnyInteger T>
     ConstantExtent(T size, SourceLocation at = SourceLocation::here()) : value(Size(size)), where(at) {}
     /// A compile-time integer.
     template <class T, T Value>

@@ -107,7 +107,8 @@ AnyArray::AnyArray(const Buffer &buffer, const Type &type, const Shape &shape, s
                                  bytes.read_only,
                                  bytes.byte_offset + (is_empty ? 0 : offset * type.size),
                                  shape,
-                                 {strides.begin(), strides.end()}});
+                                 {strides.begin(), strides.end()},
+                                 bytes.has_read_only_flag});
 }
 
 const Type &AnyArray::type() const {
@@ -137,13 +138,23 @@ std::size_t AnyArray::offset() const {
 Buffer AnyArray::buffer() const {
     if (!is_contiguous())
         throw ArgumentError(fmt::format("buffer: the view of shape {} is not contiguous", to_string(shape())));
-    return detail::Access::wrap<Buffer>(runtime::make_view(
-        {state().storage, &type_of<void>(), is_read_only(), state().byte_offset, Shape{size_bytes()}, {1}}));
+    return detail::Access::wrap<Buffer>(runtime::make_view({state().storage,
+                                                            &type_of<void>(),
+                                                            is_read_only(),
+                                                            state().byte_offset,
+                                                            Shape{size_bytes()},
+                                                            {1},
+                                                            state().has_read_only_flag}));
 }
 
 Buffer AnyArray::base() const {
-    return detail::Access::wrap<Buffer>(
-        runtime::make_view({state().storage, &type_of<void>(), is_read_only(), 0, Shape{state().storage->bytes}, {1}}));
+    return detail::Access::wrap<Buffer>(runtime::make_view({state().storage,
+                                                            &type_of<void>(),
+                                                            is_read_only(),
+                                                            0,
+                                                            Shape{state().storage->bytes},
+                                                            {1},
+                                                            state().has_read_only_flag}));
 }
 
 AnyArray AnyArray::slice(Size begin, Size end) const {
@@ -157,7 +168,8 @@ AnyArray AnyArray::view(const std::vector<Index> &indices) const {
     if (indices.size() > rank())
         throw ArgumentError(
             fmt::format("view: {} indices are too many for shape {}", indices.size(), to_string(shape())));
-    detail::Placement placement{state().storage, &type(), is_read_only(), state().byte_offset};
+    detail::Placement placement = state();
+    placement.strides.clear();
     std::vector<std::size_t> extents;
     for (std::size_t dimension = 0; dimension < rank(); ++dimension) {
         const Index index = dimension < indices.size() ? indices[dimension] : Slice{};
@@ -185,8 +197,10 @@ AnyArray AnyArray::reshape(const Shape &shape) const {
         throw ArgumentError(fmt::format("reshape: {} of shape {} cannot take the shape {}",
                                         is_contiguous() ? "an array" : "a view that is not contiguous, and",
                                         to_string(state().shape), to_string(shape)));
-    return array_at(
-        {state().storage, &type(), is_read_only(), state().byte_offset, shape, runtime::row_major_strides(shape)});
+    detail::Placement placement = state();
+    placement.shape = shape;
+    placement.strides = runtime::row_major_strides(shape);
+    return array_at(std::move(placement));
 }
 
 AnyArray AnyArray::transpose(const std::vector<std::size_t> &axes) const {
@@ -209,6 +223,7 @@ AnyArray AnyArray::transpose(const std::vector<std::size_t> &axes) const {
 AnyArray AnyArray::read_only() const {
     detail::Placement placement = state();
     placement.read_only = true;
+    placement.has_read_only_flag = false;
     return array_at(std::move(placement));
 }
 

@@ -54,6 +54,7 @@ Buffer Buffer::sub_buffer(std::size_t offset, std::size_t bytes) const {
 Buffer Buffer::read_only() const {
     detail::Placement placement = state();
     placement.read_only = true;
+    placement.has_read_only_flag = false;
     return detail::Access::wrap<Buffer>(runtime::make_view(std::move(placement)));
 }
 

@@ -77,7 +77,7 @@ std::shared_ptr<const detail::View> runtime::view_of_memory(const Context &conte
     const bool read_only = memory && memory->is_read_only;
     std::shared_ptr<detail::Storage> storage(
         new detail::Storage{context, &device, bytes, std::move(owner), std::move(memory)});
-    return make_view({std::move(storage), &type_of<void>(), read_only, 0, Shape{bytes}, {1}});
+    return make_view({std::move(storage), &type_of<void>(), read_only, 0, Shape{bytes}, {1}, read_only});
 }
 
 std::string runtime::why_not_addressable(const detail::View &view) {

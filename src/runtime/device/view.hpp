@@ -61,6 +61,8 @@ struct Placement {
     std::size_t byte_offset = 0; ///< Of the first element; a multiple of its size
     Shape shape;
     std::vector<std::ptrdiff_t> strides; ///< In elements
+    /// It is read-only just for the flags of its `cl_mem`, which do not keep it from a plain pointer.
+    bool has_read_only_flag = false;
 
     std::size_t element_size() const { return type->size != 0 ? type->size : 1; }
 };

@@ -11,7 +11,7 @@ using detail::Passed;
 
 void Argument::own(const detail::RawArgument &raw) {
     raw_ = raw;
-    if (raw.passed == Passed::view || raw.passed == Passed::view_with_offset) {
+    if (detail::is_view(raw.passed)) {
         owner_ = static_cast<const detail::View *>(raw.data)->shared_from_this();
     } else if (detail::is_value(raw.passed)) {
         is_inline_ = raw.type->size <= sizeof bytes_;
@@ -26,16 +26,16 @@ void Argument::own(const detail::RawArgument &raw) {
 }
 
 Argument Argument::exact(const Type &type, const void *bytes) {
-    return from_raw({{bytes}, &type, Passed::exact_value, false});
+    return detail::own({{bytes}, &type, Passed::exact_value, false});
 }
 
 Argument Argument::number(double value) {
-    return from_raw({{&value}, &type_of<double>(), Passed::number, false});
+    return detail::own({{&value}, &type_of<double>(), Passed::number, false});
 }
 
 Argument Argument::number(double real, double imaginary) {
     const double parts[] = {real, imaginary};
-    return from_raw({{parts}, &complex_type_of(Scalar::f64), Passed::number, false});
+    return detail::own({{parts}, &complex_type_of(Scalar::f64), Passed::number, false});
 }
 
 } // namespace hotkern

@@ -139,22 +139,31 @@ void Binder::bind_view(std::size_t parameter, const RawArgument &argument) {
     const detail::View &view = *view_in(argument);
     const detail::Storage &storage = *view.storage;
     const auto &parameters = kernel.signature->parameters;
-    check_elements(parameter, argument, *view.type, argument.is_const || view.read_only);
+    const Parameter &wanted = parameters[parameter];
+    const bool counts_bytes = argument.passed == Passed::view_with_byte_offset;
+    const bool is_byte_pointer = wanted.type.scalar == Scalar::i8 || wanted.type.scalar == Scalar::u8;
+    // OpenCL lets a plain pointer read a read-only buffer, and most sources do not say `const`.
+    check_elements(parameter, argument,
+                   counts_bytes && is_byte_pointer && wanted.type.size == 1 ? wanted.type : *view.type,
+                   argument.is_const || (view.read_only && !view.has_read_only_flag));
     if (view.size != 0 && storage.memory->domain != kernel.domain)
         refuse_argument(kernel, parameter, argument,
                         fmt::format(" on {}, and the launch is on {}. Copy it there", describe(*storage.device),
                                     describe(*kernel.device)));
 
-    if (argument.passed == Passed::view_with_offset) {
+    if (detail::has_offset(argument.passed)) {
         if (!is_offset_parameter(parameters[parameter + 1]))
             refuse(kernel, parameter + 1, "with_offset needs a 64-bit integer after the pointer");
+        if (!counts_bytes && wanted.type.size == 0 && !wanted.type_name.empty() && view.element_size() != 1)
+            refuse(kernel, parameter,
+                   "with_offset counts elements, and this pointer has none. Pass with_byte_offset(view)");
         put(parameter, view.size != 0 ? storage.memory->native : 0);
-        put(parameter + 1, view.size != 0 ? view.byte_offset / view.element_size() : 0);
+        put(parameter + 1, view.size != 0 ? view.byte_offset / (counts_bytes ? 1 : view.element_size()) : 0);
         return;
     }
     if (view.size != 0 && view.address == 0)
         refuse(kernel, parameter, why_not_addressable(view));
-    const std::size_t alignment = parameters[parameter].type.alignment;
+    const std::size_t alignment = wanted.type.alignment;
     if (view.size != 0 && alignment != 0 && view.byte_offset % alignment != 0)
         refuse(kernel, parameter,
                fmt::format("the buffer starts at byte {}, which is not aligned to {}", view.byte_offset, alignment));

@@ -69,13 +69,12 @@ private:
 inline std::size_t parameters_filled(const DeviceKernel &kernel, const detail::RawArgument &argument) {
     if (argument.passed == detail::Passed::local && kernel.takes_unnamed_local)
         return 0;
-    return argument.passed == detail::Passed::view_with_offset ? 2 : 1;
+    return detail::has_offset(argument.passed) ? 2 : 1;
 }
 
 /// Null unless the argument is a buffer or an array.
 inline const detail::View *view_in(const detail::RawArgument &argument) {
-    const bool is_view = argument.passed == detail::Passed::view || argument.passed == detail::Passed::view_with_offset;
-    return is_view ? static_cast<const detail::View *>(argument.data) : nullptr;
+    return detail::is_view(argument.passed) ? static_cast<const detail::View *>(argument.data) : nullptr;
 }
 
 } // namespace hotkern::runtime

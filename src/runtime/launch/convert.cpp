@@ -1,5 +1,7 @@
 #include "runtime/launch/convert.hpp"
 
+#include <hotkern/error.hpp>
+
 #include <fmt/core.h>
 
 #include <bit>
@@ -136,3 +138,15 @@ std::string number_text(const detail::RawArgument &argument) {
 }
 
 } // namespace hotkern::runtime
+
+void hotkern::detail::require_fit(long double number, const Type &type) {
+    unsigned char unused[8];
+    const bool fits = runtime::is_integer_scalar(type.scalar)
+                          ? std::fabs(number) <= 0x1p64L && number == std::trunc(number) &&
+                                runtime::store_integer(static_cast<runtime::WideInteger>(number), type, unused) ==
+                                    runtime::Converted::done
+                          : type.scalar != Scalar::f32 || !std::isfinite(number) || std::fabs(number) < 0x1.ffffffp127L;
+    if (!fits)
+        throw ArgumentError(
+            fmt::format("fill: {} is no value of {}. Cast it if you mean it to be cut", number, to_string(type)));
+}

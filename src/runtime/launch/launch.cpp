@@ -71,7 +71,7 @@ void Kernel::launch(const Queue &queue, const Launch &launch, std::span<const Ar
     std::vector<RawArgument> many(arguments.size() > parameters_on_stack ? arguments.size() : 0);
     RawArgument *raw = many.empty() ? few : many.data();
     for (std::size_t index = 0; index < arguments.size(); ++index)
-        arguments[index].erase_into(raw[index]);
+        detail::erase_into(raw[index], arguments[index]);
     detail::launch(*this, queue, launch, raw, arguments.size());
 }
 

@@ -114,7 +114,7 @@ PreparedLaunch::PreparedLaunch(const Kernel &kernel, const Queue &queue, const L
                                std::span<const Argument> arguments) {
     std::vector<detail::RawArgument> raw(arguments.size());
     std::transform(arguments.begin(), arguments.end(), raw.begin(),
-                   [](const Argument &argument) { return argument.raw(); });
+                   [](const Argument &argument) { return detail::erase(argument); });
     state_ = std::make_shared<detail::PreparedState>(kernel, queue, launch, raw);
 }
 

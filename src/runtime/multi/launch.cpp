@@ -69,7 +69,7 @@ Argument MultiArgument::on(const Queue &queue) const {
     }
     runtime::require_one_each("per_device", values_, queue.context());
     const Argument &argument = values_[queue.device_index()];
-    if (const detail::View *view = runtime::view_in(argument.raw()))
+    if (const detail::View *view = runtime::view_in(detail::erase(argument)))
         require_on_device(*view, queue);
     return argument;
 }

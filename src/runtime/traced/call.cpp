@@ -166,7 +166,7 @@ TaggedCall::TaggedCall(const KernelOptions &options, const Launch &launch, const
         } else if (argument.role != Role::passed) {
             tag = {argument.identity[0], argument.identity[1], ArgumentKind::constant, true, false};
             key.is_changing |= argument.role == Role::changing;
-        } else if (passed == Passed::view || passed == Passed::view_with_offset) {
+        } else if (detail::is_view(passed)) {
             const View &view = view_of(argument);
             tag = {type_tag(*view.type), view.shape.rank(), ArgumentKind::array, view.contiguous,
                    view.address == 0 && view.size != 0};

@@ -21,7 +21,7 @@ public:
         : tracer_(std::move(tracer)), trace_(std::move(trace)), queue_(std::move(queue)), launch_(std::move(launch)),
           arguments_(arguments.begin(), arguments.end()), rule_(std::move(rule)) {
         for (const TracedArgument &argument : arguments)
-            owned_.push_back(argument.role == Role::passed ? Argument::from_raw(argument.raw) : Argument(0));
+            owned_.push_back(argument.role == Role::passed ? detail::own(argument.raw) : Argument(0));
     }
 
     void fix_sizes(const Launch &sizes) {
@@ -45,7 +45,7 @@ public:
     static PreparedState bind(std::shared_ptr<KeptCall> call) {
         for (std::size_t index = 0; index != call->owned_.size(); ++index)
             if (call->arguments_[index].role == Role::passed)
-                call->arguments_[index].raw = call->owned_[index].raw();
+                call->arguments_[index].raw = detail::erase(call->owned_[index]);
         const Launch defaults = call->rule_ ? call->rule_(call->arguments_) : Launch{};
         runtime::TaggedCall tagged(call->tracer_->options, call->launch_,
                                    {call->arguments_, [](Builder &, Refs) {}, &defaults});
@@ -73,12 +73,12 @@ private:
         const trace::Argument &traced = trace_->graph.arguments[index];
         if (traced.kind == TracedKind::constant)
             refuse(fmt::format("argument {} is a constant of the kernel. Prepare the launch again", index));
-        const RawArgument old = owned_[index].raw();
+        const RawArgument old = detail::erase(owned_[index]);
         const View *const view = runtime::view_in(given);
         if (traced.kind == TracedKind::array) {
             if (view != nullptr && runtime::same_type(*view->type, *runtime::view_in(old)->type) &&
                 view->shape.rank() == traced.rank && (view->contiguous || !traced.is_contiguous))
-                return Argument::from_raw(given);
+                return detail::own(given);
             refuse(
                 fmt::format("argument {} must stay {} array of {} with rank {}. For another, prepare the launch again",
                             index, traced.is_contiguous ? "a contiguous" : "an", to_string(*traced.type), traced.rank));
@@ -95,7 +95,7 @@ private:
                                to_string(*old.type)));
         given.type = old.type;
         given.passed = old.passed;
-        return Argument::from_raw(given);
+        return detail::own(given);
     }
 
     std::shared_ptr<TracerState> tracer_;

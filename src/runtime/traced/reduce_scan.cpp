@@ -61,7 +61,7 @@ struct ReduceScanState {
         : identity(std::move(first)), file(at.file), line(at.line), over_arguments(pass_options(options, ""), at),
           over_totals(pass_options(options, "_totals"), at) {}
 
-    const Type &type() const { return *identity.raw().type; }
+    const Type &type() const { return *detail::erase(identity).type; }
 
     std::shared_ptr<ReduceScanScratch> scratch_for(const Queue &queue) {
         const std::lock_guard lock(mutex);
@@ -163,7 +163,7 @@ std::size_t common_size(const char *operation, TracedArguments arguments) {
 }
 
 ReduceScan::ReduceScan(const Argument &identity, const KernelOptions &options, const SourceLocation &where) {
-    if (!is_value(identity.raw().passed))
+    if (!is_value(detail::erase(identity).passed))
         throw ArgumentError("the identity of a reduction or a scan must be a value");
     if (options.local.rank > 1 || (options.local.rank == 1 && !std::has_single_bit(options.local[0])))
         throw ArgumentError("the local size of a reduction or a scan must be one power of two");

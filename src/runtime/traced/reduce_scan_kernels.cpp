@@ -12,10 +12,10 @@ namespace {
 class PassRecorder {
 public:
     PassRecorder(const PassKernel &kernel, detail::Refs arguments)
-        : kernel_(kernel), type_(*kernel.identity.raw().type), local_(static_cast<int>(kernel.shape.local)),
+        : kernel_(kernel), type_(*detail::erase(kernel.identity).type), local_(static_cast<int>(kernel.shape.local)),
           inputs_(arguments.first(arguments.size() - 3)), out_(arguments[inputs_.size()]),
           carries_(arguments[inputs_.size() + 1]), count_(as_index(Expr(arguments.back()))),
-          identity_(cast(type_, {type_, kernel.identity.raw().data, kernel.where})) {}
+          identity_(cast(type_, {type_, detail::erase(kernel.identity).data, kernel.where})) {}
 
     void reduce() const {
         const int lanes = kernel_.shape.lanes;

@@ -46,6 +46,7 @@ struct DescribedStruct {
 struct DescribedStructs {
     std::mutex mutex;
     std::map<std::string, DescribedStruct> by_description;
+    std::map<std::size_t, Type> opaque;
 };
 
 void check_member(const std::string &name, std::size_t size, const Member &member) {
@@ -67,6 +68,8 @@ std::string to_string(const Type &type) {
     case TypeKind::structure:
         if (type.name != nullptr)
             return fmt::format("struct {}", type.name);
+        if (type.lanes == 1)
+            return scalar;
         return type.scalar != Scalar::none ? fmt::format("struct of {} {}s", type.lanes, scalar)
                                            : fmt::format("struct of {} bytes", type.size);
     default:
@@ -87,6 +90,15 @@ const Type &complex_type_of(Scalar scalar) {
     if (scalar != Scalar::f32 && scalar != Scalar::f64)
         throw ArgumentError("a complex number is of float or double, not of " + to_string(type_of(scalar)));
     return scalar == Scalar::f32 ? of_floats : of_doubles;
+}
+
+const Type &opaque_type(std::size_t size) {
+    if (size == 0 || size > UINT32_MAX)
+        throw ArgumentError(fmt::format("a value cannot have {} bytes", size));
+    const auto bytes = static_cast<std::uint32_t>(size);
+    auto &structs = support::forever<DescribedStructs>();
+    const std::lock_guard lock(structs.mutex);
+    return structs.opaque.try_emplace(size, Type{TypeKind::structure, Scalar::none, 0, bytes, 1}).first->second;
 }
 
 const Type &make_struct_type(const std::string &name, std::size_t size, std::size_t alignment,

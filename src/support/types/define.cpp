@@ -29,4 +29,16 @@ std::string float_literal(double value) {
     return shortest_literal(value, "");
 }
 
+// A decimal literal has the first of `int` and `long` that holds it. The suffix is left out where that is the type.
+std::string integer_literal(std::int64_t value, std::size_t size) {
+    // The least value has no literal: its magnitude would take a wider type.
+    if (value == (size == 8 ? INT64_MIN : INT32_MIN))
+        return "(" + std::to_string(value + 1) + " - 1)";
+    return std::to_string(value) + (size == 8 && value >= -INT32_MAX && value <= INT32_MAX ? "L" : "");
+}
+
+std::string integer_literal(std::uint64_t value, std::size_t size) {
+    return std::to_string(value) + (size == 8 ? "UL" : size == 4 ? "U" : "");
+}
+
 } // namespace hotkern::detail
