@@ -23,7 +23,11 @@ public:
     bool is_read_only() const;        ///< Whether kernels and copies may only read it
 
     /// A `cl_mem` or a `CUdeviceptr` for the view's first byte. It is lent. Throws if the device cannot address that.
+    /// If the pool has handed out the memory while commands of its last owner are under way, this waits for them.
     NativeHandle native() const;
+
+    /// The same, but it never waits. Order your use of the memory after the events of `work_so_far`.
+    NativeHandle native_async() const;
 
     /// Every launch and copy that uses this memory waits for the event from now on, on any queue.
     void add_pending(const Event &event) const;
@@ -42,7 +46,7 @@ class HOTKERN_API Buffer : public Memory {
 public:
     Buffer() = default; ///< An empty handle.
 
-    /// Uninitialised, on the queue's device.
+    /// Uninitialised, on the queue's device, from its MemoryPool.
     Buffer(const Queue &queue, std::size_t bytes);
 
     /// Borrows a `cl_mem`, which is retained, or a CUDA device pointer. `owner` is dropped with the last view, even if

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <hotkern/device.hpp>
+#include <hotkern/memory_pool.hpp>
 
 #include <cstddef>
 #include <functional>
@@ -39,6 +40,9 @@ public:
 
     /// Throws ArgumentError for an index past the devices.
     const Device &device(std::size_t index = 0) const;
+
+    /// The pool that one of the devices allocates from. Contexts over one native context share it.
+    MemoryPool memory_pool(std::size_t device = 0) const;
 
     /// The `cl_context` or `CUcontext` of one of the devices. It is lent: retain it to keep it.
     NativeHandle native(std::size_t device = 0) const;

@@ -14,6 +14,7 @@
 #include <hotkern/kernel.hpp>
 #include <hotkern/launch.hpp>
 #include <hotkern/log.hpp>
+#include <hotkern/memory_pool.hpp>
 #include <hotkern/program.hpp>
 #include <hotkern/queue.hpp>
 #include <hotkern/sequence.hpp>

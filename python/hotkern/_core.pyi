@@ -68,6 +68,58 @@ class Type:
 
     def __str__(self) -> str: ...
 
+class MemoryUsage:
+    """What a pool holds. Sizes are those of blocks, which are rounded up."""
+
+    def __repr__(self) -> str: ...
+
+    @property
+    def used_bytes(self) -> int:
+        """In buffers and arrays that are alive."""
+
+    @property
+    def cached_bytes(self) -> int:
+        """Freed, and kept for later allocations."""
+
+    @property
+    def peak_used_bytes(self) -> int:
+        """The most that `used_bytes` has been."""
+
+    @property
+    def allocations(self) -> int:
+        """Of buffers and arrays that have bytes, so far."""
+
+    @property
+    def driver_allocations(self) -> int:
+        """Those among them that called the driver."""
+
+class MemoryPool:
+    """
+    Where the buffers and arrays of one device come from. Freed memory stays here and is used again, with no call to the driver and no wait. Get it from `Context.memory_pool`.
+    """
+
+    def usage(self) -> MemoryUsage:
+        """The figures of this moment."""
+
+    def trim(self, keep: int | str = 0) -> int:
+        """
+        Gives cached memory back to the driver until at most `keep` bytes are left, and returns the bytes that it gave back. It may wait for the device.
+        """
+
+    @property
+    def limit(self) -> int:
+        """
+        The most bytes that stay cached: at first HOTKERN_POOL_LIMIT, or else a quarter of the device's memory. With 0, every allocation goes to the driver.
+        """
+
+    @limit.setter
+    def limit(self, arg: int | str, /) -> None: ...
+
+def trim_memory_pools() -> int:
+    """
+    Gives all cached memory of every device back to the driver, and returns its bytes.
+    """
+
 class DeviceInfo:
     """What is known of a device, or of a CUDA architecture."""
 
@@ -343,6 +395,9 @@ class Context:
     def device(self) -> Device:
         """The first of its devices."""
 
+    def memory_pool(self, device: int = 0) -> MemoryPool:
+        """The pool that one of the devices allocates from."""
+
     def native(self, device: int = 0) -> int:
         """The `cl_context` or `CUcontext`. It is lent."""
 
@@ -448,6 +503,11 @@ class Memory:
 
     def native(self) -> int:
         """A `cl_mem` or a `CUdeviceptr` for the first byte. It is lent."""
+
+    def native_async(self) -> int:
+        """
+        As `native`, but it never waits for the memory's last owner. Order your use after `work_so_far`.
+        """
 
     def add_pending(self, event: Event) -> None:
         """

@@ -93,8 +93,11 @@ void bind_memory(nb::module_ &module) {
         .def_prop_ro("nbytes", &Memory::size_bytes, "Its size in bytes.")
         .def_prop_ro("is_read_only", &Memory::is_read_only, "Whether kernels and copies may only read it.")
         .def(
-            "native", [](const Memory &self) { return address_of(self.native()); },
+            "native", [](const Memory &self) { return address_of(without_gil([&] { return self.native(); })); },
             "A `cl_mem` or a `CUdeviceptr` for the first byte. It is lent.")
+        .def(
+            "native_async", [](const Memory &self) { return address_of(self.native_async()); },
+            "As `native`, but it never waits for the memory's last owner. Order your use after `work_so_far`.")
         .def("add_pending", &Memory::add_pending, "event"_a,
              "Makes every later launch and copy that uses this memory wait for the event, on any queue.")
         .def("pending", &Memory::pending, "The added events that are not done yet.");

@@ -10,6 +10,7 @@ void bind_interpreter(nanobind::module_ &module);
 void bind_types(nanobind::module_ &module);
 void bind_tracing(nanobind::module_ &module);
 void bind_devices(nanobind::module_ &module);
+void bind_memory_pool(nanobind::module_ &module);
 void bind_queues(nanobind::module_ &module);
 void bind_arrays(nanobind::module_ &module);
 void bind_kernels(nanobind::module_ &module);

@@ -11,16 +11,6 @@ namespace {
 
 using Paths = Hinted<"hotkern._hints.Path | collections.abc.Iterable[hotkern._hints.Path]">;
 
-/// A class of plain data, shown with its fields.
-template <class T>
-nb::class_<T> record_class(nb::module_ &module, const char *name, const char *documentation) {
-    nb::class_<T> bound(module, name, documentation);
-    bound.def(
-        "__repr__", [](nb::handle self) { return nb::str(imported("hotkern._settings", "show_fields")(self)); },
-        nb::sig("def __repr__(self) -> str"));
-    return bound;
-}
-
 /// A method that reads or writes files, so it runs without the GIL.
 template <class Class, class Result, class... Parameters>
 auto unlocked(Result (Class::*method)(Parameters...) const) {

@@ -48,6 +48,16 @@ using PathLike = Hinted<"hotkern._hints.Path">;
 using EventsLike = Hinted<"hotkern._hints.Events">;
 using Anything = Hinted<"typing.Any">;
 
+/// A class of plain data, shown with its fields.
+template <class T>
+nb::class_<T> record_class(nb::module_ &module, const char *name, const char *documentation) {
+    nb::class_<T> bound(module, name, documentation);
+    bound.def(
+        "__repr__", [](nb::handle self) { return nb::str(imported("hotkern._settings", "show_fields")(self)); },
+        nb::sig("def __repr__(self) -> str"));
+    return bound;
+}
+
 using SizeLike = Hinted<"int | str">;
 using DurationLike = Hinted<"float | str">;
 

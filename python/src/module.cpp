@@ -90,6 +90,7 @@ NB_MODULE(_core, module) {
     module.def("version", hotkern::version, "The loaded library's version.");
     bind_interpreter(module);
     bind_types(module);
+    bind_memory_pool(module);
     bind_devices(module);
     bind_queues(module);
     bind_arrays(module);

@@ -42,6 +42,9 @@ public:
     /// Both throw Error, naming the queue's `timing` option, if the times were not taken. The events are done.
     virtual double milliseconds() = 0;
     virtual double milliseconds_since(Event &earlier) = 0;
+
+    /// Whether a queue that waits for it may be drawn into a stream capture.
+    bool may_be_captured = false;
 };
 
 struct Sync {
@@ -138,6 +141,10 @@ public:
     /// Null where the driver has no graphs: the runtime then replays step by step.
     virtual std::unique_ptr<Graph> make_graph() = 0;
 
+    /// Whether the host is capturing its commands into a graph. Only a queue that `can_be_captured` is asked.
+    virtual bool is_being_captured() const { return false; }
+    bool can_be_captured = false;
+
     /// Whether `native` names another queue on each thread.
     bool is_per_thread = false;
 };
@@ -196,6 +203,10 @@ public:
     /// Waits for all queues of the context, without naming one or disturbing a capture. A back end needs it only if
     /// its Queue::try_mark can give null.
     virtual void finish_all() {}
+
+    /// Whether memory whose handle the host has had, and which is freed now, is unused after the next `finish_all`. It
+    /// is not if the host may have retained it, or if a graph that is being captured may refer to it.
+    virtual bool can_reuse_lent_memory() noexcept { return false; }
 
     virtual std::shared_ptr<Event> adopt_event(Native event) = 0;
     virtual std::shared_ptr<Memory> allocate(std::size_t bytes) = 0;

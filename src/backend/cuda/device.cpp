@@ -41,6 +41,12 @@ public:
         check(driver.free(block), "wait for the GPU");
     }
 
+    bool can_reuse_lent_memory() noexcept override {
+        bool is_free_of_captures = false;
+        release_now(domain, [&] { is_free_of_captures = graph_being_captured() == nullptr; });
+        return is_free_of_captures;
+    }
+
     std::shared_ptr<Event> adopt_event(Native event) override { return std::make_shared<CudaEvent>(domain, event); }
 
     std::shared_ptr<Memory> allocate(std::size_t bytes) override { return allocate_on_device(domain, bytes); }

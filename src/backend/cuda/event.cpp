@@ -12,11 +12,13 @@ namespace {
 
 CudaEvent::CudaEvent(Native context, Native event) : origin_(Origin::host) {
     set_handles(*this, event, context);
+    may_be_captured = true;
 }
 
 // Delegating makes the destructor run if the body throws.
 CudaEvent::CudaEvent(Native context, CUstream_st *stream, bool timing, const Capture &capture) : CudaEvent(context, 0) {
     origin_ = capture ? Origin::capture : Origin::queue;
+    may_be_captured = is_captured();
     capture_id_ = capture.id;
     const bool timed = timing && !capture;
     CUevent_st *event = nullptr;

@@ -78,6 +78,7 @@ CudaQueue::~CudaQueue() {
 
 void CudaQueue::set_stream(Native stream) {
     native = stream;
+    can_be_captured = stream > legacy_stream;
     is_per_thread = stream == per_thread_stream;
     // From CUDA 13 on the driver is known to take a launch's context from its stream.
     launches_in_any_context_ = stream > per_thread_stream && driver.version >= 13000;
@@ -107,6 +108,11 @@ CUgraph_st *CudaQueue::graph_of_this_thread() const {
         return nullptr;
     const CurrentContext scope(domain);
     return capture_of(asked).graph;
+}
+
+bool CudaQueue::is_being_captured() const {
+    const CurrentContext scope(domain);
+    return static_cast<bool>(capture());
 }
 
 std::shared_ptr<CudaEvent> CudaQueue::begin_command(const Sync &sync) {

@@ -27,6 +27,7 @@ public:
     void transfer(const Transfer &transfer, bool blocking, const Sync &sync) override;
     void fill(Memory &memory, std::size_t offset, std::size_t bytes, std::string_view pattern,
               const Sync &sync) override;
+    bool is_being_captured() const override;
     bool reaches(const Resource &resource) const override { return resource.api == Api::cuda; }
     std::unique_ptr<Graph> make_graph() override;
 

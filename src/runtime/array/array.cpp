@@ -81,8 +81,9 @@ void copy_array_with_host(const AnyArray &array, const Queue &queue, runtime::Di
 AnyArray::AnyArray(const Queue &queue, const Type &type, Size size) : AnyArray(queue, type, Shape{size.value}) {}
 
 AnyArray::AnyArray(const Queue &queue, const Type &type, const Shape &shape) {
-    const Buffer buffer(queue, runtime::count_elements(shape, element_size_of(type)) * type.size);
-    *this = AnyArray(buffer, type, shape, runtime::row_major_strides(shape));
+    const std::size_t bytes = runtime::count_elements(shape, element_size_of(type)) * type.size;
+    state_ = runtime::make_view({runtime::allocate_storage(detail::Access::state(queue), bytes), &type, false, 0, shape,
+                                 runtime::row_major_strides(shape)});
 }
 
 AnyArray::AnyArray(const Buffer &buffer, const Type &type)

@@ -15,20 +15,11 @@ void copy_buffer_with_host(const Buffer &buffer, const Queue &queue, runtime::Di
     runtime::copy_with_host(queue, detail::Access::state(part), direction, host, blocking, order);
 }
 
-void require_allocatable(const Queue &queue, std::size_t bytes) {
-    const DeviceInfo &info = queue.device().info();
-    if (bytes > info.max_buffer_size)
-        throw DeviceError(fmt::format("cannot allocate {} bytes: a buffer on {} has at most {}", bytes,
-                                      runtime::describe(info), info.max_buffer_size));
-}
-
 } // namespace
 
 Buffer::Buffer(const Queue &queue, std::size_t bytes) {
-    const detail::QueueState &place = detail::Access::state(queue);
-    require_allocatable(queue, bytes);
-    auto memory = bytes == 0 ? nullptr : place.run("allocation", [&] { return place.device->allocate(bytes); });
-    state_ = runtime::view_of_memory(place.context, *place.device, std::move(memory), bytes);
+    state_ = runtime::make_view(
+        {runtime::allocate_storage(detail::Access::state(queue), bytes), &type_of<void>(), false, 0, Shape{bytes}, {1}});
 }
 
 Buffer Buffer::adopt(const Queue &queue, NativeHandle memory, std::size_t bytes, std::shared_ptr<void> owner) {

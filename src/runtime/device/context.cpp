@@ -1,6 +1,7 @@
 #include <hotkern/context.hpp>
 
 #include "backend/backend.hpp"
+#include "runtime/device/memory_pool.hpp"
 #include "runtime/device/state.hpp"
 
 #include <fmt/core.h>
@@ -13,8 +14,10 @@ namespace {
 
 std::shared_ptr<detail::ContextState> make_context(std::vector<std::shared_ptr<backend::Device>> opened) {
     auto state = std::make_shared<detail::ContextState>();
-    for (const auto &device : opened)
+    for (const auto &device : opened) {
         state->devices.push_back(runtime::device_of(*device->hardware));
+        state->pools.push_back(detail::PoolState::of(device));
+    }
     state->opened = std::move(opened);
     return state;
 }
@@ -87,6 +90,11 @@ const std::vector<Device> &Context::devices() const {
 const Device &Context::device(std::size_t index) const {
     state().at(index);
     return state().devices[index];
+}
+
+MemoryPool Context::memory_pool(std::size_t device) const {
+    state().at(device);
+    return detail::Access::wrap<MemoryPool>(state().pools[device]);
 }
 
 NativeHandle Context::native(std::size_t device) const {

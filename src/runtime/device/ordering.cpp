@@ -28,6 +28,8 @@ void Ordering::wait_for(const Event &event) {
         event.wait();
         return;
     }
+    if (native->may_be_captured)
+        Access::state(queue_).timeline->note_exposed();
     if (count_ == std::size(few_))
         many_.assign(few_, few_ + count_);
     if (count_ < std::size(few_))

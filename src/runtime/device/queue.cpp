@@ -44,9 +44,11 @@ Queue Queue::adopt(const Context &context, NativeHandle queue, const QueueOption
     for (std::size_t step = 0; step < devices.opened.size(); ++step) {
         QueueOptions found = options;
         found.device = (options.device + step) % devices.opened.size();
-        if (auto adopted = devices.at(found.device).adopt_queue(queue.as<backend::Native>(), options.timing))
-            return detail::Access::wrap<Queue>(
-                std::make_shared<detail::QueueState>(context, found, std::move(adopted)));
+        if (auto adopted = devices.at(found.device).adopt_queue(queue.as<backend::Native>(), options.timing)) {
+            auto state = std::make_shared<detail::QueueState>(context, found, std::move(adopted));
+            state->timeline->note_exposed();
+            return detail::Access::wrap<Queue>(std::move(state));
+        }
     }
     throw ArgumentError(fmt::format("Queue::adopt: the queue is of another context or device than {}. Adopt its own "
                                     "context with Context::adopt",
@@ -85,6 +87,7 @@ void Queue::wait_for(const EventList &events) const {
 }
 
 NativeHandle Queue::native() const {
+    state().timeline->note_exposed();
     return state().queue->native;
 }
 

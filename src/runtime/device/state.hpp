@@ -31,6 +31,7 @@ class Preloader;
 struct ContextState {
     std::vector<Device> devices;
     std::vector<std::shared_ptr<backend::Device>> opened;
+    std::vector<std::shared_ptr<PoolState>> pools; ///< One for each of `opened`
     std::shared_ptr<Preloader> preloader;
 
     std::mutex copy_kernels_mutex;

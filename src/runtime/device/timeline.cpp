@@ -38,6 +38,35 @@ void Timeline::raise(std::atomic<Epoch> &known, Epoch epoch) {
     }
 }
 
+/// Call under the lock.
+bool Timeline::try_to_mark(Epoch ended) {
+    auto event = is_retired_ ? nullptr : queue_.try_mark();
+    if (!event)
+        return false;
+    mark_ = std::move(event);
+    marked_ = ended;
+    return true;
+}
+
+Progress Timeline::poll(Epoch epoch) {
+    const std::lock_guard lock(mutex_);
+    while (!is_done(epoch)) {
+        // A mark that is under way is not replaced, or a queue that is always busy would never be seen to get on.
+        if (is_done(marked_) && !try_to_mark(end_epoch()))
+            return Progress::unknown;
+        if (!mark_->done())
+            return Progress::running;
+        note_done(marked_);
+    }
+    return Progress::done;
+}
+
+void Timeline::note_exposed() {
+    // A new epoch makes the memory that the queue has already used look again.
+    if (queue_.can_be_captured && !may_be_captured() && !may_be_captured_.exchange(true))
+        end_epoch();
+}
+
 std::shared_ptr<backend::Event> Timeline::event_after(Epoch epoch) {
     support::require_usable_drivers();
     std::unique_lock lock(mutex_);
@@ -50,10 +79,8 @@ std::shared_ptr<backend::Event> Timeline::event_after(Epoch epoch) {
         return nullptr;
     }
     const Epoch ended = end_epoch();
-    if (auto event = is_retired_ ? nullptr : queue_.try_mark()) {
-        marked_ = ended;
-        return mark_ = std::move(event);
-    }
+    if (try_to_mark(ended))
+        return mark_;
     awaited_ = ended;
     lock.unlock();
     device_->finish_all();

@@ -13,6 +13,9 @@ namespace hotkern::runtime {
 /// queue's numbers rise. 0 is none.
 using Epoch = std::uint64_t;
 
+/// How far some commands are, as far as can be told without waiting.
+enum class Progress { done, running, unknown };
+
 /// How far a queue's commands are known to be done. Memory refers to it, so it outlives the queue. Safe on any thread.
 class Timeline {
 public:
@@ -42,6 +45,16 @@ public:
     /// An event that follows the epoch, or null if that is over. If the queue cannot be marked, the host waits here.
     std::shared_ptr<backend::Event> event_after(Epoch epoch);
 
+    /// Never waits. It may mark the queue, so that a later call can tell.
+    Progress poll(Epoch epoch);
+
+    /// Says that the host can begin a stream capture on the queue, or draw it into one.
+    void note_exposed();
+    bool may_be_captured() const { return may_be_captured_.load(std::memory_order_relaxed); }
+
+    /// For the queue's user. The driver is asked only if the queue may be captured.
+    bool is_being_captured() const { return may_be_captured() && queue_.is_being_captured(); }
+
     /// Call just before the queue is destroyed.
     void retire() noexcept;
 
@@ -53,6 +66,7 @@ public:
 
 private:
     Epoch end_epoch();
+    bool try_to_mark(Epoch ended);
     void note_done(Epoch epoch) { raise(done_, epoch); }
     static void raise(std::atomic<Epoch> &known, Epoch epoch);
 
@@ -63,6 +77,7 @@ private:
     std::atomic<Epoch> done_{0};
     std::atomic<Epoch> needed_{0};
     std::atomic<bool> is_retired_{false};
+    std::atomic<bool> may_be_captured_{false};
 
     std::mutex mutex_;
     backend::Queue &queue_; ///< Gone once retired

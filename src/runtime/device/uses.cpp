@@ -14,6 +14,12 @@ void Uses::add(const std::shared_ptr<Timeline> &timeline, Epoch epoch) {
     if (use.timeline != timeline)
         use = {timeline, epoch};
     use.epoch = std::max(use.epoch, epoch);
+    if (capture_checks_left_ > 0 && timeline->may_be_captured()) {
+        may_be_in_graph_ = --capture_checks_left_ == 0 || timeline->is_being_captured();
+        if (!may_be_in_graph_)
+            return last_.store(0, std::memory_order_relaxed); // so that the next use comes here too
+        capture_checks_left_ = 0;
+    }
     last_.store(epoch, std::memory_order_relaxed);
 }
 
@@ -56,15 +62,25 @@ bool Uses::precede(const Timeline &next) const {
     return all_precede(&next);
 }
 
+/// A copy, since the host may wait for them and other threads' launches must go on.
+std::vector<Uses::Use> Uses::not_preceding(const Timeline *next) const {
+    std::vector<Use> open;
+    const std::lock_guard lock(mutex_);
+    for (std::size_t index = 0; index < size(); ++index)
+        if (!at(index).precedes(next))
+            open.push_back(at(index));
+    return open;
+}
+
+Progress Uses::poll() const {
+    Progress worst = Progress::done;
+    for (const Use &use : not_preceding(nullptr))
+        worst = std::max(worst, use.timeline->poll(use.epoch));
+    return worst;
+}
+
 void Uses::collect(EventList &events, const Timeline *next) const {
-    std::vector<Use> open; // copied, since the host may wait and other threads' launches must go on
-    {
-        const std::lock_guard lock(mutex_);
-        for (std::size_t index = 0; index < size(); ++index)
-            if (!at(index).precedes(next))
-                open.push_back(at(index));
-    }
-    for (const Use &use : open)
+    for (const Use &use : not_preceding(next))
         if (auto event = use.timeline->event_after(use.epoch))
             events.push_back(
                 Access::wrap<Event>(std::make_shared<detail::EventState>(detail::EventState{std::move(event), {}})));

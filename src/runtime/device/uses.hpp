@@ -31,6 +31,19 @@ public:
     /// see Timeline::event_after.
     void collect(EventList &events, const Timeline *next) const;
 
+    /// The worst progress among the uses. It asks the driver, but never waits.
+    Progress poll() const;
+
+    /// Starts to look out for uses in a stream capture, whose graph the host may launch where hotkern does not see it.
+    /// Asking the driver slows a launch, so only the first few uses on queues that may be captured are looked at, and
+    /// memory that has more counts as captured. No other thread may use this object yet.
+    void watch_for_capture() {
+        capture_checks_left_ = 32;
+        may_be_in_graph_ = false;
+        last_.store(0, std::memory_order_relaxed);
+    }
+    bool may_be_in_graph() const { return may_be_in_graph_; }
+
     /// Replaces these uses by those of `other`, which is left with none. No other thread may use either.
     void take(Uses &other) noexcept;
 
@@ -49,6 +62,7 @@ private:
     Use &place_for(const Timeline &timeline);
     void forget_retired();
     bool all_precede(const Timeline *next) const;
+    std::vector<Use> not_preceding(const Timeline *next) const;
 
     std::size_t size() const { return 1 + others_.size(); }
     Use &at(std::size_t index) { return index == 0 ? first_ : others_[index - 1]; }
@@ -56,6 +70,8 @@ private:
 
     std::atomic<Epoch> last_{0};
     mutable std::mutex mutex_;
+    int capture_checks_left_ = 0;
+    bool may_be_in_graph_ = false;
     Use first_;
     std::vector<Use> others_;
 };

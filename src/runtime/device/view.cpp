@@ -1,5 +1,7 @@
 #include "runtime/device/view.hpp"
 
+#include "runtime/device/memory_pool.hpp"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -71,6 +73,18 @@ std::shared_ptr<const detail::View> runtime::make_view(detail::Placement placeme
     return view;
 }
 
+std::shared_ptr<detail::Storage> runtime::allocate_storage(const detail::QueueState &queue, std::size_t bytes) {
+    const DeviceInfo &info = queue.device->hardware->info;
+    if (bytes > info.max_buffer_size)
+        throw DeviceError(fmt::format("cannot allocate {} bytes: a buffer on {} has at most {}", bytes, describe(info),
+                                      info.max_buffer_size));
+    std::shared_ptr<detail::Storage> storage(new detail::Storage{queue.context, queue.device, bytes});
+    if (bytes != 0)
+        queue.run("allocation",
+                  [&] { Access::state(queue.context).pools[queue.device_index]->allocate(*storage, queue); });
+    return storage;
+}
+
 std::shared_ptr<const detail::View> runtime::view_of_memory(const Context &context, backend::Device &device,
                                                             std::shared_ptr<backend::Memory> memory, std::size_t bytes,
                                                             std::shared_ptr<void> owner) {
@@ -88,6 +102,22 @@ std::string runtime::why_not_addressable(const detail::View &view) {
                        "to a pointer and a 64-bit offset",
                        view.byte_offset, describe(view.storage->device->hardware->info),
                        view.storage->device->hardware->info.view_alignment);
+}
+
+detail::Storage::~Storage() {
+    if (pool != nullptr)
+        pool->take_back(*this);
+}
+
+void detail::Storage::wait_for_earlier_owners() {
+    if (inherited_on.load() == nullptr && !has_inherited_events)
+        return;
+    EventList earlier;
+    uses.collect(earlier, nullptr);
+    for (std::size_t index = 0; index < earlier.size(); ++index)
+        earlier[index].wait();
+    inherited_on = nullptr;
+    has_inherited_events = false;
 }
 
 std::size_t detail::Storage::device_index() const {
@@ -120,6 +150,7 @@ void detail::Storage::collect_waits(EventList &events, const QueueState &queue) 
         uses.collect(earlier, nullptr);
         for (std::size_t index = 0; index < earlier.size(); ++index)
             add_pending(earlier[index]);
+        has_inherited_events = !earlier.empty();
         inherited_on = nullptr;
     }
     if (queue.waits_for_memory)
@@ -144,8 +175,15 @@ bool Memory::is_read_only() const {
 }
 
 NativeHandle Memory::native() const {
+    const NativeHandle handle = native_async();
+    state().storage->wait_for_earlier_owners();
+    return handle;
+}
+
+NativeHandle Memory::native_async() const {
     if (state().address == 0 && state().size != 0)
         throw ArgumentError("native: " + runtime::why_not_addressable(state()));
+    state().storage->is_exported = true;
     return state().address;
 }
 

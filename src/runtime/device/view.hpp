@@ -24,9 +24,16 @@ struct Storage {
     std::mutex mutex;
     std::vector<Event> pending;
 
+    PoolState *pool = nullptr;            ///< Where `memory` goes back to, if it came from there; `context` holds it
+    std::size_t block_bytes = 0;          ///< The size of `memory` in the pool
+    std::atomic<bool> is_exported{false}; ///< The host has had the native handle
+
     runtime::Uses uses{};
     /// Set while earlier owners' commands may still use the memory: only this queue follows them by itself.
     std::atomic<const runtime::Timeline *> inherited_on{nullptr};
+    std::atomic<bool> has_inherited_events{false}; ///< Those commands have become pending events instead
+
+    ~Storage();
 
     /// Takes over the uses of recycled memory, before any other thread sees it. They precede `queue`.
     void inherit(runtime::Uses &earlier, const QueueState &queue) {
@@ -42,6 +49,9 @@ struct Storage {
 
     /// Adds the events that a command of `queue` must wait for before it uses the memory.
     void collect_waits(EventList &events, const QueueState &queue);
+
+    /// Waits on the host for the commands of the memory's earlier owners.
+    void wait_for_earlier_owners();
 
     /// Makes all later commands on the memory wait for the event.
     void add_pending(const Event &event);
@@ -93,6 +103,9 @@ inline void note_use(const detail::QueueState &queue, const detail::View &view) 
 void complete_view(detail::View &view);
 
 std::shared_ptr<const detail::View> make_view(detail::Placement placement);
+
+/// New memory on the queue's device, from its pool. Throws DeviceError.
+std::shared_ptr<detail::Storage> allocate_storage(const detail::QueueState &queue, std::size_t bytes);
 
 /// A buffer's view of memory that the back end made.
 std::shared_ptr<const detail::View> view_of_memory(const Context &context, backend::Device &device,

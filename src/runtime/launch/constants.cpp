@@ -1,5 +1,6 @@
 #include "runtime/launch/constants.hpp"
 
+#include "runtime/device/memory_pool.hpp"
 #include "dialect/dialect.hpp"
 #include "runtime/build/constant_source.hpp"
 #include "runtime/device/view.hpp"
@@ -42,7 +43,7 @@ std::shared_ptr<backend::Memory> constant_memory(const runtime::Loaded &loaded, 
     const std::vector<backend::KernelEntry> &kernels = loaded.artifact->artifact.kernels;
     if (!plan.is_portable && std::none_of(kernels.begin(), kernels.end(), takes_it))
         throw refusal("has no __constant__ variable, and no last __constant parameter, of that name");
-    return device.allocate(wanted);
+    return runtime::allocate_outside_pool(device, wanted);
 }
 
 ConstantSlot &slot_to_set(detail::ProgramState &program, const Queue &queue, std::string_view name, const Type &type,

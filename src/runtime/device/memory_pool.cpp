@@ -1,0 +1,281 @@
+#include "runtime/device/memory_pool.hpp"
+
+#include "runtime/device/view.hpp"
+#include "support/environment.hpp"
+#include "support/per_process.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <vector>
+
+namespace hotkern {
+
+namespace {
+
+using detail::PoolState;
+
+/// How many of the latest blocks of a size are tried before the driver is asked about the older ones.
+constexpr int recent_blocks = 16;
+
+/// The pile of blocks of one size that is worth a wait for the whole device.
+constexpr std::size_t most_piled_blocks = 256;
+constexpr std::size_t most_piled_bytes = std::size_t{512} << 20U;
+
+/// Rounds up by at most an eighth, and a large size by at most 2 MiB, so that little of the device's memory is lost.
+std::size_t rounded_size(std::size_t bytes) {
+    const std::size_t step = std::clamp<std::size_t>(std::bit_floor(bytes) / 8, 256, std::size_t{2} << 20U);
+    return (bytes + step - 1) / step * step;
+}
+
+struct LivePools {
+    std::mutex mutex;
+    std::vector<std::weak_ptr<PoolState>> list;
+
+    /// Call under the lock, and keep the result beyond it: the last reference to a pool frees its memory.
+    std::vector<std::shared_ptr<PoolState>> all() {
+        std::erase_if(list, [](const std::weak_ptr<PoolState> &pool) { return pool.expired(); });
+        std::vector<std::shared_ptr<PoolState>> pools;
+        for (const std::weak_ptr<PoolState> &known : list)
+            if (auto pool = known.lock())
+                pools.push_back(std::move(pool));
+        return pools;
+    }
+};
+
+/// Empties the pools of that hardware, or all pools if it is null.
+std::size_t empty_pools(const backend::Hardware *hardware) {
+    auto &live = support::per_process<LivePools>();
+    std::unique_lock lock(live.mutex);
+    const std::vector<std::shared_ptr<PoolState>> pools = live.all();
+    lock.unlock();
+    std::size_t bytes = 0;
+    for (const std::shared_ptr<PoolState> &pool : pools)
+        if (hardware == nullptr || pool->device().hardware == hardware)
+            bytes += pool->trim(0);
+    return bytes;
+}
+
+} // namespace
+
+std::shared_ptr<backend::Memory> runtime::allocate_outside_pool(backend::Device &device, std::size_t bytes) {
+    try {
+        return device.allocate(bytes);
+    } catch (const DeviceError &) {
+        empty_pools(device.hardware);
+    }
+    return device.allocate(bytes);
+}
+
+std::shared_ptr<PoolState> PoolState::of(const std::shared_ptr<backend::Device> &device) {
+    // It reads a setting, which may warn, so it is made before the lock is taken.
+    auto made = std::make_shared<PoolState>(device);
+    auto &live = support::per_process<LivePools>();
+    std::vector<std::shared_ptr<PoolState>> pools;
+    const std::lock_guard lock(live.mutex);
+    pools = live.all();
+    for (const std::shared_ptr<PoolState> &pool : pools)
+        if (pool->device_->domain == device->domain && pool->device_->hardware == device->hardware)
+            return pool;
+    live.list.push_back(made);
+    return made;
+}
+
+PoolState::PoolState(std::shared_ptr<backend::Device> device)
+    : device_(std::move(device)),
+      limit_(support::size_setting("HOTKERN_POOL_LIMIT").value_or(device_->hardware->info.global_memory / 4)) {}
+
+void PoolState::allocate(Storage &storage, const QueueState &queue) {
+    const std::size_t rounded =
+        std::min<std::size_t>(rounded_size(storage.bytes), device_->hardware->info.max_buffer_size);
+    // A captured command may be replayed in another stream, where it would not follow this one's earlier commands.
+    const runtime::Timeline *const next = queue.timeline->is_being_captured() ? nullptr : queue.timeline.get();
+    Blocks taken = take_recent(rounded, next);
+    if (taken.empty())
+        taken = take_finished(rounded, next);
+    if (taken.empty())
+        taken = make_block(rounded <= limit_ ? rounded : storage.bytes, storage.bytes);
+
+    Block &block = taken.front();
+    storage.memory = std::move(block.memory);
+    storage.pool = this;
+    storage.block_bytes = block.bytes;
+    storage.inherit(block.uses, queue);
+    storage.uses.watch_for_capture();
+}
+
+PoolState::Blocks PoolState::take_recent(std::size_t bytes, const runtime::Timeline *next) {
+    Blocks taken;
+    const std::lock_guard lock(mutex_);
+    for (auto size = cached_.lower_bound(bytes); size != cached_.end() && size->first - bytes <= bytes / 8; ++size) {
+        Blocks &blocks = size->second;
+        auto block = blocks.end();
+        for (int tries = 0; tries < recent_blocks && block != blocks.begin(); ++tries)
+            if ((--block)->is_ready_for(next)) {
+                usage_.cached_bytes -= block->bytes;
+                count_allocation(block->bytes);
+                taken.splice(taken.end(), blocks, block);
+                return taken;
+            }
+    }
+    return taken;
+}
+
+PoolState::Blocks PoolState::take_finished(std::size_t bytes, const runtime::Timeline *next) {
+    // The blocks leave the pool while the driver is asked about them.
+    Blocks blocks;
+    Blocks taken;
+    std::unique_lock lock(mutex_);
+    const auto size = cached_.find(bytes);
+    if (size == cached_.end())
+        return taken;
+    blocks.swap(size->second);
+    usage_.cached_bytes -= bytes * blocks.size();
+    lock.unlock();
+    try {
+        if (const auto found = find_finished(blocks, next); found != blocks.end())
+            taken.splice(taken.end(), blocks, found);
+    } catch (const DeviceError &) {
+        // A command has failed, which its own queue reports. The driver knows when such memory is free.
+        blocks.clear();
+    }
+    lock.lock();
+    usage_.cached_bytes += bytes * blocks.size();
+    Blocks &cached = cached_[bytes];
+    cached.splice(cached.begin(), blocks);
+    if (!taken.empty())
+        count_allocation(bytes);
+    return taken;
+}
+
+PoolState::Blocks::iterator PoolState::find_finished(Blocks &blocks, const runtime::Timeline *next) {
+    using runtime::Progress;
+    std::vector<Block *> pile;
+    for (auto block = blocks.begin(); block != blocks.end(); ++block) {
+        if (block->is_ready_for(next))
+            return block;
+        const Progress progress = block->is_exposed ? Progress::unknown : block->uses.poll();
+        if (progress == Progress::done)
+            return block;
+        if (progress == Progress::running)
+            break; // Those that were freed later are hardly done.
+        pile.push_back(&*block);
+    }
+    if (pile.empty() ||
+        (pile.size() < most_piled_blocks && pile.size() * pile[0]->bytes < std::min(most_piled_bytes, limit_ / 4)))
+        return blocks.end();
+
+    device_->finish_all();
+    for (Block *block : pile) {
+        block->is_exposed = false;
+        EventList running; // Only another device's commands can be left, and the block goes on remembering those.
+        block->uses.collect(running, nullptr);
+    }
+    return std::find_if(blocks.begin(), blocks.end(), [](Block &block) {
+        return !block.is_exposed && block.uses.poll() == Progress::done;
+    });
+}
+
+PoolState::Blocks PoolState::make_block(std::size_t rounded_bytes, std::size_t needed_bytes) {
+    // Some drivers find room for a buffer only at its first use, or never refuse one, so the pool does not wait for that.
+    const std::size_t most = device_->hardware->info.global_memory / 8 * 7;
+    trim(most - std::min(most, usage().used_bytes + rounded_bytes));
+
+    Blocks made(1);
+    Block &block = made.front();
+    try {
+        block.memory = device_->allocate(block.bytes = rounded_bytes);
+    } catch (const DeviceError &) {
+        block.memory = runtime::allocate_outside_pool(*device_, block.bytes = needed_bytes);
+    }
+    const std::lock_guard lock(mutex_);
+    ++usage_.driver_allocations;
+    count_allocation(block.bytes);
+    return made;
+}
+
+void PoolState::count_allocation(std::size_t bytes) {
+    ++usage_.allocations;
+    usage_.used_bytes += bytes;
+    usage_.peak_used_bytes = std::max(usage_.peak_used_bytes, usage_.used_bytes);
+}
+
+void PoolState::take_back(Storage &storage) noexcept {
+    // In a forked child, the lock may be held by a thread that is gone.
+    if (!support::drivers_usable())
+        return;
+    const std::size_t bytes = storage.block_bytes;
+    const bool is_exposed = storage.is_exported || storage.uses.may_be_in_graph();
+    const bool keeps = bytes <= limit_ && (!is_exposed || device_->can_reuse_lent_memory());
+    try {
+        std::unique_lock lock(mutex_);
+        usage_.used_bytes -= bytes;
+        if (!keeps)
+            return;
+        Block &block = cached_[bytes].emplace_back();
+        block.memory = std::move(storage.memory);
+        block.bytes = bytes;
+        block.serial = ++last_serial_;
+        block.is_exposed = is_exposed;
+        block.uses.take(storage.uses);
+        usage_.cached_bytes += bytes;
+        const bool is_over_limit = usage_.cached_bytes > limit_;
+        lock.unlock();
+        if (is_over_limit)
+            trim(limit_);
+    } catch (const std::bad_alloc &) {
+        // The storage still has the memory, and gives it to the driver.
+    }
+}
+
+MemoryUsage PoolState::usage() const {
+    const std::lock_guard lock(mutex_);
+    return usage_;
+}
+
+std::size_t PoolState::trim(std::size_t keep_bytes) {
+    Blocks released; // They are destroyed after the lock is released.
+    const std::lock_guard lock(mutex_);
+    const std::size_t before = usage_.cached_bytes;
+    if (before > keep_bytes)
+        std::erase_if(cached_, [](const auto &size) { return size.second.empty(); });
+    while (usage_.cached_bytes > keep_bytes) {
+        const auto oldest = std::min_element(cached_.begin(), cached_.end(), [](const auto &a, const auto &b) {
+            return a.second.front().serial < b.second.front().serial;
+        });
+        usage_.cached_bytes -= oldest->first;
+        released.splice(released.end(), oldest->second, oldest->second.begin());
+        if (oldest->second.empty())
+            cached_.erase(oldest);
+    }
+    return before - usage_.cached_bytes;
+}
+
+void PoolState::set_limit(std::size_t bytes) {
+    limit_ = bytes;
+    trim(bytes);
+}
+
+MemoryUsage MemoryPool::usage() const {
+    support::require_usable_drivers();
+    return state().usage();
+}
+
+std::size_t MemoryPool::trim(std::size_t keep_bytes) const {
+    support::require_usable_drivers();
+    return state().trim(keep_bytes);
+}
+
+std::size_t MemoryPool::limit() const {
+    return state().limit();
+}
+
+void MemoryPool::set_limit(std::size_t bytes) const {
+    support::require_usable_drivers();
+    state().set_limit(bytes);
+}
+
+std::size_t trim_memory_pools() {
+    return empty_pools(nullptr);
+}
+
+} // namespace hotkern
