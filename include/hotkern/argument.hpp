@@ -60,6 +60,13 @@ struct NativeBuffer {
     NativeHandle memory; ///< The `cl_mem` or the pointer
 };
 
+/// A pointer into OpenCL's shared virtual memory as an argument, for one call. Its elements are checked as T. It must
+/// not be mapped while the kernel runs. For copies, and for the sizes that traced kernels need, see Buffer::adopt_svm.
+template <class T>
+NativeBuffer<T> svm(T *pointer) {
+    return {detail::svm_handle(pointer)};
+}
+
 /// The host's own OpenCL image, for one call.
 struct NativeImage {
     NativeHandle image; ///< Its `cl_mem`
@@ -142,7 +149,7 @@ template <class T>
 struct Passing {
     static_assert(!std::is_pointer_v<T> && !std::is_array_v<T>,
                   "hotkern: a kernel cannot take a host pointer. Pass an hk::Array, or wrap a device pointer or a "
-                  "cl_mem as hk::NativeBuffer<T>{pointer}");
+                  "cl_mem as hk::NativeBuffer<T>{pointer}, or shared virtual memory as hk::svm(pointer)");
     using Element = T;
     static constexpr Passed passed = Passed::value;
     static const void *source(const T &value) { return std::addressof(value); }

@@ -4,14 +4,21 @@
 #include <hotkern/queue.hpp>
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
+#include <utility>
 #include <vector>
 
 namespace hotkern {
 
 namespace detail {
 struct View;
+
+/// The handle that stands for an address in shared virtual memory, wherever a `cl_mem` could. Null stays null.
+inline NativeHandle svm_handle(NativeHandle address) {
+    return address == nullptr ? address : address.as<std::uint64_t>() | std::uint64_t{1} << 63U;
 }
+} // namespace detail
 
 /// What buffers and arrays have in common: a part of some device memory. What hotkern allocates lives until its last
 /// view is gone and its commands are done. Views are safe to share among threads; the caller orders the commands.
@@ -52,6 +59,13 @@ public:
     /// Borrows a `cl_mem`, which is retained, or a CUDA device pointer. `owner` is dropped with the last view, even if
     /// commands still use the memory. If that frees it or returns it to a pool, keep a view until they are done.
     static Buffer adopt(const Queue &queue, NativeHandle memory, std::size_t bytes, std::shared_ptr<void> owner = {});
+
+    /// Borrows OpenCL's shared virtual memory, from any address within an allocation of the queue's context. It must
+    /// not be mapped while commands use it. `owner` is as for `adopt`.
+    static Buffer adopt_svm(const Queue &queue, NativeHandle address, std::size_t bytes,
+                            std::shared_ptr<void> owner = {}) {
+        return adopt(queue, detail::svm_handle(address), bytes, std::move(owner));
+    }
 
     /// A view that shares this memory.
     Buffer sub_buffer(std::size_t offset, std::size_t bytes) const;

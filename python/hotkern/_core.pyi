@@ -535,6 +535,12 @@ class Buffer(Memory):
         Borrows a `cl_mem` or a CUDA device pointer, and keeps `owner` alive as long as any view of it.
         """
 
+    @staticmethod
+    def adopt_svm(queue: Queue, address: int, nbytes: int, *, owner: Any | None = None) -> Buffer:
+        """
+        The same for an address in OpenCL's shared virtual memory. PyOpenCL's SVM objects need no such step.
+        """
+
     def sub_buffer(self, offset: int, nbytes: int) -> Buffer:
         """A sub-buffer that shares this memory."""
 

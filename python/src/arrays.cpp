@@ -128,6 +128,13 @@ void bind_buffer(nb::module_ &module) {
             },
             "queue"_a, "handle"_a, "nbytes"_a, nb::kw_only(), "owner"_a = nb::none(),
             "Borrows a `cl_mem` or a CUDA device pointer, and keeps `owner` alive as long as any view of it.")
+        .def_static(
+            "adopt_svm",
+            [](const Queue &queue, std::uint64_t address, std::size_t bytes, const Anything &owner) {
+                return Buffer::adopt_svm(queue, address, bytes, keep(owner));
+            },
+            "queue"_a, "address"_a, "nbytes"_a, nb::kw_only(), "owner"_a = nb::none(),
+            "The same for an address in OpenCL's shared virtual memory. PyOpenCL's SVM objects need no such step.")
         .def("sub_buffer", &Buffer::sub_buffer, "offset"_a, "nbytes"_a, "A sub-buffer that shares this memory.")
         .def(
             "write",

@@ -25,6 +25,14 @@ namespace hotkern::backend {
 /// A driver's handle or device address.
 using Native = std::uint64_t;
 
+/// Set in the Native of memory, it says that the other bits are an address in OpenCL's shared virtual memory. No handle
+/// or address has this bit, so the kind goes wherever a Native does, and offsets are added as to any address.
+constexpr Native svm_mark = Native{1} << 63U;
+
+constexpr bool is_svm(Native memory) {
+    return (memory & svm_mark) != 0;
+}
+
 struct Resource {
     virtual ~Resource() = default;
 
@@ -210,6 +218,11 @@ public:
 
     virtual std::shared_ptr<Event> adopt_event(Native event) = 0;
     virtual std::shared_ptr<Memory> allocate(std::size_t bytes) = 0;
+
+    /// Why the device cannot take memory with the `svm_mark`; null if it can.
+    virtual const char *why_no_svm() const {
+        return "the device has no shared virtual memory. Managed memory passes as a native pointer";
+    }
 
     /// Throws ArgumentError if the driver can tell that the memory is of another context, or shorter than `bytes`.
     virtual std::shared_ptr<Memory> adopt_memory(Native memory, std::size_t bytes) = 0;

@@ -52,6 +52,8 @@ public:
     std::shared_ptr<Memory> allocate(std::size_t bytes) override { return allocate_on_device(domain, bytes); }
 
     std::shared_ptr<Memory> adopt_memory(Native memory, std::size_t bytes) override {
+        if (is_svm(memory))
+            throw ArgumentError(std::string("cannot adopt an SVM pointer: ") + why_no_svm());
         return borrow_memory(domain, memory, bytes);
     }
 

@@ -32,8 +32,10 @@ const char *resolve_entry_points(Find find) {
     };
 #define HOTKERN_RESOLVE(name) resolve(cl.name, "cl" #name);
     HOTKERN_OPENCL_ENTRY_POINTS(HOTKERN_RESOLVE)
+    const char *const required_missing = missing;
+    HOTKERN_OPENCL_SVM_ENTRY_POINTS(HOTKERN_RESOLVE)
 #undef HOTKERN_RESOLVE
-    return missing;
+    return required_missing;
 }
 
 const char *status_constant(cl_int status) {

@@ -1,6 +1,7 @@
 #pragma once
 
-#define CL_TARGET_OPENCL_VERSION 120
+#define CL_TARGET_OPENCL_VERSION 200
+#define CL_USE_DEPRECATED_OPENCL_1_2_APIS
 #include <CL/cl.h>
 
 #include "backend/device.hpp"
@@ -10,7 +11,7 @@
 #include <type_traits>
 #include <vector>
 
-// Every entry point that the back end uses. All belong to OpenCL 1.2.
+// The entry points that the back end cannot do without. All belong to OpenCL 1.2.
 #define HOTKERN_OPENCL_ENTRY_POINTS(X)                                                                                 \
     X(BuildProgram)                                                                                                    \
     X(CreateBuffer)                                                                                                    \
@@ -59,11 +60,20 @@
     X(SetKernelArg)                                                                                                    \
     X(WaitForEvents)
 
+// Those for shared virtual memory, from OpenCL 2.0. They are null if the loader lacks them.
+#define HOTKERN_OPENCL_SVM_ENTRY_POINTS(X)                                                                             \
+    X(EnqueueSVMMap)                                                                                                   \
+    X(EnqueueSVMMemcpy)                                                                                                \
+    X(EnqueueSVMMemFill)                                                                                               \
+    X(EnqueueSVMUnmap)                                                                                                 \
+    X(SetKernelArgSVMPointer)
+
 namespace hotkern::backend::opencl {
 
 struct EntryPoints {
 #define HOTKERN_DECLARE(name) decltype(&::cl##name) name = nullptr;
     HOTKERN_OPENCL_ENTRY_POINTS(HOTKERN_DECLARE)
+    HOTKERN_OPENCL_SVM_ENTRY_POINTS(HOTKERN_DECLARE)
 #undef HOTKERN_DECLARE
 };
 
@@ -92,6 +102,11 @@ Native to_native(Handle handle) {
 template <class Handle>
 Handle from_native(Native native) {
     return reinterpret_cast<Handle>(static_cast<std::uintptr_t>(native));
+}
+
+/// The pointer that a Native with the `svm_mark` stands for.
+inline void *svm_address(Native marked) {
+    return from_native<void *>(marked & ~svm_mark);
 }
 
 // Each of these calls a clGet...Info function, whose leading arguments end with the property's name.

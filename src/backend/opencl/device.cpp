@@ -55,7 +55,20 @@ public:
             hardware->info.view_alignment);
     }
 
+    const char *why_no_svm() const override {
+        cl_device_svm_capabilities kinds = 0; // A device before OpenCL 2.0 refuses the question.
+        cl.GetDeviceInfo(site_.hardware->device, CL_DEVICE_SVM_CAPABILITIES, sizeof kinds, &kinds, nullptr);
+        return kinds != 0 && cl.SetKernelArgSVMPointer != nullptr
+                   ? nullptr
+                   : "the device or the OpenCL loader has no shared virtual memory. Use a buffer";
+    }
+
     std::shared_ptr<Memory> adopt_memory(Native memory, std::size_t bytes) override {
+        if (is_svm(memory)) {
+            if (const char *why = why_no_svm())
+                throw ArgumentError(std::string("cannot adopt an SVM pointer: ") + why);
+            return std::make_shared<SvmMemory>(memory, domain);
+        }
         return ClMemory::adopt(from_native<cl_mem>(memory), bytes, site_.context, hardware->info.view_alignment);
     }
 

@@ -32,13 +32,23 @@ KernelLimits read_kernel_limits(cl_kernel kernel, const ClHardware &hardware) {
     return limits;
 }
 
-/// Stands in place of a size for local memory, whose size comes with each launch.
+// These stand in place of a size: for local memory, whose size comes with each launch, and for a pointer, which may
+// get a buffer or shared virtual memory.
 constexpr std::size_t sized_at_launch = ~std::size_t{0};
+constexpr std::size_t buffer_or_svm = sized_at_launch - 1;
 
 std::size_t argument_size(const Parameter &parameter) {
     if (parameter.kind == ParameterKind::local)
         return sized_at_launch;
+    if (parameter.kind == ParameterKind::buffer)
+        return buffer_or_svm;
     return parameter.kind == ParameterKind::value ? parameter.type.size : sizeof(void *);
+}
+
+std::uint64_t word_at(const void *value) {
+    std::uint64_t word = 0;
+    std::memcpy(&word, value, sizeof word);
+    return word;
 }
 
 class ClFunction final : public Function {
@@ -81,15 +91,18 @@ private:
         queue.note_kernel(name_);
         const std::lock_guard lock(mutex_);
         for (cl_uint index = 0; index < count; ++index) {
-            std::size_t size = sizes[index];
-            const void *value = values[index];
-            if (size == sized_at_launch) [[unlikely]] {
-                std::uint64_t bytes = 0;
-                std::memcpy(&bytes, value, sizeof bytes);
-                size = bytes;
-                value = nullptr;
-            }
-            if (const cl_int status = set_argument(kernel, index, size, value); status != CL_SUCCESS) [[unlikely]]
+            const std::size_t size = sizes[index];
+            const void *const value = values[index];
+            cl_int status = CL_SUCCESS;
+            if (size < buffer_or_svm)
+                status = set_argument(kernel, index, size, value);
+            else if (size == sized_at_launch) [[unlikely]]
+                status = set_argument(kernel, index, word_at(value), nullptr);
+            else if (is_svm(word_at(value))) [[unlikely]]
+                status = cl.SetKernelArgSVMPointer(kernel, index, svm_address(word_at(value)));
+            else
+                status = set_argument(kernel, index, sizeof(cl_mem), value);
+            if (status != CL_SUCCESS) [[unlikely]]
                 fail_argument(index, status);
         }
         const cl_int status = cl.EnqueueNDRangeKernel(queue.handle(), kernel, grid.rank, grid.offset, global,

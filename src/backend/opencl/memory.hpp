@@ -18,6 +18,20 @@ private:
     std::size_t alignment_;
 };
 
+/// The host's shared virtual memory. Its `native` has the `svm_mark`.
+class SvmMemory final : public Memory {
+public:
+    SvmMemory(Native marked, Native context) {
+        native = marked;
+        domain = context;
+        api = Api::opencl;
+    }
+
+    std::shared_ptr<Memory> part(std::size_t offset, std::size_t) override {
+        return std::make_shared<SvmMemory>(native + offset, domain);
+    }
+};
+
 Owned<cl_mem> make_buffer(cl_context context, cl_mem_flags flags, std::size_t bytes, void *content = nullptr);
 
 /// Throws ArgumentError unless the memory is a buffer of the context with at least `bytes`. Sets `is_read_only`.

@@ -1,27 +1,15 @@
 #include "backend/opencl/queue.hpp"
 
+#include "backend/opencl/copy.hpp"
 #include "backend/opencl/event.hpp"
 #include "backend/opencl/hardware.hpp"
-#include "backend/opencl/memory.hpp"
 #include "backend/opencl/variants.hpp"
 
-#include <algorithm>
-#include <bit>
 #include <utility>
 
 namespace hotkern::backend::opencl {
 
 namespace {
-
-constexpr std::size_t largest_fill_pattern = 128;
-
-/// The shortest prefix that the driver's own fill could repeat to give `pattern`; else `pattern` itself.
-std::string_view shortest_period(std::string_view pattern) {
-    for (std::size_t size = 1; size <= largest_fill_pattern && pattern.size() % size == 0; size *= 2)
-        if (pattern.substr(size) == pattern.substr(0, pattern.size() - size))
-            return pattern.substr(0, size);
-    return pattern;
-}
 
 /// PoCL's single-threaded device runs each command inside the call that enqueues it. Up to PoCL 4, it deadlocks if a
 /// command has to wait for another device's.
@@ -135,28 +123,10 @@ void ClQueue::transfer(const Transfer &transfer, bool blocking, const Sync &sync
     const bool holds_pinned = !on_device && !blocking && context_->is_pinned(transfer.host);
     cl_event event = nullptr;
     cl_event *const wanted = sync.signal != nullptr || holds_pinned ? &event : nullptr;
-    const cl_bool blocks = blocking ? CL_TRUE : CL_FALSE;
-    const char *action = "copy between buffers";
-    cl_int status = CL_SUCCESS;
-    if (on_device) {
-        status =
-            cl.EnqueueCopyBuffer(handle(), handle_of(*transfer.from), handle_of(*transfer.to), transfer.from_offset,
-                                 transfer.to_offset, transfer.bytes, waits.size(), waits.data(), wanted);
-        check(status, action);
-        if (blocking)
-            status = cl.Finish(handle());
-    } else if (transfer.to != nullptr) {
-        action = "copy to the device";
-        status = cl.EnqueueWriteBuffer(handle(), handle_of(*transfer.to), blocks, transfer.to_offset, transfer.bytes,
-                                       transfer.host, waits.size(), waits.data(), wanted);
-        // OpenCL 1.2 promises only that the host's bytes were taken, and another queue may use the buffer next.
-        if (blocking && status == CL_SUCCESS)
-            status = cl.Finish(handle());
-    } else {
-        action = "copy to the host";
-        status = cl.EnqueueReadBuffer(handle(), handle_of(*transfer.from), blocks, transfer.from_offset, transfer.bytes,
-                                      transfer.host, waits.size(), waits.data(), wanted);
-    }
+    const char *action = on_device                ? "copy between buffers"
+                         : transfer.to != nullptr ? "copy to the device"
+                                                  : "copy to the host";
+    const cl_int status = enqueue_copy(handle(), transfer, blocking, {waits.size(), waits.data(), wanted});
     Owned<cl_event> owned(event);
     if (blocking)
         conclude(action, status);
@@ -172,34 +142,9 @@ void ClQueue::fill(Memory &memory, std::size_t offset, std::size_t bytes, std::s
     const WaitList waits(*this, sync);
     cl_event event = nullptr;
     cl_event *const wanted = sync.signal != nullptr ? &event : nullptr;
-    pattern = shortest_period(pattern);
-    if (std::has_single_bit(pattern.size()) && pattern.size() <= largest_fill_pattern && offset % pattern.size() == 0)
-        check(cl.EnqueueFillBuffer(handle(), handle_of(memory), pattern.data(), pattern.size(), offset, bytes,
-                                   waits.size(), waits.data(), wanted),
-              "fill a buffer");
-    else
-        fill_by_copies(handle_of(memory), offset, bytes, pattern, waits, wanted);
-    signal(sync, Owned<cl_event>(event));
-}
-
-/// Copies in one tile of the pattern, then doubles the filled range until it is whole.
-void ClQueue::fill_by_copies(cl_mem buffer, std::size_t offset, std::size_t bytes, std::string_view pattern,
-                             const WaitList &waits, cl_event *event) {
-    std::string tile;
-    while (tile.size() < std::min<std::size_t>(bytes, 64 << 10))
-        tile += pattern;
-    const Owned<cl_mem> seed =
-        make_buffer(context_->handle(), CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, tile.size(), tile.data());
-    check(cl.EnqueueCopyBuffer(handle(), seed.get(), buffer, 0, offset, tile.size(), waits.size(), waits.data(),
-                               tile.size() == bytes ? event : nullptr),
+    check(enqueue_fill(handle(), memory, offset, bytes, pattern, {waits.size(), waits.data(), wanted}),
           "fill a buffer");
-    for (std::size_t filled = tile.size(); filled < bytes;) {
-        const std::size_t step = std::min(filled, bytes - filled);
-        check(cl.EnqueueCopyBuffer(handle(), buffer, buffer, offset, offset + filled, step, 0, nullptr,
-                                   filled + step == bytes ? event : nullptr),
-              "fill a buffer");
-        filled += step;
-    }
+    signal(sync, Owned<cl_event>(event));
 }
 
 bool ClQueue::reaches(const Resource &resource) const {

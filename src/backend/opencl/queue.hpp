@@ -47,8 +47,6 @@ public:
     };
 
 private:
-    void fill_by_copies(cl_mem buffer, std::size_t offset, std::size_t bytes, std::string_view pattern,
-                        const WaitList &waits, cl_event *event);
     void watch_prerequisite(cl_event event);
     void drop_finished_prerequisites();
     void conclude(std::string_view action, cl_int status);

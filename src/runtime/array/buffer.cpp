@@ -18,8 +18,12 @@ void copy_buffer_with_host(const Buffer &buffer, const Queue &queue, runtime::Di
 } // namespace
 
 Buffer::Buffer(const Queue &queue, std::size_t bytes) {
-    state_ = runtime::make_view(
-        {runtime::allocate_storage(detail::Access::state(queue), bytes), &type_of<void>(), false, 0, Shape{bytes}, {1}});
+    state_ = runtime::make_view({runtime::allocate_storage(detail::Access::state(queue), bytes),
+                                 &type_of<void>(),
+                                 false,
+                                 0,
+                                 Shape{bytes},
+                                 {1}});
 }
 
 Buffer Buffer::adopt(const Queue &queue, NativeHandle memory, std::size_t bytes, std::shared_ptr<void> owner) {

@@ -170,13 +170,13 @@ PoolState::Blocks::iterator PoolState::find_finished(Blocks &blocks, const runti
         EventList running; // Only another device's commands can be left, and the block goes on remembering those.
         block->uses.collect(running, nullptr);
     }
-    return std::find_if(blocks.begin(), blocks.end(), [](Block &block) {
-        return !block.is_exposed && block.uses.poll() == Progress::done;
-    });
+    return std::find_if(blocks.begin(), blocks.end(),
+                        [](Block &block) { return !block.is_exposed && block.uses.poll() == Progress::done; });
 }
 
 PoolState::Blocks PoolState::make_block(std::size_t rounded_bytes, std::size_t needed_bytes) {
-    // Some drivers find room for a buffer only at its first use, or never refuse one, so the pool does not wait for that.
+    // Some drivers find room for a buffer only at its first use, or never refuse one, so the pool does not wait for
+    // that.
     const std::size_t most = device_->hardware->info.global_memory / 8 * 7;
     trim(most - std::min(most, usage().used_bytes + rounded_bytes));
 

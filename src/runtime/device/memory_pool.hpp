@@ -14,7 +14,8 @@
 //   - The queue that used it may have it at once, since later commands follow earlier ones. If the new owner uses it on
 //     another queue first, that queue waits: see Storage::inherit.
 //   - Other queues may have it once those commands are seen to be done.
-//   - Where that cannot be seen, as for memory that was lent or a stream that may be closed, blocks pile up, and one wait
+//   - Where that cannot be seen, as for memory that was lent or a stream that may be closed, blocks pile up, and one
+//   wait
 //     for the whole device frees the pile.
 
 namespace hotkern::detail {

@@ -183,6 +183,9 @@ NativeHandle Memory::native() const {
 NativeHandle Memory::native_async() const {
     if (state().address == 0 && state().size != 0)
         throw ArgumentError("native: " + runtime::why_not_addressable(state()));
+    if (backend::is_svm(state().address))
+        throw ArgumentError(
+            "native: shared virtual memory has no handle to lend. Use the pointer that it was made from");
     state().storage->is_exported = true;
     return state().address;
 }

@@ -109,6 +109,10 @@ std::size_t Binder::check_and_bind(std::size_t parameter, const RawArgument &arg
             check_elements(parameter, argument, *argument.type, argument.is_const);
         else if (argument.word == 0)
             refuse_argument(kernel, parameter, argument, " whose handle is null");
+        if (const char *why = wanted.kind == ParameterKind::buffer && backend::is_svm(argument.word)
+                                  ? kernel.device->why_no_svm()
+                                  : nullptr)
+            refuse(kernel, parameter, why);
         put(parameter, argument.word);
     }
     return filled;

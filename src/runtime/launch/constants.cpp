@@ -1,8 +1,8 @@
 #include "runtime/launch/constants.hpp"
 
-#include "runtime/device/memory_pool.hpp"
 #include "dialect/dialect.hpp"
 #include "runtime/build/constant_source.hpp"
+#include "runtime/device/memory_pool.hpp"
 #include "runtime/device/view.hpp"
 #include "runtime/launch/layout_check.hpp"
 #include "runtime/launch/refusal.hpp"
