@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
+from suite.allocations import allocations
 from suite.batches import cub_variants, small_batch
 from suite.inputs import header_cost, input_checks
 from suite.launches import launches
@@ -50,6 +51,7 @@ def parts_of(targets: list[Target], arguments: argparse.Namespace) -> dict[str, 
             "starts": starts,
             "launches": launches,
             "python": python_package,
+            "allocations": allocations,
             "batch": small_batch,
         }.items():
             parts[f"{name} on {target.label}"] = partial(part, target, arguments.rounds)

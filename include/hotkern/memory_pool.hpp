@@ -11,7 +11,7 @@ namespace detail {
 class PoolState;
 }
 
-/// What a pool holds, and what it has done so far. Sizes are those of whole blocks, which are rounded up.
+/// What a pool holds, and what it has done so far. Sizes are those of whole blocks, which may be a little larger.
 struct MemoryUsage {
     std::size_t used_bytes = 0;           ///< In buffers and arrays that are alive
     std::size_t cached_bytes = 0;         ///< Freed, and kept for later allocations

@@ -69,7 +69,7 @@ class Type:
     def __str__(self) -> str: ...
 
 class MemoryUsage:
-    """What a pool holds. Sizes are those of blocks, which are rounded up."""
+    """What a pool holds. Blocks may be a little larger than their arrays."""
 
     def __repr__(self) -> str: ...
 

@@ -7,7 +7,7 @@ namespace hotkern::python {
 
 void bind_memory_pool(nb::module_ &module) {
     record_class<MemoryUsage>(module, "MemoryUsage",
-                              "What a pool holds. Sizes are those of blocks, which are rounded up.")
+                              "What a pool holds. Blocks may be a little larger than their arrays.")
         .def_ro("used_bytes", &MemoryUsage::used_bytes, "In buffers and arrays that are alive.")
         .def_ro("cached_bytes", &MemoryUsage::cached_bytes, "Freed, and kept for later allocations.")
         .def_ro("peak_used_bytes", &MemoryUsage::peak_used_bytes, "The most that `used_bytes` has been.")

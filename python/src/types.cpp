@@ -3,6 +3,9 @@
 
 #include <nanobind/stl/tuple.h>
 
+#include <cstdint>
+#include <utility>
+
 namespace hotkern::python {
 
 namespace {
@@ -45,7 +48,24 @@ std::size_t size_from(nb::handle size, const char *what) {
 } // namespace
 
 const Type &type_from(nb::handle dtype) {
-    return nb::cast<const Type &>(imported("hotkern._types", "type_of")(dtype));
+    // Asking Python would take longer than allocating an array. Only what cannot change its meaning is remembered:
+    // NumPy's classes such as float32, texts, and dtypes of numbers.
+    struct Known {
+        PyObject *dtype;
+        const Type *type;
+    };
+    static Known recent[61];
+    Known &slot = recent[reinterpret_cast<std::uintptr_t>(dtype.ptr()) % std::size(recent)];
+    if (slot.dtype == dtype.ptr())
+        return *slot.type;
+    const Type &type = nb::cast<const Type &>(imported("hotkern._types", "type_of")(dtype));
+    const bool is_number = type.kind == TypeKind::scalar || type.kind == TypeKind::complex;
+    const bool is_fixed =
+        dtype.is_type() ? (PyType_GetFlags(reinterpret_cast<PyTypeObject *>(dtype.ptr())) & Py_TPFLAGS_HEAPTYPE) == 0
+                        : nb::isinstance<nb::str>(dtype) || nb::isinstance(dtype, imported("numpy", "dtype"));
+    if (is_number && is_fixed)
+        nb::handle(std::exchange(slot, {dtype.inc_ref().ptr(), &type}).dtype).dec_ref();
+    return type;
 }
 
 Dtype dtype_of(const Type &type) {

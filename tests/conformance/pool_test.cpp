@@ -62,7 +62,7 @@ TEST_P(Pool, AQueueGetsItsMemoryBackWhileItsCommandsRun) {
         numbers.fill(own, 3);
     }
     EXPECT_EQ(written_and_read(Array<int>{own, 1000}, own, own), 7);
-    EXPECT_EQ(driver_allocations(), 1);
+    EXPECT_EQ(driver_allocations(), 2) << "one of the first size, and one that is rounded up for all larger ones";
 }
 
 TEST_P(Pool, AnotherQueueGetsItOnlyOnceThoseAreDone) {
@@ -133,7 +133,7 @@ TEST_P(Pool, MemoryThatWasLentIsNotUsedAgainBeforeTheHostIsDone) {
             host->fill(handle, 1, -1);
         }
         EXPECT_EQ(written_and_read(Array<int>{own, 1}, own, other), 7);
-        pool.set_limit(1024); // Now a single block is worth a wait for the device.
+        pool.set_limit(16); // Now a single block is worth a wait for the device.
     }
 }
 
@@ -148,7 +148,7 @@ TEST_P(Pool, ServesABorrowedQueueAndLeavesItAloneOnceItIsClosed) {
         EXPECT_EQ(its_pool.usage().driver_allocations, 1);
     }
     const Queue later{guests};
-    its_pool.set_limit(1024);
+    its_pool.set_limit(16);
     EXPECT_EQ(written_and_read(Array<int>{later, 1}, later, later), 7);
     EXPECT_GT(its_pool.trim(), 0);
 }
@@ -190,13 +190,13 @@ TEST_P(Pool, ReportsItsUseAndGivesMemoryBack) {
     {
         const Buffer small{own, 1000};
         const Buffer large{own, 1 << 20};
-        EXPECT_EQ(used_bytes(), 1024 + (1 << 20));
+        EXPECT_EQ(used_bytes(), 1000 + (1 << 20));
         EXPECT_GE(pool.usage().peak_used_bytes, pool.usage().used_bytes);
     }
     EXPECT_EQ(used_bytes(), 0);
-    EXPECT_EQ(pool.usage().cached_bytes, 1024 + (1 << 20));
+    EXPECT_EQ(pool.usage().cached_bytes, 1000 + (1 << 20));
     EXPECT_EQ(pool.trim(2000), 1 << 20);
-    EXPECT_GE(trim_memory_pools(), 1024);
+    EXPECT_GE(trim_memory_pools(), 1000);
     EXPECT_EQ(pool.usage().cached_bytes, 0);
 
     pool.set_limit(10'000);

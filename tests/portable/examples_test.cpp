@@ -52,6 +52,7 @@ TEST(ExamplesUnderOclgrind, HaveNoRaceAndNoBadAccess) {
         const Finished finished = run_example(name, {{"OCL_ICD_VENDORS", scratch.path("vendors/")},
                                                      {"OCLGRIND_DATA_RACES", "1"},
                                                      {"OCLGRIND_CHECK_API", "1"},
+                                                     {"HOTKERN_POOL_LIMIT", "0"},
                                                      {"HOTKERN_DEVICE", "oclgrind"},
                                                      {"HOTKERN_CACHE_DIR", scratch.path("cache")}});
         EXPECT_EQ(finished.status, 0) << finished.out;

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <numeric>
 #include <vector>
 
 namespace hotkern {
@@ -22,7 +23,7 @@ constexpr std::size_t most_piled_blocks = 256;
 constexpr std::size_t most_piled_bytes = std::size_t{512} << 20U;
 
 /// Rounds up by at most an eighth, and a large size by at most 2 MiB, so that little of the device's memory is lost.
-std::size_t rounded_size(std::size_t bytes) {
+std::size_t size_class_of(std::size_t bytes) {
     const std::size_t step = std::clamp<std::size_t>(std::bit_floor(bytes) / 8, 256, std::size_t{2} << 20U);
     return (bytes + step - 1) / step * step;
 }
@@ -85,15 +86,14 @@ PoolState::PoolState(std::shared_ptr<backend::Device> device)
       limit_(support::size_setting("HOTKERN_POOL_LIMIT").value_or(device_->hardware->info.global_memory / 4)) {}
 
 void PoolState::allocate(Storage &storage, const QueueState &queue) {
-    const std::size_t rounded =
-        std::min<std::size_t>(rounded_size(storage.bytes), device_->hardware->info.max_buffer_size);
     // A captured command may be replayed in another stream, where it would not follow this one's earlier commands.
-    const runtime::Timeline *const next = queue.timeline->is_being_captured() ? nullptr : queue.timeline.get();
-    Blocks taken = take_recent(rounded, next);
+    const Request request{storage.bytes, size_class_of(storage.bytes),
+                          queue.timeline->is_being_captured() ? nullptr : queue.timeline.get()};
+    Blocks taken = take_recent(request);
     if (taken.empty())
-        taken = take_finished(rounded, next);
+        taken = take_finished(request);
     if (taken.empty())
-        taken = make_block(rounded <= limit_ ? rounded : storage.bytes, storage.bytes);
+        taken = make_block(request);
 
     Block &block = taken.front();
     storage.memory = std::move(block.memory);
@@ -103,14 +103,15 @@ void PoolState::allocate(Storage &storage, const QueueState &queue) {
     storage.uses.watch_for_capture();
 }
 
-PoolState::Blocks PoolState::take_recent(std::size_t bytes, const runtime::Timeline *next) {
+PoolState::Blocks PoolState::take_recent(const Request &request) {
     Blocks taken;
+    const std::size_t largest = request.size_class + request.size_class / 8;
     const std::lock_guard lock(mutex_);
-    for (auto size = cached_.lower_bound(bytes); size != cached_.end() && size->first - bytes <= bytes / 8; ++size) {
-        Blocks &blocks = size->second;
+    for (auto list = cached_.lower_bound(request.size_class); list != cached_.end() && list->first <= largest; ++list) {
+        Blocks &blocks = list->second;
         auto block = blocks.end();
         for (int tries = 0; tries < recent_blocks && block != blocks.begin(); ++tries)
-            if ((--block)->is_ready_for(next)) {
+            if ((--block)->serves(request)) {
                 usage_.cached_bytes -= block->bytes;
                 count_allocation(block->bytes);
                 taken.splice(taken.end(), blocks, block);
@@ -120,73 +121,83 @@ PoolState::Blocks PoolState::take_recent(std::size_t bytes, const runtime::Timel
     return taken;
 }
 
-PoolState::Blocks PoolState::take_finished(std::size_t bytes, const runtime::Timeline *next) {
+PoolState::Blocks PoolState::take_finished(const Request &request) {
+    const auto bytes_of = [](const Blocks &blocks) {
+        return std::accumulate(blocks.begin(), blocks.end(), std::size_t{0},
+                               [](std::size_t sum, const Block &block) { return sum + block.bytes; });
+    };
     // The blocks leave the pool while the driver is asked about them.
     Blocks blocks;
     Blocks taken;
     std::unique_lock lock(mutex_);
-    const auto size = cached_.find(bytes);
-    if (size == cached_.end())
-        return taken;
-    blocks.swap(size->second);
-    usage_.cached_bytes -= bytes * blocks.size();
+    blocks.swap(cached_[request.size_class]);
+    usage_.cached_bytes -= bytes_of(blocks);
     lock.unlock();
     try {
-        if (const auto found = find_finished(blocks, next); found != blocks.end())
+        if (const auto found = find_finished(blocks, request); found != blocks.end())
             taken.splice(taken.end(), blocks, found);
     } catch (const DeviceError &) {
         // A command has failed, which its own queue reports. The driver knows when such memory is free.
         blocks.clear();
     }
     lock.lock();
-    usage_.cached_bytes += bytes * blocks.size();
-    Blocks &cached = cached_[bytes];
+    Blocks &cached = cached_[request.size_class];
+    usage_.cached_bytes += bytes_of(blocks);
     cached.splice(cached.begin(), blocks);
     if (!taken.empty())
-        count_allocation(bytes);
+        count_allocation(taken.front().bytes);
     return taken;
 }
 
-PoolState::Blocks::iterator PoolState::find_finished(Blocks &blocks, const runtime::Timeline *next) {
+PoolState::Blocks::iterator PoolState::find_finished(Blocks &blocks, const Request &request) {
     using runtime::Progress;
-    std::vector<Block *> pile;
+    std::vector<Blocks::iterator> pile;
     for (auto block = blocks.begin(); block != blocks.end(); ++block) {
-        if (block->is_ready_for(next))
+        if (block->serves(request))
             return block;
+        if (block->bytes < request.bytes)
+            continue;
         const Progress progress = block->is_exposed ? Progress::unknown : block->uses.poll();
         if (progress == Progress::done)
             return block;
         if (progress == Progress::running)
             break; // Those that were freed later are hardly done.
-        pile.push_back(&*block);
+        pile.push_back(block);
     }
     if (pile.empty() ||
-        (pile.size() < most_piled_blocks && pile.size() * pile[0]->bytes < std::min(most_piled_bytes, limit_ / 4)))
+        (pile.size() < most_piled_blocks && pile.size() * request.bytes < std::min(most_piled_bytes, limit_ / 4)))
         return blocks.end();
 
     device_->finish_all();
-    for (Block *block : pile) {
+    for (const Blocks::iterator block : pile) {
         block->is_exposed = false;
         EventList running; // Only another device's commands can be left, and the block goes on remembering those.
         block->uses.collect(running, nullptr);
     }
-    return std::find_if(blocks.begin(), blocks.end(),
-                        [](Block &block) { return !block.is_exposed && block.uses.poll() == Progress::done; });
+    return pile.front()->uses.poll() == Progress::done ? pile.front() : blocks.end();
 }
 
-PoolState::Blocks PoolState::make_block(std::size_t rounded_bytes, std::size_t needed_bytes) {
-    // Some drivers find room for a buffer only at its first use, or never refuse one, so the pool does not wait for
-    // that.
-    const std::size_t most = device_->hardware->info.global_memory / 8 * 7;
-    trim(most - std::min(most, usage().used_bytes + rounded_bytes));
+/// Exact, which wastes nothing and lets tools see accesses out of bounds, until the program's sizes are seen to vary.
+std::size_t PoolState::size_of_new_block(const Request &request) const {
+    const std::lock_guard lock(mutex_);
+    const auto list = cached_.find(request.size_class);
+    const bool sizes_vary =
+        list != cached_.end() && std::any_of(list->second.begin(), list->second.end(),
+                                             [&](const Block &block) { return block.bytes < request.bytes; });
+    return sizes_vary && request.size_class <= device_->hardware->info.max_buffer_size ? request.size_class
+                                                                                       : request.bytes;
+}
 
+PoolState::Blocks PoolState::make_block(const Request &request) {
     Blocks made(1);
     Block &block = made.front();
-    try {
-        block.memory = device_->allocate(block.bytes = rounded_bytes);
-    } catch (const DeviceError &) {
-        block.memory = runtime::allocate_outside_pool(*device_, block.bytes = needed_bytes);
-    }
+    block.bytes = size_of_new_block(request);
+
+    // Some drivers find room for a buffer only at its first use, or never refuse one, so the pool makes room itself.
+    const std::size_t most = device_->hardware->info.global_memory / 8 * 7;
+    trim(most - std::min(most, usage().used_bytes + block.bytes));
+    block.memory = runtime::allocate_outside_pool(*device_, block.bytes);
+
     const std::lock_guard lock(mutex_);
     ++usage_.driver_allocations;
     count_allocation(block.bytes);
@@ -211,7 +222,7 @@ void PoolState::take_back(Storage &storage) noexcept {
         usage_.used_bytes -= bytes;
         if (!keeps)
             return;
-        Block &block = cached_[bytes].emplace_back();
+        Block &block = cached_[size_class_of(bytes)].emplace_back();
         block.memory = std::move(storage.memory);
         block.bytes = bytes;
         block.serial = ++last_serial_;
@@ -242,7 +253,7 @@ std::size_t PoolState::trim(std::size_t keep_bytes) {
         const auto oldest = std::min_element(cached_.begin(), cached_.end(), [](const auto &a, const auto &b) {
             return a.second.front().serial < b.second.front().serial;
         });
-        usage_.cached_bytes -= oldest->first;
+        usage_.cached_bytes -= oldest->second.front().bytes;
         released.splice(released.end(), oldest->second, oldest->second.begin());
         if (oldest->second.empty())
             cached_.erase(oldest);

@@ -44,6 +44,12 @@ public:
     const backend::Device &device() const { return *device_; }
 
 private:
+    struct Request {
+        std::size_t bytes;
+        std::size_t size_class;        ///< The most bytes of the blocks that it is listed with
+        const runtime::Timeline *next; ///< The queue whose earlier commands need not be done; may be null
+    };
+
     struct Block {
         std::shared_ptr<backend::Memory> memory;
         std::size_t bytes = 0;
@@ -51,18 +57,20 @@ private:
         bool is_exposed = false;  ///< Work that hotkern does not know of may use it
         runtime::Uses uses;
 
-        bool is_ready_for(const runtime::Timeline *next) const {
-            return !is_exposed && (next != nullptr ? uses.precede(*next) : uses.are_done());
+        bool serves(const Request &request) const {
+            return bytes >= request.bytes && !is_exposed &&
+                   (request.next != nullptr ? uses.precede(*request.next) : uses.are_done());
         }
     };
     using Blocks = std::list<Block>;
 
-    // Each gives one block or none. Uses that `next` follows need not be done; it may be null.
-    Blocks take_recent(std::size_t bytes, const runtime::Timeline *next);
-    Blocks take_finished(std::size_t bytes, const runtime::Timeline *next);
-    Blocks::iterator find_finished(Blocks &blocks, const runtime::Timeline *next);
+    // Each gives one block or none.
+    Blocks take_recent(const Request &request);
+    Blocks take_finished(const Request &request);
+    Blocks::iterator find_finished(Blocks &blocks, const Request &request);
 
-    Blocks make_block(std::size_t rounded_bytes, std::size_t needed_bytes);
+    Blocks make_block(const Request &request);
+    std::size_t size_of_new_block(const Request &request) const;
 
     /// Call under the lock.
     void count_allocation(std::size_t bytes);
@@ -71,7 +79,7 @@ private:
     std::atomic<std::size_t> limit_;
 
     mutable std::mutex mutex_;
-    std::map<std::size_t, Blocks> cached_; ///< By size; in each list the longest unused comes first
+    std::map<std::size_t, Blocks> cached_; ///< By size class; in each list the longest unused comes first
     MemoryUsage usage_;
     std::uint64_t last_serial_ = 0;
 };
