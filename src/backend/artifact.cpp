@@ -61,6 +61,8 @@ std::string serialise(const Artifact &artifact) {
         out.list(layout.members,
                  [&](const Layout::Member &member) { write_type(out.number(member.offset), member.type); });
     });
+    if (artifact.load_options)
+        out.text(*artifact.load_options);
     return out.fixed(artifact.binary.view.size()).take();
 }
 
@@ -72,7 +74,7 @@ Artifact parse_artifact(const SharedBytes &bytes) {
 
     Artifact artifact;
     artifact.binary = {in.raw(support::Reader(bytes.view.substr(body_size)).fixed()), bytes.owner};
-    artifact.format = in.choice(Format::ptx);
+    artifact.format = in.choice(Format::snapshot);
     artifact.source = {in.text(), bytes.owner};
     artifact.kernels = in.list([&] { return read_kernel(in); });
     artifact.log = in.text();
@@ -80,6 +82,8 @@ Artifact parse_artifact(const SharedBytes &bytes) {
     artifact.layouts = in.list([&] {
         return Layout{in.list([&] { return Layout::Member{read_size(in), read_type(in)}; })};
     });
+    if (!in.rest().empty())
+        artifact.load_options = in.text();
     return artifact;
 }
 

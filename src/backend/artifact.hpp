@@ -6,13 +6,19 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace hotkern::backend {
 
-enum class Format { opencl, cubin, ptx };
+enum class Format {
+    opencl,
+    cubin,
+    ptx,
+    snapshot, ///< A copy of the driver's own cached files, which only hotkern can load. See LateCode.
+};
 
 struct KernelEntry {
     Signature signature;
@@ -43,9 +49,15 @@ struct Artifact {
     SharedBytes source; ///< The main text, for people to inspect
     std::vector<KernelEntry> kernels;
     std::string log;
-    /// The launch variants whose machine code the binary has, for a driver that makes it late. See Module.
+    /// The launch variants whose machine code the binary has, for a driver that makes it late. See LateCode.
     std::vector<std::string> variants;
     std::vector<Layout> layouts;
+    /// The options that the driver needs again with the binary. Unset if it needs none or the artifact is too old to
+    /// say.
+    std::optional<std::string> load_options;
+
+    /// Whether `binary` is one that the driver itself takes.
+    bool has_driver_binary() const { return format != Format::snapshot && !binary.view.empty(); }
 };
 
 std::string serialise(const Artifact &artifact);

@@ -39,6 +39,12 @@ struct CompileRequest {
     std::vector<LayoutQuery> layouts;
     /// Others like it are likely to follow, so work ahead may pay. It never changes the result.
     bool is_one_of_many = false;
+    /// The artifact is for `Device::load`, so a snapshot will do where the driver's own binary is costly.
+    bool allows_snapshot = false;
+    /// The compiler may read something that is in no key, so nothing of this compile may be kept for another.
+    bool has_untracked_inputs = false;
+    /// Every include of one of `headers` is quoted and finds it beside the includer, so no search path is needed.
+    bool includes_are_quoted = false;
 };
 
 /// The compiler refused the source. The message is its log, with files under the request's names.
@@ -51,6 +57,8 @@ public:
 struct CompilerTraits {
     Language language = Language::opencl;
     support::Fields target;
+    /// If it is not installed: further targets whose binaries the device can run, the best first.
+    std::vector<support::Fields> other_targets;
     /// Its exact identity, with its own headers and the variables that add to a build. Empty if it is not installed.
     support::Fields identity;
     std::string why_absent;    ///< If it is not installed: where it was sought, and how to get it

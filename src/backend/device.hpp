@@ -2,6 +2,7 @@
 
 #include "backend/artifact.hpp"
 #include "backend/compiler.hpp"
+#include "backend/late_code.hpp"
 
 #include <hotkern/device_info.hpp>
 #include <hotkern/signature.hpp>
@@ -165,23 +166,16 @@ public:
     /// A `__constant__` or `__device__` variable at file level, with its size. Null if there is none.
     virtual std::shared_ptr<Memory> variable(const std::string &name, std::size_t &bytes) = 0;
 
-    /// The binary that `Device::build` left out, with the machine code of all variants so far. It may be slow.
-    /// A module from `Device::load` can give back only the binary that it was given: use `Compiler::compile` for more.
-    virtual std::string fetch_binary() = 0;
-
-    /// Some drivers make machine code at the first launch of each variant: a kernel with a local size and the like.
-    /// Such a module calls `observer`, on any thread, once it has run a variant that is new to it and its artifact.
-    /// From then on `fetch_binary`, and `Compiler::compile` of the same request on this machine, have that code.
-    /// It is called from a later wait, launch or destructor, or just before the process's exit handlers, and keeps the
-    /// module alive until then. Set before the first `function`.
-    std::function<void(const std::string &variant)> observer;
-    bool compiles_late = false;
+    std::shared_ptr<LateCode> late_code; ///< Null unless the driver makes machine code late
 };
 
 struct Built {
-    Artifact artifact; ///< Its binary is empty if fetching it would slow the caller: see Module::fetch_binary.
+    Artifact artifact; ///< If the module has LateCode, the binary is a snapshot, or is empty.
     std::shared_ptr<Module> module;
 };
+
+/// Gives the request that an artifact was compiled from. Throws RejectedBinary if its inputs have changed since.
+using RequestSource = std::function<CompileRequest()>;
 
 /// A device that a context can be made on. It lasts for ever.
 class Hardware {
@@ -237,7 +231,8 @@ public:
     virtual Built build(Compiler &compiler, const CompileRequest &request) = 0;
 
     /// Throws RejectedBinary if the driver does not take the binary, and DeviceError for any other failure.
-    virtual std::shared_ptr<Module> load(const Artifact &artifact) = 0;
+    /// Some artifacts cannot be loaded without their request. They are rejected if `request` is empty.
+    virtual std::shared_ptr<Module> load(const Artifact &artifact, const RequestSource &request = {}) = 0;
 
     Hardware *hardware = nullptr;
 };

@@ -5,6 +5,7 @@
 #include "cache/flight.hpp"
 #include "cache/reason.hpp"
 #include "cache/search.hpp"
+#include "support/background.hpp"
 #include "support/clock.hpp"
 #include "support/log.hpp"
 #include "support/text.hpp"
@@ -36,7 +37,7 @@ public:
 
     /// How long to wait before looking again: a small share of the time so far. Empty once the time is up.
     std::optional<double> next_pause() {
-        if (gave_up_)
+        if (gave_up_ || support::should_give_up())
             return std::nullopt;
         const double so_far = elapsed();
         if (so_far >= limit_) {

@@ -1,5 +1,6 @@
 #include "support/background.hpp"
 
+#include <array>
 #include <atomic>
 #include <bit>
 #include <csignal>
@@ -14,18 +15,22 @@ namespace hotkern::support {
 
 namespace {
 
-std::atomic<void (*)()> exit_handler{nullptr};
-std::atomic<pid_t> exit_handler_owner{0};
+std::array<std::atomic<void (*)()>, static_cast<std::size_t>(ExitStep::abandon_drivers) + 1> exit_handlers{};
+std::atomic<bool> exit_has_begun{false};
+thread_local bool is_background_thread = false;
 
-void run_exit_handler() {
-    if (exit_handler_owner == ::getpid())
-        exit_handler.load()();
+void run_exit_steps() {
+    exit_has_begun = true;
+    is_background_thread = false; // a log function may call exit() on one
+    for (const auto &step : exit_handlers)
+        if (const auto handler = step.load())
+            handler();
 }
 
 /// exit() destroys its thread's thread_local objects before it runs any handler or static's destructor, even those of
-/// statics that are made after `before_exit`. The handlers of atexit serve an exit from any other thread.
+/// statics that are made after `at_exit`. The handlers of atexit serve an exit from any other thread.
 struct MainThreadWatch {
-    ~MainThreadWatch() { run_exit_handler(); }
+    ~MainThreadWatch() { run_exit_steps(); }
 };
 
 bool watch_main_thread() {
@@ -48,7 +53,10 @@ bool start_background_thread(std::function<void()> work) {
     ::pthread_sigmask(SIG_BLOCK, &asynchronous, &before);
     bool started = true;
     try {
-        std::thread(std::move(work)).detach();
+        std::thread([work = std::move(work)] {
+            is_background_thread = true;
+            work();
+        }).detach();
     } catch (const std::system_error &) {
         started = false;
     }
@@ -56,15 +64,22 @@ bool start_background_thread(std::function<void()> work) {
     return started;
 }
 
-void before_exit(void (*handler)()) {
-    exit_handler = handler;
-    exit_handler_owner = ::getpid();
+void at_exit(ExitStep step, void (*handler)()) {
+    exit_handlers[static_cast<std::size_t>(step)] = handler;
     watch_main_thread();
-    // Registering again gets ahead of statics that a driver has made since. Each time costs memory for good, and
-    // drivers make theirs early on, so it grows rare.
+    // Registering again gets ahead of the statics that a driver has made since. Each registration takes memory that is
+    // never freed, and drivers make their statics early, so after the first thousand calls only a few register.
     static std::atomic<std::uint64_t> calls{0};
     if (const std::uint64_t call = ++calls; call <= 1024 || std::has_single_bit(call))
-        std::atexit(run_exit_handler);
+        std::atexit(run_exit_steps);
+}
+
+bool is_exiting() noexcept {
+    return exit_has_begun;
+}
+
+bool should_give_up() noexcept {
+    return is_background_thread && exit_has_begun;
 }
 
 } // namespace hotkern::support

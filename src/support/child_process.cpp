@@ -124,7 +124,7 @@ std::string ChildProcess::end() {
     // The host may reap children itself, and then the id may be another process's by now.
     pid_t reaped = id == 0 ? -1 : ::waitpid(id, &status, WNOHANG);
     if (reaped == 0) {
-        ::kill(id, SIGKILL);
+        ::kill(-id, SIGKILL); // the whole group, since a compiler may have started a linker
         reaped = TEMP_FAILURE_RETRY(::waitpid(id, &status, 0));
     }
     folder_.reset();

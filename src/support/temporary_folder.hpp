@@ -1,11 +1,16 @@
 #pragma once
 
+#include "support/file.hpp"
+
 #include <string>
 
 namespace hotkern::support {
 
 /// A new private folder, removed with all that it holds. Its path has only characters that are safe in any
 /// compiler's options. A forked child leaves its parent's folders alone.
+///
+/// A process that is killed cannot remove its folders. So each is locked while it is in use, and a process's first
+/// folder removes the unlocked ones beside it.
 class TemporaryFolder {
 public:
     /// Tries TMPDIR, /tmp, /dev/shm and /var/tmp. Throws FileError if none can be written.
@@ -21,6 +26,7 @@ public:
 
 private:
     std::string path_;
+    File lock_;
     int owner_;
 };
 

@@ -76,6 +76,13 @@ std::vector<int> Rig::run(const CompileRequest &request, std::size_t count) cons
     return run(*built.module, built.artifact, count);
 }
 
+void take_binary(Built &built) {
+    if (built.artifact.has_driver_binary())
+        return;
+    built.artifact.format = Format::opencl;
+    built.artifact.binary = SharedBytes::of(built.module->late_code->fetch_binary());
+}
+
 void on_every_device(const std::function<void(Rig &)> &test) {
     // Kept open, since PoCL loads its library of built-in functions for each new context.
     static const auto &devices = *new auto(opencl_backend().open(opencl_backend().inventory().hardware));

@@ -53,6 +53,9 @@ struct Rig {
     std::shared_ptr<Queue> queue;
 };
 
+/// Puts the driver's own binary in place of a snapshot.
+void take_binary(Built &built);
+
 void on_every_device(const std::function<void(Rig &)> &test);
 
 /// Runs the current test in a new process, where `child_role` is `role`.

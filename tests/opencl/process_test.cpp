@@ -40,13 +40,13 @@ std::string child_output(const std::string &role, test::Variables variables = {}
 
 DEVICE_TEST(Variants, EachIsReportedOnceAndOnlyAfterItRan) {
     Built built = rig.build(counting_request());
-    EXPECT_EQ(built.module->compiles_late, rig.is_pocl());
-    EXPECT_EQ(built.artifact.binary.view.empty(), rig.is_pocl());
-    if (!rig.is_pocl())
+    LateCode *const code = built.module->late_code.get();
+    EXPECT_EQ(code != nullptr, rig.is_pocl());
+    EXPECT_NE(built.artifact.has_driver_binary(), rig.is_pocl());
+    if (code == nullptr)
         return;
-    const std::string early = built.module->fetch_binary();
     std::vector<std::string> heard;
-    built.module->observer = [&](const std::string &variant) { heard.push_back(variant); };
+    code->on_variant = [&](const std::string &variant, double) { heard.push_back(variant); };
     const auto out = rig.upload({0});
     const auto function = built.module->function(built.artifact.kernels[0]);
     launch_group(rig, *function, *out, {.local = {2, 1, 1}});
@@ -57,11 +57,12 @@ DEVICE_TEST(Variants, EachIsReportedOnceAndOnlyAfterItRan) {
     rig.queue->finish();
     EXPECT_THAT(heard, ElementsAre("k 2x1x1", "k 1x1x1 offset", "k 2x1x1 large"));
 
-    built.artifact.binary = SharedBytes::of(built.module->fetch_binary());
-    EXPECT_GT(built.artifact.binary.view.size(), early.size());
+    EXPECT_THAT(code->snapshot(), HasSubstr("k/1-1-1-smallgrid/k.so"));
+    take_binary(built);
+    EXPECT_NE(built.artifact.binary.view.find("k/2-1-1-goffs0/k.so"), std::string_view::npos);
     built.artifact.variants = std::exchange(heard, {});
     const auto loaded = rig.device->load(built.artifact);
-    loaded->observer = built.module->observer;
+    loaded->late_code->on_variant = code->on_variant;
     launch_group(rig, *loaded->function(built.artifact.kernels[0]), *out, {.local = {2, 1, 1}});
     launch_group(rig, *loaded->function(built.artifact.kernels[0]), *out, {});
     rig.queue->finish();
@@ -139,7 +140,7 @@ TEST(Process, IdenticalDevicesShareACompilerAndAContext) {
     const Rig second(devices.at(1));
     Built built = second.build(counting_request());
     EXPECT_THAT(second.run(*built.module, built.artifact), ElementsAre(41));
-    built.artifact.binary = SharedBytes::of(built.module->fetch_binary());
+    take_binary(built);
     for (const auto &device : devices) {
         const Rig rig(device);
         EXPECT_EQ(device->domain, second.device->domain);

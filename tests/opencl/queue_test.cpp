@@ -253,7 +253,7 @@ DEVICE_TEST(Adoption, ASubDeviceBuildsAndRuns) {
     const auto queue = create("make a queue", cl.CreateCommandQueue, context.get(), part, 0);
     EXPECT_NE(adopted.device->adopt_queue(to_native(queue.get()), false), nullptr);
     Built built = adopted.build(request_of("__kernel void k(__global int *out) { *out = 3; }"));
-    built.artifact.binary = SharedBytes::of(built.module->fetch_binary());
+    take_binary(built);
     EXPECT_THAT(adopted.run(*adopted.device->load(built.artifact), built.artifact), ElementsAre(3));
     HOST_CL(clReleaseDevice)(part);
 }

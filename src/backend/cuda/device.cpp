@@ -67,11 +67,13 @@ public:
 
     Built build(Compiler &compiler, const CompileRequest &request) override {
         Built built{compiler.compile(request), nullptr};
-        built.module = load(built.artifact);
+        built.module = load(built.artifact, {});
         return built;
     }
 
-    std::shared_ptr<Module> load(const Artifact &artifact) override { return load_module(domain, gpu_, artifact); }
+    std::shared_ptr<Module> load(const Artifact &artifact, const RequestSource &) override {
+        return load_module(domain, gpu_, artifact);
+    }
 
 private:
     const Gpu &gpu_;

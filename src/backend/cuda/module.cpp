@@ -71,10 +71,6 @@ public:
         return std::make_shared<CudaMemory>(domain, address, shared_from_this());
     }
 
-    std::string fetch_binary() override {
-        throw DeviceError("cannot fetch a CUDA module's binary from the driver: it is in the module's artifact");
-    }
-
 private:
     const Gpu &gpu_;
 };

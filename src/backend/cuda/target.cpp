@@ -11,12 +11,18 @@ namespace {
 constexpr int first_with_exact_features = 90;
 constexpr int first_with_family_features = 100;
 
-void add_spellings(int architecture, std::vector<std::string> &names) {
-    names.push_back(Target{architecture}.name());
+std::vector<Target> spellings_of(int architecture) {
+    std::vector<Target> targets{{architecture}};
     if (architecture >= first_with_exact_features)
-        names.push_back(Target{architecture, 'a'}.name());
+        targets.push_back({architecture, 'a'});
     if (architecture >= first_with_family_features)
-        names.push_back(Target{architecture, 'f'}.name());
+        targets.push_back({architecture, 'f'});
+    return targets;
+}
+
+void add_spellings(int architecture, std::vector<std::string> &names) {
+    for (const Target &target : spellings_of(architecture))
+        names.push_back(target.name());
 }
 
 } // namespace
@@ -44,6 +50,17 @@ bool Target::runs_on(int gpu) const {
     if (suffix == 'a')
         return architecture == gpu;
     return architecture <= gpu && (architecture / 10 == gpu / 10 || (is_ptx && suffix == 0));
+}
+
+std::vector<Target> runnable_targets(int gpu) {
+    constexpr int oldest_architecture = 50;
+    std::vector<Target> targets;
+    for (const bool is_ptx : {false, true})
+        for (int architecture = gpu; architecture >= oldest_architecture; --architecture)
+            for (Target target : spellings_of(architecture))
+                if (target.is_ptx = is_ptx; target.runs_on(gpu))
+                    targets.push_back(target);
+    return targets;
 }
 
 std::string targets_that_run_on(int gpu) {

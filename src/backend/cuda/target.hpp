@@ -21,6 +21,9 @@ struct Target {
     bool runs_on(int gpu) const;
 };
 
+/// Every target whose code runs on the GPU, the best first: cubins before PTX, and newer before older.
+std::vector<Target> runnable_targets(int gpu);
+
 // For messages.
 std::string targets_that_run_on(int gpu);
 std::string targets_among(const std::vector<int> &architectures);

@@ -56,6 +56,7 @@
     X(RetainContext)                                                                                                   \
     X(RetainDevice)                                                                                                    \
     X(RetainEvent)                                                                                                     \
+    X(RetainProgram)                                                                                                   \
     X(RetainMemObject)                                                                                                 \
     X(SetKernelArg)                                                                                                    \
     X(WaitForEvents)

@@ -11,6 +11,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <csignal>
 #include <deque>
 #include <map>
 
@@ -114,9 +115,12 @@ private:
         try {
             load_entry_points();
             is_loaded_ = true;
-            for (cl_platform_id platform : list_platforms())
+            const std::vector<cl_platform_id> platforms = list_platforms();
+            // PoCL starts LLVM here. It must have SIGFPE, or a kernel's division by zero would end the process.
+            const support::SignalGuard guard = guard_signals(SIGFPE);
+            for (cl_platform_id platform : platforms)
                 add_platform(platform, problems);
-            watch_for_exit();
+            abandon_driver_at_exit();
         } catch (const Error &error) {
             problems.emplace_back(error.what());
         }

@@ -1,10 +1,13 @@
 #include "backend/opencl/compiler.hpp"
 
 #include "backend/opencl/context.hpp"
+#include "backend/opencl/module.hpp"
 #include "backend/opencl/signatures.hpp"
 #include "backend/opencl/traits.hpp"
 #include "support/forever.hpp"
 #include "support/fork.hpp"
+
+#include <fmt/core.h>
 
 #include <map>
 
@@ -30,26 +33,41 @@ Artifact ClCompiler::compile(const CompileRequest &request) {
             context_ = make_context(hardware_.platform, {&hardware_.device, 1});
     }
     const Site site{context_.get(), &hardware_};
-    if (!request.layouts.empty())
-        return answer_layouts(site, request);
-    const Compiled compiled = compile_program(site, request);
-    Artifact artifact = describe_program(site, request, compiled);
-    artifact.binary = SharedBytes::of(binary_of(compiled.program.get()));
-    return artifact;
+    // PoCL gives no binary if its folder is deleted between the build and the fetch.
+    for (int attempt = 0; attempt < 4; ++attempt) {
+        Built built = build_module(site, request);
+        Artifact &artifact = built.artifact;
+        if (!built.module || !built.module->late_code ||
+            (request.allows_snapshot && !artifact.binary.view.empty() && artifact.kernels.size() > few_kernels))
+            return std::move(artifact);
+        artifact.format = Format::opencl;
+        artifact.binary = SharedBytes::of(built.module->late_code->fetch_binary());
+        if (!artifact.binary.view.empty())
+            return std::move(artifact);
+    }
+    throw DeviceError(fmt::format("cannot fetch the binary of {}: its files keep vanishing from {}", request.main.name,
+                                  hardware_.pocl_folder));
 }
 
-Artifact describe_program(const Site &site, const CompileRequest &request, const Compiled &compiled) {
+Built build_module(const Site &site, const CompileRequest &request) {
     Artifact artifact;
+    if (!request.layouts.empty()) {
+        artifact.layouts = read_layouts(site, request);
+        return {std::move(artifact), nullptr};
+    }
+    Compiled compiled = compile_program(site, request);
     artifact.source = SharedBytes::of(request.main.text);
     artifact.kernels = read_kernels(site, request, compiled);
     artifact.log = compiled.log;
-    return artifact;
-}
-
-Artifact answer_layouts(const Site &site, const CompileRequest &request) {
-    Artifact artifact;
-    artifact.layouts = read_layouts(site, request);
-    return artifact;
+    artifact.load_options = load_options_of(request);
+    auto module = ClModule::of_compiled(site, std::move(compiled), artifact);
+    if (module->late_code) {
+        artifact.format = Format::snapshot;
+        artifact.binary = SharedBytes::of(module->late_code->snapshot());
+    } else {
+        artifact.binary = SharedBytes::of(binary_of(*site.hardware, from_native<cl_program>(module->native)));
+    }
+    return {std::move(artifact), std::move(module)};
 }
 
 } // namespace hotkern::backend::opencl

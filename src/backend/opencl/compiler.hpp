@@ -22,10 +22,7 @@ private:
     Owned<cl_context> context_;
 };
 
-/// All of the artifact but its binary.
-Artifact describe_program(const Site &site, const CompileRequest &request, const Compiled &compiled);
-
-/// The artifact for a request with layout queries.
-Artifact answer_layouts(const Site &site, const CompileRequest &request);
+/// Compiles, and takes the binary unless the driver makes its code late. There is no module for layout queries.
+Built build_module(const Site &site, const CompileRequest &request);
 
 } // namespace hotkern::backend::opencl

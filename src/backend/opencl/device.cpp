@@ -78,20 +78,11 @@ public:
         return context_->allocate_pinned(site_.hardware->device, bytes);
     }
 
-    Built build(Compiler &, const CompileRequest &request) override {
-        if (!request.layouts.empty())
-            return {answer_layouts(site_, request), nullptr};
-        Compiled compiled = compile_program(site_, request);
-        Artifact artifact = describe_program(site_, request, compiled);
-        auto module = std::make_shared<ClModule>(site_, std::move(compiled.program), artifact.variants);
-        if (module->compiles_late)
-            module->keep_request(request);
-        else
-            artifact.binary = SharedBytes::of(module->fetch_binary());
-        return {std::move(artifact), std::move(module)};
-    }
+    Built build(Compiler &, const CompileRequest &request) override { return build_module(site_, request); }
 
-    std::shared_ptr<Module> load(const Artifact &artifact) override { return ClModule::load(site_, artifact); }
+    std::shared_ptr<Module> load(const Artifact &artifact, const RequestSource &request) override {
+        return ClModule::load(site_, artifact, request);
+    }
 
 private:
     std::shared_ptr<ClContext> context_;

@@ -55,7 +55,7 @@ class ClFunction final : public Function {
 public:
     ClFunction(std::shared_ptr<ClModule> module, const KernelEntry &entry)
         : module_(std::move(module)), kernel_(module_->make_kernel(entry.symbol)), symbol_(entry.symbol),
-          name_(support::lasting_copy(entry.signature.name)), compiles_late_(module_->compiles_late) {
+          name_(support::lasting_copy(entry.signature.name)), pocl_(module_->pocl_code()) {
         limits = read_kernel_limits(kernel_.get(), module_->hardware());
         sizes_.reserve(entry.signature.parameters.size());
         for (const Parameter &parameter : entry.signature.parameters)
@@ -66,7 +66,7 @@ public:
         auto &queue = static_cast<ClQueue &>(any_queue);
         const std::size_t global[3] = {grid.groups[0] * grid.local[0], grid.groups[1] * grid.local[1],
                                        grid.groups[2] * grid.local[2]};
-        const VariantKey variant = compiles_late_ ? variant_key(grid, global) : 0;
+        const VariantKey variant = pocl_ != nullptr ? variant_key(grid, global) : 0;
         if (variant != last_variant_.load(std::memory_order_relaxed) || !sync.wait.empty() || sync.signal != nullptr)
             [[unlikely]]
             return launch_with_events(queue, grid, global, values, sync, variant);
@@ -115,6 +115,8 @@ private:
                                               void **values, const Sync &sync, VariantKey variant) {
         const ClQueue::WaitList waits(queue, sync);
         const bool is_first = variant != last_variant_.load(std::memory_order_relaxed) && !recall_variant(variant);
+        if (is_first)
+            pocl_->prepare_launch(symbol_, variant);
         cl_event event = nullptr;
         enqueue(queue, grid, global, values, waits.size(), waits.data(),
                 is_first || sync.signal != nullptr ? &event : nullptr);
@@ -137,7 +139,7 @@ private:
             const std::lock_guard lock(mutex_);
             variants_.push_back(variant);
         }
-        if (std::string name = variant_name(name_, variant); module_->add_variant(name))
+        if (std::string name = variant_name(name_, variant); pocl_->add_variant(name))
             expect_variant(module_, std::move(name), retain(cl.RetainEvent, launch));
     }
 
@@ -160,7 +162,7 @@ private:
     Owned<cl_kernel> kernel_;
     std::string symbol_;
     const char *name_;
-    bool compiles_late_;
+    PoclCode *pocl_; ///< The module's; null for other drivers
     std::vector<std::size_t> sizes_;
     std::atomic<VariantKey> last_variant_{0};
     /// A cl_kernel holds one set of arguments, so this is held from the first of them to the enqueue.

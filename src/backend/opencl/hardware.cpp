@@ -56,6 +56,15 @@ cl_device_id root_device(cl_device_id device) {
     return device;
 }
 
+const void *driver_code_of(cl_platform_id platform) {
+    if (!support::contains(query_text(cl.GetPlatformInfo, platform, CL_PLATFORM_EXTENSIONS), "cl_khr_icd"))
+        return nullptr;
+    // By cl_khr_icd, a handle begins with the address of the driver's table of entry points.
+    const void *const *const table = *reinterpret_cast<const void *const *const *>(platform);
+    constexpr std::size_t get_device_info_slot = 3;
+    return table != nullptr ? table[get_device_info_slot] : nullptr;
+}
+
 bool is_pocl_platform(cl_platform_id platform) {
     return query_text(cl.GetPlatformInfo, platform, CL_PLATFORM_NAME) == "Portable Computing Language";
 }
@@ -67,8 +76,11 @@ ClHardware::ClHardware(cl_device_id handle, std::string id)
     is_nvidia = !is_pocl && support::contains(extensions, "cl_nv_compiler_options");
     native = to_native(device);
     pads_parameters = is_nvidia;
-    if (is_pocl) // it crashes on more
-        max_total_groups = std::numeric_limits<std::uint32_t>::max();
+    if (is_pocl) {
+        max_total_groups = std::numeric_limits<std::uint32_t>::max(); // it crashes on more
+        pocl_folder = find_pocl_folder();
+        pocl_bitcode_path = find_bitcode_path_function(platform);
+    }
     info.id = std::move(id);
     info.name = device_text(device, CL_DEVICE_NAME);
     info.vendor = device_text(device, CL_DEVICE_VENDOR);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "backend/opencl/api.hpp"
+#include "backend/opencl/pocl_folder.hpp"
 
 #include <mutex>
 
@@ -20,6 +21,8 @@ public:
     cl_device_id device;
     cl_platform_id platform;
     bool is_pocl = false;
+    std::string pocl_folder; ///< PoCL's own cache. Empty for other drivers.
+    BitcodePathFunction pocl_bitcode_path = nullptr;
     bool is_nvidia = false;
 
 private:
@@ -29,6 +32,9 @@ private:
 
 /// The device that was partitioned to give `device`; else `device` itself.
 cl_device_id root_device(cl_device_id device);
+
+/// An address within the platform's own library. Null if it was not loaded by an ICD loader.
+const void *driver_code_of(cl_platform_id platform);
 
 bool is_pocl_platform(cl_platform_id platform);
 

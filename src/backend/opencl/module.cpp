@@ -1,42 +1,92 @@
 #include "backend/opencl/module.hpp"
 
 #include "backend/opencl/function.hpp"
-
-#include <algorithm>
+#include "backend/opencl/pocl_folder.hpp"
+#include "support/file.hpp"
 
 namespace hotkern::backend::opencl {
 
 namespace {
 
-void check_binary(cl_int status) {
+void check_binary(const Site &site, cl_int status) {
+    if (status == CL_SUCCESS)
+        return;
+    check_pocl_folder(site.hardware->pocl_folder);
     if (status == CL_OUT_OF_HOST_MEMORY || status == CL_OUT_OF_RESOURCES)
         fail("load a program", status);
-    if (status != CL_SUCCESS)
-        throw RejectedBinary("the OpenCL driver rejects the binary: " + status_name(status), status);
+    throw RejectedBinary("the OpenCL driver rejects the binary: " + status_name(status), status);
+}
+
+CompileRequest request_from(const RequestSource &request) {
+    if (!request)
+        throw RejectedBinary("the artifact cannot be loaded without its source");
+    return request();
+}
+
+std::shared_ptr<ClModule> load_binary(const Site &site, const Artifact &artifact, const std::string &options) {
+    const std::size_t size = artifact.binary.view.size();
+    const auto *bytes = reinterpret_cast<const unsigned char *>(artifact.binary.view.data());
+    cl_device_id device = site.hardware->device;
+    cl_int binary_status = CL_SUCCESS;
+    cl_int status = CL_SUCCESS;
+    Owned<cl_program> program(
+        cl.CreateProgramWithBinary(site.context, 1, &device, &size, &bytes, &binary_status, &status));
+    check_binary(site, status);
+    check_binary(site, binary_status);
+    check_binary(site, cl.BuildProgram(program.get(), 1, &device, options.empty() ? nullptr : options.c_str(), nullptr,
+                                       nullptr));
+    return std::make_shared<ClModule>(site, std::move(program), PoclCode::Origin::binary, artifact);
+}
+
+/// PoCL finds the unpacked files in its cache, and so only preprocesses the source.
+std::shared_ptr<ClModule> load_snapshot(const Site &site, const Artifact &artifact, const CompileRequest &request) {
+    try {
+        unpack_snapshot(artifact.binary.view, site.hardware->pocl_folder);
+    } catch (const support::FileError &) {
+        // The build meets the same fault and names it, or else does without the files.
+    }
+    Compiled compiled = try_compile(site, request);
+    if (!compiled.program)
+        throw RejectedBinary("PoCL refuses the source of a snapshot:\n" + compiled.log);
+    return ClModule::of_compiled(site, std::move(compiled), artifact);
 }
 
 } // namespace
 
-ClModule::ClModule(const Site &site, Owned<cl_program> program, std::vector<std::string> variants)
-    : site_(site), program_(std::move(program)), variants_(std::move(variants)) {
+ClModule::ClModule(const Site &site, Owned<cl_program> program, PoclCode::Origin origin, const Artifact &artifact)
+    : site_(site), program_(std::move(program)) {
     native = to_native(program_.get());
     domain = to_native(site.context);
-    compiles_late = site.hardware->is_pocl;
+    if (site.hardware->is_pocl)
+        late_code = std::make_shared<PoclCode>(*site.hardware, program_.get(), origin, artifact);
 }
 
-std::shared_ptr<ClModule> ClModule::load(const Site &site, const Artifact &artifact) {
-    const std::size_t size = artifact.binary.view.size();
-    if (artifact.format != Format::opencl || size == 0)
-        check_binary(CL_INVALID_BINARY);
-    const auto *bytes = reinterpret_cast<const unsigned char *>(artifact.binary.view.data());
-    cl_int binary_status = CL_SUCCESS;
-    cl_int status = CL_SUCCESS;
-    Owned<cl_program> program(
-        cl.CreateProgramWithBinary(site.context, 1, &site.hardware->device, &size, &bytes, &binary_status, &status));
-    check_binary(status);
-    check_binary(binary_status);
-    check_binary(cl.BuildProgram(program.get(), 1, &site.hardware->device, nullptr, nullptr, nullptr));
-    return std::make_shared<ClModule>(site, std::move(program), artifact.variants);
+ClModule::~ClModule() {
+    if (late_code)
+        late_code->on_variant = nullptr; // it may own `late_code`
+}
+
+std::shared_ptr<ClModule> ClModule::of_compiled(const Site &site, Compiled compiled, const Artifact &artifact) {
+    const auto origin = compiled.is_repeatable ? PoclCode::Origin::repeatable_source : PoclCode::Origin::source;
+    return std::make_shared<ClModule>(site, std::move(compiled.program), origin, artifact);
+}
+
+std::shared_ptr<ClModule> ClModule::load(const Site &site, const Artifact &artifact, const RequestSource &request) {
+    if (artifact.format == Format::snapshot && site.hardware->is_pocl)
+        return load_snapshot(site, artifact, request_from(request));
+    if (artifact.format != Format::opencl || artifact.binary.view.empty() ||
+        is_broken_pocl_binary(artifact.binary.view, artifact.kernels.size()))
+        check_binary(site, CL_INVALID_BINARY);
+
+    const std::string options = artifact.load_options ? *artifact.load_options : load_options_of(request_from(request));
+    // PoCL does not notice when it cannot unpack a binary into its folder, and aborts at the first launch.
+    for (int attempt = 0; attempt < 4; ++attempt) {
+        std::shared_ptr<ClModule> module = load_binary(site, artifact, options);
+        if (module->pocl_code() == nullptr || module->pocl_code()->has_files())
+            return module;
+        check_pocl_folder(site.hardware->pocl_folder);
+    }
+    throw RejectedBinary("PoCL does not unpack the binary into " + site.hardware->pocl_folder);
 }
 
 Owned<cl_kernel> ClModule::make_kernel(const std::string &symbol) const {
@@ -53,20 +103,6 @@ std::unique_ptr<Function> ClModule::function(const KernelEntry &kernel) {
 
 std::shared_ptr<Memory> ClModule::variable(const std::string &, std::size_t &) {
     return nullptr; // OpenCL gives the host no access to a program's variables
-}
-
-std::string ClModule::fetch_binary() {
-    if (is_frozen_.exchange(true) && request_)
-        return binary_of(compile_program(site_, *request_).program.get());
-    return binary_of(program_.get());
-}
-
-bool ClModule::add_variant(const std::string &variant) {
-    const std::lock_guard lock(mutex_);
-    if (std::find(variants_.begin(), variants_.end(), variant) != variants_.end())
-        return false;
-    variants_.push_back(variant);
-    return true;
 }
 
 } // namespace hotkern::backend::opencl

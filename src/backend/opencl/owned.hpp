@@ -11,7 +11,7 @@ bool may_release() noexcept;
 
 /// Call after the driver has loaded code of its own, so that `may_release` turns false before that code's exit
 /// handlers run.
-void watch_for_exit();
+void abandon_driver_at_exit();
 
 struct Release {
     void operator()(cl_context handle) const { run(cl.ReleaseContext, handle); }

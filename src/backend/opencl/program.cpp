@@ -1,6 +1,7 @@
 #include "backend/opencl/program.hpp"
 
 #include "backend/opencl/build_log.hpp"
+#include "backend/opencl/pocl_folder.hpp"
 #include "support/text.hpp"
 
 #include <fmt/core.h>
@@ -25,19 +26,34 @@ bool silences_by_pragma(const CompileRequest &request, const Additions &addition
            !support::contains(support::join(request.options, " "), "-Werror");
 }
 
-std::string build_options(const Site &site, const CompileRequest &request, const Additions &additions,
-                          const Staging &staging) {
-    std::string options = (additions.argument_info ? "-cl-kernel-arg-info " : "") + staging.options();
-    if (site.hardware->is_pocl)
-        options += quiet_pocl_option;
-    if (request.fast_math)
-        options += " -cl-fast-relaxed-math";
-    const bool drops_w = silences_by_pragma(request, additions);
+/// The options that decide the code, each behind a space.
+std::string code_options(const CompileRequest &request, const Additions &additions, bool drops_w) {
+    std::string options = request.fast_math ? " -cl-fast-relaxed-math" : "";
     for (const std::vector<std::string> *list : {&request.options, &additions.options})
         for (const std::string &option : *list)
             if (option != "-w" || !drops_w)
                 options.append(" ").append(option);
     return options;
+}
+
+std::string build_options(const Site &site, const CompileRequest &request, const Additions &additions,
+                          const Staging &staging) {
+    std::string options = (additions.argument_info ? "-cl-kernel-arg-info " : "") + staging.options();
+    if (site.hardware->is_pocl)
+        options += quiet_pocl_option;
+    return options + code_options(request, additions, silences_by_pragma(request, additions));
+}
+
+/// ROCm answers a bad option with the code that the specification has for clCompileProgram.
+bool refuses_options(cl_int status) {
+    return status == CL_INVALID_BUILD_OPTIONS || status == CL_INVALID_COMPILER_OPTIONS ||
+           status == CL_INVALID_LINKER_OPTIONS;
+}
+
+/// NVIDIA gives CL_INVALID_BINARY for what its assembler refuses, such as too much local memory.
+bool refuses_source(cl_int status) {
+    return status == CL_BUILD_PROGRAM_FAILURE || status == CL_COMPILE_PROGRAM_FAILURE ||
+           status == CL_LINK_PROGRAM_FAILURE || status == CL_INVALID_BINARY;
 }
 
 /// The log of a failure is empty if the driver gives none.
@@ -52,24 +68,34 @@ Compiled compile_once(const Site &site, const CompileRequest &request, const Add
         create("make an OpenCL program", cl.CreateProgramWithSource, site.context, 1, &text, &length);
     cl_device_id device = site.hardware->device;
     const std::string options = build_options(site, request, additions, staging);
-    const cl_int status = cl.BuildProgram(program.get(), 1, &device, options.c_str(), nullptr, nullptr);
-    [[maybe_unused]] static const bool compiler_is_loaded = (watch_for_exit(), true);
+    prepare_pocl_folder(site.hardware->pocl_folder);
+    const cl_int status = [&] {
+        const support::SignalGuard guard = guard_signals();
+        return cl.BuildProgram(program.get(), 1, &device, options.c_str(), nullptr, nullptr);
+    }();
+    abandon_driver_at_exit();
 
-    // NVIDIA gives CL_INVALID_BINARY for what its assembler refuses, such as too much local memory.
-    if (status != CL_SUCCESS && status != CL_BUILD_PROGRAM_FAILURE && status != CL_INVALID_BUILD_OPTIONS &&
-        status != CL_INVALID_BINARY)
+    if (status != CL_SUCCESS)
+        check_pocl_folder(site.hardware->pocl_folder);
+    if (status != CL_SUCCESS && !refuses_source(status) && !refuses_options(status))
         fail("build " + request.main.name, status);
     std::string log =
         clean_log(staging.translate(query_text(cl.GetProgramBuildInfo, program.get(), device, CL_PROGRAM_BUILD_LOG)));
     if (status == CL_SUCCESS)
-        return {std::move(program), std::move(log), additions.argument_info};
-    if (status == CL_INVALID_BUILD_OPTIONS)
+        return {std::move(program), std::move(log), additions.argument_info, staging.is_repeatable()};
+    if (refuses_options(status))
         log +=
             fmt::format("error: the OpenCL driver refuses the options \"{}\"\n", support::join(request.options, " "));
     return {nullptr, std::move(log)};
 }
 
 } // namespace
+
+std::string load_options_of(const CompileRequest &request) {
+    // With no options at all PoCL gives argument info, and with any it must be asked to.
+    const std::string options = code_options(request, {}, true);
+    return options.empty() ? options : "-cl-kernel-arg-info" + options;
+}
 
 Compiled try_compile(const Site &site, const CompileRequest &request, const Additions &additions) {
     // PoCL fails in silence when two processes write one program into its own cache at the same moment.
@@ -96,7 +122,9 @@ Compiled compile_program(const Site &site, const CompileRequest &request) {
     return compiled;
 }
 
-std::string binary_of(cl_program program) {
+std::string binary_of(const ClHardware &hardware, cl_program program) {
+    prepare_pocl_folder(hardware.pocl_folder);
+    const support::SignalGuard guard = guard_signals();
     std::vector<std::size_t> sizes(query<cl_uint>(cl.GetProgramInfo, program, CL_PROGRAM_NUM_DEVICES));
     check(
         cl.GetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizes.size() * sizeof(std::size_t), sizes.data(), nullptr),
@@ -114,7 +142,13 @@ std::string binary_of(cl_program program) {
     }
     check(cl.GetProgramInfo(program, CL_PROGRAM_BINARIES, places.size() * sizeof(char *), places.data(), nullptr),
           "fetch a program's binary");
-    return std::move(binaries[largest - sizes.begin()]);
+    std::string &binary = binaries[largest - sizes.begin()];
+    if (is_broken_pocl_binary(binary)) {
+        check_pocl_folder(hardware.pocl_folder);
+        throw DeviceError(fmt::format("cannot fetch a program's binary: PoCL's files for it were removed from {}",
+                                      hardware.pocl_folder));
+    }
+    return std::move(binary);
 }
 
 } // namespace hotkern::backend::opencl

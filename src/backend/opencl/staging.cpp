@@ -55,7 +55,7 @@ bool has_unquoted_include(std::string_view text) {
 }
 
 bool headers_need_search_path(const CompileRequest &request) {
-    if (request.headers.empty())
+    if (request.headers.empty() || request.includes_are_quoted)
         return false;
     return !request.include_folders.empty() || has_unquoted_include(request.main.text) ||
            std::any_of(request.headers.begin(), request.headers.end(), [](const Header &header) {
@@ -97,6 +97,7 @@ Staging::Staging(const CompileRequest &request, const Additions &additions)
     aliases_.emplace_back(home + "/", "");
     if (headers_need_search_path(request))
         options_ += " -I" + home;
+    is_repeatable_ = !support::contains(options_, home) && request.include_folders.empty();
     for (std::size_t index = 0; index < request.include_folders.size(); ++index)
         add_include_folder(request.include_folders[index], index);
 }

@@ -27,6 +27,9 @@ public:
     const std::string &source() const { return source_; }
     const std::string &options() const { return options_; }
 
+    /// Whether the driver's own cache will know the same request when it is staged again.
+    bool is_repeatable() const { return is_repeatable_; }
+
     /// `log` with the request's own names and lines in place of temporary paths and the driver's names.
     std::string translate(std::string log) const;
 
@@ -41,6 +44,7 @@ private:
     std::vector<std::pair<std::string, std::string>> aliases_;
     std::string source_;
     std::string options_;
+    bool is_repeatable_ = true;
 };
 
 /// A directive after which lines count from 1 in the file `name`.

@@ -109,14 +109,9 @@ void add_build_id(const char *label, const void *address, CompilerTraits &traits
 
 /// A distribution's rebuild or patch leaves the version strings as they are, but not the libraries' build ids.
 void add_driver_builds(const ClHardware &hardware, CompilerTraits &traits) {
-    if (!support::contains(query_text(cl.GetPlatformInfo, hardware.platform, CL_PLATFORM_EXTENSIONS), "cl_khr_icd"))
+    const void *const driver_code = driver_code_of(hardware.platform);
+    if (driver_code == nullptr)
         return;
-    // By cl_khr_icd, a handle begins with the address of the driver's table of entry points.
-    const void *const *const table = *reinterpret_cast<const void *const *const *>(hardware.platform);
-    if (table == nullptr)
-        return;
-    constexpr std::size_t get_device_info_slot = 3;
-    const void *const driver_code = table[get_device_info_slot];
     add_build_id("driver build", driver_code, traits);
     if (const std::string path = support::library_path_of(driver_code); hardware.is_pocl && !path.empty())
         add_build_id("LLVM build", support::Library(path).symbol("LLVMContextCreate"), traits);

@@ -1,17 +1,15 @@
 #include "backend/opencl/variants.hpp"
 
 #include "backend/opencl/event.hpp"
+#include "support/background.hpp"
 #include "support/clock.hpp"
 #include "support/forever.hpp"
-#include "support/fork.hpp"
 #include "support/log.hpp"
 
 #include <fmt/core.h>
 
-#include <cstdlib>
 #include <list>
 #include <mutex>
-#include <thread>
 
 namespace hotkern::backend::opencl {
 
@@ -21,6 +19,7 @@ struct ExpectedVariant {
     std::shared_ptr<Module> module;
     std::string name;
     Owned<cl_event> launch;
+    double since = support::steady_seconds();
 };
 
 struct ExpectedVariants {
@@ -29,12 +28,16 @@ struct ExpectedVariants {
 };
 
 std::atomic<bool> any_variant_expected{false};
-const std::thread::id loading_thread = std::this_thread::get_id();
+
+std::string local_size_text(VariantKey key, char separator) {
+    constexpr VariantKey size_mask = (1 << 20) - 1;
+    return fmt::format("{1}{0}{2}{0}{3}", separator, key >> 42, key >> 22 & size_mask, key >> 2 & size_mask);
+}
 
 /// Exiting while PoCL makes code would lose the variant, and destroy LLVM's globals under PoCL's thread.
 void await_variants_at_exit() {
     constexpr double patience_seconds = 10;
-    if (!support::drivers_usable())
+    if (!may_release()) // also keeps a second run of the exit's steps from waiting again
         return;
     const double deadline = support::steady_seconds() + patience_seconds;
     for (report_finished_variants(); any_variant_expected && support::steady_seconds() < deadline;
@@ -42,28 +45,20 @@ void await_variants_at_exit() {
         support::sleep_seconds(0.002);
 }
 
-/// LLVM registers exit handlers as it goes, and those would run before one that is registered now. The exiting
-/// thread's own objects are destroyed before them all.
-void guard_exit() {
-    struct Guard {
-        ~Guard() { await_variants_at_exit(); }
-    };
-    if (std::this_thread::get_id() == loading_thread) {
-        thread_local const Guard guard;
-    }
-    [[maybe_unused]] static const int registered = std::atexit(await_variants_at_exit);
-}
-
 } // namespace
 
 std::string variant_name(std::string_view kernel, VariantKey key) {
-    constexpr VariantKey size_mask = (1 << 20) - 1;
-    return fmt::format("{} {}x{}x{}{}{}", kernel, key >> 42, key >> 22 & size_mask, key >> 2 & size_mask,
-                       (key & 2) != 0 ? " offset" : "", (key & 1) != 0 ? " large" : "");
+    return fmt::format("{} {}{}{}", kernel, local_size_text(key, 'x'), (key & 2) != 0 ? " offset" : "",
+                       (key & 1) != 0 ? " large" : "");
+}
+
+std::string variant_folder(VariantKey key) {
+    return fmt::format("{}{}{}", local_size_text(key, '-'), (key & 2) != 0 ? "" : "-goffs0",
+                       (key & 1) != 0 ? "" : "-smallgrid");
 }
 
 void expect_variant(std::shared_ptr<Module> module, std::string variant, Owned<cl_event> launch) {
-    guard_exit();
+    support::at_exit(support::ExitStep::await_launches, await_variants_at_exit);
     report_finished_variants();
     auto &expected = support::forever<ExpectedVariants>();
     const std::lock_guard lock(expected.mutex);
@@ -85,8 +80,9 @@ void report_finished_variants() noexcept {
     }
     for (const ExpectedVariant &variant : finished) {
         try {
-            if (variant.module->observer && status_of(variant.launch.get()) == CL_COMPLETE)
-                variant.module->observer(variant.name);
+            const auto &on_variant = variant.module->late_code->on_variant;
+            if (on_variant && status_of(variant.launch.get()) == CL_COMPLETE)
+                on_variant(variant.name, support::steady_seconds() - variant.since);
         } catch (const std::exception &error) {
             support::log(LogLevel::debug, error.what()); // a poorer cache entry must not fail the caller's wait
         }

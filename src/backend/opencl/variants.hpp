@@ -22,8 +22,11 @@ inline VariantKey variant_key(const Grid &grid, const std::size_t (&global)[3]) 
 /// Such as "saxpy 64x1x1 offset large".
 std::string variant_name(std::string_view kernel, VariantKey key);
 
-/// The module's observer hears of `variant` once `launch` is found to be done. Nothing else is sure to come after the
-/// driver has written the code. The process's exit waits for it too.
+/// As PoCL names the folder that holds the variant's code.
+std::string variant_folder(VariantKey key);
+
+/// The module's `on_variant` is called once `launch` is seen to be done, which is the only sure sign that the driver
+/// has written the code. The process's exit waits for that too.
 void expect_variant(std::shared_ptr<Module> module, std::string variant, Owned<cl_event> launch);
 
 /// Call after waiting for the device, with no lock held. Costs one load while no variant is expected.

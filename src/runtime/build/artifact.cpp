@@ -1,10 +1,13 @@
 #include <hotkern/artifact.hpp>
 
+#include "runtime/build/background.hpp"
 #include "runtime/build/build.hpp"
 #include "runtime/build/constant_source.hpp"
 #include "runtime/device/state.hpp"
 #include "support/file.hpp"
 #include "support/text.hpp"
+
+#include <hotkern/async.hpp>
 
 #include <fmt/core.h>
 
@@ -18,6 +21,11 @@ std::string rendered_text(const Source &source, const BuildOptions &options, con
     } catch (const support::FileError &error) {
         throw BuildError(error.what());
     }
+}
+
+Artifact compile_for(const runtime::Target &target, const Source &source, const BuildOptions &options,
+                     runtime::CompilePolicy policy) {
+    return detail::Access::wrap<Artifact>(runtime::build(target, source, options, nullptr, policy).artifact);
 }
 
 } // namespace
@@ -80,15 +88,25 @@ const BuildReport &Artifact::report() const {
 }
 
 Artifact compile(const Source &source, const BuildOptions &options) {
-    return detail::Access::wrap<Artifact>(
-        runtime::build(runtime::named_target(source, options), source, options, nullptr, runtime::CompilePolicy::alone)
-            .artifact);
+    return compile_for(runtime::named_target(source, options), source, options, runtime::CompilePolicy::alone);
 }
 
 Artifact compile(const Device &device, const Source &source, const BuildOptions &options) {
-    return detail::Access::wrap<Artifact>(runtime::build(runtime::target_of(device, source, options), source, options,
-                                                         nullptr, runtime::CompilePolicy::alone)
-                                              .artifact);
+    return compile_for(runtime::target_of(device, source, options), source, options, runtime::CompilePolicy::alone);
+}
+
+std::future<Artifact> compile_async(const Source &source, const BuildOptions &options) {
+    return runtime::start_in_background([=] {
+        return compile_for(runtime::named_target(source, options), source, options,
+                           runtime::CompilePolicy::beside_others);
+    });
+}
+
+std::future<Artifact> compile_async(const Device &device, const Source &source, const BuildOptions &options) {
+    return runtime::start_in_background([=] {
+        return compile_for(runtime::target_of(device, source, options), source, options,
+                           runtime::CompilePolicy::beside_others);
+    });
 }
 
 std::string render(const Source &source, const BuildOptions &options) {

@@ -1,14 +1,15 @@
 #include "runtime/build/build.hpp"
 
+#include "runtime/build/background.hpp"
 #include "runtime/build/deferred_entry.hpp"
 #include "runtime/build/keep.hpp"
 #include "runtime/build/preload.hpp"
 #include "runtime/build/workers.hpp"
+#include "runtime/cache/get_or_build.hpp"
 #include "scanner/diagnostics.hpp"
 #include "support/clock.hpp"
 #include "support/file.hpp"
 #include "support/log.hpp"
-#include "support/path.hpp"
 #include "support/text.hpp"
 
 #include <fmt/core.h>
@@ -19,11 +20,15 @@ namespace hotkern::runtime {
 
 namespace {
 
-backend::Artifact artifact_in(const cache::FoundPointer &found) {
-    return backend::parse_artifact({found->payload, found});
+/// For loading an artifact, when the inputs that it was built from are no longer at hand.
+backend::CompileRequest request_again(const Plan &plan, const cache::KeyId &id) {
+    const std::optional<ResolvedInputs> inputs = scan_again(plan, id);
+    if (!inputs)
+        throw backend::RejectedBinary(fmt::format("a header of {} changed while it was loaded", plan.request.name));
+    return compile_request(plan, *inputs);
 }
 
-/// One walk along the path.
+/// Takes one plan to a loaded artifact.
 class Builder {
 public:
     Builder(PlanPointer plan, backend::Device *device, CompilePolicy policy)
@@ -32,48 +37,63 @@ public:
     }
 
     Loaded run() {
-        if (!plan_.keep_folder.empty() || !find_through_manifest())
+        const BuildInProgress in_progress;
+        if (!plan_.keep_folder.empty() || look_up_through_manifest() == Lookup::miss)
             for (const scanner::ScanMode mode : scanner::scan_modes)
-                if (attempt(mode))
+                if (attempt(mode) == Attempt::done)
                     break;
         built_->report.key = built_->id.combined().hex();
+        defer_late_code();
         return {std::move(built_), std::move(module_)};
     }
 
 private:
+    enum class Lookup { hit, miss };
+    enum class Attempt { done, wrong_guess };
+
+    /// The compiler took a branch that the scan had skipped.
+    struct WrongGuess {};
+
     bool has_compiler() const { return !plan_.traits().identity.empty(); }
 
-    /// Takes an entry if the driver does.
-    bool accept(const cache::FoundPointer &found) {
-        try {
-            built_->artifact = artifact_in(found);
-            if (device_ != nullptr && !(module_ = use_preloaded(*device_, found->id)))
-                module_ = device_->load(built_->artifact);
-        } catch (const support::FormatError &) {
-            return false;
-        } catch (const backend::RejectedBinary &) {
-            return false;
-        }
-        built_->id = found->id;
-        built_->report.cache = CacheResult::hit;
-        if (module_ && module_->compiles_late)
-            built_->late = DeferredEntry::for_stored(*built_, *module_, found->build_seconds);
-        return true;
+    /// Takes an entry if the driver loads it. `inputs` is null if there was no scan.
+    cache::Accept loader(const ResolvedInputs *inputs) {
+        return [this, inputs](const cache::FoundPointer &found) {
+            try {
+                built_->artifact = backend::parse_artifact({found->payload, found});
+                if (device_ != nullptr && !(module_ = use_preloaded(*device_, found->id)))
+                    module_ = device_->load(built_->artifact, [&] {
+                        return inputs != nullptr ? compile_request(plan_, *inputs) : request_again(plan_, found->id);
+                    });
+            } catch (const support::FormatError &) {
+                return false;
+            } catch (const backend::RejectedBinary &) {
+                return false;
+            }
+            built_->id = found->id;
+            built_->report.cache = CacheResult::hit;
+            build_seconds_ = found->build_seconds;
+            is_from_memory_ = std::string_view(found->store) == "memory";
+            return true;
+        };
     }
 
-    cache::Accept acceptor() {
-        return [this](const cache::FoundPointer &found) { return accept(found); };
+    /// Neither waits nor compiles. With no compiler, any bundle's binary that the device can run will do.
+    Lookup look_up(cache::KeyId id, const cache::Accept &load) {
+        if (has_compiler())
+            return plan_.cache->find(id, load) ? Lookup::hit : Lookup::miss;
+        if (plan_.cache->find_for_any_compiler(id, load))
+            return Lookup::hit;
+        for (const support::Fields &target : plan_.traits().other_targets)
+            if (id.target = cache::digest_of(target); plan_.cache->find_for_any_compiler(id, load))
+                return Lookup::hit;
+        return Lookup::miss;
     }
 
-    bool find(const cache::KeyId &id) {
-        return (has_compiler() ? plan_.cache->find(id, acceptor())
-                               : plan_.cache->find_for_any_compiler(id, acceptor())) != nullptr;
-    }
-
-    /// The way of most hits: a stored list of dependencies stands in for the scan.
-    bool find_through_manifest() {
+    /// Most hits go this way: the manifest lists the headers, so nothing is scanned.
+    Lookup look_up_through_manifest() {
         if (!plan_.cache || !plan_.traits().bypass_reason.empty() || !scanner::may_include(plan_.request))
-            return false;
+            return Lookup::miss;
         const support::Digest target = cache::digest_of(plan_.traits().target);
         manifest_name_ = support::hash(support::Writer()
                                            .digest(scanner::manifest_name(plan_.request))
@@ -82,142 +102,136 @@ private:
                                            .bytes());
         const std::optional<scanner::ManifestMatch> match =
             scanner::match_manifest(plan_.cache->read_manifest(*manifest_name_), plan_.request);
-        if (!match || !find({match->inputs, target, cache::digest_of(plan_.traits().identity)}))
-            return false;
+        if (!match || look_up({match->inputs, target, cache::digest_of(plan_.traits().identity)}, loader(nullptr)) ==
+                          Lookup::miss)
+            return Lookup::miss;
         if (!match->updated_manifest.empty())
             plan_.cache->write_manifest(*manifest_name_, match->updated_manifest);
         if (!built_->artifact.log.empty())
             built_->log = shown_log(plan_, built_->artifact.log, scanner::origins(*match, plan_.request));
-        return true;
+        return Lookup::hit;
     }
 
-    /// False if the scan's guess was wrong.
-    bool attempt(scanner::ScanMode mode) {
-        const ResolvedInputs work = scan_plan(plan_, mode);
+    Attempt attempt(scanner::ScanMode mode) {
+        const ResolvedInputs inputs = scan_plan(plan_, mode);
         if (!plan_.keep_folder.empty())
-            keep_inputs(plan_, work);
+            keep_inputs(plan_, inputs);
         const std::string &bypass_reason =
-            plan_.traits().bypass_reason.empty() ? work.scan.bypass_reason : plan_.traits().bypass_reason;
-        if (!plan_.cache)
-            return compile_past_cache(work, "the cache is off");
-        if (!bypass_reason.empty())
-            return compile_past_cache(work, bypass_reason);
-        if (find(work.id))
-            return finish_cached(work);
-
-        // Where no compile may show the guess to be wrong, the entry of a more cautious scan is the only sign.
-        if (work.scan.guessed && (!has_compiler() || plan_.cache->settings().mode == CacheMode::require))
-            for (const scanner::ScanMode later : std::span(scanner::scan_modes).subspan(static_cast<int>(mode) + 1))
-                if (const ResolvedInputs cautious = scan_plan(plan_, later);
-                    cautious.scan.bypass_reason.empty() && find(cautious.id))
-                    return finish_cached(cautious);
-        if (is_known_wrong_guess(work))
-            return false;
-        require_compiler();
-        cache::Obtained obtained = plan_.cache->obtain(work.key, acceptor());
-        return obtained.found ? finish_cached(work) : compile_and_store(work, std::move(obtained.claim));
-    }
-
-    bool finish_cached(const ResolvedInputs &work) {
-        if (manifest_name_)
-            plan_.cache->write_manifest(
-                *manifest_name_,
-                scanner::add_to_manifest(plan_.cache->read_manifest(*manifest_name_), work.scan, work.id.inputs));
-        if (!built_->artifact.log.empty())
-            built_->log = shown_log(plan_, built_->artifact.log, work.scan.origins);
-        return true;
-    }
-
-    bool compile_and_store(const ResolvedInputs &work, std::unique_ptr<cache::Claim> claim) {
-        const double start = support::steady_seconds();
-        if (!compile(work))
-            return false;
-        if (!scanner::compiler_saw_scanned_bytes(work.scan))
-            return finish_uncached(work, "a header changed while the compiler ran");
-        const double seconds = support::steady_seconds() - start;
-
-        built_->report = {CacheResult::miss, claim->reason()};
-        if (device_ != nullptr)
-            use_preloaded(*device_, work.id);
-        if (built_->artifact.binary.view.empty()) {
-            built_->late = DeferredEntry::for_unfetched(*built_, module_, std::move(claim), seconds);
-        } else {
-            claim->publish(backend::serialise(built_->artifact), seconds);
-            if (module_ && module_->compiles_late)
-                built_->late = DeferredEntry::for_stored(*built_, *module_, seconds);
-        }
-        return finish_cached(work);
-    }
-
-    bool compile_past_cache(const ResolvedInputs &work, const std::string &reason) {
-        if (plan_.cache && plan_.cache->settings().mode == CacheMode::require)
-            throw BuildError(fmt::format("{} cannot come from the cache, as the mode 'require' asks: {}",
-                                         plan_.request.name, reason));
-        require_compiler();
-        return compile(work) && finish_uncached(work, reason);
-    }
-
-    bool finish_uncached(const ResolvedInputs &work, const std::string &reason) {
-        cache::count_bypass();
-        built_->report = {CacheResult::bypass, reason};
-        built_->log = shown_log(plan_, built_->artifact.log, work.scan.origins);
-        if (built_->artifact.binary.view.empty())
-            built_->late = DeferredEntry::for_unfetched(*built_, module_, nullptr, 0);
-        if (support::log_enabled(LogLevel::info))
-            support::log(LogLevel::info, fmt::format("{} was built without the cache: {}", plan_.request.name, reason));
-        return true;
-    }
-
-    static support::Digest wrong_guess_name(const ResolvedInputs &work) {
-        return support::hash(support::Writer().text("wrong guess").digest(work.id.combined()).bytes());
-    }
-
-    bool is_known_wrong_guess(const ResolvedInputs &work) const {
-        return work.scan.guessed && plan_.cache && !plan_.cache->read_manifest(wrong_guess_name(work)).empty();
-    }
-
-    void require_compiler() const {
+            plan_.traits().bypass_reason.empty() ? inputs.scan.bypass_reason : plan_.traits().bypass_reason;
+        if (plan_.cache && bypass_reason.empty() && look_up_without_compiling(inputs, mode) == Lookup::hit)
+            return Attempt::done;
+        if (is_known_wrong_guess(inputs))
+            return Attempt::wrong_guess;
         if (policy_ == CompilePolicy::cache_only)
             throw WouldCompile{};
         if (!has_compiler())
             throw BuildError(fmt::format("cannot build {}: no bundle has it, and {}", plan_.request.name,
                                          plan_.traits().why_absent));
+        try {
+            const Outcome outcome = get_or_build({plan_.cache.get(), inputs.key, inputs.id, bypass_reason,
+                                                  loader(&inputs), [&] { return compile(inputs, bypass_reason); }});
+            built_->report = {outcome.result, outcome.reason};
+            if (outcome.result != CacheResult::hit)
+                build_seconds_ = outcome.build_seconds;
+        } catch (const WrongGuess &) {
+            return Attempt::wrong_guess;
+        }
+        finish(inputs);
+        return Attempt::done;
     }
 
-    /// False if the scan's guess was wrong.
-    bool compile(const ResolvedInputs &work) {
-        if (is_known_wrong_guess(work)) // perhaps learnt by the process that this one waited for
-            return false;
-        backend::CompileRequest request = compile_request(plan_, work);
+    /// Misses at once for a build that may compile, since `get_or_build` looks that up.
+    Lookup look_up_without_compiling(const ResolvedInputs &inputs, scanner::ScanMode mode) {
+        const bool never_compiles = !has_compiler() || plan_.cache->settings().mode == CacheMode::require;
+        if (!never_compiles && policy_ != CompilePolicy::cache_only)
+            return Lookup::miss;
+        const auto serves = [&](const ResolvedInputs &candidate) {
+            const bool is_hit =
+                candidate.scan.bypass_reason.empty() && look_up(candidate.id, loader(&candidate)) == Lookup::hit;
+            if (is_hit)
+                finish(candidate);
+            return is_hit;
+        };
+        if (serves(inputs))
+            return Lookup::hit;
+        // No compile can show that the scan guessed wrong, but the entry may be stored under a more careful scan's key.
+        if (inputs.scan.guessed && never_compiles)
+            for (const scanner::ScanMode later : std::span(scanner::scan_modes).subspan(static_cast<int>(mode) + 1))
+                if (serves(scan_plan(plan_, later)))
+                    return Lookup::hit;
+        return Lookup::miss;
+    }
+
+    void finish(const ResolvedInputs &inputs) {
+        if (manifest_name_ && built_->report.cache != CacheResult::bypass)
+            plan_.cache->write_manifest(
+                *manifest_name_,
+                scanner::add_to_manifest(plan_.cache->read_manifest(*manifest_name_), inputs.scan, inputs.id.inputs));
+        if (device_ != nullptr && built_->report.cache == CacheResult::miss)
+            use_preloaded(*device_, inputs.id);
+        if (!built_->artifact.log.empty())
+            built_->log = shown_log(plan_, built_->artifact.log, inputs.scan.origins);
+    }
+
+    static support::Digest wrong_guess_name(const ResolvedInputs &inputs) {
+        return support::hash(support::Writer().text("wrong guess").digest(inputs.id.combined()).bytes());
+    }
+
+    bool is_known_wrong_guess(const ResolvedInputs &inputs) const {
+        return inputs.scan.guessed && plan_.cache && !plan_.cache->read_manifest(wrong_guess_name(inputs)).empty();
+    }
+
+    /// Throws WrongGuess.
+    Product compile(const ResolvedInputs &inputs, const std::string &bypass_reason) {
+        if (is_known_wrong_guess(inputs)) // the process that this one waited for may have found that out
+            throw WrongGuess{};
+        backend::CompileRequest request = compile_request(plan_, inputs);
         request.is_one_of_many = policy_ == CompilePolicy::beside_others;
+        request.allows_snapshot = device_ != nullptr;
+        backend::Artifact &artifact = built_->artifact;
         try {
-            run_compiler(request);
+            backend::Built result = run_compiler(plan_.target, request, policy_, device_);
+            artifact = std::move(result.artifact);
+            module_ = std::move(result.module);
         } catch (const backend::CompileFailure &failure) {
-            if (work.scan.guessed && scanner::guess_was_wrong(failure.what())) {
+            if (inputs.scan.guessed && scanner::guess_was_wrong(failure.what())) {
                 if (plan_.cache)
-                    plan_.cache->write_manifest(wrong_guess_name(work), "yes");
-                return false;
+                    plan_.cache->write_manifest(wrong_guess_name(inputs), "yes");
+                throw WrongGuess{};
             }
-            const std::string log = shown_log(plan_, scanner::tidy_log(failure.what(), work.scan), work.scan.origins);
+            const std::string log =
+                shown_log(plan_, scanner::tidy_log(failure.what(), inputs.scan), inputs.scan.origins);
             throw BuildError(fmt::format("cannot build {}:\n{}", plan_.request.name, support::trim(log)));
         }
-        built_->id = work.id;
-        built_->artifact.log = scanner::tidy_log(built_->artifact.log, work.scan);
-        return true;
+        built_->id = inputs.id;
+        artifact.source = backend::SharedBytes::of(request.main.text);
+        artifact.log = scanner::tidy_log(artifact.log, inputs.scan);
+
+        if (!plan_.cache || !bypass_reason.empty())
+            return {};
+        if (!scanner::compiler_saw_scanned_bytes(inputs.scan))
+            return {{}, "a header changed while the compiler ran"};
+        if (artifact.binary.view.empty()) { // the driver could give no snapshot
+            artifact.format = backend::Format::opencl;
+            artifact.binary = backend::SharedBytes::of(module_->late_code->fetch_binary());
+        }
+        if (artifact.binary.view.empty())
+            return {{}, "the driver's own cache was deleted while the compiler ran"};
+        return {backend::serialise(artifact)};
     }
 
-    void run_compiler(const backend::CompileRequest &request) {
-        std::optional<backend::Artifact> artifact = compile_in_worker(plan_.target, request, policy_);
-        if (!artifact && device_ != nullptr) {
-            const DriverBusy busy;
-            backend::Built result = device_->build(*plan_.target.compiler, request);
-            built_->artifact = std::move(result.artifact);
-            module_ = std::move(result.module);
-        } else {
-            built_->artifact = artifact ? std::move(*artifact) : plan_.target.compiler->compile(request);
-            module_ = device_ != nullptr ? device_->load(built_->artifact) : nullptr;
-        }
-        built_->artifact.source = backend::SharedBytes::of(request.main.text);
+    void defer_late_code() {
+        const bool has_late_code = module_ && module_->late_code;
+        if (!has_late_code && built_->artifact.has_driver_binary())
+            return;
+        built_->deferred =
+            std::make_shared<DeferredEntry>(*built_, has_late_code ? module_->late_code : nullptr, build_seconds_);
+        // Whoever compiles without loading wants the binary. A process that builds one program twice may well go on,
+        // and a snapshot is slow to load.
+        if (!module_ || (is_from_memory_ && built_->artifact.kernels.size() <= backend::few_kernels))
+            built_->binary();
+        if (module_)
+            built_->deferred->watch(*module_);
     }
 
     const Plan &plan_;
@@ -226,20 +240,9 @@ private:
     std::optional<support::Digest> manifest_name_;
     std::shared_ptr<detail::ArtifactState> built_ = std::make_shared<detail::ArtifactState>();
     std::shared_ptr<backend::Module> module_;
+    double build_seconds_ = 0;
+    bool is_from_memory_ = false;
 };
-
-backend::Artifact compile_layout_probe(const detail::ArtifactState &built, const backend::LayoutQuery &query) {
-    const Plan &plan = *built.plan;
-    const std::optional<ResolvedInputs> work = scan_again(plan, built.id);
-    if (!work)
-        throw BuildError(
-            fmt::format("cannot check struct {}: a header of {} has changed since it was built. Build it again",
-                        query.type_name, plan.request.name));
-    backend::CompileRequest request = compile_request(plan, *work);
-    request.layouts = {query};
-    std::optional<backend::Artifact> probe = compile_in_worker(plan.target, request, CompilePolicy::alone);
-    return probe ? std::move(*probe) : plan.target.compiler->compile(request);
-}
 
 } // namespace
 
@@ -261,50 +264,16 @@ Loaded build(const Target &target, const Source &source, const BuildOptions &opt
 }
 
 Loaded load_again(const Loaded &first, backend::Device &device) {
-    backend::Artifact artifact = first.artifact->artifact;
-    artifact.binary = first.artifact->binary();
-    Loaded loaded{first.artifact, device.load(artifact)};
-    if (first.artifact->late)
-        first.artifact->late->observe(*loaded.module);
+    const detail::ArtifactState &built = *first.artifact;
+    Loaded loaded{first.artifact, device.load(built.deferred ? built.deferred->loadable() : built.artifact,
+                                              [&] { return request_again(*built.plan, built.id); })};
+    if (built.deferred)
+        built.deferred->watch(*loaded.module);
     return loaded;
-}
-
-std::optional<backend::Layout> ask_layout(const detail::ArtifactState &built, const backend::LayoutQuery &query) {
-    const Plan &plan = *built.plan;
-    if (built.report.cache == CacheResult::bypass)
-        return compile_layout_probe(built, query).layouts.at(0);
-
-    const cache::Key key{{{"program", built.id.inputs.hex()},
-                          {"struct", query.type_name},
-                          {"members", support::join(query.members, " ")}},
-                         plan.traits().target,
-                         plan.traits().identity,
-                         fmt::format("{}: layout of {}", support::file_name(plan.request.name), query.type_name)};
-    std::vector<backend::Layout> layouts;
-    const cache::Accept accept = [&](const cache::FoundPointer &found) {
-        try {
-            layouts = artifact_in(found).layouts;
-        } catch (const support::FormatError &) {
-            return false;
-        }
-        return layouts.size() == 1 && layouts[0].members.size() == query.members.size();
-    };
-    const bool has_compiler = !key.compiler.empty();
-    if (has_compiler ? plan.cache->find(key.id(), accept) : plan.cache->find_for_any_compiler(key.id(), accept))
-        return layouts[0];
-    if (!has_compiler || plan.cache->settings().mode == CacheMode::require)
-        return std::nullopt;
-    const cache::Obtained obtained = plan.cache->obtain(key, accept);
-    if (obtained.found)
-        return layouts[0];
-    const double start = support::steady_seconds();
-    const backend::Artifact probe = compile_layout_probe(built, query);
-    obtained.claim->publish(backend::serialise(probe), support::steady_seconds() - start);
-    return probe.layouts.at(0);
 }
 
 } // namespace hotkern::runtime
 
 hotkern::backend::SharedBytes hotkern::detail::ArtifactState::binary() const {
-    return artifact.binary.view.empty() ? late->binary() : artifact.binary;
+    return artifact.has_driver_binary() ? artifact.binary : deferred->binary();
 }

@@ -19,12 +19,12 @@ struct ArtifactState {
     runtime::PlanPointer plan;
     cache::KeyId id;
     backend::Artifact artifact;
-    /// Set where the driver gives the binary, or parts of it, late. `artifact.binary` may then be empty.
-    std::shared_ptr<runtime::DeferredEntry> late;
+    /// Set where the driver makes machine code late. `artifact.binary` may then be a snapshot, or empty.
+    std::shared_ptr<runtime::DeferredEntry> deferred;
     std::string log;
     BuildReport report;
 
-    /// Fetches it from the driver if that is still to do.
+    /// The driver's own binary, which is made now if that is still to do.
     backend::SharedBytes binary() const;
 };
 

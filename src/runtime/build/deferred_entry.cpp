@@ -1,6 +1,8 @@
 #include "runtime/build/deferred_entry.hpp"
 
+#include "runtime/build/background.hpp"
 #include "runtime/build/workers.hpp"
+#include "support/clock.hpp"
 #include "support/fork.hpp"
 #include "support/log.hpp"
 
@@ -13,140 +15,172 @@ namespace hotkern::runtime {
 namespace {
 
 // A first launch usually follows a build at once, and further first launches follow that one. Waiting for them lets
-// one fetch take in their machine code.
+// one update take in their machine code.
 constexpr double seconds_after_build = 1;
 constexpr double seconds_after_launch = 0.25;
 
 /// Bounds an entry's growth, and the work for it, in a program that keeps changing its local size.
 constexpr std::size_t most_variants = 64;
 
+/// About what the driver takes to compile a small kernel.
+constexpr double seconds_a_kernel = 0.1;
+
+/// The share of a process's running time that may go into compiling kernels that it never ran.
+constexpr double share_for_idle_kernels = 0.1;
+
+/// How long an exit waits for kernels that never ran. One of them may take minutes.
+constexpr double seconds_for_idle_kernels = 3;
+
+/// How long a compile in this process may be expected to take, since it holds up the host's own builds and its exit.
+constexpr double seconds_without_worker = 10;
+
+bool has_all(const backend::Artifact &artifact, const std::set<std::string> &variants) {
+    return std::all_of(variants.begin(), variants.end(), [&](const std::string &variant) {
+        return std::find(artifact.variants.begin(), artifact.variants.end(), variant) != artifact.variants.end();
+    });
+}
+
 } // namespace
 
-DeferredEntry::DeferredEntry(const detail::ArtifactState &built, double build_seconds)
-    : plan_(built.plan), id_(built.id), build_seconds_(build_seconds), artifact_(built.artifact),
-      variants_(built.artifact.variants.begin(), built.artifact.variants.end()) {}
-
-std::shared_ptr<DeferredEntry> DeferredEntry::for_unfetched(const detail::ArtifactState &built,
-                                                            std::shared_ptr<backend::Module> module,
-                                                            std::unique_ptr<cache::Claim> claim, double build_seconds) {
-    auto entry = std::make_shared<DeferredEntry>(built, build_seconds);
-    entry->is_cached_ = claim != nullptr;
-    entry->claim_ = std::move(claim);
-    entry->module_ = std::move(module);
-    if (entry->is_cached_) {
-        // The module and the entry now own each other, until the first store lets the module go.
-        entry->observe(*entry->module_);
-        store_later(entry, seconds_after_build);
-    }
-    return entry;
+DeferredEntry::DeferredEntry(const detail::ArtifactState &built, std::shared_ptr<backend::LateCode> code,
+                             double build_seconds)
+    : plan_(built.plan), id_(built.id), artifact_(built.artifact), code_(std::move(code)),
+      build_seconds_(build_seconds), made_at_(support::steady_seconds()),
+      is_cached_(built.report.cache != CacheResult::bypass) {
+    if (code_) // else the driver has not been given their code
+        use_.variants.insert(artifact_.variants.begin(), artifact_.variants.end());
+    use_.made_code = built.report.cache == CacheResult::miss;
+    if (artifact_.has_driver_binary())
+        binary_ = artifact_.binary;
 }
 
-std::shared_ptr<DeferredEntry> DeferredEntry::for_stored(const detail::ArtifactState &built, backend::Module &module,
-                                                         double build_seconds) {
-    if (built.plan->cache->settings().mode != CacheMode::on)
-        return nullptr;
-    auto entry = std::make_shared<DeferredEntry>(built, build_seconds);
-    entry->observe(module);
-    return entry;
+void DeferredEntry::watch(backend::Module &module) {
+    if (!module.late_code || !is_cached_ || plan_->cache->settings().mode != CacheMode::on)
+        return;
+    module.late_code->on_variant = [entry = shared_from_this()](const std::string &variant, double seconds) {
+        entry->add_variant(variant, seconds);
+    };
+    if (!artifact_.has_driver_binary())
+        update_later(shared_from_this(), made_at_ + seconds_after_build);
 }
 
-void DeferredEntry::observe(backend::Module &module) {
-    if (module.compiles_late && is_cached_ && plan_->cache->settings().mode == CacheMode::on)
-        module.observer = [entry = shared_from_this()](const std::string &variant) { entry->note_variant(variant); };
-}
-
-void DeferredEntry::note_variant(const std::string &variant) {
+void DeferredEntry::add_variant(const std::string &variant, double seconds) {
     {
-        const std::lock_guard lock(mutex_);
-        if (variants_.size() >= most_variants || !variants_.insert(variant).second)
+        const std::lock_guard lock(use_mutex_);
+        use_.launch_seconds += seconds;
+        if (use_.variants.size() >= most_variants || !use_.variants.insert(variant).second)
             return;
+        use_.made_code = true;
     }
-    store_later(shared_from_this(), seconds_after_launch);
+    update_later(shared_from_this(), support::steady_seconds() + seconds_after_launch);
 }
 
-bool DeferredEntry::is_awaited() {
-    const std::lock_guard lock(mutex_);
-    return claim_ && claim_->is_awaited();
+DeferredEntry::Use DeferredEntry::use() {
+    const std::lock_guard lock(use_mutex_);
+    return use_;
 }
 
 backend::SharedBytes DeferredEntry::binary() {
     support::require_usable_drivers();
-    const std::lock_guard storing(storing_);
-    std::unique_lock lock(mutex_);
-    if (const std::shared_ptr<backend::Module> module = module_) {
-        const std::set<std::string> variants = variants_;
-        lock.unlock();
-        store(backend::SharedBytes::of(module->fetch_binary()), variants, nullptr);
-        lock.lock();
+    const std::lock_guard lock(binary_mutex_);
+    if (binary_.view.empty()) {
+        const Use before = use();
+        binary_ = binary_made_here();
+        store(backend::Format::opencl, binary_, before);
     }
-    if (artifact_.binary.view.empty())
-        throw DeviceError(fmt::format("the driver gives no binary for {}", plan_->request.name));
-    return artifact_.binary;
+    return binary_;
 }
 
-bool DeferredEntry::store_through_worker() {
+backend::Artifact DeferredEntry::loadable() {
+    backend::Artifact artifact = artifact_;
+    if (!is_cached_ || artifact.kernels.size() <= backend::few_kernels) {
+        artifact.format = backend::Format::opencl;
+        artifact.binary = binary();
+    }
+    return artifact;
+}
+
+std::optional<double> DeferredEntry::update(Occasion occasion, double deadline) noexcept {
     try {
-        return compile_and_store(true);
+        return try_update(occasion, deadline);
     } catch (const std::exception &error) {
-        support::log(LogLevel::debug,
-                     fmt::format("a worker could not store {}: {}", plan_->request.name, error.what()));
-        return false;
+        support::log(LogLevel::info,
+                     fmt::format("the entry of {} stays as it is: {}", plan_->request.name, error.what()));
+        return std::nullopt;
     }
 }
 
-void DeferredEntry::store_here() noexcept {
-    try {
-        binary();
-        compile_and_store(false);
-    } catch (const std::exception &error) {
-        support::warn_once("late store", fmt::format("{} was not stored: {}", plan_->request.name, error.what()));
-        const std::lock_guard lock(mutex_);
-        claim_.reset();
-        module_.reset();
+std::optional<double> DeferredEntry::try_update(Occasion occasion, double deadline) {
+    const Use seen = use();
+    const backend::Artifact stored = stored_now();
+    const bool has_variants = has_all(stored, seen.variants);
+    if (has_variants && (stored.has_driver_binary() || (occasion != Occasion::background && !seen.made_code)))
+        return std::nullopt;
+    // The snapshot comes first, since the rest may be cut short.
+    if (!has_variants && !stored.has_driver_binary())
+        store(backend::Format::snapshot, backend::SharedBytes::of(code_->snapshot()), seen);
+
+    const double now = support::steady_seconds();
+    const std::size_t kernels = artifact_.kernels.size();
+    const std::size_t idle = code_->kernels_without_code();
+    const double worthwhile_at = made_at_ + static_cast<double>(idle) * seconds_a_kernel / share_for_idle_kernels;
+    if (idle > backend::few_kernels + (kernels - idle) && (occasion != Occasion::background || now < worthwhile_at))
+        return occasion == Occasion::background ? std::optional(worthwhile_at) : std::nullopt;
+
+    // This process is quicker than a worker, but cannot be interrupted. So it takes only work whose length is known.
+    const double expected =
+        stored.has_driver_binary() ? 0 : seen.launch_seconds + static_cast<double>(kernels) * seconds_a_kernel;
+    const bool fits_here = idle == 0 && expected <= std::min(deadline - now, seconds_without_worker);
+    if (occasion == Occasion::background || (occasion == Occasion::exit && !fits_here)) {
+        const double seconds =
+            occasion == Occasion::exit ? std::min(deadline - now, expected + seconds_for_idle_kernels) : deadline - now;
+        if (seconds <= 0)
+            return std::nullopt;
+        if (const auto made = compile_in_worker(plan_->target, compile_request(*plan_, resolve_again()), seconds)) {
+            store(made->format, made->binary, seen);
+            return std::nullopt;
+        }
+        if (!fits_here)
+            return std::nullopt;
+        if (BuildInProgress::on_another_thread())
+            return now + seconds_after_launch;
     }
+    store(backend::Format::opencl, binary_made_here(), seen);
+    return std::nullopt;
 }
 
-bool DeferredEntry::compile_and_store(bool in_worker) {
-    std::unique_lock storing(storing_);
-    std::unique_lock lock(mutex_);
-    const std::set<std::string> variants = variants_;
-    if (!module_ && variants.size() == artifact_.variants.size())
-        return true;
-    lock.unlock();
-    storing.unlock();
-
-    const std::optional<ResolvedInputs> work = scan_again(*plan_, id_);
-    if (!work)
-        return false;
-    const backend::CompileRequest request = compile_request(*plan_, *work);
-    const std::optional<backend::Artifact> compiled =
-        in_worker ? compile_in_worker(plan_->target, request, CompilePolicy::beside_others)
-                  : plan_->target.compiler->compile(request);
-    if (!compiled || !scanner::compiler_saw_scanned_bytes(work->scan))
-        return false;
-    storing.lock();
-    store(compiled->binary, variants, &work->key);
-    return true;
+/// Another program of this process may have the same entry, and have updated it.
+backend::Artifact DeferredEntry::stored_now() {
+    const cache::FoundPointer found = plan_->cache->prefetch(id_);
+    return found ? backend::parse_artifact({found->payload, found}) : artifact_;
 }
 
-/// `key` is needed only to replace a stored entry.
-void DeferredEntry::store(backend::SharedBytes binary, const std::set<std::string> &variants, const cache::Key *key) {
-    std::unique_lock lock(mutex_);
-    const std::shared_ptr<backend::Module> module = std::move(module_);
-    const std::unique_ptr<cache::Claim> claim = std::move(claim_);
-    if (binary.view.empty() || (!module && (key == nullptr || variants.size() <= artifact_.variants.size())))
+ResolvedInputs DeferredEntry::resolve_again() const {
+    std::optional<ResolvedInputs> inputs = scan_again(*plan_, id_);
+    if (!inputs)
+        throw BuildError(
+            fmt::format("a header of {} has changed since it was built. Build it again", plan_->request.name));
+    return std::move(*inputs);
+}
+
+backend::SharedBytes DeferredEntry::binary_made_here() {
+    const BuildInProgress build;
+    if (std::string fetched = code_ ? code_->fetch_binary() : ""; !fetched.empty())
+        return backend::SharedBytes::of(std::move(fetched));
+    return plan_->target.compiler->compile(compile_request(*plan_, resolve_again())).binary;
+}
+
+void DeferredEntry::store(backend::Format format, backend::SharedBytes binary, const Use &use) {
+    // The key is found again after the binary was made, which shows that no input changed meanwhile.
+    const std::optional<ResolvedInputs> inputs =
+        is_cached_ && !binary.view.empty() ? scan_again(*plan_, id_) : std::nullopt;
+    if (!inputs)
         return;
-    artifact_.variants.assign(variants.begin(), variants.end());
-    backend::Artifact stored = artifact_;
-    stored.binary = binary;
-    if (artifact_.binary.view.empty())
-        artifact_.binary = std::move(binary); // never replaced: Artifact::binary hands out views of it
-    lock.unlock();
-
-    if (claim)
-        claim->publish(backend::serialise(stored), build_seconds_);
-    else if (key != nullptr)
-        plan_->cache->improve(*key, backend::serialise(stored), build_seconds_);
+    backend::Artifact artifact = artifact_;
+    artifact.format = format;
+    artifact.binary = std::move(binary);
+    artifact.variants.assign(use.variants.begin(), use.variants.end());
+    plan_->cache->improve(inputs->key, backend::serialise(artifact), build_seconds_);
 }
 
 } // namespace hotkern::runtime

@@ -4,73 +4,69 @@
 
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <set>
 #include <string>
 
 namespace hotkern::runtime {
 
-/// The cache entry of a program whose driver works late: it gives the binary slowly, or makes machine code at a
-/// launch. Both are kept off the caller's path and stored in the background. Safe on any thread.
+/// The cache entry of a program whose driver makes machine code late. Such a program is first stored as a snapshot,
+/// which costs nothing to take but is slower to load. The deferred part is to replace that by the driver's own binary,
+/// where that is worth its cost, and to add the variants that are launched. Safe on any thread.
 class DeferredEntry : public std::enable_shared_from_this<DeferredEntry> {
 public:
-    /// For a module whose binary is still to fetch. With no claim, that happens only on request.
-    static std::shared_ptr<DeferredEntry> for_unfetched(const detail::ArtifactState &built,
-                                                        std::shared_ptr<backend::Module> module,
-                                                        std::unique_ptr<cache::Claim> claim, double build_seconds);
+    enum class Occasion { background, flush, exit };
 
-    /// For an entry that is stored, and can gain variants. Null if the cache may not be written.
-    static std::shared_ptr<DeferredEntry> for_stored(const detail::ArtifactState &built, backend::Module &module,
-                                                     double build_seconds);
+    /// `code` is null if the artifact is loaded nowhere.
+    DeferredEntry(const detail::ArtifactState &built, std::shared_ptr<backend::LateCode> code, double build_seconds);
 
-    DeferredEntry(const detail::ArtifactState &built, double build_seconds);
+    /// Learns of the variants that `module` runs, and has the entry updated later. Does nothing if the cache may not
+    /// be written.
+    void watch(backend::Module &module);
 
-    /// Learns of the variants that `module` runs.
-    void observe(backend::Module &module);
-
-    /// The binary of `for_unfetched`. Publishes it, if it is fetched now.
+    /// The driver's own binary. If that is still to make, this makes and stores it, whatever it costs.
     backend::SharedBytes binary();
 
-    bool is_awaited();
+    /// The quickest form to load on a further device.
+    backend::Artifact loadable();
+
+    /// Brings the stored entry up to date, as far as suits the occasion and the deadline. Returns the time at which to
+    /// call it again, if it has put work off. A failure is logged.
+    std::optional<double> update(Occasion occasion, double deadline) noexcept;
+
     double build_seconds() const { return build_seconds_; }
 
-    /// Brings the entry up to date in a worker. False if that cannot be done.
-    bool store_through_worker();
-
-    /// The same in this process, which is quicker but holds up its other compiles. A failure is a warning.
-    void store_here() noexcept;
-
 private:
-    void note_variant(const std::string &variant);
-    bool compile_and_store(bool in_worker);
-    void store(backend::SharedBytes binary, const std::set<std::string> &variants, const cache::Key *key);
+    /// What this process has seen of the program.
+    struct Use {
+        std::set<std::string> variants;
+        double launch_seconds = 0; ///< Of the first launches, which is about what making their code took
+        bool made_code = false;    ///< It compiled the program, or launched a new variant
+    };
+
+    void add_variant(const std::string &variant, double seconds);
+    Use use();
+    std::optional<double> try_update(Occasion occasion, double deadline);
+    backend::Artifact stored_now();
+    ResolvedInputs resolve_again() const;
+    backend::SharedBytes binary_made_here();
+    void store(backend::Format format, backend::SharedBytes binary, const Use &use);
 
     const PlanPointer plan_;
     const cache::KeyId id_;
+    const backend::Artifact artifact_; ///< As it was built or found
+    const std::shared_ptr<backend::LateCode> code_;
     const double build_seconds_;
+    const double made_at_;
+    const bool is_cached_;
 
-    /// Held through a fetch and a store, before `mutex_`, so that a flush never takes one under way for done.
-    std::mutex storing_;
-    std::mutex mutex_;
-    backend::Artifact artifact_;
-    std::shared_ptr<backend::Module> module_; ///< Until the first binary is there
-    std::unique_ptr<cache::Claim> claim_;
-    std::set<std::string> variants_; ///< Seen; those of `artifact_` are stored
-    bool is_cached_ = true;
+    std::mutex use_mutex_;
+    Use use_;
+    std::mutex binary_mutex_;
+    backend::SharedBytes binary_; ///< Never replaced, since Artifact::binary hands out views of it
 };
 
-/// While one exists, this process is compiling, and late work that would hold it up waits.
-class DriverBusy {
-public:
-    DriverBusy();
-    DriverBusy(const DriverBusy &) = delete;
-    DriverBusy &operator=(const DriverBusy &) = delete;
-    ~DriverBusy();
-};
-
-/// Has `entry` stored in the background after `delay` seconds, or at once if someone waits for it.
-void store_later(std::shared_ptr<DeferredEntry> entry, double delay);
-
-/// Stores what is pending, on this thread. At exit it keeps to a deadline, and ends the background work.
-void finish_deferred_entries(bool exiting);
+/// Has `entry` updated in the background at the time `due`, or before that by `flush_cache` or a normal exit.
+void update_later(std::shared_ptr<DeferredEntry> entry, double due);
 
 } // namespace hotkern::runtime

@@ -126,8 +126,12 @@ backend::CompileRequest compile_request(const Plan &plan, const ResolvedInputs &
     std::vector<std::string> folders = unit.include_folders;
     for (std::string &folder : folders)
         folder = support::absolute_path(folder);
-    return {unit.main,    unit.headers,   std::move(folders), plan.preamble, scanner::defines_in_force(plan.request),
-            unit.options, plan.fast_math, plan.instances};
+    backend::CompileRequest request{
+        unit.main,    unit.headers,   std::move(folders), plan.preamble, scanner::defines_in_force(plan.request),
+        unit.options, plan.fast_math, plan.instances};
+    request.has_untracked_inputs = !work.scan.bypass_reason.empty() || !plan.traits().bypass_reason.empty();
+    request.includes_are_quoted = work.scan.bypass_reason.empty() && request.include_folders.empty();
+    return request;
 }
 
 std::string shown_log(const Plan &plan, std::string_view log, const std::vector<scanner::Origin> &origins) {

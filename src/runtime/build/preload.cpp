@@ -1,8 +1,10 @@
 #include "runtime/build/preload.hpp"
 
-#include "runtime/build/exit.hpp"
+#include "runtime/build/background.hpp"
 #include "runtime/cache/cache_for.hpp"
+#include "runtime/cache/flush.hpp"
 #include "runtime/device/state.hpp"
+#include "support/background.hpp"
 #include "support/per_process.hpp"
 
 #include <hotkern/async.hpp>
@@ -136,6 +138,13 @@ std::vector<std::shared_ptr<detail::Preloader>> living_preloaders() {
     return living;
 }
 
+void save_preload_lists() {
+    for (const auto &preloader : living_preloaders())
+        preloader->save();
+}
+
+const runtime::FlushHook flush_preload_lists(save_preload_lists);
+
 } // namespace
 
 std::shared_ptr<backend::Module> runtime::use_preloaded(const backend::Device &device, const cache::KeyId &id) {
@@ -143,11 +152,6 @@ std::shared_ptr<backend::Module> runtime::use_preloaded(const backend::Device &d
         if (auto module = preloader->use(device, id))
             return module;
     return nullptr;
-}
-
-void runtime::save_preload_lists() {
-    for (const auto &preloader : living_preloaders())
-        preloader->save();
 }
 
 std::future<void> preload(const Context &context, const std::string &name) {
@@ -163,12 +167,13 @@ std::future<void> preload(const Context &context, const std::string &name) {
         own = state.preloader = std::make_shared<detail::Preloader>(state, std::move(cache), name);
         preloaders.known.push_back(own);
         anyone_preloads = true;
+        support::at_exit(support::ExitStep::save_preload_lists, save_preload_lists);
     }
-    const auto task = std::make_shared<std::packaged_task<void()>>([own] {
+    return runtime::start_in_background([own] {
         std::shared_ptr<detail::Preloader> preloader = own.lock();
         for (const ListedEntry &entry : preloader ? preloader->earlier() : std::vector<ListedEntry>()) {
             preloader.reset(); // lets the context go in the meantime
-            if (runtime::is_exiting() || !(preloader = own.lock()))
+            if (support::is_exiting() || !(preloader = own.lock()))
                 return;
             try {
                 preloader->load(entry);
@@ -177,9 +182,6 @@ std::future<void> preload(const Context &context, const std::string &name) {
             }
         }
     });
-    std::future<void> done = task->get_future();
-    runtime::run_in_background([task] { (*task)(); });
-    return done;
 }
 
 } // namespace hotkern

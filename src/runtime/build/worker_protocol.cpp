@@ -63,7 +63,9 @@ std::string write_job(Api api, const backend::CompilerTraits &compiler, const ba
     out.list(request.layouts, [&](const backend::LayoutQuery &query) {
         out.text(query.kernel).number(query.parameter).text(query.type_name).texts(query.members);
     });
-    out.number(request.is_one_of_many ? 1 : 0);
+    for (const bool flag :
+         {request.is_one_of_many, request.allows_snapshot, request.has_untracked_inputs, request.includes_are_quoted})
+        out.number(flag ? 1 : 0);
     return out.take();
 }
 
@@ -80,7 +82,7 @@ WorkerJob read_job(std::string_view message) {
              in.texts(), in.number() != 0, in.texts(), in.list([&] {
                  return backend::LayoutQuery{text(), in.number(), text(), in.texts()};
              }),
-             in.number() != 0}};
+             in.number() != 0, in.number() != 0, in.number() != 0, in.number() != 0}};
 }
 
 } // namespace hotkern::runtime

@@ -4,10 +4,9 @@
 
 #include "cache/activity.hpp"
 #include "runtime/cache/cache_for.hpp"
+#include "runtime/cache/get_or_build.hpp"
 #include "runtime/cache/inspection.hpp"
 #include "scanner/inputs.hpp"
-#include "support/clock.hpp"
-#include "support/log.hpp"
 #include "support/path.hpp"
 
 #include <fmt/core.h>
@@ -93,12 +92,6 @@ bool files_held_still(const CacheKey &described, const detail::KeyResolver &befo
     }
 }
 
-void note_bypass(const std::string &name, const std::string &reason) {
-    cache::count_bypass();
-    if (support::log_enabled(LogLevel::info))
-        support::log(LogLevel::info, fmt::format("{} was built without the cache: {}", name, reason));
-}
-
 } // namespace
 
 CacheKey &CacheKey::add(std::string label, std::string_view value) {
@@ -131,43 +124,24 @@ CachedBytes get_or_build(const CacheKey &key, const std::function<std::string()>
                                         "Add what decides the result",
                                         key.name()));
     const cache::KeyId id = resolved.key.id();
-    CachedBytes result{{}, CacheResult::bypass, resolved.bypass_reason, id.combined().hex()};
-
-    const std::shared_ptr<cache::Cache> store = runtime::cache_for(options.cache_folder, options.cache_mode);
-    if (!store || !result.reason.empty()) {
-        if (!store)
-            result.reason = "the cache is off";
-        else if (store->settings().mode == CacheMode::require)
-            throw BuildError(fmt::format("{} cannot be cached, and the cache mode is 'require' (HOTKERN_CACHE): {}",
-                                         key.name(), result.reason));
-        note_bypass(key.name(), result.reason);
-        result.bytes = build();
-        return result;
-    }
-
+    std::string bytes;
     const cache::Accept accept = [&](const cache::FoundPointer &found) {
-        return !options.validator || options.validator(found->payload);
+        if (options.validator && !options.validator(found->payload))
+            return false;
+        bytes = found->payload;
+        return true;
     };
-    cache::Obtained obtained{store->find(id, accept), nullptr};
-    if (!obtained.found)
-        obtained = store->obtain(resolved.key, accept);
-    if (obtained.found)
-        return {obtained.found->payload, CacheResult::hit, {}, result.key};
-
-    result.cache = CacheResult::miss;
-    result.reason = obtained.claim->reason();
-    const std::vector<support::FileStamp> stamps = resolved.stamps();
-    const double start = support::steady_seconds();
-    result.bytes = build();
-    const double seconds = support::steady_seconds() - start;
-    if (files_held_still(key, resolved, stamps)) {
-        obtained.claim->publish(result.bytes, seconds);
-    } else {
-        result.cache = CacheResult::bypass;
-        result.reason = "one of its files changed while it was being built";
-        note_bypass(key.name(), result.reason);
-    }
-    return result;
+    const auto build_and_check = [&]() -> runtime::Product {
+        const std::vector<support::FileStamp> stamps = resolved.stamps();
+        bytes = build();
+        if (!files_held_still(key, resolved, stamps))
+            return {{}, "one of its files changed while it was being built"};
+        return {bytes};
+    };
+    const std::shared_ptr<cache::Cache> store = runtime::cache_for(options.cache_folder, options.cache_mode);
+    const runtime::Outcome outcome =
+        runtime::get_or_build({store.get(), resolved.key, id, resolved.bypass_reason, accept, build_and_check});
+    return {std::move(bytes), outcome.result, outcome.reason, id.combined().hex()};
 }
 
 CacheCounters cache_counters() {

@@ -18,7 +18,7 @@ std::vector<CacheField> public_fields(const support::Fields &fields) {
 
 void describe_program(CacheEntryContent &content, std::string payload) {
     const backend::Artifact artifact = backend::parse_artifact(backend::SharedBytes::of(std::move(payload)));
-    constexpr const char *format_names[] = {"opencl", "cubin", "ptx"};
+    constexpr const char *format_names[] = {"opencl", "cubin", "ptx", "snapshot"};
     content.format = format_names[static_cast<int>(artifact.format)];
     content.binary = artifact.binary.view;
     content.source = artifact.source.view;

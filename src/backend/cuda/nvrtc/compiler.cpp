@@ -33,17 +33,25 @@ bool is_shared_with_other_software(const std::string &folder) {
     return folder == "/usr/include" || folder == "/usr/local/include";
 }
 
+support::Fields fields_of(const Target &target) {
+    return {{"CUDA target", target.name()}};
+}
+
 class CudaCompiler final : public Compiler {
 public:
     CudaCompiler(const Target &target, bool may_fall_back, const Choice &choice, std::string recipe)
         : target_(target), may_fall_back_(may_fall_back), toolkit_(choice.toolkit) {
         traits_.language = Language::cuda;
-        traits_.target = {{"CUDA target", target.name()}};
+        traits_.target = fields_of(target);
         traits_.why_absent = choice.problem;
         traits_.has_own_headers = true;
         traits_.recipe = std::move(recipe);
-        if (toolkit_ == nullptr)
+        if (toolkit_ == nullptr) {
+            for (const Target &other : may_fall_back ? runnable_targets(target.architecture) : std::vector<Target>())
+                if (other != target)
+                    traits_.other_targets.push_back(fields_of(other));
             return;
+        }
         traits_.identity = toolkit_->identity;
         traits_.identity.push_back({"hotkern's CUDA headers", digest_of_own_text()});
         traits_.own_folders = toolkit_->include_folders;
@@ -110,7 +118,8 @@ Compiler &compiler_with(const Target &target, bool may_fall_back, const Choice &
         recipe += fmt::format("\n{}\n{}", may_fall_back ? fallback_mark : exact_mark, choice.toolkit->library);
     auto &known = support::per_process<KnownCompilers>();
     const std::lock_guard lock(known.mutex);
-    std::unique_ptr<CudaCompiler> &compiler = known.by_recipe[recipe + choice.problem];
+    std::unique_ptr<CudaCompiler> &compiler =
+        known.by_recipe[fmt::format("{}\n{}\n{}", recipe, may_fall_back, choice.problem)];
     if (compiler == nullptr)
         compiler = std::make_unique<CudaCompiler>(target, may_fall_back, choice, recipe);
     return *compiler;

@@ -4,6 +4,7 @@
 #include "support/deep_stack.hpp"
 #include "support/library.hpp"
 #include "support/per_process.hpp"
+#include "support/signal_guard.hpp"
 
 #include <fmt/core.h>
 
@@ -94,8 +95,11 @@ Output Nvrtc::run(const Job &job) const {
 
     // Left to itself, NVRTC would raise the stack limit of the whole process, which helps only the main thread.
     int result = nvrtc_success;
-    support::run_on_deep_stack(
-        [&] { result = api.compile(program, static_cast<int>(options.size()), options.data()); });
+    support::run_on_deep_stack([&] {
+        // NVRTC 13.0 would take SIGINT and SIGTERM during its first compile, and end the process with status 0.
+        const support::SignalGuard guard({"nvrtc"});
+        result = api.compile(program, static_cast<int>(options.size()), options.data());
+    });
 
     const auto fetch = [&](auto get_size, auto get) {
         std::size_t size = 0;

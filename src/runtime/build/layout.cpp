@@ -1,0 +1,66 @@
+// A struct's layout, as the compiler of a program gives it.
+
+#include "runtime/build/build.hpp"
+#include "runtime/build/workers.hpp"
+#include "runtime/cache/get_or_build.hpp"
+#include "support/path.hpp"
+#include "support/text.hpp"
+
+#include <fmt/core.h>
+
+namespace hotkern::runtime {
+
+namespace {
+
+backend::Artifact compile_layout_probe(const detail::ArtifactState &built, const backend::LayoutQuery &query) {
+    const Plan &plan = *built.plan;
+    const std::optional<ResolvedInputs> inputs = scan_again(plan, built.id);
+    if (!inputs)
+        throw BuildError(
+            fmt::format("cannot check struct {}: a header of {} has changed since it was built. Build it again",
+                        query.type_name, plan.request.name));
+    backend::CompileRequest request = compile_request(plan, *inputs);
+    request.layouts = {query};
+    return run_compiler(plan.target, request, CompilePolicy::alone).artifact;
+}
+
+} // namespace
+
+std::optional<backend::Layout> ask_layout(const detail::ArtifactState &built, const backend::LayoutQuery &query) {
+    const Plan &plan = *built.plan;
+    if (built.report.cache == CacheResult::bypass)
+        return compile_layout_probe(built, query).layouts.at(0);
+
+    const cache::Key key{{{"program", built.id.inputs.hex()},
+                          {"struct", query.type_name},
+                          {"members", support::join(query.members, " ")}},
+                         plan.traits().target,
+                         plan.traits().identity,
+                         fmt::format("{}: layout of {}", support::file_name(plan.request.name), query.type_name)};
+    std::optional<backend::Layout> layout;
+    const cache::Accept accept = [&](const cache::FoundPointer &found) {
+        try {
+            const std::vector<backend::Layout> layouts = backend::parse_artifact({found->payload, found}).layouts;
+            if (layouts.size() == 1 && layouts[0].members.size() == query.members.size())
+                layout = layouts[0];
+        } catch (const support::FormatError &) {
+            return false;
+        }
+        return layout.has_value();
+    };
+    const auto build = [&] {
+        const backend::Artifact probe = compile_layout_probe(built, query);
+        layout = probe.layouts.at(0);
+        return Product{backend::serialise(probe)};
+    };
+
+    if (key.compiler.empty()) // the program came from a bundle, perhaps for an older target
+        plan.cache->find_for_any_compiler({key.id().inputs, built.id.target, {}}, accept);
+    else if (plan.cache->settings().mode == CacheMode::require)
+        plan.cache->find(key.id(), accept);
+    else
+        get_or_build({plan.cache.get(), key, key.id(), {}, accept, build});
+    return layout;
+}
+
+} // namespace hotkern::runtime
