@@ -145,9 +145,10 @@ Ref Builder::compose(const Type &type, Refs parts) {
 Ref Builder::work_item(WorkItem what, std::size_t dimension) {
     if (dimension > 2)
         fail(fmt::format("a launch has the dimensions 0, 1 and 2, and no dimension {}", dimension));
-    unsigned &rank = draft_.graph.cover.rank;
-    if (what <= WorkItem::group_id)
-        rank = std::max(rank, static_cast<unsigned>(dimension) + 1);
+    if (trace::IdUse &ids = draft_.graph.ids; what <= WorkItem::group_id) {
+        ids.rank = std::max(ids.rank, static_cast<unsigned>(dimension) + 1);
+        ids.dimensions |= 1U << dimension;
+    }
     const bool is_small = what == WorkItem::local_id || what == WorkItem::local_size;
     return draft_.ref(draft_.add(
         {Op::work_item, is_small ? &type_of(Scalar::i32) : &index_type(), dimension, static_cast<std::uint8_t>(what)}));

@@ -131,7 +131,9 @@ private:
     std::optional<TraceError> failure_;
 };
 
-/// Makes reads of variables that never change read their first value, and works out Graph::cover.
+/// Makes reads of variables that never change read their first value, and fills Graph::ids and Graph::accesses.
 void analyse(Graph &graph);
+
+AccessTable find_accesses(const Graph &graph);
 
 } // namespace hotkern::trace

@@ -1,10 +1,14 @@
 #pragma once
 
+#include "trace/affine.hpp"
+
 #include <hotkern/trace/builder.hpp>
 #include <hotkern/type.hpp>
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -120,7 +124,7 @@ enum class Fill : std::uint8_t {
     extent,
     stride,
     pool_offset, ///< Of a dynamic local array, in units of the pool
-    id_count,    ///< Work-items that the guard lets through
+    id_count,    ///< Work-items that the hidden bounds check lets through
     id_offset,
     fault, ///< Where a checked kernel reports
     pool,  ///< All dynamic local memory
@@ -167,23 +171,68 @@ struct Check {
     Id node = none;
 };
 
-/// One index of an argument with several axes.
+/// Stands for all of an array's elements, in row-major order.
+inline constexpr int flat_axis = -1;
+
+/// One index of an element, as the user gave it. They are in the order of their elements.
 struct Indexing {
-    std::uint32_t argument = no_argument;
-    int axis = 0;
+    Id element = none;
+    int axis = flat_axis;
     Id index = none;
+    Id extent = none;
 };
 
-/// How a launch with no size covers the first array.
-struct Cover {
-    std::uint32_t argument = no_argument;
-    unsigned rank = 0;              ///< Dimensions whose ids the kernel uses
-    int axes[3] = {-1, -1, -1};     ///< The array's axis for each dimension; -1 for all of its elements
-    bool is_possible = true;        ///< False if the array has too few axes
-    bool has_guard = false;         ///< The printed kernel skips work-items past Fill::id_count
-    bool skips_extra_items = false; ///< By that guard or by its own
-    bool knows_groups = false;      ///< It can tell how the launch is cut into groups
-    bool reads_sizes = false;       ///< So it may have a guard of its own that is not recognised
+/// An index in terms of the ids.
+struct Index {
+    Affine affine{};
+    TermId divisor = zero_term; ///< If it is not zero_term, `affine` is one id and is divided by this
+    TermId wrap = zero_term;    ///< What is added where `affine` is negative, as in Python
+
+    /// Whether it is one id, divided or not. `one` is the term 1.
+    bool is_an_id(TermId one) const {
+        return affine.base == zero_term && wrap == zero_term && std::ranges::count(affine.factors, one) == 1 &&
+               std::ranges::count(affine.factors, zero_term) == id_kinds - 1;
+    }
+    auto operator<=>(const Index &) const = default;
+};
+
+/// What is known of the work-items that reach a place in the kernel.
+struct Condition {
+    std::vector<Affine> negative{}; ///< Each of these is below zero
+    bool is_exact = true;           ///< Every work-item for which they are gets there
+
+    auto operator<=>(const Condition &) const = default;
+};
+
+/// An index that depends on the ids, on one axis of an array.
+struct Access {
+    Id array = none;
+    int axis = flat_axis;
+    TermId extent = zero_term;
+    std::optional<Index> index{}; ///< Nothing if it is not affine
+    std::uint8_t dimensions = 0;  ///< A bit for each dimension whose global or group id may make the index grow
+    Condition condition{};
+    bool writes = false;
+    Id element = none;
+
+    auto operator<=>(const Access &) const = default;
+};
+
+struct AccessTable {
+    std::vector<Term> terms;
+    std::vector<Access> accesses;
+};
+
+/// How the kernel uses its ids, and what stops the work-items that are added to make whole groups.
+struct IdUse {
+    unsigned rank = 0;       ///< One more than the last dimension whose ids it uses
+    unsigned dimensions = 0; ///< A bit for each dimension whose ids it uses
+    std::uint32_t first_array = no_argument;
+    bool has_bounds_check = false; ///< The printed kernel skips work-items past Fill::id_count
+    bool checks_itself = false;    ///< It does nothing for ids from the first array's size on
+    bool knows_groups = false;     ///< It can tell how the launch is cut into groups
+
+    bool skips_extra_items() const { return has_bounds_check || checks_itself; }
 };
 
 struct Graph {
@@ -202,7 +251,8 @@ struct Graph {
     const Type *index_type = nullptr;
     bool is_checked = false;
     bool has_barrier = false;
-    Cover cover;
+    IdUse ids;
+    AccessTable accesses;
 
     const Node &operator[](Id id) const { return nodes[id]; }
     std::span<const Id> operands(Id id) const {
@@ -212,6 +262,9 @@ struct Graph {
     const Array &array(Id id) const { return arrays[nodes[id].payload]; }
     SourceLocation location(Id id) const { return {files[nodes[id].file].c_str(), nodes[id].line}; }
 
+    /// The array whose memory this one is, through any reinterpretation.
+    Id memory_of(Id id) const { return array(id).base == none ? id : memory_of(array(id).base); }
+
     /// The variable, element or value that a path starts from.
     Id root(Id id) const {
         while (nodes[id].op == Op::member || nodes[id].op == Op::lane || nodes[id].op == Op::subscript)
@@ -219,5 +272,8 @@ struct Graph {
         return id;
     }
 };
+
+/// Such as "axis 1 of argument 0 (matrix)". The axis is left out if it is flat_axis or the only one.
+std::string describe_axis(const Graph &graph, Id array, int axis = flat_axis);
 
 } // namespace hotkern::trace

@@ -24,18 +24,6 @@ Id tighten(Draft &draft, Id id) {
     return draft.compose(draft.type(id), parts);
 }
 
-std::string describe_array(const Draft &draft, Id id) {
-    const Array &array = draft.graph.array(id);
-    if (array.base != none)
-        return describe_array(draft, array.base);
-    if (array.argument != no_argument) {
-        const std::string &name = draft.graph.arguments[array.argument].name;
-        return fmt::format("argument {}{}", array.argument, name.empty() ? "" : " (" + name + ")");
-    }
-    return fmt::format("the {} array from line {}", array.space == Space::shared ? "shared" : "per-thread",
-                       draft.graph[id].line);
-}
-
 Id integer_index(Draft &draft, Id index) {
     if (!is_integer(draft.type(index)))
         draft.fail(fmt::format("an index must be an integer, not {}. Cast it", draft.type_name(index)));
@@ -93,15 +81,40 @@ Id add_element(Draft &draft, Id array, Id offset, Id test) {
     return draft.last_access = test == none ? draft.add(node, {array, offset}) : draft.add(node, {array, offset, test});
 }
 
+Id offset_of_flat(Draft &draft, const Array &array, Id index) {
+    if (array.strides.empty())
+        return index;
+    std::vector<Id> positions(array.extents.size());
+    Id rest = draft.cast(*draft.graph.index_type, index);
+    for (std::size_t axis = positions.size() - 1; axis != 0; --axis) {
+        positions[axis] = draft.binary(Operator::remainder, rest, array.extents[axis]);
+        rest = draft.binary(Operator::divide, rest, array.extents[axis]);
+    }
+    positions[0] = rest;
+    return offset_of(draft, array, positions);
+}
+
 const Array &array_with_axis(const Draft &draft, Ref ref, std::size_t axis) {
     const Array &array = draft.graph.array(draft.use_array(ref));
     if (axis >= array.extents.size())
-        draft.fail(fmt::format("{} has rank {}, so it has no axis {}", describe_array(draft, ref.node),
+        draft.fail(fmt::format("{} has rank {}, so it has no axis {}", describe_axis(draft.graph, ref.node),
                                array.extents.size(), axis));
     return array;
 }
 
 } // namespace
+
+std::string describe_axis(const Graph &graph, Id id, int axis) {
+    const bool has_axes = axis != flat_axis && graph.array(id).extents.size() > 1;
+    const std::string start = has_axes ? fmt::format("axis {} of ", axis) : "";
+    const Array &array = graph.array(graph.memory_of(id));
+    if (array.argument != no_argument) {
+        const std::string &name = graph.arguments[array.argument].name;
+        return fmt::format("{}argument {}{}", start, array.argument, name.empty() ? "" : " (" + name + ")");
+    }
+    return fmt::format("{}the {} array from line {}", start, array.space == Space::shared ? "shared" : "per-thread",
+                       graph[id].line);
+}
 
 Id Draft::lane(Id whole, std::size_t index) {
     const Node node = graph[whole];
@@ -232,14 +245,11 @@ bool Builder::is_contiguous(Ref array) const {
 }
 
 Ref Builder::size(Ref array) {
-    draft_.graph.cover.reads_sizes |= draft_.graph.array(draft_.use_array(array)).space == Space::global;
-    return draft_.ref(draft_.graph.array(array.node).size);
+    return draft_.ref(draft_.graph.array(draft_.use_array(array)).size);
 }
 
 Ref Builder::extent(Ref array, std::size_t axis) {
-    const trace::Array &found = trace::array_with_axis(draft_, array, axis);
-    draft_.graph.cover.reads_sizes |= found.space == Space::global;
-    return draft_.ref(found.extents[axis]);
+    return draft_.ref(trace::array_with_axis(draft_, array, axis).extents[axis]);
 }
 
 Ref Builder::stride(Ref array, std::size_t axis) {
@@ -256,38 +266,31 @@ Ref Builder::element(Ref array, Refs indices) {
     const Id id = draft_.use_array(array);
     const trace::Array &found = draft_.graph.array(id);
     if (indices.size() != found.extents.size())
-        fail(fmt::format("{} has rank {}, so it takes that many indices, not {}", trace::describe_array(draft_, id),
-                         found.extents.size(), indices.size()));
+        fail(fmt::format("{} has rank {}, so it takes that many indices, not {}",
+                         trace::describe_axis(draft_.graph, id), found.extents.size(), indices.size()));
     const std::vector<Id> positions = draft_.values(indices);
     Id test = trace::none;
     for (std::size_t axis = 0; axis != positions.size(); ++axis) {
-        const auto what = [&] {
-            return (positions.size() == 1 ? "" : fmt::format("axis {} of ", axis)) + trace::describe_array(draft_, id);
-        };
+        const auto what = [&] { return trace::describe_axis(draft_.graph, id, static_cast<int>(axis)); };
         if (const Id one =
                 trace::bounds_test(draft_, trace::integer_index(draft_, positions[axis]), found.extents[axis], what))
             test = test == trace::none ? one : draft_.binary(Operator::logical_and, test, one);
-        if (found.argument != trace::no_argument && positions.size() > 1)
-            draft_.graph.indexings.push_back({found.argument, static_cast<int>(axis), positions[axis]});
     }
-    return draft_.ref(trace::add_element(draft_, id, trace::offset_of(draft_, found, positions), test));
+    const Id element = trace::add_element(draft_, id, trace::offset_of(draft_, found, positions), test);
+    for (std::size_t axis = 0; axis != positions.size(); ++axis)
+        draft_.graph.indexings.push_back({element, static_cast<int>(axis), positions[axis], found.extents[axis]});
+    return draft_.ref(element);
 }
 
 Ref Builder::flat_element(Ref array, Ref index) {
     const Id id = draft_.use_array(array);
     const trace::Array &found = draft_.graph.array(id);
-    Id rest = trace::integer_index(draft_, draft_.value(index));
-    const Id test = trace::bounds_test(draft_, rest, found.size, [&] { return trace::describe_array(draft_, id); });
-    if (found.strides.empty())
-        return draft_.ref(trace::add_element(draft_, id, rest, test));
-    std::vector<Id> positions(found.extents.size());
-    rest = draft_.cast(index_type(), rest);
-    for (std::size_t axis = positions.size() - 1; axis != 0; --axis) {
-        positions[axis] = draft_.binary(Operator::remainder, rest, found.extents[axis]);
-        rest = draft_.binary(Operator::divide, rest, found.extents[axis]);
-    }
-    positions[0] = rest;
-    return draft_.ref(trace::add_element(draft_, id, trace::offset_of(draft_, found, positions), test));
+    const Id position = trace::integer_index(draft_, draft_.value(index));
+    const Id test =
+        trace::bounds_test(draft_, position, found.size, [&] { return trace::describe_axis(draft_.graph, id); });
+    const Id element = trace::add_element(draft_, id, trace::offset_of_flat(draft_, found, position), test);
+    draft_.graph.indexings.push_back({element, trace::flat_axis, position, found.size});
+    return draft_.ref(element);
 }
 
 } // namespace hotkern::detail

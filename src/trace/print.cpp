@@ -148,7 +148,7 @@ const Printer::Routine &Printer::routine(std::uint32_t index) {
 
 void Printer::print_bounds_check() {
     std::vector<std::string> tests;
-    for (std::uint32_t dimension = 0; dimension != graph_.cover.rank; ++dimension)
+    for (std::uint32_t dimension = 0; dimension != graph_.ids.rank; ++dimension)
         tests.push_back(dialect_.work_item(WorkItem::global_id, dimension, graph_.index_type->scalar) +
                         " >= " + symbol_of(Slot{no_argument, Fill::id_count, dimension}).name);
     line(tests.size() == 1 ? "if (" + tests[0] + ')' : "if ((" + support::join(tests, ") | (") + "))", none);
@@ -200,7 +200,7 @@ Printed Printer::run() {
         const std::string &name = graph_.arguments[position].name;
         argument_names_.push_back(names_.like(name.empty() ? "arg" + std::to_string(position) : name));
     }
-    if (graph_.cover.has_guard)
+    if (graph_.ids.has_bounds_check)
         print_bounds_check();
     print_body(0);
     std::vector<std::string> parameters = kernel_parameters();

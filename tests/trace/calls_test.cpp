@@ -20,7 +20,7 @@ using testing::Not;
 class TracedCalls : public TraceTest {};
 HOTKERN_TEST_ON_EVERY_DEVICE(TracedCalls);
 
-TEST_P(TracedCalls, AReadBeforeTheKernelsOwnGuardKeepsTheHiddenOne) {
+TEST_P(TracedCalls, AReadBeforeTheKernelsOwnBoundsCheckKeepsTheHiddenOne) {
     const auto copy = hk::kernel(
         [](auto out, auto x) {
             const auto i = hk::global_id();
@@ -76,7 +76,7 @@ TEST_P(TracedCalls, AMapChecksTheShapeOfAViewWithItsOffset) {
     EXPECT_THAT(refusal([&] { twice(queue, out, hk::with_offset(counting(8).slice(3, 5))); }), mentions("one shape"));
 }
 
-/// It has no guard of its own.
+/// It has no bounds check of its own.
 auto make_add() {
     return hk::kernel([](auto y, auto x, auto a) { y[hk::global_id()] += a * x[hk::global_id()]; },
                       {.name = "add", .parameters = {"y", "x", "a"}});
@@ -147,7 +147,7 @@ TEST_P(TracedCalls, ViewsTravelUnseen) {
     run(add, {}, y, x.view({Slice{.step = -1}, Slice{}, 1}).transpose(), 1);
     EXPECT_THAT(whole.to_host(queue), ElementsAre(0, 13, 1, 17, 5, 21, 9, 0, 0));
     add(queue, whole.slice(0, 0), x, 1);
-    EXPECT_THAT(refusal([&] { add(queue, x, y, 1); }), mentions("const", "y"));
+    EXPECT_THAT(refusal([&] { add(queue, x, x, 1); }), mentions("const", "y"));
     EXPECT_THAT(refusal([&] { add(queue, y, NativeBuffer<int>{}, 1); }), mentions("argument 1", "Buffer::adopt"));
     EXPECT_THAT(refusal([&] { add(queue, y, ArrayOf<int>{}, 1); }), mentions("not for a launch"));
 }
@@ -166,7 +166,7 @@ TEST_P(TracedCalls, WithNoSizeTheFirstArrayIsCoveredInGoodGroups) {
     EXPECT_THAT(matrix.to_host(queue), ElementsAre(0, 1, 2, 10, 11, 12));
 
     const auto plane = hk::kernel([](auto a) { a[hk::global_id(0)] = hk::global_id(1); });
-    EXPECT_THAT(refusal([&] { plane(queue, whole); }), mentions("2 dimensions", "rank 1"));
+    EXPECT_THAT(refusal([&] { plane(queue, whole); }), mentions("dimension 1", "global size"));
     EXPECT_THAT(refusal([&] { hk::kernel([](auto) {})(queue, 1); }), mentions("no array", "global size"));
 }
 

@@ -88,7 +88,7 @@ std::shared_ptr<Variant> build_variant(const KernelOptions &options, std::shared
             throw TraceError(graph.location(printed.first_double),
                              fmt::format("this needs double, which {} lacks. Use float", describe(device.info())));
 
-    auto variant = std::make_shared<Variant>();
+    auto variant = std::make_shared<Variant>(std::move(trace));
     BuildOptions build = options.build;
     build.options.insert(build.options.end(), printed.compiler_options.begin(), printed.compiler_options.end());
     const dialect::Dialect &language = dialect::of(call.key.api);
@@ -101,7 +101,6 @@ std::shared_ptr<Variant> build_variant(const KernelOptions &options, std::shared
     variant->kernel = variant->program.kernel(printed.kernel);
     variant->key = call.key;
     variant->tags.assign(call.tags().begin(), call.tags().end());
-    variant->cover = graph.cover;
     variant->context = Access::shared(context);
     variant->check_nodes = printed.check_nodes;
     for (const trace::Slot &slot : printed.parameters)
@@ -112,7 +111,6 @@ std::shared_ptr<Variant> build_variant(const KernelOptions &options, std::shared
                                         graph.array(graph.arguments[slot.argument].node).is_written});
         else if (slot.fill != Fill::offset) // it goes with the memory
             variant->fillers.push_back({slot, slot.fill == Fill::rounded ? &type_of(Scalar::f32) : graph.index_type});
-    variant->trace = std::move(trace);
     return variant;
 }
 

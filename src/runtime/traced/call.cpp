@@ -1,5 +1,6 @@
 // What each call of a traced kernel does: tagging its arguments, settling its sizes and filling its parameters.
 
+#include "runtime/launch/program_state.hpp"
 #include "runtime/traced/state.hpp"
 
 #include <fmt/core.h>
@@ -18,9 +19,6 @@ using detail::View;
 using trace::Fill;
 using ArgumentKind = trace::Argument::Kind;
 
-/// Up to here 32 bits will do, even for an index plus a step that is as large as the array or the launch.
-constexpr std::size_t max_narrow_count = std::size_t{1} << 30;
-
 const View &view_of(const TracedArgument &argument) {
     return *static_cast<const View *>(argument.raw.data);
 }
@@ -35,10 +33,6 @@ std::uint64_t type_tag(const Type &type) {
            static_cast<std::uint64_t>(type.kind) << 1U | 1U;
 }
 
-bool has_size(const Launch &launch) {
-    return (launch.global.rank | launch.at_least.rank | launch.groups.rank) != 0;
-}
-
 void take_defaults(Launch &launch, const Launch &defaults) {
     if (!has_size(launch)) {
         launch.global = defaults.global;
@@ -49,54 +43,6 @@ void take_defaults(Launch &launch, const Launch &defaults) {
         if ((launch.*part).rank == 0)
             launch.*part = defaults.*part;
     launch.cooperative |= defaults.cooperative;
-}
-
-bool is_wide_launch(const Launch &launch) {
-    const Range &extent = launch.global.rank != 0     ? launch.global
-                          : launch.at_least.rank != 0 ? launch.at_least
-                                                      : launch.groups;
-    std::size_t items = 1;
-    for (unsigned dimension = 0; dimension < std::min(extent.rank, 3U); ++dimension) {
-        const std::size_t unit = launch.groups.rank != 0 ? launch.local[dimension] : 1;
-        if ((extent[dimension] | unit | launch.offset[dimension]) > 2 * max_narrow_count ||
-            __builtin_mul_overflow(items, extent[dimension] * unit + launch.offset[dimension], &items))
-            return true;
-    }
-    return items > max_narrow_count;
-}
-
-/// The sizes for a launch that has none.
-void cover_first_array(const Variant &variant, TaggedCall &call, std::size_t *counts) {
-    const trace::Cover &cover = variant.cover;
-    const std::string &name = variant.trace->graph.functions[0].name;
-    if (cover.argument == trace::no_argument)
-        refuse_traced(name, "it has no array to take its size from. Give a global size");
-    const View &view = view_of(call.arguments[cover.argument]);
-    if (!cover.is_possible)
-        refuse_traced(name,
-                      fmt::format("it has ids in {} dimensions, and its first array has rank {}. Give a global size",
-                                  cover.rank, view.shape.rank()));
-    Launch &sizes = call.sizes;
-    // A kernel that takes no guard but knows the array's size is trusted with the rest of the last group it asked for.
-    const bool may_round_up = cover.skips_extra_items || (cover.reads_sizes && sizes.local.rank != 0);
-    Range &range = may_round_up ? sizes.at_least : sizes.global;
-    range.rank = std::max(cover.rank, 1U);
-    for (unsigned dimension = 0; dimension != range.rank; ++dimension) {
-        const int axis = cover.axes[dimension];
-        const std::size_t extent = axis < 0 ? view.size : view.shape[static_cast<std::size_t>(axis)];
-        counts[dimension] = range.sizes[dimension] = extent - std::min(extent, sizes.offset[dimension]);
-    }
-}
-
-/// An exact size with no good divisor would get tiny groups. Where the kernel cannot tell, the guard keeps it exact.
-void widen_groups(const trace::Cover &cover, TaggedCall &call, std::size_t *counts) {
-    Launch &sizes = call.sizes;
-    if (!cover.skips_extra_items || cover.knows_groups || sizes.global.rank != cover.rank ||
-        (sizes.local.rank | sizes.at_least.rank | sizes.cluster.rank) != 0 ||
-        (!cover.has_guard && sizes.global[0] < view_of(call.arguments[cover.argument]).size))
-        return;
-    std::copy_n(sizes.global.sizes, cover.rank, counts);
-    std::swap(sizes.global, sizes.at_least);
 }
 
 /// Where the local argument `end` starts, in units of the pool. Past the last argument, the pool's size.
@@ -186,14 +132,9 @@ TaggedCall::TaggedCall(const KernelOptions &options, const Launch &launch, const
     }
 }
 
-FilledCall::FilledCall(const Variant &variant, TaggedCall &call, const View *fault) {
-    const std::size_t all = variant.key.is_wide ? INT64_MAX : INT32_MAX;
-    std::size_t counts[] = {all, all, all};
-    if (has_size(call.sizes))
-        widen_groups(variant.cover, call, counts);
-    else
-        cover_first_array(variant, call, counts);
-
+FilledCall::FilledCall(const Variant &variant, const Queue &queue, TaggedCall &call, const View *fault) {
+    using detail::Access;
+    const IdCounts counts = variant.sizes.settle(Access::state(variant.kernel).for_queue(Access::state(queue)), call);
     for (const auto &[slot, type, misaligned_bits, is_written] : variant.fillers) {
         const auto given = [&, index = slot.argument]() -> const TracedArgument & { return call.arguments[index]; };
         detail::RawArgument &argument = arguments[count];

@@ -11,7 +11,7 @@ using runtime::Variant;
 namespace {
 
 void launch_variant(const Variant &variant, const Queue &queue, TaggedCall &call, const View *fault = nullptr) {
-    const FilledCall filled(variant, call, fault);
+    const FilledCall filled(variant, queue, call, fault);
     launch(variant.kernel, queue, call.sizes, filled.arguments, filled.count);
 }
 

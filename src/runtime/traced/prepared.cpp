@@ -59,7 +59,7 @@ public:
                 tagged.tag_store[index].with_offset = true;
             }
         const auto variant = call->tracer_->variant_for(call->trace_, call->queue_.context(), tagged);
-        const runtime::FilledCall filled(*variant, tagged);
+        const runtime::FilledCall filled(*variant, call->queue_, tagged);
         PreparedState prepared(variant->kernel, call->queue_, tagged.sizes, {filled.arguments, filled.count});
         prepared.rebinder = std::move(call);
         return prepared;

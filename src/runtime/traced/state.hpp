@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runtime/device/view.hpp"
+#include "runtime/traced/sizes.hpp"
 #include "trace/print.hpp"
 
 #include <hotkern/trace/tracer.hpp>
@@ -74,6 +75,8 @@ inline void report_written(const Trace &trace, const detail::TracedCall &call) {
 }
 
 struct Variant {
+    explicit Variant(std::shared_ptr<const Trace> traced) : trace(std::move(traced)), sizes(trace->graph) {}
+
     /// How one parameter is filled.
     struct Filler {
         trace::Slot slot;
@@ -85,19 +88,19 @@ struct Variant {
     CallKey key;
     std::vector<ArgumentTag> tags;
     const Variant *next = nullptr; ///< In its bucket
-    trace::Cover cover;
     std::vector<Filler> fillers;
     Kernel kernel;
     Program program;
     std::shared_ptr<detail::ContextState> context; ///< Keeps the address in `key` from being used again
     std::shared_ptr<const Trace> trace;
+    SizeProver sizes;
     std::vector<trace::Id> check_nodes;
 };
 
 /// A call as the printed kernel takes it. It points into itself and into the call's arguments.
 struct FilledCall {
     /// Settles `call.sizes` too. `fault` is for a checked kernel.
-    FilledCall(const Variant &variant, TaggedCall &call, const detail::View *fault = nullptr);
+    FilledCall(const Variant &variant, const Queue &queue, TaggedCall &call, const detail::View *fault = nullptr);
 
     std::size_t count = 0;
     detail::RawArgument arguments[max_traced_parameters];

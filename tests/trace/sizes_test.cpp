@@ -1,0 +1,221 @@
+// A launch with no size takes it from the arrays that the ids index, and one that is sure to overrun them is refused.
+// Each kernel holds many forms of indexing, which an argument chooses among, so that few are compiled.
+
+#include "fixture.hpp"
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+namespace hotkern::test {
+namespace {
+
+using testing::Each;
+using testing::ElementsAre;
+
+using Form = std::function<void(const ArrayRef &a, const ArrayRef &b)>;
+
+/// Its last array gets the launch's size in each dimension.
+auto kernel_of(std::vector<Form> forms, unsigned rank) {
+    return hk::kernel(
+        [forms = std::move(forms), rank](ArrayRef a, ArrayRef b, const Expr &chosen, ArrayRef sizes) {
+            for (unsigned dimension = 0; dimension != rank; ++dimension)
+                sizes[dimension] = hk::global_size(dimension);
+            for (std::size_t index = 0; index != forms.size(); ++index)
+                hk::if_(chosen == static_cast<int>(index), [&] { forms[index](a, b); });
+        },
+        {.parameters = {"a", "b"}});
+}
+
+Expr id(int dimension = 0) {
+    return hk::global_id(dimension);
+}
+
+class TracedSizes : public TraceTest {
+protected:
+    /// The size that ran, such as "4x9", or the refusal.
+    template <class Traced>
+    std::string outcome(const Traced &traced, std::size_t form, const Launch &launch, const Shape &a_shape,
+                        const Shape &b_shape) const {
+        Array<int> a{queue, a_shape}, b{queue, b_shape}, sizes = zeros(2);
+        a.fill(queue, 0);
+        b.fill(queue, 0);
+        try {
+            traced(queue, launch, a, b, static_cast<int>(form), sizes);
+        } catch (const ArgumentError &error) {
+            return error.what();
+        }
+        const std::vector<int> ran = sizes.to_host(queue);
+        return std::to_string(ran[0]) + (ran[1] != 0 ? 'x' + std::to_string(ran[1]) : "");
+    }
+
+    struct Row {
+        Form form;
+        Shape a, b;
+        testing::Matcher<const std::string &> expected;
+        Launch launch{};
+    };
+
+    void check(const std::vector<Row> &rows, unsigned rank = 1) const {
+        std::vector<Form> forms;
+        for (const Row &row : rows)
+            forms.push_back(row.form);
+        const auto traced = kernel_of(forms, rank);
+        // The second round finds some answers remembered, and others replaced.
+        for (std::size_t step = 0; step != 2 * rows.size(); ++step) {
+            const std::size_t index = step < rows.size() ? step : 2 * rows.size() - 1 - step;
+            const Row &row = rows[index];
+            EXPECT_THAT(outcome(traced, index, row.launch, row.a, row.b), row.expected) << "row " << index;
+        }
+    }
+};
+HOTKERN_TEST_ON_EVERY_DEVICE(TracedSizes);
+
+#define HOTKERN_TEST_FORM(...)                                                                                         \
+    []([[maybe_unused]] const ArrayRef &a, [[maybe_unused]] const ArrayRef &b) { __VA_ARGS__; }
+
+TEST_P(TracedSizes, ComeFromTheFirstArrayThatTheIdIndexes) {
+    const auto load = hk::function("load", [](auto from, auto at) { return from[at]; });
+    check({
+        {HOTKERN_TEST_FORM(a[id()] = b[id()]), Shape{5}, Shape{9}, "5"},
+        {HOTKERN_TEST_FORM(hk::atomic_add(a[b[id()]], 1)), Shape{4}, Shape{1000}, "1000"},
+        {HOTKERN_TEST_FORM(a[2 * id()] = b[id()]), Shape{9}, Shape{20}, "5"},
+        {HOTKERN_TEST_FORM(b[id()] = a[id() + 1] - a[id()]), Shape{10}, Shape{9}, "9"},
+        {HOTKERN_TEST_FORM(a[a.size() - 1 - id()] = 1), Shape{7}, Shape{1}, "7"},
+        {HOTKERN_TEST_FORM(b[id()] = a[id() / 2]), Shape{4}, Shape{7}, "7"},
+        {HOTKERN_TEST_FORM(a.as<Vec<int, 4>>()[id()] = hk::cast<Vec<int, 4>>(1)), Shape{66}, Shape{1}, "16"},
+        {HOTKERN_TEST_FORM(hk::if_(id() > 0, [&] { a[id() - 1] = b[id()]; })), Shape{6}, Shape{7}, "7"},
+        {HOTKERN_TEST_FORM(hk::if_(id() > 0, [&] { a[id() - 1] = b[id()]; })), Shape{6}, Shape{6}, "6"},
+        {HOTKERN_TEST_FORM(hk::if_(id() + 1 < a.size(), [&] { a[id() + 1] = 1; }); b[id()] = 1), Shape{6}, Shape{6},
+         "6"},
+        {HOTKERN_TEST_FORM(for (auto j
+                                : hk::range(3)) a[3 * id() + j] = j),
+         Shape{14}, Shape{1}, "4"},
+        {HOTKERN_TEST_FORM(for (auto j
+                                : hk::range(id(), b.size(), hk::global_size())) b[j] = 1),
+         Shape{1}, Shape{8}, "8"},
+        {HOTKERN_TEST_FORM(b[hk::group_id() * hk::local_size() + hk::local_id()] = 1), Shape{1}, Shape{300}, "300"},
+        {HOTKERN_TEST_FORM(b[hk::group_id() * 4 + hk::local_id()] = 1), Shape{1}, Shape{10}, "10", {.local = 4}},
+        {HOTKERN_TEST_FORM(a[hk::group_id()] = 1), Shape{3}, Shape{1}, "12", {.local = 4}},
+        {[&](const ArrayRef &a, const ArrayRef &b) { a[0] = load(b, id()); }, Shape{1}, Shape{11}, "11"},
+        {HOTKERN_TEST_FORM(a[id()] = 1), Shape{0}, Shape{1}, "0"},
+        {HOTKERN_TEST_FORM(b[id()] = a[id() + 1]), Shape{9}, Shape{9}, mentions("(b)", "9 work-items", "room for 8")},
+        {HOTKERN_TEST_FORM(a[id()] = b[id()]), Shape{9}, Shape{5}, mentions("index 8", "(b)", "size is 5")},
+    });
+}
+
+TEST_P(TracedSizes, FollowTheAxesThatTheIdsIndex) {
+    const auto inner_cells = [](const ArrayRef &a, const ArrayRef &) {
+        const auto i = id(0) + 1, j = id(1) + 1;
+        hk::if_(i < a.shape(0) - 1 && j < a.shape(1) - 1, [&] { a(i, j) = 1; });
+    };
+    check(
+        {
+            {inner_cells, Shape{4, 9}, Shape{1}, "4x9"},
+            {HOTKERN_TEST_FORM(a(id(0) + 1, id(1) + 1) = 1), Shape{4, 9}, Shape{1}, "3x8"},
+            {HOTKERN_TEST_FORM(a[id(1) * a.shape(1) + id(0)] = 1), Shape{4, 9}, Shape{1}, "9x4"},
+            {HOTKERN_TEST_FORM(a[id(0) * a.shape(1) + id(1)] = 1), Shape{4, 1}, Shape{1}, "4x1"},
+            {HOTKERN_TEST_FORM(a(id(1), 0) = b[id(0)]), Shape{4, 9}, Shape{6}, "6x4"},
+            {HOTKERN_TEST_FORM(a(id(0), id(1)) = a(id(1), id(0))), Shape{4, 9}, Shape{1},
+             mentions("Give a global size")},
+            {HOTKERN_TEST_FORM(a(id(0), id(1)) = 1),
+             Shape{4, 9},
+             Shape{1},
+             mentions("index 8", "axis 0"),
+             {.global = {9, 4}}},
+        },
+        2);
+}
+
+TEST_P(TracedSizes, AreAskedForWhereNoArrayTells) {
+    Array<int> a = zeros(8);
+    const auto scatter = hk::kernel([](auto out) { out[id() * id() % 8] = 1; });
+    EXPECT_THAT(refusal([&] { scatter(queue, a); }), mentions("dimension 0", "Give a global size"));
+    EXPECT_THAT(refusal([&] { hk::kernel([](auto out) { out[0] += 1; })(queue, a); }), mentions("uses no id"));
+}
+
+TEST_P(TracedSizes, ALaunchThatIsSureToOverrunIsRefused) {
+    const Launch eight{.global = 8};
+    const auto overruns = [](const char *index) { return mentions(index, "sizes_test.cpp:", "test the index"); };
+    const auto after_a_return = [](const ArrayRef &a, const ArrayRef &b) {
+        hk::if_(id() >= a.size(), [&] { hk::return_(); });
+        a[id()] = b[id()];
+    };
+    const auto clamped = [](const ArrayRef &a, const ArrayRef &) {
+        hk::Var i = id();
+        hk::if_(i > 3, [&] { i = 3; });
+        a[i] = 1;
+    };
+    const auto read_before_a_store = [](const ArrayRef &a, const ArrayRef &b) {
+        const auto early = b[id()];
+        a[0] = 0;
+        a[1] = hk::select(id() < b.size(), early, 0);
+    };
+    check({
+        {HOTKERN_TEST_FORM(a[id()] = 1), Shape{7}, Shape{1}, overruns("index 7"), eight},
+        {HOTKERN_TEST_FORM(a[id()] = 1), Shape{8}, Shape{1}, "8", eight},
+        {HOTKERN_TEST_FORM(a[id()] = 1), Shape{8}, Shape{1}, overruns("index 11"), {.groups = 3, .local = 4}},
+        {HOTKERN_TEST_FORM(a[id()] = 1), Shape{7}, Shape{1}, "7", {.at_least = 7}},
+        {HOTKERN_TEST_FORM(a[id()] = 1), Shape{8}, Shape{1}, "8", {.at_least = 7, .local = 4}},
+        {HOTKERN_TEST_FORM(a[id()] = 1), Shape{6}, Shape{1}, overruns("index 6"), {.at_least = 7}},
+        {HOTKERN_TEST_FORM(a[id() - 1] = 1), Shape{8}, Shape{1}, overruns("index -1"), eight},
+        {HOTKERN_TEST_FORM(hk::if_(id() < a.size(), [&] { a[id()] = b[id()]; })), Shape{4}, Shape{4}, "8", eight},
+        {HOTKERN_TEST_FORM(hk::if_(id() < a.size(), [&] { a[id()] = b[id()]; })), Shape{4}, Shape{3}, overruns("(b)"),
+         eight},
+        {HOTKERN_TEST_FORM(a[id()] = hk::select(id() < 2, b[id()], 0)), Shape{8}, Shape{2}, "8", eight},
+        {HOTKERN_TEST_FORM(a[id()] = id() >= 2 || b[id()] > 0), Shape{8}, Shape{2}, "8", eight},
+        {HOTKERN_TEST_FORM(hk::if_(a[id()] > 0, [&] { b[id()] = 1; })), Shape{8}, Shape{2}, "8", eight},
+        {HOTKERN_TEST_FORM(hk::if_(id() - 1 < 4U, [&] { a[id() - 1] = 1; })), Shape{4}, Shape{1}, "8", eight},
+        {HOTKERN_TEST_FORM(a[hk::cast<std::uint8_t>(id())] = 1), Shape{256}, Shape{1}, "512", {.global = 512}},
+        {HOTKERN_TEST_FORM(a[id() * 1103515245U >> 30] = 1), Shape{4}, Shape{1}, "8", eight},
+        {HOTKERN_TEST_FORM(for (auto j
+                                : hk::range(b.size())) a[id()] += j),
+         Shape{4}, Shape{0}, "8", eight},
+        {HOTKERN_TEST_FORM(for (auto j
+                                : hk::range(b.size())) a[id() + j] = 1),
+         Shape{9}, Shape{3}, overruns("index 9"), eight},
+        {HOTKERN_TEST_FORM(auto own = hk::shared<int>(4); own[hk::local_id()] = 1),
+         Shape{1},
+         Shape{1},
+         mentions("shared array", "local size"),
+         {.global = 8, .local = 8}},
+        {clamped, Shape{4}, Shape{1}, "8", eight},
+        {read_before_a_store, Shape{2}, Shape{4}, overruns("(b)"), eight},
+    });
+
+    const auto leaves_early = hk::kernel(after_a_return);
+    Array<int> a = zeros(4);
+    EXPECT_THAT(refusal([&] { leaves_early(queue, eight, a, zeros(3)); }), overruns("index 3"));
+    EXPECT_THAT(refusal([&] { leaves_early.prepare(queue, eight, a, a).set(1, zeros(2)); }), overruns("index 3"));
+    leaves_early(queue, {.at_least = 2}, a, counting(2)); // rounding up would overrun the second
+    EXPECT_THAT(a.to_host(queue), ElementsAre(0, 1, 0, 0));
+}
+
+TEST_P(TracedSizes, AKernelWithABarrierIsRoundedUpOnlyWhereThatIsProvedSafe) {
+    const auto traced = hk::kernel(
+        [](auto a, auto chosen) {
+            const auto i = hk::global_id();
+            auto tile = hk::shared<int>(4);
+            tile[hk::local_id()] = a[hk::min(i, a.size() - 1)] + a.size();
+            hk::barrier();
+            hk::if_(chosen == 0 && i < a.size(), [&] { a[i] = tile[0]; });
+            hk::if_(chosen == 1, [&] { a[i] = 1; });
+            hk::if_(chosen == 2 && tile[1] > 0, [&] { a[i] = 1; });
+        },
+        {.local = 4});
+    Array<int> whole = zeros(8);
+    for (const int chosen : {1, 2})
+        EXPECT_THAT(refusal([&] { traced(queue, whole.slice(0, 6), chosen); }),
+                    mentions("does not divide", "run past"));
+    EXPECT_THAT(refusal([&] { traced(queue, {.at_least = 6}, whole.slice(0, 6), 1); }), mentions("index 7"));
+    traced(queue, whole.slice(0, 6), 0);
+    EXPECT_THAT(whole.to_host(queue), ElementsAre(6, 6, 6, 6, 6, 6, 0, 0));
+    traced(queue, whole, 1);
+    EXPECT_THAT(whole.to_host(queue), Each(1));
+}
+
+#undef HOTKERN_TEST_FORM
+
+} // namespace
+} // namespace hotkern::test
