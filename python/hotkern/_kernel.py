@@ -248,7 +248,7 @@ class TracedKernel(_core.TracedCallable):
             for position, name in enumerate(declared[: len(constants)])
             if issubclass(annotations.get(name, object), np.integer)
         )
-        settings = Settings(function, self._single_precision)
+        settings = Settings(function, annotations, self._single_precision, checked=self._options[0])
         return Job(tracer, [], settings, constants, sizes if rules else None, integers)
 
     def _plan(self, arguments: Sequence[Any], keywords: dict[str, Any]) -> tuple[Job, list[Any], list[Any]]:

@@ -15,7 +15,9 @@ class Settings(NamedTuple):
     """A kernel's function, and the options of the decorator that change its translation."""
 
     function: FunctionType
+    annotations: dict[str, type[Any]]
     single_precision: bool
+    checked: bool
 
 
 def number_class(annotation: object) -> type[Any] | None:

@@ -117,15 +117,15 @@ def test_device_compiler_s_error_is_at_the_python_line(queue):
 
 def test_checked_mode_gives_the_array_the_index_and_the_line(queue):
     def left_of(row, i):
-        return row[i - 1]
+        return row[i - 5]
 
     @hk.kernel(checked=True)
     def shift(y, x):
         y[hk.global_id()] = left_of(x, hk.global_id())
 
-    with pytest.raises(hk.BoundsError, match=r"index -1 is out of bounds for argument 1 \(x\)") as caught:
-        shift(queue, hk.Array(queue, HOST), hk.Array(queue, HOST))
-    assert (caught.value.file, traceback.extract_tb(caught.tb)[-1].line) == (__file__, "return row[i - 1]")
+    with pytest.raises(hk.BoundsError, match=r"index -5 is out of bounds for argument 1 \(x\)") as caught:
+        shift(queue, hk.Array(queue, HOST), hk.Array(queue, HOST), global_size=4)
+    assert (caught.value.file, traceback.extract_tb(caught.tb)[-1].line) == (__file__, "return row[i - 5]")
 
 
 def test_a_function_without_source():

@@ -10,7 +10,7 @@ import pytest
 from decorated import agrees, check, run, tabulate
 
 
-def test_python_floats_stay_single_beside_single_arrays(queue):
+def test_single_precision_keeps_python_floats_single(queue):
     def mixed(v):
         total = 0
         for k in range(1, 4):
@@ -22,12 +22,14 @@ def test_python_floats_stay_single_beside_single_arrays(queue):
         return total, best, step, int(v) / 3, math.sqrt(int(v)) * np.sqrt(2), 2 ** -int(v), 2 ** (int(v) - 2)
 
     x = np.arange(5, dtype=np.float32)
-    check(queue, mixed, x, np.float32, 1e-6)
-    assert "double" not in tabulate.source(np.zeros((1, 1), np.float32), x, mixed)
+    single, expected = hk.kernel(tabulate, single_precision=True), np.array([mixed(v) for v in x], np.float32)
+    assert "double" not in single.source(expected, x, mixed)
+    assert "double" in tabulate.source(expected, x, mixed)
+    np.testing.assert_allclose(run(queue, single, np.zeros_like(expected), x, mixed)[0], expected, rtol=1e-6)
 
 
-def test_arguments_have_the_precision_of_the_kernel(queue):
-    @hk.task
+def test_single_precision_yields_to_a_float64(queue):
+    @hk.task(single_precision=True)
     def scale(out, a, n, z, flag):
         out[0] = a * a / n + z.imag if flag else 0
 

@@ -2,214 +2,191 @@
 
 from __future__ import annotations
 
-import operator
-from collections.abc import Callable
+from types import FunctionType
 from typing import Any
 
-import numpy as np
-
-from . import kinds
+from . import integers, kinds, linear, mixed, prelude
 from .device_type import DeviceType
 from .errors import Refusal
-from .kinds import BOOL, I32, I64, U64, Kind
+from .host_arithmetic import ON_HOST, on_host
+from .integers import BITWISE, COMPARISONS, DIVISIONS, TRUTH
+from .kinds import BOOL, DOUBLE_LIMIT, Kind
+from .specialisation import has_own_operators
 from .state import Trace
-from .values import Place, Traced, Value, describe, is_host
+from .values import Cases, Place, Traced, Value, describe, form_of, is_host
 
-#: Python's operators, by the names that the builder has for them.
-ON_HOST: dict[str, Callable[..., Any]] = {
-    "add": operator.add,
-    "subtract": operator.sub,
-    "multiply": operator.mul,
-    "true_divide": operator.truediv,
-    "floor_divide": operator.floordiv,
-    "floor_modulo": operator.mod,
-    "power": operator.pow,
-    "min": min,
-    "max": max,
-    "bit_and": operator.and_,
-    "bit_or": operator.or_,
-    "bit_xor": operator.xor,
-    "shift_left": operator.lshift,
-    "shift_right": operator.rshift,
-    "less": operator.lt,
-    "less_equal": operator.le,
-    "greater": operator.gt,
-    "greater_equal": operator.ge,
-    "equal": operator.eq,
-    "not_equal": operator.ne,
-    "negate": operator.neg,
-    "positive": operator.pos,
-    "bit_not": operator.invert,
-}
-_COMPARISONS = {"less", "less_equal", "greater", "greater_equal", "equal", "not_equal"}
-_BITWISE = {"bit_and", "bit_or", "bit_xor"}
-_TRUTH = kinds.typed(BOOL)
-
-
-def on_host(trace: Trace, function: Callable[..., Any], *operands: object, has_state: bool = False) -> Any:
-    """NumPy makes a float64 of `np.sqrt(2)`, but a kernel is to compute in double only where that was asked for."""
-    with np.errstate(over="ignore"):
-        result = trace.host.call(function, *operands, has_state=has_state)
-    if isinstance(result, (np.float64, np.complex128)):
-        if not any(getattr(operand, "dtype", "?") in ("f8", "c16") for operand in operands):
-            return result.item()
-    return result
+#: On operands that a float32 holds, these give in float32 what rounding their float64 result would give.
+_ROUND_ONCE = {"add", "subtract", "multiply", "true_divide"}
+_MIRRORED = {"less": "greater", "less_equal": "greater_equal", "equal": "equal", "not_equal": "not_equal"}
+_MIRRORED |= {right: left for left, right in _MIRRORED.items()}
 
 
 def truth(trace: Trace, operand: object) -> bool | Value:
-    if isinstance(operand, (tuple, list)):
+    if isinstance(operand, (tuple, list)) and not has_own_operators(type(operand)):
         return bool(operand)
     if not isinstance(operand, Traced):
         return bool(trace.host.call(bool, operand))
-    return Value(trace.convert(operand, BOOL), _TRUTH)
+    result = Value(trace.convert(operand, BOOL), TRUTH)
+    if isinstance(operand, Value) and operand.kind.type == BOOL:
+        result.if_true, result.if_false = operand.if_true, operand.if_false
+    elif isinstance(operand, Value) and operand.kind.is_integer and not operand.cases:
+        result.if_true, result.if_false = linear.implied("not_equal", form_of(operand), {}, trace.facts)
+    return result
 
 
 def negation(trace: Trace, operand: object) -> bool | Value:
     test = truth(trace, operand)
-    return not test if isinstance(test, bool) else Value(trace.builder.unary("logical_not", test.ref), _TRUTH)
+    if isinstance(test, bool):
+        return not test
+    result = Value(trace.builder.unary("logical_not", test.ref), TRUTH)
+    result.if_true, result.if_false = test.if_false, test.if_true
+    return result
 
 
-def as_python_int(trace: Trace, ref: int, low: int, high: int) -> Value:
-    kind = kinds.python_int(low, high)
-    return Value(trace.builder.cast(kind.type.core, ref), kind)
+def _own_operator(trace: Trace, name: str, operands: list[Any]) -> Any:
+    """Inlines an operator that the user gave to a subclass of a number or a tuple. None if there is no such method."""
+    word = ON_HOST[name].__name__.rstrip("_")
+    reflected = ON_HOST[_MIRRORED[name]].__name__ if name in _MIRRORED else "r" + word
+    for method, ordered in (word, operands), (reflected, operands[::-1]):
+        owner = type(ordered[0])
+        if not issubclass(owner, Traced) and has_own_operators(owner):
+            if isinstance(getattr(owner, f"__{method}__", None), FunctionType):
+                return trace.call(trace.host.attribute(owner, f"__{method}__"), ordered, {})
+    return None
 
 
 def unary(trace: Trace, name: str, operand: object) -> Any:
-    if not isinstance(operand, Traced):
+    if is_host(operand):
         return on_host(trace, ON_HOST[name], operand)
+    if (result := _own_operator(trace, name, [operand])) is not None:
+        return result
+    return _unary(trace, name, mixed.as_integer(operand) if name == "bit_not" else operand)
+
+
+@mixed.by_case
+def _unary(trace: Trace, name: str, operand: object) -> Any:
     if name == "bit_not" and trace.kind(operand).type == BOOL:
         return negation(trace, operand)
     kind = kinds.promoted(trace.kind(operand))
+    operand = trace.read(operand) if kind.is_integer else operand
     if name == "positive":
-        return Value(trace.convert(operand, kind.type), kind)
-    if kind.is_long or (kind.is_python and kind.is_integer):
+        ref = trace.convert(operand, kind.type, is_modular=True)
+        return Value(ref, kind, form_of(operand) if kind.is_integer else None)
+    if kind.is_python_int:
         return binary(trace, "subtract", 0 if name == "negate" else -1, operand)
-    kind = kinds.typed(kind.type) if kind.is_integer else kind
+    if kind.is_integer:
+        return integers.negate(trace, operand) if name == "negate" else integers.invert(trace, operand)
     return Value(trace.builder.unary(name, trace.convert(operand, kind.type)), kind)
-
-
-def _apply(trace: Trace, name: str, type: DeviceType, a: object, b: object) -> int:
-    return trace.builder.binary(name, trace.convert(a, type), trace.convert(b, type))
-
-
-def _compare_integers(trace: Trace, name: str, a: object, b: object) -> Value:
-    left, right = trace.kind(a), trace.kind(b)
-    if U64 not in (left.type, right.type) or min(left.low, right.low) >= 0:
-        return Value(_apply(trace, name, trace.common(a, b).type, a, b), _TRUTH)
-    # No type holds both, but a negative number is less than any unsigned one.
-    signed, if_negative = (a, ON_HOST[name](-1, 0)) if left.low < 0 else (b, ON_HOST[name](0, -1))
-    is_negative = _apply(trace, "less", I64, signed, 0)
-    chosen = trace.builder.select(is_negative, trace.convert(if_negative, BOOL), _apply(trace, name, U64, a, b))
-    return Value(chosen, _TRUTH)
-
-
-def _shift(trace: Trace, name: str, type: DeviceType, a: object, count: object) -> int:
-    """A device takes the count modulo the width, where Python shifts all bits out."""
-    bits = 8 * type.size
-    if trace.kind(count).high < bits:
-        return trace.builder.binary(name, trace.convert(a, type), trace.convert(count, I32))
-    if name == "shift_right" and type.family == "int":
-        return _apply(trace, name, type, a, binary(trace, "min", count, bits - 1))
-    is_short = trace.convert(binary(trace, "less", count, bits), BOOL)
-    return trace.builder.select(is_short, _apply(trace, name, type, a, count), trace.convert(0, type))
-
-
-def _extreme_of_unsigned(trace: Trace, name: str, unsigned: object, signed: object) -> Value:
-    """`min` or `max` of a uint64 and a Python int that may be negative."""
-    if name == "max":
-        return _integers(trace, name, unsigned, binary(trace, "max", signed, 0))
-    kind, is_less = trace.kind(signed), _compare_integers(trace, "less", unsigned, signed)
-    least = trace.builder.select(is_less.ref, trace.convert(unsigned, I64), trace.convert(signed, I64))
-    return as_python_int(trace, least, kind.low, kind.high)
-
-
-def _long_result(trace: Trace, name: str, ref: int, low: int, high: int) -> Value:
-    """The result of an operation on Python ints that was done in uint64, given the bounds of the exact result."""
-    if -(2**63) <= low and high < 2**63:
-        return as_python_int(trace, ref, low, high)
-    if low < 0 and name != "floor_divide":
-        raise Refusal(
-            "this int comes from a uint64, so it may be negative or above 2**63, and no type holds both. "
-            "Write np.int64(u) in place of int(u), or leave u a uint64, which wraps"
-        )
-    return Value(ref, kinds.LONG)
-
-
-def _integers(trace: Trace, name: str, a: object, b: object) -> Value:
-    left, right = trace.kind(a), trace.kind(b)
-    if name in _COMPARISONS:
-        return _compare_integers(trace, name, a, b)
-    if name in _BITWISE and left.type == right.type == BOOL:
-        return Value(_apply(trace, name, BOOL, a, b), _TRUTH)
-    is_shift = name.startswith("shift")
-    if is_shift and right.high < 0:
-        raise Refusal("a shift's count cannot be negative")
-    may_wrap = name in _BITWISE or name in ("add", "subtract", "multiply")
-    kind = kinds.promoted(left) if is_shift and not left.is_python else trace.common(a, b, may_wrap=may_wrap)
-    if kind.type == U64 and min(left.low, right.low) < 0:
-        if name in ("min", "max"):
-            return _extreme_of_unsigned(trace, name, *((a, b) if right.low < 0 else (b, a)))
-        if name in ("floor_divide", "floor_modulo") and min(left.high, right.high) < 0:
-            raise Refusal("a division cannot mix a uint64 and a negative int. Cast the uint64 with np.int64")
-    low, high = kinds.bounds_of(name, left, right)
-    type = kinds.python_int(min(low, kind.low), max(high, kind.high)).type if kind.is_python else kind.type
-    if name in ("floor_divide", "floor_modulo") and min(left.low, right.low) >= 0:
-        name = "divide" if name == "floor_divide" else "remainder"
-    ref = _shift(trace, name, type, a, b) if is_shift else _apply(trace, name, type, a, b)
-    result = as_python_int(trace, ref, low, high) if kind.is_python else Value(ref, kinds.typed(type))
-    if (left.is_long or right.is_long) and type == U64:
-        if all(isinstance(each, int) or own.is_python or own.is_long for each, own in ((a, left), (b, right))):
-            result = _long_result(trace, name, ref, low, high)
-    if name == "power" and right.low < 0:
-
-        def real(type: DeviceType) -> int:
-            is_fraction = trace.convert(binary(trace, "less", b, 0), BOOL)
-            return trace.builder.select(
-                is_fraction, _apply(trace, name, type, a, b), trace.builder.cast(type.core, ref)
-            )
-
-        result.real = real
-    return result
 
 
 def _part(trace: Trace, operand: object, whole: Kind) -> int:
     """An operand of a floating-point, complex or vector operation. A scalar stays one, which saves work."""
     kind = trace.kind(operand)
-    if whole.type.family == "vector":
-        lane = kinds.typed(whole.type.lane)
-        return trace.convert(
-            operand, kinds.common(kind, lane, trace.plan.precision).type if kind.is_number else kind.type
-        )
-    return trace.convert(operand, whole.type if kind.type.family == "complex" else kinds.part_type(whole.type))
+    if whole.type.family != "vector":
+        return trace.convert(operand, whole.type if kind.type.family == "complex" else kinds.part_type(whole.type))
+    if kind.is_number:
+        kind = kinds.common(kind, kinds.typed(whole.type.lane), trace.plan.precision)
+        trace.needs_double |= kind.is_python_float and kind.is_rounded
+    return trace.convert(operand, kind.type)
 
 
-def binary(trace: Trace, name: str, a: Any, b: Any) -> Any:
-    if not isinstance(a, Traced) and not isinstance(b, Traced):
-        if name in ("add", "multiply") or (is_host(a) and is_host(b)):
-            return on_host(trace, ON_HOST[name], a, b)
-        if name not in ("equal", "not_equal") or not isinstance(a, (tuple, list)) or type(a) is not type(b):
-            raise Refusal(f"this operator does not take {describe(a)} and {describe(b)}")
-        are_equal: Any = len(a) == len(b)
-        for pair in zip(a, b, strict=False):
-            are_equal = binary(trace, "bit_and", are_equal, binary(trace, "equal", *pair))
-        return are_equal if name == "equal" else negation(trace, are_equal)
-    a, b = (trace.read(operand) if isinstance(operand, Place) else operand for operand in (a, b))
+def _exceeds_double(trace: Trace, operand: object) -> bool:
+    """Whether it is a Python int that a float64 may not hold. Python divides and compares those exactly."""
+    if trace.plan.settings.single_precision or not (trace.kind(operand).is_python_int or type(operand) is int):
+        return False
+    if isinstance(operand, int):
+        return float(operand) != operand
+    return trace.span(operand).magnitude > DOUBLE_LIMIT
+
+
+def _with_large_int(trace: Trace, name: str, a: Any, b: Any) -> Any:
+    """The operations for which turning an integer into a float first would change the result. Else None."""
     left, right = trace.kind(a), trace.kind(b)
-    if left.is_integer and right.is_integer:
-        if name != "true_divide" and not (name == "power" and right.low < 0 and right.high <= 0):
-            return _integers(trace, name, a, b)
-        kind = Kind(trace.plan.precision, True)
-    else:
-        kind = trace.common(a, b)
+    if name == "true_divide" and all(type(each) is int or trace.kind(each).is_python_int for each in (a, b)):
+        is_large = _exceeds_double(trace, a) or _exceeds_double(trace, b)
+        return trace.call(prelude.exact_quotient, [a, b], {}) if is_large else None
+    if name in ("min", "max") and kinds.either(left, right, trace.plan.precision).cases:
+        takes_right = binary(trace, "less" if name == "min" else "greater", b, a)
+        return mixed.select(trace, takes_right.ref, b, a, is_integer=False)
+    for comparison, integer, real in (name, a, b), (_MIRRORED.get(name), b, a):
+        if comparison in COMPARISONS and trace.kind(real).is_python_float and _exceeds_double(trace, integer):
+            if isinstance(real, Value) or DOUBLE_LIMIT <= abs(real) <= 2**64:
+                return trace.call(prelude.exact_comparison, [ON_HOST[comparison], integer, real], {})
+    return None
+
+
+def _real(trace: Trace, name: str, a: Any, b: Any) -> Value:
+    """An operation whose operands are converted to a floating-point, complex or vector type."""
+    left, right = trace.kind(a), trace.kind(b)
+    kind = kinds.common(trace.kind(0.0), left, trace.plan.precision) if left.is_integer and right.is_integer else left
+    kind = kinds.common(kind, right, trace.plan.precision)
+    if kind.is_python and name not in ("min", "max"):
+        rounds_once = name in _ROUND_ONCE and kind.is_python_float
+        trace.needs_double |= kind.is_rounded or not (rounds_once or name in COMPARISONS)
+        kind = kind._replace(is_rounded=True)
     # The builder multiplies out a small whole exponent.
     is_whole_power = name == "power" and isinstance(b, int) and b > 0
     second = trace.read(b).ref if is_whole_power else _part(trace, b, kind)
     ref = trace.builder.binary(name, _part(trace, a, kind), second)
-    return Value(ref, kind) if kind.is_number and name not in _COMPARISONS else trace.value(ref)
+    return Value(ref, kind) if kind.is_number and name not in COMPARISONS else trace.value(ref)
+
+
+@mixed.by_case
+def _binary(trace: Trace, name: str, a: Any, b: Any) -> Any:
+    left, right = trace.kind(a), trace.kind(b)
+    if not (left.is_integer and right.is_integer) or name == "true_divide":
+        return _with_large_int(trace, name, a, b) or _real(trace, name, a, b)
+    if name != "power" or trace.is_natural(b):
+        return integers.binary(trace, name, a, b)
+    if right.high <= 0:
+        return _real(trace, name, a, b)
+    is_fraction = integers.binary(trace, "less", b, 0).ref
+    whole = integers.binary(trace, name, a, b)
+    # Unsigned arithmetic takes a negative exponent for a large one.
+    truncates = whole.kind.is_python or (whole.kind.type.family == "int" and not trace.plan.wraps)
+    return mixed.make(trace, Cases(is_fraction, _real(trace, name, a, b), whole, truncates))
+
+
+def _of_host_objects(trace: Trace, name: str, a: Any, b: Any) -> Any:
+    """Neither operand is traced itself, but a tuple or a list may have traced items."""
+    if name in ("add", "multiply") or (is_host(a) and is_host(b)):
+        return on_host(trace, ON_HOST[name], a, b)
+    if name not in ("equal", "not_equal") or not isinstance(a, (tuple, list)) or type(a) is not type(b):
+        raise Refusal(f"this operator does not take {describe(a)} and {describe(b)}")
+    are_equal: Any = len(a) == len(b)
+    for pair in zip(a, b, strict=False):
+        are_equal = binary(trace, "bit_and", are_equal, binary(trace, "equal", *pair))
+    return are_equal if name == "equal" else negation(trace, are_equal)
+
+
+def _safe_divisor(trace: Trace, divisor: Value) -> Value:
+    """Both cases of a mixed value are computed, so the integer that is not in use must not be zero."""
+    assert divisor.cases is not None
+    is_special, *cases, _ = divisor.cases
+    for position, case in enumerate(cases):
+        if case.kind.is_integer:
+            sides = [case.ref, trace.convert(1, case.kind.type)]
+            cases[position] = Value(trace.builder.select(is_special, *sides[:: -1 if position else 1]), case.kind)
+    return mixed.make(trace, Cases(is_special, cases[0], cases[1]), is_integer=divisor.kind.is_integer)
+
+
+def binary(trace: Trace, name: str, a: Any, b: Any) -> Any:
+    if not is_host((a, b)) and (result := _own_operator(trace, name, [a, b])) is not None:
+        return result
+    if not isinstance(a, Traced) and not isinstance(b, Traced):
+        return _of_host_objects(trace, name, a, b)
+    a, b = (trace.read(operand) if isinstance(operand, Place) else operand for operand in (a, b))
+    if name in BITWISE or name.startswith("shift"):
+        a, b = mixed.as_integer(a), mixed.as_integer(b)
+    return _binary(trace, name, a, _safe_divisor(trace, b) if name in DIVISIONS and mixed.is_mixed(b) else b)
 
 
 def cast(trace: Trace, type: DeviceType, operand: object) -> Value:
-    return Value(trace.convert(operand, type), trace.typed(type))
+    result = Value(trace.convert(operand, type), trace.typed(type))
+    if result.kind.is_integer and trace.kind(operand).is_integer and not trace.kind(operand).cases:
+        if not isinstance(operand, Place) and trace.span(operand).fits(type):
+            result.form = form_of(operand)
+    return result
 
 
 def for_store(trace: Trace, type: DeviceType, operand: object) -> int:
@@ -219,4 +196,4 @@ def for_store(trace: Trace, type: DeviceType, operand: object) -> int:
         raise Refusal(f"{describe(operand)} would lose its fraction as {type}. Use int(), round() or //")
     if target.is_integer and type != BOOL and not isinstance(operand, Traced) and not kind.fits(type):
         raise Refusal(f"{operand} does not fit in {type}")
-    return trace.convert(operand, type)
+    return trace.convert(operand, type, is_modular=True)

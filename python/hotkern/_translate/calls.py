@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 
 from .._core import TracedCallable
-from . import comprehensions, expressions, host_calls, joins, library, statements
+from . import comprehensions, expressions, host_calls, joins, library, statements, variables
 from .errors import Refusal
 from .joins import RESULT
 from .source import Definition, definition_of
-from .state import Binding, Closure, Frame, Trace
+from .specialisation import has_own_operators
+from .state import Binding, Closure, Frame, Restart, Trace
 from .values import Method, Traced, describe, is_host
 
 _MAX_DEPTH = 48
@@ -84,8 +85,13 @@ def enter(trace: Trace, function: FunctionType | Closure, arguments: list[Any], 
         raise Refusal(f"calls may nest {_MAX_DEPTH} deep, and a device cannot recurse. Write it as a loop")
     bound = _bind(trace, function, frame.definition, arguments, keywords)
     frame.names = {name: Binding(value) for name, value in bound.items()}
+    frame.arguments = bound
     trace.frames.append(frame)
     return frame
+
+
+def _has_closure(value: object) -> bool:
+    return any(map(_has_closure, value)) if isinstance(value, (tuple, list)) else isinstance(value, Closure)
 
 
 def inline(
@@ -106,9 +112,15 @@ def inline(
     if isinstance(definition, ast.Lambda):
         result = expressions.evaluate(trace, definition.body)
     else:
-        with joins.block(trace, "call", [RESULT] if is_needed else []) as frame.exit:
+        body_key = trace.key("body")
+        kept = sorted(frame.liveness.captured & frame.locals) if body_key in trace.plan.returns_closure else []
+        with joins.block(trace, "call", [RESULT, *kept] if is_needed else []) as frame.exit:
             statements.run(trace, definition.body, is_last=True)
             frame.names[RESULT] = Binding(None)
+        if body_key not in trace.plan.returns_closure and len(frame.exit.arrivals) > 1:
+            if is_needed and _has_closure(frame.names[RESULT].value):
+                trace.plan.returns_closure.add(body_key)
+                raise Restart
         if not trace.is_reachable:
             raise Refusal(f"{definition.name} never returns")
     trace.frames.pop()
@@ -116,7 +128,7 @@ def inline(
     trace.at(trace.frame.node)
     if isinstance(definition, ast.Lambda):
         return result
-    return joins.read(trace, frame.names[RESULT]) if is_needed else None
+    return variables.read(trace, frame.names[RESULT]) if is_needed else None
 
 
 def call(trace: Trace, function: Any, arguments: list[Any], keywords: dict[str, Any], *, is_needed: bool = True) -> Any:
@@ -131,7 +143,9 @@ def call(trace: Trace, function: Any, arguments: list[Any], keywords: dict[str, 
     if isinstance(function, type) and issubclass(function, tuple) and hasattr(function, "_fields"):
         if len(arguments) + len(keywords) < len(function._fields):
             trace.host.attribute(function.__new__, "__defaults__")
-        return function(*arguments, **keywords)
+        if not has_own_operators(function):
+            return function(*arguments, **keywords)
+        return trace.host.call(functools.partial(function, **keywords), *arguments, has_state=True)
     if isinstance(function, (FunctionType, Closure)) and not host_calls.is_pure(function):
         return inline(trace, function, arguments, keywords, is_needed=is_needed)
     if isinstance(function, MethodType):

@@ -22,7 +22,10 @@ class Comprehension:
     def __init__(self, trace: Trace, node: ast.ListComp | ast.GeneratorExp) -> None:
         self._trace = trace
         self._node = node
-        self._outer = trace.frame
+        outer = trace.frame
+        # All rounds share one frame, so that a closure sees the last value of a target, as in Python.
+        self._frame = Frame(outer.function, outer.definition, outer)
+        self._frame.locals, self._frame.conditional_depth = frozenset(), 1
         self._first = expressions.iterable(trace, node.generators[0].iter)
         #: None if it is unrolled
         self.loop = self._as_loop()
@@ -32,29 +35,27 @@ class Comprehension:
 
     def one_by_one(self) -> Iterator[Any]:
         """Unrolls it, and translates each item only when it is taken."""
-        return self._rounds(self._outer, 0, self._first)
+        return self._rounds(0, self._first)
 
     def all_or_any(self, *, decides: bool) -> Any:
         """`any` if `decides` is True, else `all`. No item after the one that decides is evaluated."""
         if self.loop:
             return calls.call(self._trace, any if decides else all, [self.loop], {})
-        return self._search(self._outer, 0, self._first, decides)
+        return self._search(0, self._first, decides)
 
-    def _enter(self, parent: Frame, position: int, item: object) -> Frame:
-        frame = Frame(self._outer.function, self._outer.definition, parent)
-        frame.locals, frame.node, frame.conditional_depth = frozenset(), self._node, 1
-        self._trace.frames.append(frame)
+    def _enter(self, position: int, item: object) -> None:
+        self._frame.node = self._node
+        self._trace.frames.append(self._frame)
         statements.assign(self._trace, self._node.generators[position].target, item)
-        return frame
 
     def _is_kept(self, position: int) -> bool | Value:
         tests = [partial(expressions.condition, self._trace, test) for test in self._node.generators[position].ifs]
         return expressions.all_or_any(self._trace, tests, decides=False)
 
-    def _rounds(self, parent: Frame, position: int, items: object) -> Iterator[Any]:
+    def _rounds(self, position: int, items: object) -> Iterator[Any]:
         trace, inner = self._trace, self._node.generators[position + 1 :]
         for item in series.unrolled(trace, items):
-            frame = self._enter(parent, position, item)
+            self._enter(position, item)
             kept = self._is_kept(position)
             if not isinstance(kept, bool):
                 raise Refusal("a list's length must be known on the host, so this `if` cannot be traced. Use a loop")
@@ -63,18 +64,18 @@ class Comprehension:
             )
             trace.frames.pop()
             if kept:
-                yield from self._rounds(frame, position + 1, found) if inner else [found]
+                yield from self._rounds(position + 1, found) if inner else [found]
 
-    def _search(self, parent: Frame, position: int, items: object, decides: bool) -> bool | Value:
+    def _search(self, position: int, items: object, decides: bool) -> bool | Value:
         trace, inner = self._trace, self._node.generators[position + 1 :]
 
         def rest() -> bool | Value:
             if inner:
-                return self._search(trace.frame, position + 1, expressions.iterable(trace, inner[0].iter), decides)
+                return self._search(position + 1, expressions.iterable(trace, inner[0].iter), decides)
             return expressions.condition(trace, self._node.elt)
 
         def one_round(item: object) -> bool | Value:
-            self._enter(parent, position, item)
+            self._enter(position, item)
             kept = self._is_kept(position)
             gate = kept if decides else arithmetic.negation(trace, kept)
             result = expressions.all_or_any(trace, [lambda: gate, rest], decides=not decides)
@@ -92,12 +93,13 @@ class Comprehension:
             return None
 
         def one_round(counter: object) -> Any:
-            self._enter(self._outer, 0, over.item(counter))
+            self._enter(0, over.item(counter))
             for test in tests:
                 is_skipped = arithmetic.negation(trace, expressions.condition(trace, test))
                 trace.builder.begin_if(trace.convert(is_skipped, BOOL))
                 trace.builder.continue_loop()
                 trace.builder.end()
+                trace.facts += getattr(is_skipped, "if_false", ())
             element = expressions.evaluate(trace, node.elt)
             trace.frames.pop()
             return element

@@ -9,10 +9,23 @@ from functools import partial
 from typing import Any
 
 from .._core import Array as DeviceArray
-from . import arithmetic, calls, comprehensions, joins, memory, prelude, printing, series, statements, structs
+from . import (
+    arithmetic,
+    calls,
+    comprehensions,
+    joins,
+    memory,
+    prelude,
+    printing,
+    series,
+    statements,
+    structs,
+    variables,
+)
 from .errors import Refusal
-from .joins import RESULT, Join
+from .joins import RESULT, Join, Path
 from .kinds import BOOL, Kind, typed
+from .linear import Facts
 from .state import Binding, Frame, Trace
 from .values import Array, Place, Range, Text, Value, is_host
 
@@ -72,9 +85,12 @@ def lookup(trace: Trace, name: str) -> Any:
     frame: Frame | None = trace.frame
     while frame is not None:
         if name in frame.names:
-            return joins.read(trace, frame.names[name])
+            value = variables.read(trace, frame.names[name])
+            if isinstance(value, Array):
+                trace.used_arrays.add(value.ref)
+            return value
         if name in frame.locals:
-            raise Refusal(f"{name} is read before it is assigned. Give it a value before the branch or loop")
+            return joins.unbound(trace, frame, name)
         frame = frame.parent
     function = trace.frame.function
     if name in function.__code__.co_freevars and function.__closure__:
@@ -129,29 +145,54 @@ def choose(trace: Trace, test: bool | Value, if_true: Thunk, if_false: Thunk) ->
     def record(side: Thunk) -> None:
         frame.names[RESULT] = Binding(_conditionally(trace, side))
 
-    if not isinstance(planned, Kind):
+    if not isinstance(planned, Kind) or planned.cases:
         statements.branch(trace, join, test, lambda: record(if_true), lambda: record(if_false))
-        return joins.read(trace, frame.names.pop(RESULT))
+        return variables.read(trace, frame.names.pop(RESULT))
 
-    def converted(side: Thunk) -> int:
+    facts = trace.facts
+
+    def converted(side: Thunk, implied: Facts) -> int:
+        trace.facts = facts + implied
         value = _conditionally(trace, side)
-        join.arrivals.append({RESULT: Binding(value)})
-        return (
-            trace.convert(value, planned.type)
-            if join.holds(planned.type, value)
-            else trace.builder.variable(planned.type.core, 0)
-        )
+        join.arrivals.append(Path({RESULT: Binding(value)}, trace.facts))
+        trace.facts = facts
+        if not join.holds(planned.type, value):
+            return trace.builder.variable(planned.type.core, 0)
+        return trace.convert(value, planned.type, is_modular=True)
 
     trace.depth += 1
-    ref = trace.builder.choose(test.ref, lambda: converted(if_true), lambda: converted(if_false))
+    ref = trace.builder.choose(
+        test.ref, partial(converted, if_true, test.if_true), partial(converted, if_false, test.if_false)
+    )
     trace.depth -= 1
     frame.joins.pop()
     shapes = join.shapes_found()
     join.learn(shapes)
     kind = shapes.get(RESULT)
-    if isinstance(kind, Kind) and kind.type == planned.type:
+    if isinstance(kind, Kind) and variables.layout(kind) == variables.layout(planned):
         return Value(ref, kind)
-    return joins.read(trace, join.bind(RESULT, kind, join.arrived(RESULT)))
+    return variables.read(trace, join.bind(RESULT, kind, join.arrived(RESULT)))
+
+
+def _short_circuit(trace: Trace, first: Value, second: Thunk, decides: bool) -> Value:
+    facts = trace.facts
+    implied = first.if_false if decides else first.if_true  # by the outcome that does not decide
+
+    def rest() -> int:
+        nonlocal implied
+        trace.facts = facts + implied
+        test = arithmetic.truth(trace, _conditionally(trace, second))
+        if isinstance(test, Value):
+            implied += test.if_false if decides else test.if_true
+        return trace.convert(test, BOOL)
+
+    sides = [lambda: trace.convert(decides, BOOL), rest]
+    trace.depth += 1
+    result = Value(trace.builder.choose(first.ref, *(sides if decides else sides[::-1])), typed(BOOL))
+    trace.depth -= 1
+    trace.facts = facts
+    result.if_true, result.if_false = ((), implied) if decides else (implied, ())
+    return result
 
 
 def all_or_any(trace: Trace, tests: Sequence[Thunk], *, decides: bool) -> bool | Value:
@@ -160,17 +201,11 @@ def all_or_any(trace: Trace, tests: Sequence[Thunk], *, decides: bool) -> bool |
     for test in tests:
         if result is decides:
             break
-        if isinstance(result, bool):
-            result = arithmetic.truth(trace, test())
-            continue
-
-        def rest(test: Thunk = test) -> int:
-            return trace.convert(arithmetic.truth(trace, _conditionally(trace, test)), BOOL)
-
-        sides = [lambda: trace.convert(decides, BOOL), rest]
-        trace.depth += 1
-        result = Value(trace.builder.choose(result.ref, *(sides if decides else sides[::-1])), typed(BOOL))
-        trace.depth -= 1
+        result = (
+            _short_circuit(trace, result, test, decides)
+            if isinstance(result, Value)
+            else arithmetic.truth(trace, test())
+        )
     return result
 
 
@@ -197,6 +232,8 @@ def _relation(trace: Trace, operator: ast.cmpop, a: Any, b: Any) -> Any:
     if isinstance(operator, (ast.Is, ast.IsNot)):
         if a is not None and b is not None and not is_host((a, b)):
             raise Refusal("`is` can compare a traced value with None only. Use ==")
+        if a is not None and b is not None:
+            trace.host.pin(a, b)
         return (a is b) == isinstance(operator, ast.Is)
     if not isinstance(operator, (ast.In, ast.NotIn)):
         return arithmetic.binary(trace, operator_name(operator), a, b)

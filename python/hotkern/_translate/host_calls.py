@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from . import arithmetic
 from .errors import Refusal
-from .specialisation import is_plain
+from .host_arithmetic import on_host, widening
+from .specialisation import has_own_operators, is_plain
 from .state import Trace
 
 _PURE_BUILTINS = (
@@ -18,6 +18,7 @@ _PURE_BUILTINS = (
     "len list max min ord pow range repr round slice sorted str sum tuple type callable"
 ).split()
 _READING_METHODS = {"get", "index", "count", "keys", "values", "items", "sum", "min", "max", "astype", "tolist", "item"}
+_IMPURE_IN_NUMPY = ("load", "save", "from", "gen", "put", "copyto", "set", "memmap", "open_", "read_", "write_")
 _STATELESS = (type, FunctionType, BuiltinFunctionType, np.ufunc, type(np.sum))
 
 
@@ -35,20 +36,24 @@ def is_pure(function: Any) -> bool:
         return True
     if isinstance(owner, (list, dict, np.ndarray)):
         return name in _READING_METHODS
-    if isinstance(function, type) and issubclass(function, (BaseException, np.generic)):
+    if isinstance(function, type) and issubclass(function, (BaseException, np.generic, int, float, complex, str)):
         return True
     if module.partition(".")[0] == "numpy":
-        return (
-            isinstance(owner, ModuleType | None)
-            and "random" not in module
-            and not name.startswith(("load", "save", "from", "gen", "put", "copyto"))
-        )
+        is_impure = "random" in module or module.endswith("format") or name.startswith(_IMPURE_IN_NUMPY)
+        return isinstance(owner, ModuleType | None) and (not is_impure or name in ("setdiff1d", "setxor1d"))
     return module in ("math", "cmath") or (module == "builtins" and name in _PURE_BUILTINS)
 
 
 def _has_state(function: object) -> bool:
     """Whether the result may change with an object that is not watched, such as an `np.poly1d`."""
     owner = getattr(function, "__self__", None)
+    ufunc = owner if isinstance(owner, np.ufunc) else function
+    if isinstance(ufunc, np.ufunc) and all(set(types) <= set("O->") for types in ufunc.types):
+        return True  # made by np.frompyfunc
+    if isinstance(function, type) and has_own_operators(function):
+        return True
+    if getattr(function, "__name__", "") in ("get_printoptions", "geterr", "getbufsize", "array2string", "array_str"):
+        return True
     return not (isinstance(function, _STATELESS) if isinstance(owner, ModuleType | None) else is_plain(owner))
 
 
@@ -75,8 +80,8 @@ def _without_writes(function: Any, names: tuple[str, ...], *values: object) -> o
 
 def run(trace: Trace, function: Any, arguments: list[Any], keywords: dict[str, Any]) -> Any:
     if isinstance(function, type) and issubclass(function, np.generic) and len(arguments) == 1:
-        return trace.host.call(function, *arguments)
+        return trace.host.call(function, *arguments, has_state=_has_state(function))
     if getattr(function, "__name__", "") in ("keys", "values", "items"):
-        return tuple(function())
-    call = functools.partial(_without_writes, function, tuple(keywords))
-    return arithmetic.on_host(trace, call, *arguments, *keywords.values(), has_state=_has_state(function))
+        return trace.host.call(lambda: tuple(function()), has_state=_has_state(function))
+    call = functools.partial(_without_writes, function if keywords else widening(function), tuple(keywords))
+    return on_host(trace, call, *arguments, *keywords.values(), has_state=_has_state(function))

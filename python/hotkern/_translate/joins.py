@@ -5,29 +5,30 @@ from __future__ import annotations
 import functools
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from typing import Any
 
-from . import kinds, structs
+import numpy as np
+
+from . import kinds, linear, structs, variables
 from .device_type import DeviceType
 from .errors import Refusal
 from .kinds import BOOL, Kind
-from .specialisation import same
-from .state import Binding, Trace
-from .values import Traced, Value, describe, is_operand, rebuilt
+from .linear import Facts
+from .specialisation import fingerprint, same
+from .state import Binding, Frame, Trace, Variable
+from .values import Element, Traced, Value, describe, form_of, is_host, is_operand, rebuilt
+from .variables import Conflict, layout, read
 
 #: The name under which a function's or a conditional expression's result is joined.
 RESULT = "<result>"
 
 
-class Variable(NamedTuple):
-    ref: int
-    type: DeviceType
+class Path(dict[str, Binding]):
+    """The names on one path that arrives at a join, and what is known of integers there."""
 
-
-class Conflict(NamedTuple):
-    """Stands for values that no variable can hold. Only reading it is an error."""
-
-    reason: str
+    def __init__(self, names: dict[str, Binding], facts: Facts) -> None:
+        super().__init__(names)
+        self.facts = facts
 
 
 #: The variables that a name needs: none, one, or those of a tuple's items or a struct's parts.
@@ -40,7 +41,19 @@ def _is_sequence(value: object) -> bool:
 
 
 def _types(shape: Shape | Slot) -> object:
-    return [_types(part) for part in shape] if isinstance(shape, list) else shape and shape.type
+    return [_types(part) for part in shape] if isinstance(shape, list) else shape and layout(shape)
+
+
+def _with_signs(shape: Shape, found: list[tuple[Any, Facts]]) -> Shape:
+    """Marks the integers that are not negative on any path, given the value and the facts of each."""
+    if isinstance(shape, list) and all(_is_sequence(value) for value, _ in found):
+        return [_with_signs(part, [(value[n], facts) for value, facts in found]) for n, part in enumerate(shape)]
+    if not isinstance(shape, Kind) or not shape.is_integer or shape.cases or shape.low >= 0 or shape.is_natural:
+        return shape
+    is_natural = all(
+        isinstance(value, (int, np.integer, Value)) and linear.proves(facts, form_of(value)) for value, facts in found
+    )
+    return shape._replace(is_natural=is_natural)
 
 
 class Join:
@@ -53,7 +66,7 @@ class Join:
         self.line = self.frame.node.lineno
         self.depth = trace.depth
         self.carried = names
-        self.arrivals: list[dict[str, Binding]] = []
+        self.arrivals: list[Path] = []
         self.is_direct = True  #: No path has arrived from within a branch or a loop
         self.first_inner_node = trace.builder.mark()
         self.shapes = self.planned()
@@ -69,12 +82,10 @@ class Join:
     def kind_of(self, value: object) -> Kind | None:
         return value if isinstance(value, Kind) else self.trace.kind(value) if is_operand(value) else None
 
-    def _declare(self, name: str, shape: Shape, first: int = 0) -> Slot:
+    def _declare(self, name: str, shape: Shape) -> Slot:
         if not isinstance(shape, Kind):
             return [self._declare(name, part) for part in shape] if shape else None
-        ref = self.trace.builder.variable(shape.type.core, first)
-        self.trace.builder.name(ref, name.strip("<>"))
-        return Variable(ref, shape.type)
+        return variables.declare(self.trace, name, shape)
 
     def holds(self, type: DeviceType, value: object) -> bool:
         kind = self.kind_of(value)
@@ -89,18 +100,19 @@ class Join:
         if not isinstance(shape, Kind) or name == RESULT:
             return self._declare(name, shape)
         known = [binding and binding.holder, *(join.slots.get(name) for join in self.frame.joins)]
-        slot: Slot = next((each for each in known if isinstance(each, Variable) and each.type == shape.type), None)
+        slot: Slot = next(
+            (each for each in known if isinstance(each, Variable) and layout(each) == layout(shape)), None
+        )
         if slot is None and binding and self.holds(shape.type, binding.value):
             value = read(self.trace, binding)
-            slot = self._declare(name, shape, self.trace.convert(value, shape.type))
-            assert isinstance(slot, Variable)
+            slot = variables.declare(self.trace, name, shape, value)
             self.frame.names[name] = binding if isinstance(binding.value, Kind) else Binding(value, slot)
         return slot or self._declare(name, shape)
 
     def _store(self, slot: Slot, value: Any) -> None:
         # A value that does not fit is skipped: it changes the plan, so this pass is thrown away.
         if isinstance(slot, Variable) and self.holds(slot.type, value):
-            self.trace.builder.assign(slot.ref, self.trace.convert(value, slot.type))
+            variables.store(self.trace, slot, value)
         elif isinstance(slot, list) and (_is_sequence(value) or structs.is_struct(value)):
             items = value if _is_sequence(value) else structs.parts(self.trace, value)
             for part, item in zip(slot, items, strict=False):
@@ -111,7 +123,7 @@ class Join:
         for name, slot in self.slots.items():
             if name in names and names[name].holder is not slot and not isinstance(names[name].value, Conflict):
                 self._store(slot, read(self.trace, names[name]))
-        self.arrivals.append(dict(names))
+        self.arrivals.append(Path(names, self.trace.facts))
         self.is_direct &= self.trace.depth == self.depth
 
     def _is_outer(self, value: object) -> bool:
@@ -143,7 +155,7 @@ class Join:
     def merged(self, name: str, shape: Shape, slot: Slot, values: list[Any]) -> Any:
         """The value after the join."""
         if isinstance(shape, Kind) and isinstance(slot, Variable):
-            return Value(self.trace.builder.read(slot.ref), shape)
+            return variables.load(self.trace, slot, shape)
         if isinstance(slot, list) and structs.is_struct(values[0]):
             refs = [self.trace.builder.read(part.ref) for part in slot if isinstance(part, Variable)]
             return structs.joined(self.trace, values[0], refs)
@@ -166,16 +178,20 @@ class Join:
         slot = self.slots.get(name)
         if _types(slot) != _types(shape):
             slot = self._declare(name, shape)
-        if isinstance(slot, Variable):
-            return Binding(shape, slot)
+        if isinstance(slot, Variable) and isinstance(shape, Kind):
+            return variables.held_in(slot, shape)
         return Binding(self.merged(name, shape, slot, values))
 
     def arrived(self, name: str) -> list[Any]:
         return [names[name].value for names in self.arrivals if name in names]
 
     def shapes_found(self) -> dict[str, Shape]:
-        found = {name: self.shape_of(values) for name in self.carried if (values := self.arrived(name))}
-        return {name: shape for name, shape in found.items() if shape}
+        shapes: dict[str, Shape] = {}
+        for name in self.carried:
+            if (values := self.arrived(name)) and (shape := self.shape_of(values)):
+                found = [(path[name].known or path[name].value, path.facts) for path in self.arrivals if name in path]
+                shapes[name] = _with_signs(shape, found)
+        return shapes
 
     def learn(self, shapes: dict[str, Shape]) -> None:
         self.trace.plan.shapes[self.key] = shapes
@@ -186,6 +202,9 @@ class Join:
     def finish(self) -> None:
         self.frame.joins.pop()
         self.trace.is_reachable = bool(self.arrivals)
+        if self.arrivals:
+            shared = set.intersection(*(set(map(id, path.facts)) for path in self.arrivals))
+            self.trace.facts = tuple(fact for fact in self.arrivals[0].facts if id(fact) in shared)
         if len(self.arrivals) == 1 and self.is_direct and self.key not in self.trace.plan.left_early:
             self.learn({})
             self.frame.names = self.arrivals[0]
@@ -193,28 +212,52 @@ class Join:
             shapes = self.shapes_found()
             self.learn(shapes)
             # What a path assigned and nobody reads is dropped, since its value is out of scope from here on.
-            first = self.arrivals[0]
-            self.frame.names = {name: each for name, each in first.items() if each is self.names_before.get(name)}
+            before = self.names_before.items()
+            self.frame.names = {
+                name: each for name, each in before if all(path.get(name) is each for path in self.arrivals)
+            }
             for name in self.carried:
                 if values := self.arrived(name):
                     self.frame.names[name] = self.bind(name, shapes.get(name), values)
 
 
+def _outline(value: Any) -> object:
+    """Equal in two passes for values that a loop's variables would hold in the same way. None if they cannot."""
+    if _is_sequence(value):
+        parts = [_outline(item) for item in value]
+        return None if None in parts else (type(value), parts)
+    if isinstance(value, Element):
+        return value.address
+    if isinstance(value, Kind) or is_operand(value):
+        return "struct" if structs.is_struct(value) else "number"
+    return [fingerprint(value)] if is_host(value) and not isinstance(value, Conflict) else None
+
+
 class LoopJoin(Join):
     """The top of a loop on the device, which is also where it ends."""
 
-    def __init__(self, trace: Trace, names: Sequence[str]) -> None:
+    def __init__(self, trace: Trace, names: Sequence[str], seeded: frozenset[str]) -> None:
+        """`seeded` has the names that the body can set without reading them."""
         super().__init__(trace, "loop", names)
+        self.seeded = seeded
+        self.rounds: list[Path] = []  #: The paths that go on to another round
         self.arrive()
-        self._enter(self.shapes, self.arrivals[:1])
+        earlier = trace.plan.set_in_loop.get(self.key, {})
+        #: Names that have no value before the loop, each with an example of those that an earlier round leaves
+        self.examples = {name: example for name, example in earlier.items() if name not in self.arrivals[0]}
+        self._enter(self.shapes, self.arrivals[:1], self.examples)
         self.has_exit = False
+
+    def go_on(self) -> None:
+        self.arrive()
+        self.rounds.append(self.arrivals[-1])
 
     def needs_no_variable(self, values: list[Any]) -> bool:
         return False
 
     def planned(self) -> dict[str, Shape]:
         self.shapes = super().planned()
-        self.arrivals = [self.frame.names]
+        self.arrivals = [Path(self.frame.names, self.trace.facts)]
         shapes = self.shapes_found()
         self.arrivals = []
         return shapes
@@ -230,18 +273,40 @@ class LoopJoin(Join):
         grown = {name: self._grown(self.shapes.get(name), shape) for name, shape in super().shapes_found().items()}
         return {**{name: shape for name, shape in self.shapes.items() if not self.arrived(name)}, **grown}
 
-    def _enter(self, shapes: dict[str, Shape], arrivals: list[dict[str, Binding]]) -> None:
+    def _enter(self, shapes: dict[str, Shape], arrivals: list[Path], examples: dict[str, Any]) -> None:
         self.frame.names = dict(self.arrivals[0])
+        self.trace.facts = self.arrivals[0].facts
         for name in self.carried:
-            values = [names[name].value for names in arrivals if name in names]
+            values = [path[name].value for path in arrivals if name in path]
+            values += [examples[name]] if name in examples else []
             if values and not isinstance(shapes.get(name), list):
                 self.frame.names[name] = self.bind(name, shapes.get(name), values)
 
     def read_tuples(self, shapes: dict[str, Shape] | None = None) -> None:
         """Tuples and structs are read from their variables at once, so this is called within the loop and after it."""
         for name, shape in (self.shapes if shapes is None else shapes).items():
-            if isinstance(shape, list) and (values := self.arrived(name)):
+            values = self.arrived(name) or ([self.examples[name]] if name in self.examples else [])
+            if isinstance(shape, list) and values:
                 self.frame.names[name] = self.bind(name, shape, values)
+
+    def _learn_examples(self, shapes: dict[str, Shape]) -> None:
+        examples = {}
+        for name in self.carried:
+            values = [path[name].value for path in self.rounds if name in path]
+            if name in self.arrivals[0] or not values:
+                continue
+            outlines = [_outline(value) for value in values]
+            has_variables = name in shapes or is_host(values[0])
+            if outlines[0] is not None and has_variables and outlines.count(outlines[0]) == len(outlines):
+                examples[name] = values[0]
+            else:
+                examples[name] = Conflict(
+                    f"{name} may still have its value from an earlier round of the loop at line {self.line}, and only "
+                    "numbers, structs and tuples of them can be kept in that way. Set it in each round"
+                )
+        before, now = ({name: _outline(each) for name, each in found.items()} for found in (self.examples, examples))
+        self.trace.plan_changed |= before != now
+        self.trace.plan.set_in_loop[self.key] = examples
 
     def finish(self) -> None:
         self.frame.joins.pop()
@@ -249,7 +314,8 @@ class LoopJoin(Join):
         # The body relied on the bounds too.
         self.trace.plan_changed |= shapes != self.shapes
         self.trace.plan.shapes[self.key] = shapes
-        self._enter(shapes, self.arrivals)
+        self._learn_examples(shapes)
+        self._enter(shapes, self.arrivals, {})
         self.read_tuples(shapes)
         for name in self.carried:
             if name in self.arrivals[0] and not isinstance(self.arrivals[0][name].value, Conflict):
@@ -258,22 +324,28 @@ class LoopJoin(Join):
         self.trace.is_reachable = self.has_exit
 
 
-def read(trace: Trace, binding: Binding) -> Any:
-    if isinstance(binding.value, Conflict):
-        raise Refusal(binding.value.reason)
-    if isinstance(binding.value, Kind):
-        assert binding.holder is not None
-        return Value(trace.builder.read(binding.holder.ref), binding.value)
-    return binding.value
+def unbound(trace: Trace, frame: Frame, name: str) -> Value:
+    """Stands in for a name that has no value yet, if an earlier round of a loop may turn out to have set it."""
+    error = Refusal(f"{name} is read before it is assigned. Give it a value before the branch or loop")
+    loop = next((join for join in frame.joins if isinstance(join, LoopJoin) and name in join.seeded), None)
+    if loop is None or (trace.depth == loop.depth + 1 and not loop.rounds):
+        raise error
+    trace.unbound = trace.unbound or (error, trace.locations())
+    return Value(trace.builder.read(trace.builder.variable(kinds.I32.core, 0)), kinds.python_int(0, 0))
 
 
 def write(trace: Trace, name: str, value: object) -> None:
     """Binds a name. If an open join has a variable for it, that is set at once, so the text reads like the source."""
     frame = trace.frame
     slot = next((join.slots[name] for join in reversed(frame.joins) if name in join.slots), None)
-    if isinstance(value, Value) and isinstance(slot, Variable) and slot.type == value.kind.type and not value.real:
+    if (
+        isinstance(value, Value)
+        and isinstance(slot, Variable)
+        and layout(slot) == layout(value.kind)
+        and not value.cases
+    ):
         trace.builder.assign(slot.ref, value.ref)
-        frame.names[name] = Binding(value.kind, slot)
+        frame.names[name] = Binding(value.kind, slot, value)
         return
     if isinstance(value, Traced) and value.ref:
         trace.builder.name(value.ref, name)
@@ -297,7 +369,7 @@ def _emit_jump(trace: Trace, target: Join, goes_on: bool, flag: int = 0) -> None
 
 def jump(trace: Trace, target: Join, *, goes_on: bool = False) -> None:
     """Goes to the target's end, or with `goes_on` to its next round if it has one."""
-    target.arrive()
+    target.go_on() if goes_on and isinstance(target, LoopJoin) else target.arrive()
     trace.is_reachable = False
     if isinstance(target, LoopJoin):
         target.has_exit |= not goes_on

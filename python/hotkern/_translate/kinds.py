@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import functools
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from .device_type import DeviceType, device_type
@@ -11,6 +13,8 @@ BOOL, I32, U32, I64, U64, F32, F64, C64, C128 = map(device_type, ["?", "i4", "u4
 
 #: No size or id exceeds this, unless the trace is one for 64-bit indices.
 NARROW_LIMIT = 2**30
+#: A float32 and a float64 hold every integer up to these.
+SINGLE_LIMIT, DOUBLE_LIMIT = 2**24, 2**53
 
 
 class Kind(NamedTuple):
@@ -21,6 +25,31 @@ class Kind(NamedTuple):
     low: int = 0  #: The bounds of an integer
     high: int = 0
     is_long: bool = False  #: A Python int that needs a uint64, and so must not wrap below zero
+    is_natural: bool = False  #: It is proved not to be negative. The bounds, which decide types, may not show that.
+    may_overflow: bool = False  #: It comes from signed arithmetic whose overflow C leaves undefined
+    is_rounded: bool = False  #: A Python float that a float32 may not hold exactly
+    widened_from: DeviceType | None = None  #: The uint8 or uint16 that it would be in NumPy, which `~` needs
+    cases: tuple[Kind, ...] = ()  #: The special and the usual kind of a mixed value: see mixed.py
+
+    @property
+    def magnitude(self) -> int:
+        return max(-self.low, self.high)
+
+    @property
+    def is_python_int(self) -> bool:
+        return self.is_long or (self.is_python and self.is_integer)
+
+    @property
+    def is_python_float(self) -> bool:
+        return self.is_python and self.type.family == "float"
+
+    @property
+    def fits_single(self) -> bool:
+        return self.magnitude <= SINGLE_LIMIT if self.is_integer else not self.is_rounded
+
+    @property
+    def narrow_unsigned(self) -> DeviceType | None:
+        return self.type if self.type.family == "uint" and self.type.size < 4 else self.widened_from
 
     @property
     def is_integer(self) -> bool:
@@ -98,17 +127,28 @@ def common(a: Kind, b: Kind, precision: DeviceType, *, may_wrap: bool = False) -
     fixed = [part_type(kind.type) for kind in (a, b) if not kind.is_integer and not kind.is_python]
     part = precision if not fixed else F64 if F64 in fixed else F32
     is_complex = "complex" in (a.type.family, b.type.family)
-    return Kind((C128 if part == F64 else C64) if is_complex else part, not fixed)
+    is_rounded = not fixed and not (a.fits_single and b.fits_single)
+    return Kind((C128 if part == F64 else C64) if is_complex else part, not fixed, is_rounded=is_rounded)
 
 
-def either(a: Kind, b: Kind, precision: DeviceType) -> Kind:
-    """The kind of a variable that may hold a value of either kind."""
+def narrow_result(operands: Sequence[Kind], low: int, high: int) -> DeviceType | None:
+    """The uint8 or uint16 that NumPy would give a result within these bounds, if it would give one."""
+    fixed = [kind.narrow_unsigned for kind in operands if not kind.is_python]
+    known = [type for type in fixed if type]
+    if not known or len(known) != len(fixed):
+        return None
+    widest = max(known, key=lambda type: type.size)
+    return widest if low >= 0 and high <= typed(widest).high else None
+
+
+def _holding_both(a: Kind, b: Kind, precision: DeviceType) -> Kind:
     if a.type == b.type and a.is_python == b.is_python:
-        return a._replace(low=min(a.low, b.low), high=max(a.high, b.high), is_long=a.is_long and b.is_long)
+        low, high = min(a.low, b.low), max(a.high, b.high)
+        return Kind(a.type, a.is_python, low, high, a.is_long and b.is_long, is_rounded=a.is_rounded or b.is_rounded)
     kind = common(a, b, precision)
     if kind.type != U64:
         return kind
-    if min(a.low, b.low) < 0:
+    if any(each.low < 0 and not each.is_natural for each in (a, b)):
         raise Refusal(
             "no integer type holds both a uint64 and an int that may be negative. "
             "Cast one of them with np.int64 or np.uint64"
@@ -116,8 +156,66 @@ def either(a: Kind, b: Kind, precision: DeviceType) -> Kind:
     return LONG if all(each.is_python or each.is_long for each in (a, b)) else kind
 
 
+def _either_plain(a: Kind, b: Kind, precision: DeviceType) -> Kind:
+    kind = _holding_both(a, b, precision)
+    if not kind.is_integer:
+        return kind
+    is_natural = all(each.low >= 0 or each.is_natural for each in (a, b))
+    highest = max((typed(each.widened_from) if each.widened_from else each).high for each in (a, b))
+    return kind._replace(
+        is_natural=is_natural,
+        may_overflow=a.may_overflow or b.may_overflow,
+        widened_from=narrow_result((a, b), 0, highest) if is_natural and kind.type == I32 else None,
+    )
+
+
+def is_usual(kind: Kind, usual: Kind, special: Kind) -> bool:
+    """Whether a value of this kind belongs to the usual case of a mixed value."""
+    if not special.is_integer:
+        return kind.is_integer
+    return kind.type == usual.type or (kind.is_python and kind.fits(usual.type))
+
+
+def of_cases(special: Kind, usual: Kind, *, is_integer: bool) -> Kind:
+    """The kind of a mixed value. With `is_integer`, one that may be a float still counts as an integer."""
+    if special.is_integer:
+        whole = usual if usual.type == U64 else typed(I64)
+    else:
+        whole = usual if is_integer else special._replace(is_rounded=special.is_rounded or not usual.fits_single)
+    return whole._replace(cases=(special, usual))
+
+
+def mixed(a: Kind, b: Kind, precision: DeviceType, *, is_integer: bool) -> Kind:
+    """The kind that keeps integers apart from Python floats, or else unsigned integers apart from signed ones."""
+
+    def holding(group: list[Kind]) -> Kind:
+        return functools.reduce(lambda x, y: _either_plain(x, y, precision), group)
+
+    plain = [case for kind in (a, b) for case in kind.cases or [kind]]
+    floats = [kind for kind in plain if not kind.is_integer]
+    if floats and not all(kind.is_python_float for kind in floats):
+        return holding([*floats, *plain])
+    unsigned = typed(U64 if any(kind.type == U64 for kind in plain) else U32)
+    usual = [kind for kind in plain if is_usual(kind, unsigned, floats[0] if floats else unsigned)]
+    special = floats or [kind for kind in plain if kind not in usual]
+    if not (special and usual and (floats or any(kind.type == unsigned.type for kind in usual))):
+        return holding(plain)
+    return of_cases(holding(special), holding(usual), is_integer=is_integer)
+
+
+def either(a: Kind, b: Kind, precision: DeviceType) -> Kind:
+    """The kind of a variable that may hold a value of either kind."""
+    whole, other = (a, b) if a.is_integer else (b, a)
+    if a.cases or b.cases or (whole.magnitude > DOUBLE_LIMIT and other.is_python_float):
+        return mixed(a, b, precision, is_integer=a.is_integer and b.is_integer)
+    return _either_plain(a, b, precision)
+
+
 def widened(before: Kind, now: Kind) -> Kind:
     """Bounds that grow in a loop go to the next of a few steps, so that they settle in a few passes."""
+    if now.cases:
+        special, usual = map(widened, before.cases or (before, before), now.cases)
+        return of_cases(special, usual, is_integer=now.is_integer)
     if not (now.is_python and now.type in (I32, I64)):
         return now
     low, high = now.low, now.high
@@ -126,12 +224,12 @@ def widened(before: Kind, now: Kind) -> Kind:
     if high > before.high:
         steps = (NARROW_LIMIT, 2**31 - 1, 2**32 - 1) if before.high < NARROW_LIMIT else ()
         high = next((step for step in steps if high <= step), 2**63 - 1)
-    return python_int(low, high)
+    return python_int(low, high)._replace(is_natural=now.is_natural)
 
 
 def bounds_of(operator: str, a: Kind, b: Kind) -> tuple[int, int]:
     """Bounds of an operation's exact result."""
-    largest = max(-a.low, a.high)
+    largest = a.magnitude
     if operator in ("add", "subtract"):
         return (a.low + b.low, a.high + b.high) if operator == "add" else (a.low - b.high, a.high - b.low)
     if operator in ("min", "max"):

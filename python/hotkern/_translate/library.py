@@ -14,13 +14,14 @@ from typing import Any
 import numpy as np
 
 from .. import _language
-from . import arithmetic, kinds, mathematics, memory, prelude, printing, series, stores, structs
+from . import arithmetic, kinds, linear, mathematics, memory, prelude, printing, series, stores, structs
 from .device_type import DeviceType, device_type
 from .errors import Refusal
+from .host_arithmetic import ON_HOST
 from .kinds import I32, I64, U64
 from .mathematics import real_function
 from .state import Trace
-from .values import Array, Place, Series, Traced, Value, describe
+from .values import Array, Place, Series, Traced, Value, atom_for, describe
 
 Handler = Callable[..., Any]
 
@@ -41,35 +42,46 @@ def is_atomic(function: Any) -> bool:
     return any(function is atomic for atomic in _ATOMICS)
 
 
-def _known(value: Any, what: str) -> int:
+def _known(trace: Trace, value: Any, what: str) -> int:
     if isinstance(value, Traced):
         raise Refusal(f"{what} must be known on the host. Take it from a global, or pass it as hk.constant(n)")
-    if operator.index(value) < 0:
+    number: int = trace.host.call(operator.index, value)
+    if number < 0:
         raise Refusal(f"{what} cannot be negative")
-    return operator.index(value)
+    return number
 
 
 def _device_type(trace: Trace, dtype: Any) -> DeviceType:
     if dtype is float or dtype is complex:
+        trace.needs_double = True
         return trace.kind(dtype()).type
     if not isinstance(dtype, (np.dtype, type, str, list)):
         raise Refusal(f"a dtype is needed here, not {describe(dtype)}")
-    return device_type(dtype)
+    return device_type(trace.host.call(np.dtype, dtype))
 
 
 def _work_item(what: str, trace: Trace, dimension: object = 0) -> Value:
     trace.leave_host()
-    ref = trace.builder.work_item(what, _known(dimension, "a dimension"))
-    is_id = what.endswith("_id")
+    axis, is_id = _known(trace, dimension, "a dimension"), what.endswith("_id")
+    ref = trace.builder.work_item(what, axis)
     if what.startswith("local"):
-        return Value(ref, kinds.Kind(I32, True, 0 if is_id else 1, 2**15 - is_id))
-    return memory.count(trace, ref, 0 if is_id else 1, is_id)
+        value = Value(ref, kinds.Kind(I32, True, 0 if is_id else 1, 2**15 - is_id))
+    else:
+        value = memory.count(trace, ref, 0 if is_id else 1, is_id)
+    value.form = atom_for((what, axis), value.kind)
+    # A global id has the launch's offset added, so it may exceed the global size.
+    if is_id and what != "global_id":
+        size = "local_size" if what == "local_id" else "group_count"
+        limit = atom_for((size, axis), value.kind._replace(low=1, high=value.kind.high + 1))
+        if (fact := linear.exceeds(limit, value.form, 1)) not in trace.facts:
+            trace.facts += (fact,)
+    return value
 
 
 def _array(space: str, trace: Trace, dtype: object, *shape: Any) -> Array:
     trace.leave_host()
     sizes = shape[0] if len(shape) == 1 and isinstance(shape[0], (tuple, list)) else shape
-    extents = tuple(_known(size, "this array's size") for size in sizes)
+    extents = tuple(_known(trace, size, "this array's size") for size in sizes)
     return memory.whole_array(trace, trace.builder.array(space, _device_type(trace, dtype).core, extents), extents)
 
 
@@ -85,9 +97,18 @@ def _atomic(name: str, trace: Trace, element: object, *operands: object) -> Valu
     return trace.value(trace.builder.atomic(name, element.ref, value, expected[0] if expected else 0))
 
 
+def _node(trace: Trace, operand: object) -> int:
+    return trace.convert(operand, trace.kind(operand).type)
+
+
+def _view(trace: Trace, value: object, dtype: object) -> Value:
+    trace.needs_double |= trace.kind(value).is_python_float
+    return trace.value(trace.builder.bit_cast(_device_type(trace, dtype).core, _node(trace, value)))
+
+
 def _native(trace: Trace, dtype: object, *arguments: object, **code: str) -> Value | None:
     trace.leave_host()
-    refs = [each.ref if isinstance(each, Array) and not each.indices else trace.read(each).ref for each in arguments]
+    refs = [each.ref if isinstance(each, Array) and not each.indices else _node(trace, each) for each in arguments]
     ref = trace.builder.native(None if dtype is None else _device_type(trace, dtype).core, refs, **code)
     return trace.value(ref) if ref else None
 
@@ -111,7 +132,7 @@ def _copy(trace: Trace, owner: Value | Place) -> Any:
 
 def _extreme(name: str, trace: Trace, *operands: Any) -> Any:
     if len(operands) == 1 and (over := series.as_series(trace, operands[0])):
-        return _written(prelude.extreme)(trace, arithmetic.ON_HOST[name], over)
+        return _written(prelude.extreme)(trace, ON_HOST[name], over)
     items = series.unrolled(trace, operands[0]) if len(operands) == 1 else operands
     return functools.reduce(lambda a, b: arithmetic.binary(trace, name, a, b), items)
 
@@ -147,6 +168,8 @@ def _round(trace: Trace, number: object, ndigits: object = None) -> Any:
 
 def _numpy_round(trace: Trace, number: object, decimals: object = 0) -> Any:
     """Unlike Python's, it gives a float for a float."""
+    if trace.kind(number).is_python_float:
+        return mathematics.round_(trace, number, decimals, as_numpy=True)
     return _round(trace, number, decimals)
 
 
@@ -170,7 +193,8 @@ def _isinstance(trace: Trace, value: object, classes: Any) -> bool:
     if isinstance(value, Value):
         kind = value.kind
         python = {"bool": bool, "float": float, "complex": complex}.get(kind.type.family, int)
-        return issubclass(python if kind.is_python else kind.type.dtype.type, classes)
+        own = python if kind.is_python or kind.is_long else kind.type.dtype.type
+        return issubclass(own, classes)
     return isinstance(value, classes)
 
 
@@ -202,7 +226,7 @@ def _table() -> dict[object, Handler]:
     for name in "sin", "cos", "tan", "tan2", "sinh", "cosh", "tanh":
         add(partial(real_function, "a" + name), getattr(math, "a" + name), getattr(np, "arc" + name))
     for name in "floor", "ceil", "trunc":
-        add(partial(mathematics.whole, name), getattr(math, name))
+        add(partial(mathematics.whole, name=name), getattr(math, name))
         add(partial(real_function, name), getattr(np, name))
     for name, function in ("tgamma", math.gamma), ("pow", math.pow), ("remainder", math.remainder), ("arg", np.angle):
         add(partial(real_function, name), function)
@@ -213,7 +237,7 @@ def _table() -> dict[object, Handler]:
         add(partial(mathematics.bits_function, name), getattr(_language, name))
 
     aliases = {"floor_modulo": "mod", "negate": "negative", "shift_left": "left_shift", "shift_right": "right_shift"}
-    for name, function in arithmetic.ON_HOST.items():
+    for name, function in ON_HOST.items():
         ufunc = getattr(np, aliases.get(name, name.replace("bit_", "bitwise_")))
         if name in ("min", "max"):
             add(partial(_extreme, name), function, ufunc)
@@ -312,7 +336,7 @@ def run(trace: Trace, name: str, handler: Handler, arguments: list[Any], keyword
 
 METHODS: dict[str, Handler] = {
     "astype": lambda trace, value, dtype: arithmetic.cast(trace, _device_type(trace, dtype), value),
-    "view": lambda trace, value, dtype: trace.value(trace.builder.bit_cast(_device_type(trace, dtype).core, value.ref)),
+    "view": _view,
     "copy": _copy,
     "item": lambda trace, value: (mathematics.int_ if trace.kind(value).is_integer else mathematics.float_)(
         trace, value

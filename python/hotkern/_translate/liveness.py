@@ -36,6 +36,17 @@ def _read(node: ast.AST) -> Names:
     return frozenset(each.id for each in ast.walk(node) if isinstance(each, ast.Name) and type(each.ctx) is ast.Load)
 
 
+def _seeded(loop: ast.AST) -> Names:
+    names = _NO_NAMES
+    for node in _in_scope(loop):
+        if isinstance(node, ast.For):
+            names |= assigned(node.target)
+        elif isinstance(node, (ast.Assign, ast.AnnAssign, ast.NamedExpr)) and node.value:
+            is_choice = isinstance(node.value, ast.IfExp)  # such as `total = v if is_first else total + v`
+            names |= assigned(node) - (_NO_NAMES if is_choice else _read(node))
+    return names
+
+
 class Liveness:
     """The facts about one function."""
 
@@ -44,8 +55,12 @@ class Liveness:
         self.locals = assigned(*body)
         #: For each `if` and loop, the names that it assigns and that are read after it or in its next round.
         self.carried: dict[ast.AST, list[str]] = {}
+        #: For each loop, the carried names that some statement in it sets without reading them.
+        self.seeded: dict[ast.AST, Names] = {}
+        #: For each assignment, the names whose new values are never read.
+        self.unread: dict[ast.AST, Names] = {}
         # A closure or a generator may run at any later time, so the names that it reads are always live.
-        self._captured = _NO_NAMES
+        self.captured = _NO_NAMES
         consumed: set[ast.AST] = set()
         for node in (inner for statement in body for inner in _in_scope(statement)):
             if isinstance(node, ast.Call) and getattr(node.func, "id", "") in (
@@ -58,9 +73,9 @@ class Liveness:
             ):
                 consumed.update(node.args)
             if isinstance(node, ast.GeneratorExp) and node not in consumed:
-                self._captured |= _read(node) - assigned(*(clause.target for clause in node.generators))
+                self.captured |= _read(node) - assigned(*(clause.target for clause in node.generators))
             if isinstance(node, (ast.FunctionDef, ast.Lambda)):
-                self._captured |= _read(node) - {argument.arg for argument in node.args.args}
+                self.captured |= _read(node) - {argument.arg for argument in node.args.args}
         self._before_all(body, _NO_NAMES, _NO_NAMES, _NO_NAMES)
 
     def _before_all(self, body: Sequence[ast.stmt], live: Names, at_break: Names, at_continue: Names) -> Names:
@@ -70,7 +85,7 @@ class Liveness:
 
     def _before(self, node: ast.stmt, after: Names, at_break: Names, at_continue: Names) -> Names:
         if isinstance(node, ast.If):
-            self.carried[node] = sorted(assigned(*node.body, *node.orelse) & (after | self._captured))
+            self.carried[node] = sorted(assigned(*node.body, *node.orelse) & (after | self.captured))
             sides = (self._before_all(side, after, at_break, at_continue) for side in (node.body, node.orelse))
             return _read(node.test).union(*sides)
         if isinstance(node, (ast.While, ast.For)):
@@ -79,12 +94,15 @@ class Liveness:
             set_each_round = assigned(head) if isinstance(node, ast.For) else _NO_NAMES
             for _ in range(2):
                 start |= self._before_all(node.body, start, after, start) - set_each_round
-            self.carried[node] = sorted(assigned(node) & (start | after | self._captured))
+            self.carried[node] = sorted(assigned(node) & (start | after | self.captured))
+            self.seeded[node] = _seeded(node).intersection(self.carried[node])
             return start | _read(node.iter) if isinstance(node, ast.For) else start
         if isinstance(node, (ast.Break, ast.Continue)):
             return at_break if isinstance(node, ast.Break) else at_continue
         if isinstance(node, ast.Return):
             return _read(node)
+        if isinstance(node, (ast.Assign, ast.AnnAssign)):
+            self.unread[node] = assigned(node) - after - self.captured
         if isinstance(node, ast.Assign):
             return after - assigned(*node.targets) | _read(node)
         return after | _read(node) | (assigned(node.target) if isinstance(node, ast.AugAssign) else _NO_NAMES)

@@ -6,11 +6,11 @@ import ast
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from . import arithmetic, comprehensions, expressions, joins, kinds, series, statements
+from . import comprehensions, expressions, integers, joins, kinds, linear, series, statements
 from .errors import Refusal
 from .joins import Join, LoopJoin
 from .state import Trace
-from .values import Series, Value, describe
+from .values import Series, Value, describe, form_of
 
 _MAX_HOST_ROUNDS = 4096
 
@@ -46,14 +46,14 @@ def _on_device(
     carried = trace.frame.liveness.carried[node]
 
     def loop(end: Join | None) -> None:
-        join = LoopJoin(trace, carried)
+        join = LoopJoin(trace, carried, trace.frame.liveness.seeded[node])
         counter = begin()
         with joins.device_loop(trace, join):
             join.read_tuples()
             start(join, counter)
             _run_body(trace, node, end or join, join)
             if trace.is_reachable:
-                join.arrive()
+                join.go_on()
         join.finish()
 
     if node.orelse:
@@ -76,7 +76,14 @@ def _begin_range(trace: Trace, bounds: tuple[Any, Any, Any]) -> Value:
     reach = [low + min(step.low, 0), high + max(step.high, 0), first.high, end.low, end.high, step.low, step.high]
     type = kinds.python_int(min(reach), max(reach)).type
     counter = trace.builder.begin_range(*(trace.convert(bound, type) for bound in bounds))
-    return arithmetic.as_python_int(trace, counter, low, high)
+    result = integers.as_python_int(trace, counter, low, high)
+    if not any(kind.cases for kind in (first, end, step)):
+        here, start, stop = map(form_of, (result, *bounds[:2]))
+        if trace.is_natural(bounds[2]):
+            trace.facts += linear.exceeds(here, start), linear.exceeds(stop, here, 1)
+        elif trace.is_negative(bounds[2]):
+            trace.facts += linear.exceeds(start, here), linear.exceeds(here, stop, 1)
+    return result
 
 
 def for_(trace: Trace, node: ast.For) -> None:
@@ -118,6 +125,7 @@ def while_(trace: Trace, node: ast.While) -> None:
                 join.arrive()
             join.has_exit = True
             trace.builder.break_unless(condition.ref)
+            trace.facts += condition.if_true
 
     if trace.host_call is not None:
         _unroll(trace, node, rounds())

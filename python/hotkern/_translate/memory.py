@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import functools
 import operator
+from collections.abc import Callable
 from types import FunctionType, MethodType
 from typing import Any
 
 import numpy as np
 
-from . import arithmetic, kinds, structs
+from . import arithmetic, kinds, linear, mixed, structs
 from .device_type import DeviceType
 from .errors import Refusal
-from .kinds import I32, NARROW_LIMIT
+from .kinds import I32, I64, NARROW_LIMIT
 from .state import Trace
 from .values import (
     Address,
@@ -23,6 +24,7 @@ from .values import (
     Traced,
     Value,
     describe,
+    form_of,
     is_host,
     is_operand,
     rebuilt,
@@ -90,7 +92,7 @@ def _member(trace: Trace, whole: Value | Place, name: str) -> Place:
     type = trace.type_of(ref)
     if isinstance(whole, Element) and type.family == "struct" and not extents:
         return Element(ref, type, whole.address._replace(fields=(*whole.address.fields, name)), whole.position)
-    return Place(ref, type, extents)
+    return Place(ref, type, getattr(whole, "root", None), extents)
 
 
 def loaded(trace: Trace, found: Any) -> Any:
@@ -132,19 +134,40 @@ def attribute(trace: Trace, owner: Any, name: str) -> Any:
         return Method(owner, name)
     part = _member(trace, owner, name)
     if isinstance(owner, Value) and owner.kind.is_python:
-        return Value(
-            part.ref, owner.kind._replace(type=part.type, low=min(owner.kind.low, 0), high=max(owner.kind.high, 0))
-        )
+        if name == "real" and owner.cases:
+            return owner
+        low, high = min(owner.kind.low, 0), max(owner.kind.high, 0)
+        return Value(part.ref, owner.kind._replace(type=part.type, low=low, high=high, cases=()))
     return part
 
 
-def _index(trace: Trace, owner: Traced, axis: int, index: Any) -> int:
+def from_start(trace: Trace, index: Any, length: Callable[[], Any]) -> Any:
+    """An index that counts from the end if it is negative. One that is proved not to be stays as it is."""
     if isinstance(index, slice) or index is None or index is Ellipsis:
         raise Refusal("an array cannot be sliced in a kernel. Index its elements, or slice it on the host")
     if not trace.kind(index).is_integer:
         raise Refusal(f"an index must be an integer, not {describe(index)}. Use int() or //")
-    if not isinstance(index, Traced) and index < 0:
-        index = arithmetic.binary(trace, "add", shape(trace, owner)[axis], int(index))
+    if not isinstance(index, Traced):
+        return arithmetic.binary(trace, "add", length(), int(index)) if trace.kind(index).low < 0 else index
+    index = mixed.as_integer(trace.read(index))
+    if trace.is_natural(index):
+        return index
+    extent = length()
+    # An axis with no elements has no valid index, so this one has some.
+    if linear.proves((*trace.facts, linear.exceeds(form_of(extent), {}, 1)), form_of(index)):
+        return index
+    builder, type = trace.builder, I32 if index.kind.type.size <= 4 and trace.kind(extent).type == I32 else I64
+    given, zero = trace.convert(index, type), trace.convert(0, type)
+    shift = trace.convert(extent, type)
+    if trace.plan.settings.checked:  # so that an index before the start is reported as it was written
+        shift = builder.select(builder.binary("less", builder.binary("add", given, shift), zero), zero, shift)
+    # The analysis of a launch's size recognises this very form.
+    wrapped = builder.select(builder.binary("less", given, zero), builder.binary("add", given, shift), given)
+    return Value(wrapped, kinds.python_int(0, kinds.typed(type).high))
+
+
+def _index(trace: Trace, owner: Traced, axis: int, index: Any) -> int:
+    index = from_start(trace, index, lambda: shape(trace, owner)[axis])
     return trace.convert(index, kinds.promoted(trace.kind(index)).type)
 
 
@@ -159,10 +182,27 @@ def _element(trace: Trace, array: Array, indices: tuple[Any, ...]) -> Array | Pl
     return _member(trace, place, array.field) if array.field else place
 
 
+def _flattened(array: np.ndarray[Any, Any]) -> tuple[Any, ...]:
+    return tuple(array.flat)
+
+
+def _choice(trace: Trace, numbers: list[Any], extents: tuple[int, ...], indices: tuple[Any, ...]) -> Value:
+    """An item of a table whose numbers have no common type."""
+    if len(extents) != 1 or len(indices) != 1:
+        raise Refusal("this table mixes floats and 64-bit integers. Give it one dtype")
+    index = from_start(trace, indices[0], lambda: extents[0])
+    is_integer = all(trace.kind(number).is_integer for number in numbers)
+    found = trace.read(numbers[0])
+    for position, number in enumerate(numbers[1:], 1):
+        is_chosen = arithmetic.binary(trace, "equal", index, position)
+        found = mixed.select(trace, is_chosen.ref, number, found, is_integer=is_integer)
+    return found
+
+
 def _table(trace: Trace, items: Any, indices: tuple[Any, ...]) -> Any:
     """A host sequence under a traced index becomes an array of the work-item's own."""
     if isinstance(items, np.ndarray):
-        extents, numbers = items.shape, list(items.flat)
+        extents, numbers = items.shape, list(trace.host.call(_flattened, items))
     elif isinstance(items, (tuple, list)) and items and len(indices) == 1:
         if all(isinstance(row, (tuple, list)) and len(row) == len(items[0]) for row in items):
             return rebuilt(type(items[0]), (item(trace, column, indices[0]) for column in zip(*items, strict=False)))
@@ -172,6 +212,8 @@ def _table(trace: Trace, items: Any, indices: tuple[Any, ...]) -> Any:
     if not 0 < len(numbers) <= _MAX_TABLE or not all(map(is_operand, numbers)):
         raise Refusal(f"a table with a traced index holds 1 to {_MAX_TABLE} numbers. Pass it as an array")
     kind = functools.reduce(lambda a, b: kinds.either(a, b, trace.plan.precision), map(trace.kind, numbers))
+    if kind.cases:
+        return _choice(trace, numbers, extents, indices)
     builder = trace.builder
     table = whole_array(trace, builder.array("thread", kind.type.core, extents), extents)
     builder.name(table.ref, "table")
@@ -200,7 +242,7 @@ def subscript(trace: Trace, owner: Any, index: Any) -> Any:
         return _element(trace, owner, indices)
     for each in indices:
         ref = trace.builder.part(owner.ref, _index(trace, owner, 0, each))
-        owner = Place(ref, trace.type_of(ref), getattr(owner, "extents", ())[1:])
+        owner = Place(ref, trace.type_of(ref), getattr(owner, "root", None), getattr(owner, "extents", ())[1:])
     return owner
 
 

@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from .._language import fma, mul_hi
+
 _LARGEST = {"float16": 65504.0, "float32": 3.4028234663852886e38, "float64": 1.7976931348623157e308}
 
 
@@ -115,6 +117,68 @@ def _modular_product(a: Any, b: Any, modulus: Any) -> Any:
             product = _modular_sum(product, a, modulus)
         a, b = _modular_sum(a, a, modulus), b >> 1
     return product
+
+
+def residue(number: int, size: int) -> Any:
+    return np.uint64(number % size)
+
+
+def _residue_of_sum(a: Any, b: Any, size: int) -> Any:
+    return _modular_sum(a, b, np.uint64(size))
+
+
+def _residue_of_difference(a: Any, b: Any, size: int) -> Any:
+    return a - b if a >= b else a + (np.uint64(size) - b)
+
+
+def _residue_of_product(a: Any, b: Any, size: int) -> Any:
+    modulus = np.uint64(size)
+    if size <= 2**32 or mul_hi(a, b) == 0:
+        return a * b % modulus
+    return _modular_product(a, b, modulus)
+
+
+MODULAR = {"add": _residue_of_sum, "subtract": _residue_of_difference, "multiply": _residue_of_product}
+
+
+def negative_divmod(a: Any, b: Any, is_divisor_unsigned: bool) -> tuple[Any, Any]:
+    """`divmod` of a uint64 and a negative int, in either order."""
+    quotient, rest = divmod(np.uint64(abs(a)), max(np.uint64(abs(b)), 1))
+    floored = -int(np.int64(quotient)) - (rest != 0)
+    if is_divisor_unsigned:
+        return floored, (np.uint64(b) - rest if rest else rest)
+    return floored, (int(np.int64(rest)) + b if rest else 0)
+
+
+def _rounding_error(number: int) -> float:
+    """What `float(number)` lacks of the number."""
+    return float(number >> 11) * 2048.0 - float(number) + (number & 2047)
+
+
+def exact_quotient(a: int, b: int) -> float:
+    """Python rounds the quotient of two ints once, whatever their sizes."""
+    near = float(a) / float(b)
+    if -(2**53) <= a <= 2**53 and -(2**53) <= b <= 2**53:
+        return near
+    rest: float = fma(-near, float(b), float(a)) + _rounding_error(a) - near * _rounding_error(b)
+    return near + rest / float(b) if a else near
+
+
+def exact_comparison(compare: Any, integer: int, real: float) -> Any:
+    return compare(_rounding_error(integer), 0.0) if float(integer) == real else compare(float(integer), real)
+
+
+def round_to_digits(x: float, digits: int) -> Any:
+    """The scaled number is rounded too, so where it looks like a tie, its rounding error decides."""
+    scale = 10.0 ** abs(digits)
+    scaled = x * scale if digits > 0 else x / scale
+    error = fma(x, scale, -scaled) if digits > 0 else fma(-scaled, scale, x)
+    nearest = np.rint(scaled)
+    if abs(scaled - nearest) == 0.5 and error != 0:
+        nearest = scaled + math.copysign(0.5, error)
+    if not abs(scaled) < 2.0**53:
+        return x  # it has no digits there
+    return math.copysign(nearest / scale if digits > 0 else nearest * scale, x)
 
 
 def _modular_inverse(rest: Any, modulus: Any) -> Any:

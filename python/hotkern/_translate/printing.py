@@ -35,7 +35,8 @@ def text_of(trace: Trace, value: Any, spec: str = "") -> Text:
         raise Refusal(f"a device cannot print {describe(value)}" + (f" with the format {spec!r}" if spec else ""))
     kind = trace.kind(value)
     side, flags, conversion = match.groups()
-    conversion = conversion or ("d" if kind.is_integer else "g")
+    conversion = conversion or ("d" if all(each.is_integer for each in kind.cases or [kind]) else "g")
+    trace.needs_double |= "." in flags and trace.common(value, 0.0).is_rounded
     flags = ("-" if side == "<" else "") + flags
     if kind.type.family == "complex":
         parts = [trace.builder.member(value.ref, part) for part in ("real", "imag")]

@@ -6,9 +6,10 @@ import functools
 from collections.abc import Iterator
 from typing import Any
 
-from . import memory
+from . import memory, mixed
 from .arithmetic import binary
 from .errors import Refusal
+from .specialisation import has_own_operators
 from .state import Trace
 from .values import Array, Place, Range, Series, Traced, Value, describe, is_host
 
@@ -29,7 +30,7 @@ def unrolled(trace: Trace, items: Any) -> list[Any]:
     if isinstance(items, Iterator):
         raise Refusal("a host iterator would be used up. Make a tuple of it outside the kernel")
     if isinstance(items, (tuple, list)):
-        return list(items)
+        return list(trace.host.call(tuple, items) if has_own_operators(type(items)) else items)
     if isinstance(items, (Value, Place)) and not getattr(items, "extents", ()) and trace.kind(items).is_number:
         raise Refusal(f"{describe(items)} cannot be iterated")
     count = length(trace, items)
@@ -74,14 +75,13 @@ def subscript(trace: Trace, owner: Any, index: Any) -> Any:
     """As `memory.subscript`, but also for a range or another series."""
     if not (isinstance(owner, Series) or (isinstance(owner, range) and not is_host(index))):
         return memory.subscript(trace, owner, index)
-    is_negative = isinstance(index, int) and index < 0
-    return nth(trace, owner, binary(trace, "add", length(trace, owner), index) if is_negative else index)
+    return nth(trace, owner, memory.from_start(trace, index, lambda: length(trace, owner)))
 
 
 def range_(trace: Trace, *bounds: object) -> Series:
     if not 1 <= len(bounds) <= 3:
         raise Refusal(f"range takes one to three arguments, not {len(bounds)}")
-    first, end, step = (*((0, *bounds) if len(bounds) == 1 else bounds), 1)[:3]
+    first, end, step = map(mixed.as_integer, (*((0, *bounds) if len(bounds) == 1 else bounds), 1)[:3])
     return Range(first, end, step)
 
 

@@ -6,8 +6,8 @@ import __future__
 import ast
 import functools
 import linecache
+import re
 import sys
-import warnings
 from collections.abc import Iterator
 from types import CodeType, FunctionType
 
@@ -18,6 +18,8 @@ Definition = ast.FunctionDef | ast.Lambda
 
 _SUSPENDS = 0x2A0  # the flags of generators, coroutines and both
 _NAME_FIELDS = {ast.Attribute: "attr", ast.Name: "id", ast.arg: "arg"}
+_ESCAPES = "\\'\"\rabfnrtv01234567xNuU"
+_BACKSLASH = "\x1a"  # the control character "substitute"
 _TIMED_FILES = ("<timed ", "<magic-timeit>")  # IPython keeps no text for these
 
 
@@ -38,11 +40,27 @@ def _mangle(node: ast.AST, owner: str) -> None:
         setattr(node, field, f"_{owner}{name}")
 
 
+def _parsed(text: str) -> ast.Module:
+    """Parses without repeating Python's warnings of invalid escapes, as in a docstring with LaTeX.
+
+    Warning filters belong to the whole process, so they cannot be changed for a moment. The backslash of such an escape
+    is hidden from the parser, and put back in the tree.
+    """
+    hidden = re.sub(r"\\(.)", lambda match: match[0] if match[1] in _ESCAPES else _BACKSLASH + match[1], text)
+    tree = ast.parse(hidden)
+    for node in ast.walk(tree) if hidden != text else ():
+        if isinstance(node, ast.Constant) and isinstance(node.value, str):
+            node.value = node.value.replace(_BACKSLASH, "\\")
+        elif isinstance(node, ast.Constant) and isinstance(node.value, bytes):
+            node.value = node.value.replace(_BACKSLASH.encode(), b"\\")
+    return tree
+
+
 @functools.lru_cache(maxsize=16)
 def _outline(text: str) -> tuple[list[Definition], list[str]]:
     """The text's functions, and the names that it imports at its top level."""
     try:
-        tree = ast.parse(text)
+        tree = _parsed(text)
     except (SyntaxError, ValueError):
         return [], []
     definitions: list[Definition] = []
@@ -84,7 +102,8 @@ def _compiled(definition: Definition, like: CodeType, imported: list[str]) -> ob
         ast.copy_location(ast.Return(definition), definition) if isinstance(definition, ast.Lambda) else definition
     )
     try:
-        code = compile(module, "", "exec", like.co_flags & __future__.annotations.compiler_flag, dont_inherit=True)
+        flags = like.co_flags & __future__.annotations.compiler_flag
+        code = compile(module, like.co_filename, "exec", flags, dont_inherit=True)
     except SyntaxError:
         return None
     for _ in range(2):
@@ -98,16 +117,14 @@ def _first_line(definition: Definition) -> int:
 
 @functools.lru_cache(maxsize=1024)
 def _search(text: str, code: CodeType) -> Definition | None:
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # Python has given them once already
-        definitions, imported = _outline(text)
-        named = [each for each in definitions if getattr(each, "name", "<lambda>") == code.co_name]
-        for definition in sorted(named, key=lambda each: abs(_first_line(each) - code.co_firstlineno)):
-            if "@pytest_ar" in code.co_names:  # its assertions were rewritten, so nothing compiles to it
-                return definition if _first_line(definition) == code.co_firstlineno else None
-            # A notebook compiles each statement by itself, without the imports.
-            if any(_essence(_compiled(definition, code, names)) == _essence(code) for names in (imported, [])):
-                return definition
+    definitions, imported = _outline(text)
+    named = [each for each in definitions if getattr(each, "name", "<lambda>") == code.co_name]
+    for definition in sorted(named, key=lambda each: abs(_first_line(each) - code.co_firstlineno)):
+        if "@pytest_ar" in code.co_names:  # its assertions were rewritten, so nothing compiles to it
+            return definition if _first_line(definition) == code.co_firstlineno else None
+        # A notebook compiles each statement by itself, without the imports.
+        if any(_essence(_compiled(definition, code, names)) == _essence(code) for names in (imported, [])):
+            return definition
     return None
 
 

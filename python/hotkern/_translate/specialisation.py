@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import enum
+import operator
+import sys
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from decimal import Decimal
@@ -26,9 +28,34 @@ _ITEM, _ABSENT, _ATTRIBUTE, _CALL = range(4)
 Check = tuple[int, Any, Any, Any]
 
 
+#: Methods that `collections.namedtuple` writes, or that no operation in a kernel calls.
+_HARMLESS = {"__repr__", "__getnewargs__", "__replace__", "__annotate__", "__annotate_func__", "__init_subclass__"}
+
+
+def _is_standard(kind: type) -> bool:
+    return kind.__module__.partition(".")[0] in ("builtins", "numpy", "enum", "fractions", "numbers", "typing")
+
+
+def has_own_operators(kind: type) -> bool:
+    """Whether a user gave the class special methods, which may read anything."""
+    if _is_standard(kind) or issubclass(kind, Traced):
+        return False
+    for base in kind.__mro__:
+        own = {} if _is_standard(base) else vars(base)
+        for name, member in own.items():
+            code = getattr(member, "__func__", member)
+            if name.startswith("__") and name not in _HARMLESS and isinstance(code, FunctionType):
+                is_generated = (name == "__new__" and "_fields" in own) or code.__module__ == "enum"
+                if not is_generated:
+                    return True
+    return False
+
+
 def fingerprint(value: Any, open_functions: tuple[object, ...] = ()) -> Hashable:
     """Equal for values that would give the same trace. It may hold addresses, so keep the value alive with it."""
     kind: Any = type(value)
+    if isinstance(value, (*_IMMUTABLE, tuple)) and not isinstance(value, enum.Enum) and getattr(value, "__dict__", 0):
+        return id(value)  # equal instances of a subclass may differ in their attributes
     if isinstance(value, (float, complex, np.inexact)):
         return kind, repr(value)  # -0.0 is not 0.0, and a NaN is itself
     if isinstance(value, _IMMUTABLE):
@@ -82,14 +109,12 @@ def _dict_contents(mapping: dict[Any, Any]) -> tuple[object, ...]:
     return (*mapping, *mapping.values())
 
 
-def _is_standard(kind: type) -> bool:
-    return kind.__module__.partition(".")[0] in ("builtins", "numpy")
-
-
 def is_plain(value: Any) -> bool:
     """Whether all that an operation can learn from the value is covered by `HostReads.watch`."""
     if isinstance(value, _CHANGEABLE) and type(value) not in _CHANGEABLE:
         return False  # a subclass may have more state: a mask, or what its __missing__ reads
+    if isinstance(value, Decimal) or (not isinstance(value, type) and has_own_operators(type(value))):
+        return False  # a Decimal's operators read the thread's context
     if _holds_objects(value):
         return all(map(is_plain, value.flat))
     if isinstance(value, (*_SEQUENCES, dict)):
@@ -99,6 +124,10 @@ def is_plain(value: Any) -> bool:
         if isinstance(value, type)
         else isinstance(value, (*_IMMUTABLE, np.ndarray, np.void, Traced))
     )
+
+
+def _still_gives(read: Callable[[Any, Any], object], owner: object, name: str, value: object) -> bool:
+    return read(owner, name) is value
 
 
 class HostReads:
@@ -129,6 +158,19 @@ class HostReads:
     def absent(self, namespace: dict[str, Any], name: str) -> None:
         self.found[id(namespace), name] = _ABSENT, namespace, name, None
 
+    def module(self, module: Any) -> Any:
+        """Returns a module that the kernel imports, and checks that an import would still give it."""
+        if sys.modules.get(module.__name__) is module:
+            self.item(sys.modules, module.__name__)
+        return module
+
+    def pin(self, *objects: object) -> None:
+        """For `is`. Any other check lets an equal object take the place of one that was read."""
+        for key, (how, owner, name, value) in list(self.found.items()):
+            if how in (_ITEM, _ATTRIBUTE) and any(value is each for each in objects):
+                read = operator.getitem if how == _ITEM else getattr
+                self.found[key, "is"] = _CALL, _still_gives, (read, owner, name, value), True
+
     def attribute(self, owner: object, name: str) -> Any:
         if type(owner) is ModuleType and name in vars(owner):
             return self.item(vars(owner), name)
@@ -141,7 +183,9 @@ class HostReads:
     def call(self, function: Callable[..., Any], *arguments: object, has_state: bool = False) -> Any:
         """Runs an operation on the host. If it or an operand has hidden state, each launch runs it again."""
         value = function(*arguments)
-        if has_state or not is_plain(arguments):
+        # A date may have been made from "now" or "today".
+        is_date = isinstance(value, (np.generic, np.ndarray)) and value.dtype.kind == "M"
+        if has_state or is_date or not is_plain(arguments):
             self.found[(id(function), *map(id, arguments))] = _CALL, function, arguments, value
             self.watch(value)
         return value

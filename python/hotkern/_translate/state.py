@@ -4,32 +4,46 @@ from __future__ import annotations
 
 import ast
 import functools
+import math
 from collections import Counter
 from collections.abc import Callable, Hashable
 from types import FunctionType
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
 import numpy as np
 
 from .._core import Builder
-from . import kinds
+from .._signature import Settings
+from . import kinds, linear
 from .device_type import DeviceType, device_type, wrap
 from .errors import Location, Refusal
 from .kinds import BOOL, C64, C128, F32, F64, U64, Kind
+from .linear import Facts
 from .liveness import liveness_of
 from .source import Definition
 from .specialisation import HostReads
-from .values import Array, Place, Traced, Value, describe
+from .values import Array, Place, Root, Traced, Value, describe, form_of
 
 if TYPE_CHECKING:
-    from .joins import Join, Shape, Variable
+    from .joins import Join, Shape
+
+
+def _fits_single(number: float) -> bool:
+    return not math.isfinite(number) or (abs(number) < 3.4e38 and float(np.float32(number)) == number)
 
 
 class Plan:
     """A variable's type depends on code further down, so a kernel is translated until a pass learns nothing new."""
 
-    def __init__(self) -> None:
-        self.precision = F32  #: Of Python's floats
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        #: Of Python's floats. They stay float32 until a pass shows that a result would differ from that in float64.
+        self.precision = F32
+        self.wraps = False  #: Signed arithmetic is done unsigned, since the kernel looks at what may have overflowed
+        self.tracks_structs = False  #: A write to a struct also goes to its copies: see structs.py
+        #: For each loop, the names that only an earlier round can have set, each with an example of its values
+        self.set_in_loop: dict[Hashable, dict[str, Any]] = {}
+        self.returns_closure: set[Hashable] = set()  #: Calls whose variables are still read after they return
         self.shapes: dict[Hashable, dict[str, Shape]] = {}  #: The variables that each join needs
         self.left_early: set[Hashable] = set()  #: Joins that are jumped to
         self.on_device: set[Hashable] = set()  #: Calls with host arguments that cannot be worked out on the host
@@ -39,11 +53,21 @@ class Restart(Exception):
     """The plan has changed so much that the rest of this pass would teach nothing."""
 
 
+class Variable(NamedTuple):
+    """A variable on the device."""
+
+    ref: int
+    type: DeviceType
+    cases: tuple[Kind, ...] = ()  #: Of a mixed value. Then `ref` holds which case it is.
+    case_refs: tuple[int, ...] = ()
+
+
 class Binding(NamedTuple):
     """What a name stands for. If `value` is a Kind, the value itself is read from the variable `holder`."""
 
     value: Any
     holder: Variable | None = None
+    known: Value | None = None  #: What else is known of the value in `holder`
 
 
 class Closure(Traced):
@@ -56,7 +80,7 @@ class Closure(Traced):
 
 
 class Frame:
-    """One call of a function, which is inlined; or one round of a comprehension."""
+    """One call of a function, which is inlined; or a comprehension."""
 
     def __init__(self, function: FunctionType, definition: Definition, parent: Frame | None = None) -> None:
         self.function = function  #: It gives the globals and cells
@@ -65,6 +89,7 @@ class Frame:
         self.liveness = liveness_of(definition)
         self.locals = self.liveness.locals
         self.names: dict[str, Binding] = {}
+        self.arguments: dict[str, Any] = {}
         self.node: ast.stmt | ast.expr = definition
         self.joins: list[Join] = []
         self.loops: list[tuple[Join, Join]] = []  #: Where `break` and `continue` go
@@ -93,6 +118,13 @@ class Trace:
         self.device_loops: list[Join] = []
         self.host_call: Hashable | None = None  #: The call that is being worked out on the host
         self.host_rounds = 0
+        self.facts: Facts = ()  #: What the conditions on the way here tell of integers
+        self.needs_double = False  #: Python's floats were used in a way that float32 could change
+        self.used_arrays: set[int] = set()
+        self.overflowed: set[Root] = set()  #: Memory that holds results of signed arithmetic
+        self.struct_counter = 0  #: The variable that gives out the identities of structs
+        #: An error that stands unless a later pass finds the name set by an earlier round of a loop
+        self.unbound: tuple[Refusal, list[Location]] | None = None
         self._visits: Counter[Hashable] = Counter()
 
     @property
@@ -117,13 +149,49 @@ class Trace:
             self.plan.on_device.add(self.host_call)
             raise Restart
 
+    def locations(self) -> list[Location]:
+        """The chain of the user's own calls. A comprehension is no call, so its frame replaces its function's."""
+        shown = [frame for frame in self.frames if not frame.is_hidden]
+        return [
+            frame.location()
+            for frame, inner in zip(shown, [*shown[1:], None], strict=False)
+            if not (inner and frame in (inner, inner.parent) and inner.definition is frame.definition)
+        ]
+
+    def restart(self) -> NoReturn:
+        """Starts again after a change of the plan that makes the variables found so far useless."""
+        self.plan.shapes.clear()
+        self.plan.set_in_loop.clear()
+        raise Restart
+
     def typed(self, type: DeviceType) -> Kind:
         """The kind of a value with a NumPy type. The first float64 makes Python's floats double too."""
         if self.plan.precision != F64 and type.has_double:
             self.plan.precision = F64
-            self.plan.shapes.clear()
-            raise Restart
+            self.restart()
         return kinds.typed(type)
+
+    def observe(self, kind: Kind) -> None:
+        """Called where a value is used in a way that shows its rounding to float32, or an overflow."""
+        self.needs_double |= kind.is_rounded
+        if kind.may_overflow:
+            self.plan.wraps = True
+            self.restart()
+
+    def is_natural(self, integer: object) -> bool:
+        """Whether it is proved not to be negative here."""
+        return self.span(integer).low >= 0
+
+    def is_negative(self, integer: object) -> bool:
+        return linear.proves(self.facts, linear.exceeds({}, form_of(integer), 1))
+
+    def span(self, integer: object) -> Kind:
+        """An integer's kind, with the tightest bounds that are known here."""
+        kind, form = self.kind(integer), form_of(integer)
+        low, high = max(kind.low, linear.lowest(form)), min(kind.high, linear.highest(form))
+        if low < 0 and (kind.is_natural or linear.proves(self.facts, form)):
+            low = 0
+        return kind._replace(low=low, high=max(low, high))
 
     def type_of(self, ref: int) -> DeviceType:
         return wrap(self.builder.type(ref))
@@ -135,7 +203,8 @@ class Trace:
         if isinstance(operand, Value):
             return operand.kind
         if isinstance(operand, Place) and not operand.extents:
-            return self.typed(operand.type)
+            is_suspect = operand.root in self.overflowed and operand.type.family == "int"
+            return self.typed(operand.type)._replace(may_overflow=is_suspect)
         if isinstance(operand, (np.number, np.bool_, np.void)):
             kind = self.typed(device_type(operand.dtype))
             known: Any = operand.item()
@@ -146,33 +215,46 @@ class Trace:
             kind = kinds.python_int(int(operand), int(operand))
             return kinds.typed(U64) if operand >= 2**63 else kind._replace(type=BOOL) if type(operand) is bool else kind
         if isinstance(operand, float):
-            return Kind(self.plan.precision, True)
+            return Kind(self.plan.precision, True, is_rounded=not _fits_single(operand))
         if isinstance(operand, complex):
-            return Kind(C128 if self.plan.precision == F64 else C64, True)
+            is_rounded = not (_fits_single(operand.real) and _fits_single(operand.imag))
+            return Kind(C128 if self.plan.precision == F64 else C64, True, is_rounded=is_rounded)
         remedy = ""
         if isinstance(operand, (Array, Place)):
             remedy = ". Give an index for each axis, or one index to .flat"
         raise Refusal(f"a number is needed here, not {describe(operand)}{remedy}")
 
-    def convert(self, operand: Any, type: DeviceType) -> int:
-        """The operand's node, as that type."""
+    def convert(self, operand: Any, type: DeviceType, *, is_modular: bool = False) -> int:
+        """The operand's node, as that type. `is_modular` says that only an integer's low bits will matter."""
         builder = self.builder
         self.leave_host()
-        self.kind(operand)
-        if isinstance(operand, Value) and operand.real and type.family in ("float", "complex"):
-            ref = operand.real(kinds.part_type(type))
-        elif isinstance(operand, Traced):
+        kind = self.kind(operand)
+        if isinstance(operand, Value) and operand.cases:
+            is_special, special, usual, truncates = operand.cases
+            if truncates and type.family in ("int", "uint"):
+                return self.convert(usual, type, is_modular=is_modular)
+            sides = [self.convert(case, type, is_modular=is_modular) for case in (special, usual)]
+            return builder.select(is_special, *sides)
+        if kind.is_integer:
+            if not (is_modular and type.family in ("int", "uint") and type.size <= kind.type.size):
+                self.observe(kind)
+        elif type.family in ("bool", "int", "uint"):
+            self.observe(kind)
+        if isinstance(operand, Traced):
             ref = operand.ref
         else:
             if not isinstance(operand, np.generic):
                 is_int = isinstance(operand, int)
+                operand = self.host.call(int if is_int else float if isinstance(operand, float) else complex, operand)
                 operand = np.array(operand, ("u8" if operand >= 0 else "i8") if is_int else None)
             ref = builder.literal(device_type(operand.dtype).core, operand.tobytes())
         return builder.cast(type.core, ref)
 
     def read(self, operand: object) -> Value:
         kind = self.kind(operand)
-        return operand if isinstance(operand, Value) else Value(self.convert(operand, kind.type), kind)
+        if isinstance(operand, Value):
+            return operand
+        return Value(self.convert(operand, kind.type, is_modular=True), kind)
 
     def common(self, a: object, b: object, *, may_wrap: bool = False) -> Kind:
         return kinds.common(self.kind(a), self.kind(b), self.plan.precision, may_wrap=may_wrap)

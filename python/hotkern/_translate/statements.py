@@ -11,7 +11,7 @@ from . import arithmetic, calls, expressions, joins, loops, series, stores
 from .errors import Refusal
 from .joins import RESULT, Join
 from .state import Binding, Trace
-from .values import Place, Value
+from .values import Array, Element, Place, Value, is_operand
 
 _REMEDIES = {
     ast.Try: "a device has no exceptions. Test with `if`",
@@ -47,13 +47,13 @@ def branch(
     trace: Trace, join: Join, condition: Value, if_true: Callable[[], None], if_false: Callable[[], None] | None
 ) -> None:
     frame = trace.frame
-    node, before = frame.node, frame.names
+    node, before, facts = frame.node, frame.names, trace.facts
     trace.builder.begin_if(condition.ref)
     trace.depth += 1
-    for side in if_true, if_false:
+    for side, implied in (if_true, condition.if_true), (if_false, condition.if_false):
         if side is if_false and (side or join.slots):
             trace.builder.begin_else()
-        frame.names, trace.is_reachable = dict(before), True
+        frame.names, trace.is_reachable, trace.facts = dict(before), True, facts + implied
         if side:
             side()
         if trace.is_reachable:
@@ -92,8 +92,30 @@ def leave(trace: Trace, result: object, *, is_last: bool) -> None:
     trace.is_reachable = False
 
 
+def _refuse_lost_write(trace: Trace, target: ast.Name, value: object) -> None:
+    """`out = v` only rebinds the name, as in Python. Where that can have no purpose, a store was meant."""
+    frame, name = trace.frame, target.id
+    given = frame.arguments.get(name)
+    if not isinstance(given, (Array, Element)) or name not in frame.names or frame.names[name].value is not given:
+        return
+    is_unread = name in frame.liveness.unread.get(frame.node, ())
+    if isinstance(value, Array):
+        is_lost = is_unread and target in getattr(frame.node, "targets", ())  # a swap's last round is harmless
+    else:
+        is_unused = isinstance(given, Array) and given.ref not in trace.used_arrays
+        is_lost = is_operand(value) and (is_unread or is_unused)
+    if is_lost:
+        what, remedy = (
+            ("array", f"an element, as in {name}[i] = ...") if isinstance(given, Array) else ("struct", "its fields")
+        )
+        raise Refusal(
+            f"this rebinds the name {name}, and writes nothing to the {what} that was passed. Assign to {remedy}"
+        )
+
+
 def assign(trace: Trace, target: ast.expr, value: Any) -> None:
     if isinstance(target, ast.Name):
+        _refuse_lost_write(trace, target, value)
         joins.write(trace, target.id, value)
     elif isinstance(target, (ast.Tuple, ast.List)):
         items = series.unrolled(trace, value)
@@ -162,10 +184,11 @@ def _import(trace: Trace, node: ast.Import | ast.ImportFrom) -> None:
     for alias in node.names:
         if isinstance(node, ast.ImportFrom):
             module = __import__(node.module or "", trace.frame.function.__globals__, {}, [alias.name], node.level)
+            trace.host.module(module)
             joins.write(trace, alias.asname or alias.name, trace.host.attribute(module, alias.name))
         else:
             module = importlib.import_module(alias.name) if alias.asname else __import__(alias.name)
-            joins.write(trace, alias.asname or module.__name__, module)
+            joins.write(trace, alias.asname or alias.name.partition(".")[0], trace.host.module(module))
 
 
 _HANDLERS: dict[type, Callable[[Trace, Any], object]] = {

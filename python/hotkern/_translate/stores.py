@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
-from . import arithmetic, series
+from . import arithmetic, series, structs
 from .device_type import DeviceType
 from .errors import Refusal
 from .state import Trace
-from .values import Place, is_operand
+from .values import OwnStruct, Place, Value, is_operand
 
 
 def composed(trace: Trace, type: DeviceType, parts: list[Any]) -> int:
@@ -38,3 +38,8 @@ def _stored(trace: Trace, type: DeviceType, value: object) -> int:
 
 def store(trace: Trace, place: Place, value: object) -> None:
     trace.builder.assign(place.ref, _stored(trace, place.type, value))
+    # The device's compiler may forward the value to a later load, with all that it assumed of it.
+    if isinstance(value, Value) and value.kind.may_overflow:
+        trace.overflowed.add(place.root)
+    if isinstance(place.root, OwnStruct):
+        structs.update_copies(trace, place.root)

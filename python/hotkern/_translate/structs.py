@@ -1,12 +1,17 @@
-"""Structs where paths meet. One of the work-item's own is copied, and an array's element is known by its indices."""
+"""Structs where paths meet. An array's element is known by its indices, and one of the work-item's own is copied.
+
+In Python that copy would be the same object. So if a kernel writes a struct that may have a copy, each struct gets an
+identity on the device, and a write goes to all structs that share it.
+"""
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from . import kinds
 from .device_type import DeviceType
-from .state import Trace
+from .state import Closure, Frame, Trace
 from .values import Address, Element, OwnStruct, Place, Value
 
 
@@ -16,9 +21,51 @@ def is_struct(value: object) -> bool:
     return isinstance(value, Place) and not value.extents and value.type.family == "struct"
 
 
+def _new_identity(trace: Trace) -> Value:
+    builder = trace.builder
+    if not trace.struct_counter:
+        trace.struct_counter = builder.function_variable(kinds.U32.core)
+        builder.name(trace.struct_counter, "structs")
+    builder.assign(trace.struct_counter, builder.binary("add", trace.struct_counter, trace.convert(1, kinds.U32)))
+    return trace.value(builder.read(trace.struct_counter))
+
+
 def own(trace: Trace, type: DeviceType, first_value: int) -> OwnStruct:
     trace.typed(type)
-    return OwnStruct(trace.builder.variable(type.core, first_value), type)
+    identity = _new_identity(trace) if trace.plan.tracks_structs else None
+    return OwnStruct(trace.builder.variable(type.core, first_value), type, identity, is_joined=False)
+
+
+def _reachable(values: Iterable[Any], seen: dict[int, Any]) -> Iterator[OwnStruct | Value]:
+    """The structs that these frames and values refer to, each once."""
+    for value in values:
+        if id(value) in seen:
+            continue
+        seen[id(value)] = value
+        if isinstance(value, Frame):
+            yield from _reachable([*(binding.value for binding in value.names.values()), value.parent], seen)
+        elif isinstance(value, Closure):
+            yield from _reachable([value.parent, value.defaults], seen)
+        elif isinstance(value, (tuple, list, dict)):
+            yield from _reachable(value.values() if isinstance(value, dict) else value, seen)
+        elif isinstance(value, OwnStruct) or (isinstance(value, Value) and is_struct(value)):
+            yield value
+        elif isinstance(value, Place):
+            yield from _reachable([value.root], seen)
+
+
+def update_copies(trace: Trace, written: OwnStruct) -> None:
+    """Called after a write to a struct."""
+    for other in list(_reachable(trace.frames, {id(written): written})):
+        if trace.kind(other).type != written.type or not (written.is_joined or getattr(other, "is_joined", False)):
+            continue
+        if not trace.plan.tracks_structs:
+            trace.plan.tracks_structs = True
+            trace.restart()
+        if isinstance(other, OwnStruct) and other.identity and written.identity:
+            trace.builder.begin_if(trace.builder.binary("equal", other.identity.ref, written.identity.ref))
+            trace.builder.assign(other.ref, written.ref)
+            trace.builder.end()
 
 
 def _index(trace: Trace, ref: int) -> Value:
@@ -36,7 +83,7 @@ def element(trace: Trace, address: Address, indices: tuple[int, ...]) -> Place:
         ref = builder.member(ref, field)
     type = trace.type_of(ref)
     if type.family != "struct":
-        return Place(ref, type)
+        return Place(ref, type, address.array)
     return Element(ref, type, address, [_index(trace, index) for index in indices])
 
 
@@ -48,10 +95,16 @@ def can_join(trace: Trace, values: list[Any], first_inner_node: int) -> bool:
 
 
 def parts(trace: Trace, value: Value | Place) -> list[Any]:
-    return value.position if isinstance(value, Element) else [value]
+    if isinstance(value, Element):
+        return value.position
+    if not trace.plan.tracks_structs:
+        return [value]
+    return [value, value.identity if isinstance(value, OwnStruct) else _new_identity(trace)]
 
 
 def joined(trace: Trace, like: Value | Place, refs: list[int]) -> Place:
     if isinstance(like, Element):
         return element(trace, like.address, tuple(refs))
-    return own(trace, trace.kind(like).type, refs[0])
+    type = trace.kind(like).type
+    identity = trace.value(refs[1]) if len(refs) > 1 else None
+    return OwnStruct(trace.builder.variable(type.core, refs[0]), type, identity, is_joined=True)

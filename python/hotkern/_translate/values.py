@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .device_type import DeviceType
-from .kinds import Kind
+from .kinds import Kind, typed
+from .linear import Atom, Facts, Form, constant
 
 HOST_NUMBERS = (int, float, complex, np.number, np.bool_)
 
@@ -19,25 +20,51 @@ class Traced:
     ref = 0
 
 
+class Cases(NamedTuple):
+    """The two values that a mixed value may be: see mixed.py."""
+
+    is_special: int  #: The node of a bool
+    special: Value
+    usual: Value
+    truncates: bool = False  #: In the special case, the usual value is the special one without its fraction
+
+
 class Value(Traced):
-    def __init__(self, ref: int, kind: Kind, real: Callable[[DeviceType], int] | None = None) -> None:
+    """A number or a vector, or a struct that cannot be changed."""
+
+    cases: Cases | None = None
+    #: The operator and operands of a Python int that may have overflowed, from which `%` can still be exact
+    expansion: tuple[str, Any, Any] | None = None
+    if_true: Facts = ()  #: What a bool tells of integers
+    if_false: Facts = ()
+
+    def __init__(self, ref: int, kind: Kind, form: Form | None = None) -> None:
         self.ref = ref
         self.kind = kind
-        #: A Python int's power is a float if the exponent is negative. This gives it where a float is wanted.
-        self.real = real
+        self.form = form  #: Of an integer, if more is known of it than its kind
 
 
 class Place(Traced):
     """Memory that has not been read: a struct or a vector, an array in a struct, or an assignment's target."""
 
-    def __init__(self, ref: int, type: DeviceType, extents: tuple[int, ...] = ()) -> None:
+    def __init__(self, ref: int, type: DeviceType, root: Root, extents: tuple[int, ...] = ()) -> None:
         self.ref = ref
         self.type = type
+        self.root = root
         self.extents = extents
 
 
 class OwnStruct(Place):
     """A whole struct in a variable of the work-item."""
+
+    def __init__(self, ref: int, type: DeviceType, identity: Value | None, *, is_joined: bool) -> None:
+        super().__init__(ref, type, self)
+        self.identity = identity  #: Equal for the copies of one Python object, if the plan tracks identities
+        self.is_joined = is_joined  #: It is a copy that was made where paths met
+
+
+#: What a place is part of: an array's node, a struct variable, or nothing if it is part of a Value.
+Root = int | OwnStruct | None
 
 
 class Address(NamedTuple):
@@ -52,7 +79,7 @@ class Element(Place):
     """A struct in an array, which can be found again from its address and its indices."""
 
     def __init__(self, ref: int, type: DeviceType, address: Address, position: list[Value]) -> None:
-        super().__init__(ref, type)
+        super().__init__(ref, type, address.array)
         self.address = address
         self.position = position
 
@@ -107,6 +134,18 @@ def is_host(value: object) -> bool:
 
 def is_operand(value: object) -> bool:
     return isinstance(value, (Value, *HOST_NUMBERS)) or (isinstance(value, Place) and not value.extents)
+
+
+def atom_for(key: object, kind: Kind) -> Form:
+    """The form of an integer of which only the kind is known."""
+    bounds = typed(kind.widened_from) if kind.widened_from else kind
+    return {Atom(key, max(bounds.low, 0) if kind.is_natural else bounds.low, bounds.high): 1}
+
+
+def form_of(integer: Any) -> Form:
+    if not isinstance(integer, Value):
+        return constant(int(integer))
+    return atom_for(integer.ref, integer.kind) if integer.form is None else integer.form
 
 
 def rebuilt(kind: type[Any], items: Iterable[object]) -> Any:

@@ -1,0 +1,78 @@
+"""What a kernel's parameters stand for: its arguments, with the types that annotations give them."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from . import arithmetic, kinds, linear, mathematics, memory, structs
+from .device_type import device_type
+from .errors import Refusal
+from .state import Trace
+from .values import HOST_NUMBERS, Array, Traced, Value, describe, form_of
+
+_FAMILIES = ["bool", "int", "float", "complex"]
+
+
+def argument(trace: Trace, ref: int, sign: int) -> Any:
+    """`sign` is 1 for an integer that is not negative, -1 for one that is, and 0 if that may change."""
+    builder = trace.builder
+    if builder.is_array(ref):
+        return memory.whole_array(trace, ref)
+    if not builder.is_weak(ref):
+        value = trace.value(ref)
+        if structs.is_struct(value) and trace.plan.tracks_structs:
+            return structs.own(trace, value.kind.type, ref)
+    else:
+        kind = kinds.typed(trace.type_of(ref))
+        if not kind.is_integer:
+            kind = trace.kind(1j if kind.type.family == "complex" else 1.0)._replace(is_rounded=True)
+        elif kind.type not in (kinds.BOOL, kinds.U64):
+            kind = kinds.python_int(kind.low, kind.high)
+        value = Value(builder.cast(kind.type.core, ref), kind)
+    if sign > 0:
+        value.kind = value.kind._replace(is_natural=True)
+    elif sign < 0:
+        trace.facts += (linear.exceeds({}, form_of(value), 1),)
+    return value
+
+
+def _rank(family: str) -> int:
+    return _FAMILIES.index(family.removeprefix("u"))
+
+
+def _on_host(name: str, value: Any, annotation: type[Any]) -> Any:
+    if issubclass(annotation, np.integer) and not np.iinfo(annotation).min <= value <= np.iinfo(annotation).max:
+        raise Refusal(f"the parameter {name} is annotated as {annotation.__name__}, which cannot hold {value}")
+    return annotation(value)
+
+
+def annotated(trace: Trace, name: str, value: Any, annotation: type[Any]) -> Any:
+    """The argument as the class of numbers that its parameter is annotated with."""
+    type, is_numpy = device_type(annotation), issubclass(annotation, np.generic)
+    problem = f"the parameter {name} is annotated as {annotation.__name__}, and is given"
+    if isinstance(value, Array):
+        if is_numpy and (found := memory.element_type(trace, value)) != type:
+            raise Refusal(f"{problem} an array of {found}. Convert the array, or change the annotation")
+        return value
+    if isinstance(value, tuple):  # of `*arguments`
+        return tuple(annotated(trace, name, item, annotation) for item in value) if value.__class__ is tuple else value
+    if not isinstance(value, (Value, *HOST_NUMBERS)) or not trace.kind(value).is_number:
+        return value
+    given = trace.kind(value).type.family
+    if _rank(given) > max(_rank(type.family), _rank("int")):
+        raise Refusal(f"{problem} {describe(value)}. Convert the argument, or change the annotation")
+    if not is_numpy and given == type.family != "int":
+        return value  # a NumPy float is a float
+    if not isinstance(value, Traced):
+        return _on_host(name, value, annotation)
+    if is_numpy:
+        return arithmetic.cast(trace, type, value)
+    to_python = {
+        bool: arithmetic.truth,
+        int: mathematics.int_,
+        float: mathematics.float_,
+        complex: mathematics.complex_,
+    }
+    return to_python[annotation](trace, value)
