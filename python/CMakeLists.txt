@@ -9,6 +9,19 @@ if(NOT nanobind_FOUND)
     message(FATAL_ERROR "${Python_EXECUTABLE} has no nanobind. Run: scripts/venv-install -r python/requirements.txt")
 endif()
 
+# DLPack 1.2 has the C exchange table. Its makers ship their header in apache-tvm-ffi, which is found, not imported.
+execute_process(COMMAND ${Python_EXECUTABLE} -c
+    "import importlib.util; print(importlib.util.find_spec('tvm_ffi').submodule_search_locations[0])"
+    OUTPUT_VARIABLE tvm_ffi_folder OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+find_path(DLPACK_INCLUDE_DIR dlpack/dlpack.h HINTS ${tvm_ffi_folder}/include NO_CACHE)
+if(DLPACK_INCLUDE_DIR)
+    file(STRINGS ${DLPACK_INCLUDE_DIR}/dlpack/dlpack.h has_exchange_table REGEX "DLPackExchangeAPIHeader")
+endif()
+if(NOT has_exchange_table)
+    message(FATAL_ERROR "The Python package needs dlpack/dlpack.h of DLPack 1.2 or later. "
+        "Run: ${Python_EXECUTABLE} -m pip install apache-tvm-ffi, or set DLPACK_INCLUDE_DIR")
+endif()
+
 # nanobind's own sources are not held to this project's warnings.
 get_directory_property(compile_options COMPILE_OPTIONS)
 set_directory_properties(PROPERTIES COMPILE_OPTIONS "")
@@ -20,6 +33,7 @@ set(package ${CMAKE_CURRENT_BINARY_DIR}/hotkern)
 file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
 nanobind_add_module(hotkern_python STABLE_ABI NB_STATIC NB_SUPPRESS_WARNINGS NB_DOMAIN hotkern NOMINSIZE ${sources})
 target_link_libraries(hotkern_python PRIVATE hotkern::hotkern)
+target_include_directories(hotkern_python SYSTEM PRIVATE ${DLPACK_INCLUDE_DIR})
 target_compile_options(hotkern_python PRIVATE ${compile_options} -fno-plt)
 set_target_properties(hotkern_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package} UNITY_BUILD "${unity}")
 add_dependencies(hotkern_python hotkern_private)

@@ -22,11 +22,11 @@ _Result = TypeVar("_Result")
 """
 
 # The extension cannot describe the calls that go through vectorcall.
-ON_ONE = "queue: hotkern._hints.QueueLike, /, *arguments: object, "
+ON_ONE = "/, *arguments: object, "  # the first is the queue, unless that is left out
 ON_EACH = "queues: MultiQueue, /, *arguments: object, "
 CALLS = {
-    "Kernel": [(ON_ONE, "LaunchSizes", "Event"), (ON_EACH, "SizesOnEach", "list[Event]")],
-    "StaticKernel": [(ON_ONE, "", "Event"), (ON_EACH, "", "list[Event]")],
+    "Kernel": [(ON_EACH, "SizesOnEach", "list[Event]"), (ON_ONE, "LaunchSizes", "Event")],
+    "StaticKernel": [(ON_EACH, "", "list[Event]"), (ON_ONE, "", "Event")],
     "PreparedLaunch": [("*, ", "", "Event")],
 }
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ._borrow import Loan, is_device_array
+from ._borrow import is_device_array, readable
 from ._core import Argument, Array, Buffer, MultiArray, Queue, local, native_image, native_sampler
 from ._errors import ArgumentError
 from ._interop import is_pyopencl, name_of_type
@@ -16,24 +16,18 @@ _DIRECT = (Array, Buffer, Argument, type(None))
 
 
 def adapt(value: Any, queue: Queue, index: int, kept: list[object]) -> object:
-    """What stands for `value` in a launch. `kept` lives as long as the call, and then goes to `hand_back`."""
+    """What stands for `value` in a launch. `kept` lives as long as the call."""
     if hasattr(type(value), "__hotkern_argument__"):
         value = value.__hotkern_argument__()
     try:
-        adapted = value if type(value) in _DIRECT else _stand_in(value, queue, kept)
+        adapted = value if type(value) in _DIRECT else _stand_in(value, queue)
     except ArgumentError as error:
         raise ArgumentError(f"argument {index}: {error}") from None
     kept.append(adapted)
     return adapted
 
 
-def hand_back(queue: Queue, kept: list[object]) -> None:
-    for loan in kept:
-        if isinstance(loan, Loan):
-            loan.hand_back()
-
-
-def _stand_in(value: Any, queue: Queue, kept: list[object]) -> object:
+def _stand_in(value: Any, queue: Queue) -> object:
     if isinstance(value, np.generic) or (isinstance(value, np.ndarray) and value.ndim == 0):
         make = Argument._integer if value.dtype.kind in "biu" else Argument.exact
         return make(value.dtype, value.tobytes())
@@ -42,9 +36,7 @@ def _stand_in(value: Any, queue: Queue, kept: list[object]) -> object:
     if isinstance(value, Buffer):
         return value.sub_buffer(0, value.nbytes)
     if is_device_array(value):
-        loan = Loan(queue, value)
-        kept.append(loan)
-        return loan.array
+        return readable(value, queue)
     plain: Any
     for plain in (int, float, complex):
         if isinstance(value, plain):

@@ -30,9 +30,6 @@ def version() -> str:
 def set_log_level(level: Literal['off', 'warn', 'info', 'debug']) -> None:
     """Overrides HOTKERN_LOG."""
 
-def keep_until(events: _Sequence[Event], object: object) -> None:
-    """Keeps an object alive until the events are done."""
-
 class Type:
     """The library's description of a type. Users see NumPy's dtypes instead."""
 
@@ -669,16 +666,14 @@ class Array(Memory):
     def __repr__(self) -> str: ...
 
     def __dlpack__(self, /, *, stream: int | None = None, max_version: tuple[int, int] | None = None, dl_device: tuple[int, int] | None = None, copy: bool | None = None) -> Any:
-        """
-        Lends the memory. `stream` waits for all that hotkern has enqueued on the device.
-        """
+        """Lends the memory. `stream` waits for hotkern's commands so far on it."""
 
     def __dlpack_device__(self) -> tuple[int, int]: ...
 
     @property
     def __cuda_array_interface__(self) -> dict[str, Any]:
         """
-        Waits for all that hotkern has enqueued on the device, since not all consumers heed a stream.
+        Waits for hotkern's commands so far on the memory, since not all consumers heed a stream.
         """
 
 class Argument:
@@ -797,17 +792,17 @@ class StaticKernel:
     """
 
     @overload
-    def __call__(self, queue: hotkern._hints.QueueLike, /, *arguments: object, wait_for: hotkern._hints.Events | None = None, event: Literal[False] = False) -> None: ...
-    @overload
-    def __call__(self, queue: hotkern._hints.QueueLike, /, *arguments: object, wait_for: hotkern._hints.Events | None = None, event: Literal[True]) -> Event: ...
-    @overload
-    def __call__(self, queue: hotkern._hints.QueueLike, /, *arguments: object, wait_for: hotkern._hints.Events | None = None, event: bool) -> Event | None: ...
-    @overload
     def __call__(self, queues: MultiQueue, /, *arguments: object, wait_for: hotkern._hints.Events | None = None, event: Literal[False] = False) -> None: ...
     @overload
     def __call__(self, queues: MultiQueue, /, *arguments: object, wait_for: hotkern._hints.Events | None = None, event: Literal[True]) -> list[Event]: ...
     @overload
     def __call__(self, queues: MultiQueue, /, *arguments: object, wait_for: hotkern._hints.Events | None = None, event: bool) -> list[Event] | None: ...
+    @overload
+    def __call__(self, /, *arguments: object, wait_for: hotkern._hints.Events | None = None, event: Literal[False] = False) -> None: ...
+    @overload
+    def __call__(self, /, *arguments: object, wait_for: hotkern._hints.Events | None = None, event: Literal[True]) -> Event: ...
+    @overload
+    def __call__(self, /, *arguments: object, wait_for: hotkern._hints.Events | None = None, event: bool) -> Event | None: ...
 
     def __new__(cls, context: hotkern._hints.ContextLike, source: Source, name: str, global_size: hotkern._hints.SizesPerDevice, local_size: hotkern._hints.SizesPerDevice | None = None, **options: Unpack[hotkern._hints.BuildOptions]) -> StaticKernel: ...
 
@@ -821,7 +816,7 @@ class StaticKernel:
     def program(self) -> Program:
         """For its report, its source and its constant arrays."""
 
-    def prepare(self, queue: hotkern._hints.QueueLike, /, *arguments: object) -> PreparedLaunch:
+    def prepare(self, /, *arguments: object) -> PreparedLaunch:
         """Checks and binds a launch once, to be called many times."""
 
 class PreparedLaunch:
@@ -846,21 +841,21 @@ class Kernel:
     """
     A kernel of a built program: `kernel(queue, *arguments, global_size=n)`.
 
-    Give one of `global_size`, `at_least` (rounded up to whole groups) and `groups`, x first. The other keywords are `local_size`, `global_offset`, `cluster`, `cooperative` and `wait_for`. The call returns at once: an Event with `event=True`, else None. Every argument is checked against the device compiler's signature.
+    The queue may be left out where the arrays are another library's, whose current stream is then used. Give one of `global_size`, `at_least` (rounded up to whole groups) and `groups`, x first. The other keywords are `local_size`, `global_offset`, `cluster`, `cooperative` and `wait_for`. The call returns at once: an Event with `event=True`, else None. Every argument is checked against the device compiler's signature.
     """
 
-    @overload
-    def __call__(self, queue: hotkern._hints.QueueLike, /, *arguments: object, wait_for: hotkern._hints.Events | None = None, event: Literal[False] = False, **sizes: Unpack[hotkern._hints.LaunchSizes]) -> None: ...
-    @overload
-    def __call__(self, queue: hotkern._hints.QueueLike, /, *arguments: object, wait_for: hotkern._hints.Events | None = None, event: Literal[True], **sizes: Unpack[hotkern._hints.LaunchSizes]) -> Event: ...
-    @overload
-    def __call__(self, queue: hotkern._hints.QueueLike, /, *arguments: object, wait_for: hotkern._hints.Events | None = None, event: bool, **sizes: Unpack[hotkern._hints.LaunchSizes]) -> Event | None: ...
     @overload
     def __call__(self, queues: MultiQueue, /, *arguments: object, wait_for: hotkern._hints.Events | None = None, event: Literal[False] = False, **sizes: Unpack[hotkern._hints.SizesOnEach]) -> None: ...
     @overload
     def __call__(self, queues: MultiQueue, /, *arguments: object, wait_for: hotkern._hints.Events | None = None, event: Literal[True], **sizes: Unpack[hotkern._hints.SizesOnEach]) -> list[Event]: ...
     @overload
     def __call__(self, queues: MultiQueue, /, *arguments: object, wait_for: hotkern._hints.Events | None = None, event: bool, **sizes: Unpack[hotkern._hints.SizesOnEach]) -> list[Event] | None: ...
+    @overload
+    def __call__(self, /, *arguments: object, wait_for: hotkern._hints.Events | None = None, event: Literal[False] = False, **sizes: Unpack[hotkern._hints.LaunchSizes]) -> None: ...
+    @overload
+    def __call__(self, /, *arguments: object, wait_for: hotkern._hints.Events | None = None, event: Literal[True], **sizes: Unpack[hotkern._hints.LaunchSizes]) -> Event: ...
+    @overload
+    def __call__(self, /, *arguments: object, wait_for: hotkern._hints.Events | None = None, event: bool, **sizes: Unpack[hotkern._hints.LaunchSizes]) -> Event | None: ...
 
     @property
     def name(self) -> str:
@@ -876,7 +871,7 @@ class Kernel:
     def limits(self, device: int = 0) -> KernelLimits:
         """What it needs and allows on a device."""
 
-    def prepare(self, queue: hotkern._hints.QueueLike, /, *arguments: object, **sizes: Unpack[hotkern._hints.LaunchSizes]) -> PreparedLaunch:
+    def prepare(self, /, *arguments: object, **sizes: Unpack[hotkern._hints.LaunchSizes]) -> PreparedLaunch:
         """Checks and binds a launch once, to be called many times."""
 
     def native(self, device: int = 0) -> int:
@@ -990,6 +985,8 @@ def checks_hold(arg: Any, /) -> bool: ...
 def prepare_traced(job: object, /, *arguments: object, **sizes: object) -> PreparedLaunch: ...
 
 def source_of_traced(job: object, api: str | None, planned: object, *arguments: object) -> str: ...
+
+def written_by_traced(job: object, api: str, planned: object, /, *arguments: object) -> list[bool]: ...
 
 def compile_traced(job: object, context: object, planned: object, /, *arguments: object) -> Program: ...
 
@@ -1705,7 +1702,10 @@ class Sequence:
     Launches and copies that are recorded once and replayed, in order, with one call: a graph on CUDA. Each `add` returns the step's index. Not for several threads.
     """
 
-    def __init__(self, queue: Queue) -> None: ...
+    def __init__(self, queue: hotkern._hints.QueueLike | None = None) -> None:
+        """
+        An empty sequence for the queue. With none, it takes the stream of its first launch's arrays.
+        """
 
     def add(self, kernel: Any, /, *arguments: object, **sizes: Unpack[hotkern._hints.LaunchSizes]) -> int:
         """
@@ -1906,35 +1906,38 @@ class MultiArray:
         Copies into each halo the rows that it stands for, in the queues' order.
         """
 
-class Tensor:
-    """What a DLPack capsule held. The memory lives as long as this."""
+def is_read_directly(array: Any) -> bool:
+    """Whether the extension reads such an array by itself."""
 
-    def __init__(self, capsule: object) -> None: ...
+def borrow(queue: Queue, array: Any) -> Array:
+    """A lasting view of such an array."""
 
-    @property
-    def data(self) -> int: ...
-
-    @property
-    def byte_offset(self) -> int: ...
-
-    @property
-    def dtype(self) -> tuple[int, int, int]: ...
-
-    @property
-    def shape(self) -> tuple[int, ...]: ...
-
-    @property
-    def strides(self) -> tuple[int, ...]:
-        """In elements; empty for row-major order."""
-
-    @property
-    def read_only(self) -> bool: ...
-
-def lend(array: Array, data: int, byte_offset: int, device: tuple[int, int], dtype: tuple[int, int, int], versioned: bool) -> object:
+def lend(array: Array, element_strides: _Sequence[int], versioned: bool) -> object:
     """A DLPack capsule."""
 
-def work_so_far(context: int, borrowed: bool) -> list[Event]:
-    """Events for the end of all commands so far in a native context."""
+def dlpack_device(device: Device) -> tuple[int, int]:
+    """DLPack's kind and number for a device."""
+
+def name_of_place(kind: int, number: int) -> str:
+    """DLPack's device, for messages."""
+
+def work_on(memory: Memory, next: Queue | None) -> list[Event]:
+    """
+    Events for the commands so far on the memory, less those that `next` follows.
+    """
+
+def queue_over(stream: Any) -> Queue | None:
+    """
+    The shared queue for a stream of PyTorch, CuPy or PyOpenCL. None for any other object.
+    """
+
+def context_of_queue(api: Literal['opencl', 'cuda'], handle: int) -> int:
+    """The native context of a native queue."""
+
+def show_as_call(cls: Any, function: Any) -> None:
+    """
+    Makes `function` a class's `__call__` for those who look it up, as torch.compile does, but not for calls.
+    """
 
 def pinned_array(queue: Queue, shape: hotkern._hints.Sizes, dtype: numpy.typing.DTypeLike) -> numpy.typing.NDArray[Any]:
     """

@@ -13,14 +13,14 @@ import numpy as np
 from . import _core
 from ._core import Argument, Array, Buffer, Context, MultiArray, PreparedLaunch, Program, Queue, Tracer, Type
 from ._errors import ArgumentError
-from ._interop import is_pyopencl, name_of_type
+from ._interop import is_from, is_pyopencl, is_queue, name_of_type
 from ._language import constant
 from ._per_device import PerDevice
 from ._signature import Settings, annotations_of
-from ._types import type_of
+from ._types import dtype_named, type_of
 
 if TYPE_CHECKING:
-    from ._hints import ContextLike, QueueLike
+    from ._hints import ContextLike
 
 _SIZES = ("global_size", "at_least", "groups", "local_size", "global_offset", "cluster")
 _LAUNCH_KEYWORDS = frozenset((*_SIZES, "wait_for", "event", "cooperative"))
@@ -76,6 +76,9 @@ def _planned(value: Any) -> tuple[Any, int, bool, bool] | None:
         return type_of(value.dtype), value.ndim, False, value.size > 2**30
     if isinstance(value, (Array, Argument, Buffer, int, float, complex, np.generic, np.ndarray)) or value is None:
         return None
+    if is_from(type(value), "torch"):
+        element = type_of(dtype_named(str(value.dtype).removeprefix("torch.")))
+        return element, value.ndim, not value.is_contiguous(), value.numel() > 2**30
     layout = getattr(value, "__cuda_array_interface__", None)
     if layout is None and not all(hasattr(value, name) for name in ("dtype", "shape", "strides")):
         raise ArgumentError(f"no kernel takes a {type(value).__name__}. Pass a number or an array, or use hk.constant")
@@ -153,10 +156,12 @@ class TracedKernel(_core.TracedCallable):
         job, planned, passed = self._plan(arguments, keywords)
         return _core.compile_traced(job, context, planned, *passed)
 
-    def prepare(self, queue: QueueLike, /, *arguments: object, **keywords: Any) -> PreparedLaunch:
+    def prepare(self, /, *arguments: object, **keywords: Any) -> PreparedLaunch:
         """Checks and binds a launch once. It keeps today's trace, whatever happens to globals and helpers later."""
-        job, passed = self._job_for(self._bind(list(arguments), keywords))
-        return _core.prepare_traced(job, queue, *passed, **keywords)
+        given = list(arguments)
+        where = self._take_queue(given)
+        job, passed = self._job_for(self._bind(given, keywords))
+        return _core.prepare_traced(job, *where, *passed, **keywords)
 
     def __repr__(self) -> str:
         return f"<hotkern.TracedKernel {self.__qualname__}>"
@@ -166,15 +171,20 @@ class TracedKernel(_core.TracedCallable):
 
     def _resolve(self, arguments: list[Any], keywords: dict[str, Any]) -> tuple[Job, tuple[Any, ...], Queue | None]:
         """For a call: its job, its queue and arguments, and a queue to wait for. Only launch keywords are left."""
-        if not arguments or type(arguments[0]) in (Array, np.ndarray):
-            raise ArgumentError(f"the kernel {self.__name__} takes a queue or a context as its first argument")
-        where, waited = arguments.pop(0), None
-        if isinstance(where, Context):
-            where = waited = self._queues.get(where) or self._queues.setdefault(
-                where, Queue(where, wait_for_memory=True)
-            )
+        where, waited = self._take_queue(arguments), None
+        if where and isinstance(context := where[0], Context):
+            waited = self._queues.get(context) or self._queues.setdefault(context, Queue(context, wait_for_memory=True))
+            where = [waited]
         job, passed = self._job_for(self._bind(arguments, keywords))
-        return job, (where, *passed), waited
+        return job, (*where, *passed), waited
+
+    def _take_queue(self, arguments: list[Any]) -> list[Any]:
+        """Moves the first argument to the result, unless the queue is left out."""
+        if arguments and is_queue(arguments[0]):
+            return [arguments.pop(0)]
+        if all(isinstance(argument, (Array, np.ndarray, int, float)) for argument in arguments):
+            raise ArgumentError(f"the kernel {self.__name__} takes a queue or a context as its first argument")
+        return []
 
     def _bind(self, arguments: list[Any], keywords: dict[str, Any]) -> list[Any]:
         """Completes the positional arguments, and adds the keyword-only ones. It takes them out of `keywords`."""
@@ -266,7 +276,7 @@ class TracedKernel(_core.TracedCallable):
 
     if TYPE_CHECKING:
 
-        def __call__(self, queue: Any, /, *arguments: object, **keywords: Any) -> Any:
+        def __call__(self, /, *arguments: object, **keywords: Any) -> Any:
             """Launches it, and returns an Event with `event=True`, else None."""
 
 

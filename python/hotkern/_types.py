@@ -82,6 +82,15 @@ def dtype_of(described: Type) -> np.dtype[Any]:
     return found if found is not None else _make_dtype(described)
 
 
+def dtype_named(name: str) -> np.dtype[Any]:
+    """For another library's name of a type. A format of one byte is a struct whose only field has that name."""
+    if name.startswith(("float8_", "float4_")):
+        return np.dtype([(name, np.uint8)])
+    if name not in _SCALARS | {"complex64", "complex128"}:
+        raise ArgumentError(f"hotkern has no type for {name}")
+    return _bfloat16() if name == "bfloat16" else np.dtype(name)
+
+
 def _round_up(size: int, step: int) -> int:
     return -(-size // step) * step
 
@@ -98,7 +107,11 @@ def _describe(dtype: np.dtype[Any], name: str | None) -> Type:
         described = Type.complex("float32" if scalar == "complex64" else "float64")
     elif dtype == _BFLOAT16_BITS:
         return Type.of("bfloat16")
+    elif scalar.startswith("float8_"):  # one of ml_dtypes'
+        return type_of(dtype_named(scalar))
     elif dtype.names:
+        if dtype.itemsize == 1 and dtype.names[0].startswith(("float8_", "float4_")):
+            name = name or dtype.names[0]
         return (None if name else _vector_type(dtype)) or _struct_type(dtype, name)
     else:
         raise ArgumentError(

@@ -2,6 +2,7 @@
 
 #include "multi.hpp"
 
+#include <algorithm>
 #include <cfloat>
 #include <cmath>
 #include <cstring>
@@ -131,6 +132,11 @@ bool erase_object(PyObject *object, Scalar expected, RawArgument &raw, Arguments
     return object == Py_None;
 }
 
+bool is_plain_argument(PyObject *object) {
+    const PyTypeObject *const type = Py_TYPE(object);
+    return type == &PyLong_Type || type == &PyFloat_Type || object == Py_None || type == known.array;
+}
+
 void learn_numpy_scalar(nb::handle object, const Type &type, Passed passed) {
     const bool is_number = type.kind == TypeKind::scalar || type.kind == TypeKind::complex;
     if (is_number && known.scalar_count != std::size(known.scalars) &&
@@ -167,17 +173,63 @@ PackedCall::PackedCall(const nb::args &arguments, const nb::kwargs &keywords)
         values_.push_back(value.ptr());
 }
 
-const Queue &queue_from(nb::handle queue, nb::object &converted) {
+Queue queue_from(nb::handle queue) {
     if (const auto *own = instance_in<Queue>(queue.ptr(), known.queue))
         return *own;
-    converted = imported("hotkern._interop", "as_queue")(queue);
-    return nb::cast<const Queue &>(converted);
+    return nb::cast<Queue>(imported("hotkern._interop", "as_queue")(queue));
 }
 
-const Queue &queue_in(const Call &call, const char *what, nb::object &converted) {
-    if (call.count == 0)
+bool is_of_queue_class(PyObject *object) {
+    return Py_TYPE(object) == known.queue || foreign_class_of(object).is_stream();
+}
+
+Target::Target(const Call &call, const char *what, Term term) : arguments(call.arguments, call.count) {
+    if (arguments.empty())
         throw nb::type_error((std::string(what) + " takes a queue as its first argument").c_str());
-    return queue_from(call.arguments[0], converted);
+    PyObject *const first = arguments[0];
+    if (const auto *own = instance_in<Queue>(first, known.queue)) {
+        queue_ = own;
+    } else if (const ForeignClass kind = foreign_class_of(first); kind.is_stream()) {
+        const Stream stream = stream_from(kind, first);
+        found_ = term == Term::lasting ? lasting_queue_over(stream) : queue_over(stream);
+    } else if (kind.is_array() || is_plain_argument(first) ||
+               !nb::cast<bool>(imported("hotkern._interop", "is_queue")(nb::handle(first)))) {
+        has_no_queue = true;
+        find_queue(term);
+    } else {
+        found_ = queue_from(first);
+    }
+    arguments = arguments.subspan(has_no_queue ? 0 : 1);
+}
+
+bool Target::take_stream_of(nb::handle array, Term term) {
+    const ForeignClass lender = foreign_class_of(array);
+    if (!lender.is_array())
+        return false;
+    const DLDevice device = device_of_array(lender, array);
+    if (device.device_type != kDLCUDA && device.device_type != kDLCUDAManaged && device.device_type != kDLOpenCL)
+        throw ArgumentError("the " + type_name_of(array) + " is on " + name_of_place(device) +
+                            ", where hotkern runs no kernels. Move it to a GPU");
+    const std::optional<Stream> stream = current_stream(lender, array, device);
+    if (stream) {
+        found_ = term == Term::lasting ? lasting_queue_over(*stream) : queue_over(*stream);
+        current = lender;
+    }
+    return stream.has_value();
+}
+
+void Target::find_queue(Term term) {
+    for (PyObject *const argument : arguments)
+        if (!is_plain_argument(argument) && take_stream_of(argument, term))
+            return;
+    for (PyObject *const argument : arguments) {
+        const nb::object home = imported("hotkern._borrow", "home_of")(nb::handle(argument));
+        if (nb::try_cast(home, found_) || take_stream_of(home, term))
+            return;
+    }
+    throw ArgumentError("a queue is needed as the first argument (hotkern's, PyOpenCL's, or a stream of PyTorch or "
+                        "CuPy), not a " +
+                        type_name_of(arguments[0]) + ". It can be left out only where another library's array has one");
 }
 
 EventList events_from(nb::handle events, const Queue &queue) {
@@ -252,8 +304,9 @@ LaunchKeywords::LaunchKeywords(const Queue &queue, const Call &call,
     }
 }
 
-Arguments::Arguments(const Queue &queue, std::span<PyObject *const> objects, std::span<const Scalar> expected)
-    : queue_(queue), size_(objects.size()) {
+Arguments::Arguments(const Queue &queue, std::span<PyObject *const> objects, std::span<const Scalar> expected,
+                     Term term)
+    : queue_(queue), term_(term), size_(objects.size()) {
     if (size_ > on_stack) {
         raw_ = (many_raw_ = std::make_unique<RawArgument[]>(size_)).get();
         cells_ = (many_cells_ = std::make_unique<Cell[]>(size_)).get();
@@ -262,26 +315,66 @@ Arguments::Arguments(const Queue &queue, std::span<PyObject *const> objects, std
     for (std::size_t index = 0; index < size_; ++index) {
         const Scalar scalar = parameter < expected.size() ? expected[parameter] : Scalar::none;
         if (!erase_object(objects[index], scalar, raw_[index], cells_[index]))
-            adapt(objects[index], index);
+            take_other(objects[index], index);
         const Passed passed = raw_[index].passed;
         parameter += detail::has_offset(passed) ? 2 : 1;
         if (passed == Passed::local) // it may fill no parameter
             expected = {};
     }
+    if (Loans::has_viewed_tensors())
+        note_viewed_tensors();
 }
 
-void Arguments::adapt(nb::handle object, std::size_t index) {
+void Arguments::take_other(nb::handle object, std::size_t index) {
+    if (const ForeignClass lender = foreign_class_of(object); lender.is_array()) {
+        if (!loans_)
+            loans_ = Loans::make();
+        try {
+            raw_[index] = loans_->borrow(queue_, lender, nb::borrow(object), index, term_);
+        } catch (const ArgumentError &error) {
+            throw ArgumentError("argument " + std::to_string(index) + ": " + error.what());
+        }
+        return;
+    }
     if (!adapted_)
         adapted_ = nb::list();
     const nb::object adapted = imported("hotkern._arguments", "adapt")(object, queue_, index, adapted_);
-    if (!erase_object(adapted.ptr(), Scalar::none, raw_[index], cells_[index]))
+    if (erase_object(adapted.ptr(), Scalar::none, raw_[index], cells_[index])) {
+        if (detail::is_value(raw_[index].passed))
+            learn_numpy_scalar(object, *raw_[index].type, raw_[index].passed);
+    } else if (foreign_class_of(adapted).is_array()) {
+        take_other(adapted, index);
+    } else {
         throw ArgumentError("a kernel cannot take this " + type_name_of(adapted));
-    if (detail::is_value(raw_[index].passed))
-        learn_numpy_scalar(object, *raw_[index].type, raw_[index].passed);
+    }
 }
 
-void Arguments::hand_back_adapted() const {
-    imported("hotkern._arguments", "hand_back")(queue_, adapted_);
+void Arguments::note_viewed_tensors() {
+    for (std::size_t index = 0; index < size_; ++index) {
+        if (!detail::is_view(raw_[index].passed) || is_ordered_loan(loans(), index))
+            continue;
+        if (const nb::handle tensor = Loans::tensor_behind(raw_[index])) {
+            if (!loans_)
+                loans_ = Loans::make();
+            loans_->add_viewed(tensor, index);
+        }
+    }
+}
+
+void Arguments::move_own_arrays() const {
+    for (std::size_t index = 0; index < size_; ++index)
+        if (detail::is_view(raw_[index].passed) && !is_ordered_loan(loans(), index)) {
+            const ReleasedGil released;
+            detail::move_to_queue(queue_, raw_[index]);
+        }
+}
+
+BoundArguments Arguments::bound(const Target &target, std::vector<bool> written) const {
+    if (std::ranges::any_of(loans(), is_described))
+        wait_for_lenders(queue_, loans());
+    BoundArguments made{owned(), std::move(written), {}, target.has_no_queue};
+    made.add_loans(loans());
+    return made;
 }
 
 std::vector<Argument> Arguments::owned() const {
@@ -292,12 +385,25 @@ std::vector<Argument> Arguments::owned() const {
 }
 
 std::vector<Argument> lasting_arguments(const Queue &queue, std::span<PyObject *const> objects) {
-    return Arguments(queue, objects).owned();
+    const Arguments arguments(queue, objects, {}, Term::lasting);
+    wait_for_lenders(queue, arguments.loans());
+    return arguments.owned();
 }
 
 Argument argument_from(nb::handle object, const Queue &queue) {
     PyObject *const one[] = {object.ptr()};
     return lasting_arguments(queue, one)[0];
+}
+
+void set_bound(BoundArguments &bound, std::size_t index, nb::handle value, const Queue &queue,
+               const std::function<void(const Argument &)> &set) {
+    PyObject *const one[] = {value.ptr()};
+    const Arguments given(queue, one, {}, Term::lasting);
+    const Argument argument = given.owned()[0];
+    set(argument);
+    if (std::ranges::any_of(given.loans(), is_described))
+        wait_for_lenders(queue, given.loans());
+    bound.replace(index, argument, given.loans());
 }
 
 } // namespace hotkern::python

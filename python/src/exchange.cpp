@@ -1,121 +1,55 @@
 #include "bindings.hpp"
-#include "casters.hpp"
-#include "queues.hpp"
+#include "call.hpp"
+
+#include <hotkern/trace/tracer.hpp>
 
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/pair.h>
-#include <nanobind/stl/tuple.h>
 
-// The parts of sharing memory with other libraries that Python cannot do. The rest is in _interop.py.
+// The compiled parts of hotkern/_borrow.py, _export.py and _interop.py.
 
 namespace hotkern::python {
 
 namespace {
 
-// DLPack 1.x, as far as its layout goes.
-
-struct DlLayout {
-    void *data;
-    std::int32_t device_type;
-    std::int32_t device_id;
-    std::int32_t rank;
-    std::uint8_t code;
-    std::uint8_t bits;
-    std::uint16_t lanes;
-    std::int64_t *shape;
-    std::int64_t *strides; ///< In elements; null for row-major order
-    std::uint64_t byte_offset;
-};
-
-struct DlPlain {
-    static constexpr const char *fresh = "dltensor";
-    static constexpr const char *used = "used_dltensor";
-    DlLayout tensor;
-    void *manager;
-    void (*deleter)(DlPlain *);
-};
-
-struct DlVersioned {
-    static constexpr const char *fresh = "dltensor_versioned";
-    static constexpr const char *used = "used_dltensor_versioned";
-    std::uint32_t major;
-    std::uint32_t minor;
-    void *manager;
-    void (*deleter)(DlVersioned *);
-    std::uint64_t flags;
-    DlLayout tensor;
-};
-
-constexpr std::uint64_t dl_read_only = 1;
-
-using DlDevice = std::pair<std::int32_t, std::int32_t>;
-using DlDtype = std::tuple<std::uint8_t, std::uint8_t, std::uint16_t>;
-
-/// Another library's tensor, whose memory lives as long as this.
-struct Tensor {
-    DlLayout layout;
-    bool read_only;
-    std::shared_ptr<void> managed;
-};
-
 template <class Managed>
-Managed *fresh_in(PyObject *capsule) {
-    const bool is_fresh = PyCapsule_IsValid(capsule, Managed::fresh) != 0;
-    return is_fresh ? static_cast<Managed *>(PyCapsule_GetPointer(capsule, Managed::fresh)) : nullptr;
-}
-
-template <class Managed>
-void delete_managed(Managed *managed) {
-    if (managed != nullptr && managed->deleter != nullptr)
-        managed->deleter(managed);
-}
-
-template <class Managed>
-Tensor consume(PyObject *capsule, Managed *managed, bool read_only) {
-    PyCapsule_SetName(capsule, Managed::used);
-    return {managed->tensor, read_only, std::shared_ptr<Managed>(managed, delete_managed<Managed>)};
-}
-
-Tensor take_tensor(nb::handle capsule) {
-    if (auto *plain = fresh_in<DlPlain>(capsule.ptr()))
-        return consume(capsule.ptr(), plain, false);
-    auto *versioned = fresh_in<DlVersioned>(capsule.ptr());
-    if (versioned == nullptr || versioned->major != 1)
-        throw ArgumentError("__dlpack__ gave no unused capsule of DLPack 0 or 1");
-    return consume(capsule.ptr(), versioned, (versioned->flags & dl_read_only) != 0);
-}
-
-template <class Managed>
-nb::object make_capsule(const AnyArray &array, std::uint64_t data, std::uint64_t byte_offset, DlDevice device,
-                        DlDtype dtype) {
-    struct Loan {
+nb::object lend_as(const AnyArray &array, std::vector<std::int64_t> strides) {
+    struct Lent {
         AnyArray array;
         std::vector<std::int64_t> shape;
         std::vector<std::int64_t> strides;
         Managed managed{};
     };
+    DLTensor tensor{.data = array.base().native_async().as<void *>(),
+                    .device = dlpack_device_of(array.context().device(array.device_index())),
+                    .ndim = static_cast<std::int32_t>(array.rank()),
+                    .dtype = dlpack_type_of(array.type()),
+                    .shape = nullptr,
+                    .strides = nullptr,
+                    .byte_offset = array.offset() * array.type().size};
+    if (tensor.device.device_type != kDLOpenCL) // PyTorch, among others, does not read the offset of an address
+        tensor.data = static_cast<char *>(tensor.data) + std::exchange(tensor.byte_offset, 0);
+
     const std::vector<std::size_t> &extents = array.shape().extents();
-    auto *loan = new Loan{array, {extents.begin(), extents.end()}, {array.strides().begin(), array.strides().end()}};
-    Managed &managed = loan->managed;
-    const auto [code, bits, lanes] = dtype;
-    managed.tensor = {NativeHandle(data).as<void *>(),
-                      device.first,
-                      device.second,
-                      static_cast<std::int32_t>(array.rank()),
-                      code,
-                      bits,
-                      lanes,
-                      loan->shape.data(),
-                      loan->strides.data(),
-                      byte_offset};
-    managed.manager = loan;
-    managed.deleter = [](Managed *self) { delete static_cast<Loan *>(self->manager); };
-    if constexpr (std::is_same_v<Managed, DlVersioned>) {
-        managed.major = 1;
-        managed.flags = array.is_read_only() ? dl_read_only : 0;
+    auto *const lent = new Lent{array, {extents.begin(), extents.end()}, std::move(strides)};
+    tensor.shape = lent->shape.data();
+    tensor.strides = lent->strides.data();
+    Managed &managed = lent->managed;
+    managed.dl_tensor = tensor;
+    managed.manager_ctx = lent;
+    managed.deleter = [](Managed *self) { delete static_cast<Lent *>(self->manager_ctx); };
+    if constexpr (std::is_same_v<Managed, DLManagedTensorVersioned>) {
+        managed.version = {DLPACK_MAJOR_VERSION, DLPACK_MINOR_VERSION};
+        managed.flags = array.is_read_only() ? DLPACK_FLAG_BITMASK_READ_ONLY : 0;
     }
-    return nb::steal(
-        PyCapsule_New(&managed, Managed::fresh, [](PyObject *capsule) { delete_managed(fresh_in<Managed>(capsule)); }));
+    return capsule_of(&managed);
+}
+
+AnyArray borrow_array(const Queue &queue, const Anything &array) {
+    const Loans::Pointer loans = Loans::make();
+    const detail::RawArgument raw = loans->borrow(queue, foreign_class_of(array), array, 0, Term::lasting);
+    wait_for_lenders(queue, loans->list());
+    return detail::array_in(raw);
 }
 
 HostArray pinned_array(const Queue &queue, const SizesLike &shape, const DtypeLike &dtype) {
@@ -141,48 +75,71 @@ void add_array_protocols(nb::module_ &module) {
             "__dlpack__", in_python("dlpack"),
             nb::sig("def __dlpack__(self, /, *, stream: int | None = None, max_version: tuple[int, int] | None = None, "
                     "dl_device: tuple[int, int] | None = None, copy: bool | None = None) -> typing.Any"),
-            "Lends the memory. `stream` waits for all that hotkern has enqueued on the device.")
+            "Lends the memory. `stream` waits for hotkern's commands so far on it.")
         .def("__dlpack_device__", in_python("dlpack_device"), nb::sig("def __dlpack_device__(self) -> tuple[int, int]"))
         .def_prop_ro(
             "__cuda_array_interface__", [](nb::handle self) -> Hinted<"dict[str, typing.Any]"> {
                 return imported("hotkern._export", "cuda_array_interface")(self);
             },
-            "Waits for all that hotkern has enqueued on the device, since not all consumers heed a stream.");
+            "Waits for hotkern's commands so far on the memory, since not all consumers heed a stream.");
 }
 
 } // namespace
 
 void bind_exchange(nb::module_ &module) {
-    nb::class_<Tensor>(module, "Tensor", "What a DLPack capsule held. The memory lives as long as this.")
-        .def(
-            "__init__", [](Tensor *self, nb::handle capsule) { new (self) Tensor(take_tensor(capsule)); }, "capsule"_a)
-        .def_prop_ro("data", [](const Tensor &self) { return address_of(self.layout.data); })
-        .def_prop_ro("byte_offset", [](const Tensor &self) { return self.layout.byte_offset; })
-        .def_prop_ro("dtype",
-                     [](const Tensor &self) { return DlDtype(self.layout.code, self.layout.bits, self.layout.lanes); })
-        .def_prop_ro("shape",
-                     [](const Tensor &self) { return tuple_of(std::span(self.layout.shape, self.layout.rank)); })
-        .def_prop_ro(
-            "strides",
-            [](const Tensor &self) {
-                return tuple_of(std::span(self.layout.strides, self.layout.strides != nullptr ? self.layout.rank : 0));
-            },
-            "In elements; empty for row-major order.")
-        .def_ro("read_only", &Tensor::read_only);
+    module.def(
+        "is_read_directly", [](const Anything &array) { return foreign_class_of(array).is_array(); }, "array"_a,
+        "Whether the extension reads such an array by itself.");
+    module.def("borrow", borrow_array, "queue"_a, "array"_a, "A lasting view of such an array.");
     module.def(
         "lend",
-        [](const AnyArray &array, std::uint64_t data, std::uint64_t byte_offset, DlDevice device, DlDtype dtype,
-           bool versioned) {
-            return (versioned ? make_capsule<DlVersioned> : make_capsule<DlPlain>)(array, data, byte_offset, device,
-                                                                                   dtype);
+        [](const AnyArray &array, std::vector<std::int64_t> strides, bool versioned) {
+            return (versioned ? lend_as<DLManagedTensorVersioned> : lend_as<DLManagedTensor>)(array,
+                                                                                              std::move(strides));
         },
-        "array"_a, "data"_a, "byte_offset"_a, "device"_a, "dtype"_a, "versioned"_a, "A DLPack capsule.");
+        "array"_a, "element_strides"_a, "versioned"_a, "A DLPack capsule.");
     module.def(
-        "work_so_far",
-        [](std::uint64_t context, bool borrowed) {
-            return work_so_far(context, borrowed ? Queues::own_and_borrowed : Queues::own);
+        "dlpack_device",
+        [](const Device &device) {
+            const DLDevice found = dlpack_device_of(device);
+            return std::pair<int, int>(found.device_type, found.device_id);
         },
-        "context"_a, "borrowed"_a, "Events for the end of all commands so far in a native context.");
+        "device"_a, "DLPack's kind and number for a device.");
+    module.def(
+        "name_of_place",
+        [](int kind, int number) {
+            return name_of_place({static_cast<DLDeviceType>(kind), number});
+        },
+        "kind"_a, "number"_a, "DLPack's device, for messages.");
+    module.def(
+        "work_on",
+        [](const Memory &memory, const std::optional<Queue> &next) {
+            return without_gil([&] { return memory.work_so_far(next.value_or(Queue())); });
+        },
+        "memory"_a, "next"_a.none(), "Events for the commands so far on the memory, less those that `next` follows.");
+    module.def(
+        "queue_over",
+        [](const Anything &stream) -> std::optional<Queue> {
+            const ForeignClass kind = foreign_class_of(stream);
+            return kind.is_stream() ? std::optional(lasting_queue_over(stream_from(kind, stream))) : std::nullopt;
+        },
+        "stream"_a, "The shared queue for a stream of PyTorch, CuPy or PyOpenCL. None for any other object.");
+    module.def(
+        "context_of_queue",
+        [](Api api, std::uint64_t handle) { return address_of(detail::context_of_queue(api, handle)); }, "api"_a,
+        "handle"_a, "The native context of a native queue.");
+    module.def(
+        "show_as_call",
+        [](const Anything &type, const Anything &function) {
+            // Setting the attribute would make every call go through the function.
+            const nb::object members = nb::steal(PyObject_GenericGetDict(type.ptr(), nullptr));
+            if (!members)
+                throw nb::python_error();
+            members["__call__"] = function;
+            PyType_Modified(reinterpret_cast<PyTypeObject *>(type.ptr()));
+        },
+        "cls"_a, "function"_a,
+        "Makes `function` a class's `__call__` for those who look it up, as torch.compile does, but not for calls.");
     module.def(
         "pinned_array", pinned_array, "queue"_a, "shape"_a, "dtype"_a,
         "An uninitialised NumPy array in page-locked memory. Copies from and to it are faster and truly overlap.");

@@ -364,7 +364,6 @@ void bind_interpreter(nb::module_ &module) {
     set_log_function(log_to_python);
     imported("atexit", "register")(nb::cpp_function(end_interpreter));
     module.def("set_log_level", set_log_level, "level"_a, "Overrides HOTKERN_LOG.");
-    module.def("keep_until", keep_until, "events"_a, "object"_a, "Keeps an object alive until the events are done.");
 }
 
 } // namespace hotkern::python

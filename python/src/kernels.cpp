@@ -18,26 +18,32 @@ nb::object launch_from_python(const PythonKernel &self, const Call &call, RealLa
         return launch_on_each(call, [&](const Queue &queue, const Launch &launch, std::span<const Argument> arguments) {
             self.kernel.launch(queue, real_launch(queue, launch), arguments);
         });
-    nb::object converted;
-    const Queue &queue = queue_in(call, "a kernel", converted);
-    const LaunchKeywords keywords(queue, call);
-    const Arguments arguments(queue, {call.arguments + 1, call.count - 1}, self.expected);
-    {
-        const ReleasedGil released;
-        detail::launch(self.kernel, queue, real_launch(queue, keywords.launch), arguments.data(), arguments.size());
-    }
-    arguments.hand_back();
+    const Target target(call, "a kernel");
+    const Queue &queue = target.queue();
+    LaunchKeywords keywords(queue, call);
+    const Arguments arguments(queue, target.arguments, self.expected);
+    arguments.in_order(
+        target, keywords.launch,
+        [&] {
+            const ReleasedGil released;
+            detail::launch(self.kernel, queue, real_launch(queue, keywords.launch), arguments.data(), arguments.size());
+        },
+        [&](std::size_t index) { return self.may_write(arguments, index); });
     return keywords.result();
 }
 
 template <class RealLaunch>
-PythonPrepared prepare_from_python(const Kernel &kernel, const Call &call, RealLaunch real_launch) {
-    nb::object converted;
-    const Queue &queue = queue_in(call, "prepare", converted);
+PythonPrepared prepare_from_python(const PythonKernel &self, const Call &call, RealLaunch real_launch) {
+    const Target target(call, "prepare", Term::lasting);
+    const Queue &queue = target.queue();
     const LaunchKeywords keywords(queue, call);
-    const std::vector<Argument> arguments = lasting_arguments(queue, {call.arguments + 1, call.count - 1});
-    return {without_gil([&] { return PreparedLaunch(kernel, queue, real_launch(queue, keywords.launch), arguments); }),
-            queue};
+    const Arguments arguments(queue, target.arguments, {}, Term::lasting);
+    const PreparedLaunch prepared = without_gil(
+        [&] { return PreparedLaunch(self.kernel, queue, real_launch(queue, keywords.launch), arguments.owned()); });
+    std::vector<bool> written;
+    for (std::size_t index = 0; index < arguments.size(); ++index)
+        written.push_back(self.may_write(arguments, index));
+    return {prepared, queue, arguments.bound(target, std::move(written))};
 }
 
 constexpr auto as_given = [](const Queue &, const Launch &launch) -> const Launch & { return launch; };
@@ -47,7 +53,7 @@ nb::object call_kernel(const PythonKernel &self, const Call &call) {
 }
 
 PythonPrepared prepare_kernel(const PythonKernel &self, const nb::args &positional, const nb::kwargs &named) {
-    return prepare_from_python(self.kernel, PackedCall(positional, named), as_given);
+    return prepare_from_python(self, PackedCall(positional, named), as_given);
 }
 
 auto folded_for(const PythonStatic &self) {
@@ -59,20 +65,28 @@ nb::object call_static(const PythonStatic &self, const Call &call) {
 }
 
 nb::object call_prepared(const PythonPrepared &self, const Call &call) {
-    if (call.count == 0 && call.keywords == nullptr) {
+    const BoundArguments &bound = self.bound;
+    if (call.count == 0 && call.keywords == nullptr && bound.loans.empty() && !bound.has_no_queue) {
         {
             const ReleasedGil released;
             self.prepared();
         }
         return nb::none();
     }
-    const LaunchKeywords keywords(self.queue, call);
-    const Launch &launch = keywords.launch;
+    LaunchKeywords keywords(self.queue, call);
+    Launch &launch = keywords.launch;
     const unsigned ranks = launch.global.rank + launch.at_least.rank + launch.groups.rank + launch.local.rank +
                            launch.offset.rank + launch.cluster.rank;
     if (call.count != 0 || ranks != 0 || launch.cooperative)
         throw nb::type_error("a prepared launch takes only wait_for and event. Change it with set and set_sizes");
-    run_without_gil([&] { self.prepared({launch.wait_for, launch.signal}); });
+    const Queue queue = bound.has_no_queue ? bound.current_queue().value_or(self.queue) : self.queue;
+    bound.get_ready(queue);
+    const Handover handover(queue, bound.loans, {}, launch.wait_for, launch.signal);
+    {
+        const ReleasedGil released;
+        self.prepared(queue, {launch.wait_for, launch.signal});
+    }
+    handover.hand_back();
     return keywords.result();
 }
 
@@ -118,9 +132,9 @@ void bind_static_kernel(nb::module_ &module) {
         .def(
             "prepare",
             [](const PythonStatic &self, const nb::args &positional) {
-                return prepare_from_python(self.real.kernel, PackedCall(positional, {}), folded_for(self));
+                return prepare_from_python(self.real, PackedCall(positional, {}), folded_for(self));
             },
-            nb::sig("def prepare(self, queue: hotkern._hints.QueueLike, /, *arguments: object) -> PreparedLaunch"),
+            nb::sig("def prepare(self, /, *arguments: object) -> PreparedLaunch"),
             "Checks and binds a launch once, to be called many times.");
 }
 
@@ -217,16 +231,36 @@ PythonKernel::PythonKernel(Kernel built) : kernel(std::move(built)) {
         const bool is_scalar = parameter.kind == ParameterKind::value && parameter.type.kind == TypeKind::scalar;
         return is_scalar ? parameter.type.scalar : Scalar::none;
     };
+    bool devices_agree = true;
     for (std::size_t device = 0; device < kernel.context().devices().size(); ++device) {
+        const std::vector<Parameter> &parameters = kernel.signature(device).parameters;
+        writes.resize(std::max(writes.size(), parameters.size()));
         std::vector<Scalar> here;
-        for (const Parameter &parameter : kernel.signature(device).parameters)
+        for (const Parameter &parameter : parameters) {
+            if (parameter.kind == ParameterKind::buffer && !parameter.is_const)
+                writes[here.size()] = true;
             here.push_back(scalar_of(parameter));
-        if (device != 0 && here != expected) {
-            expected.clear();
-            return;
         }
+        devices_agree &= device == 0 || here == expected;
         expected = std::move(here);
     }
+    if (!devices_agree)
+        expected.clear();
+}
+
+bool PythonKernel::may_write(const Arguments &arguments, std::size_t index) const {
+    std::size_t parameter = 0;
+    std::size_t filled = 0;
+    bool follows_local = false;
+    for (std::size_t other = 0; other < arguments.size(); ++other) {
+        const detail::Passed passed = arguments.data()[other].passed;
+        parameter = other == index ? filled : parameter;
+        follows_local |= other < index && passed == detail::Passed::local;
+        filled += detail::has_offset(passed) ? 2 : 1;
+    }
+    if (follows_local && filled > writes.size()) // that local memory fills no parameter
+        --parameter;
+    return parameter < writes.size() && writes[parameter];
 }
 
 void bind_kernels(nb::module_ &module) {
@@ -240,8 +274,9 @@ void bind_kernels(nb::module_ &module) {
         "be. A `set` must not overlap any other use.")
         .def(
             "set",
-            [](const PythonPrepared &self, std::size_t index, const Anything &value) {
-                self.prepared.set(index, argument_from(value, self.queue));
+            [](PythonPrepared &self, std::size_t index, const Anything &value) {
+                set_bound(self.bound, index, value, self.queue,
+                          [&](const Argument &argument) { self.prepared.set(index, argument); });
             },
             "index"_a, "value"_a.none(), "Changes one argument. If that is refused, the old one stays.")
         .def(
@@ -255,6 +290,7 @@ void bind_kernels(nb::module_ &module) {
     callable_class<PythonKernel, call_kernel>(
         module, "hotkern._core.Kernel",
         "A kernel of a built program: `kernel(queue, *arguments, global_size=n)`.\n\n"
+        "The queue may be left out where the arrays are another library's, whose current stream is then used. "
         "Give one of `global_size`, `at_least` (rounded up to whole groups) and `groups`, x first. The other keywords "
         "are `local_size`, `global_offset`, `cluster`, `cooperative` and `wait_for`. The call returns at once: an "
         "Event "
@@ -270,7 +306,7 @@ void bind_kernels(nb::module_ &module) {
             "limits", [](const PythonKernel &self, std::size_t device) { return self.kernel.limits(device); },
             "device"_a = 0, "What it needs and allows on a device.")
         .def("prepare", prepare_kernel,
-             nb::sig("def prepare(self, queue: hotkern._hints.QueueLike, /, *arguments: object, "
+             nb::sig("def prepare(self, /, *arguments: object, "
                      "**sizes: typing.Unpack[hotkern._hints.LaunchSizes]) -> PreparedLaunch"),
              "Checks and binds a launch once, to be called many times.")
         .def(

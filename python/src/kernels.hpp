@@ -10,14 +10,19 @@ namespace hotkern::python {
 struct PythonKernel {
     Kernel kernel;
     std::vector<Scalar> expected; ///< Each parameter's type, where it is the same scalar on all devices
+    std::vector<bool> writes;     ///< For each parameter, whether the kernel may write through it on some device
 
     explicit PythonKernel(Kernel built);
+
+    /// Whether the kernel may write the argument at `index`, among arguments that it has accepted.
+    bool may_write(const Arguments &arguments, std::size_t index) const;
 };
 
 /// A prepared launch, with the queue that other libraries' arrays and events are taken on.
 struct PythonPrepared {
     PreparedLaunch prepared;
     Queue queue;
+    BoundArguments bound;
 };
 
 struct PythonStatic {

@@ -2,7 +2,6 @@
 
 #include "bindings.hpp"
 #include "host.hpp"
-#include "queues.hpp"
 
 namespace hotkern::python {
 
@@ -49,10 +48,7 @@ void bind_multi_queue(nb::module_ &module) {
         .def(
             "__init__",
             [](MultiQueue *self, const Context &context, const std::vector<std::size_t> &devices, bool timing) {
-                std::vector<Queue> queues;
-                for (const Queue &queue : MultiQueue(context, {devices, timing}))
-                    queues.push_back(tracked(queue));
-                new (self) MultiQueue(std::move(queues));
+                new (self) MultiQueue(context, {devices, timing});
             },
             "context"_a, nb::kw_only(), "devices"_a = nb::tuple(), "timing"_a = false, "With no `devices`, for all.")
         .def(nb::init<std::vector<Queue>>(), "queues"_a, "Of existing queues, each on another device of one context.")

@@ -3,54 +3,12 @@
 #include "bindings.hpp"
 #include "call.hpp"
 
-#include <mutex>
-
 namespace hotkern::python {
 
 namespace {
 
-struct TrackedQueue {
-    Queue queue;
-    NativeHandle context;
-    std::shared_ptr<void> owner;
-    ~TrackedQueue();
-};
-
-struct QueueRegistry {
-    std::mutex mutex;
-    std::vector<std::weak_ptr<TrackedQueue>> live;
-    std::vector<std::pair<NativeHandle, Event>> last_commands; ///< Of own queues that are gone
-
-    void forget_finished() {
-        std::erase_if(live, [](const auto &queue) { return queue.expired(); });
-        std::erase_if(last_commands, [](const auto &last) {
-            try {
-                return last.second.done();
-            } catch (const Error &) {
-                return true;
-            }
-        });
-    }
-};
-
-QueueRegistry &registry = *new QueueRegistry; // queues may be destroyed at any time
-
-TrackedQueue::~TrackedQueue() {
-    if (owner)
-        return;
-    try {
-        const Event last = queue.mark();
-        const std::lock_guard lock(registry.mutex);
-        registry.forget_finished();
-        registry.last_commands.emplace_back(context, last);
-    } catch (const Error &) {
-        // The device has failed, or this is a forked child: there is nothing to wait for.
-    }
-}
-
 Event adopt_event(const Context &context, std::uint64_t handle, std::size_t device, const Anything &owner) {
-    const auto both = std::make_shared<std::pair<Kept, Event>>(keep(owner), Event::adopt(context, handle, device));
-    return detail::Access::wrap<Event>(std::shared_ptr<detail::EventState>(both, &detail::Access::state(both->second)));
+    return with_owner(Event::adopt(context, handle, device), owner);
 }
 
 void bind_event(nb::module_ &module) {
@@ -81,31 +39,6 @@ void bind_event(nb::module_ &module) {
 
 } // namespace
 
-Queue tracked(const Queue &queue, std::shared_ptr<void> owner) {
-    const std::shared_ptr<TrackedQueue> holder(
-        new TrackedQueue{queue, queue.context().native(queue.device_index()), std::move(owner)});
-    const std::lock_guard lock(registry.mutex);
-    std::erase_if(registry.live, [](const auto &other) { return other.expired(); });
-    registry.live.push_back(holder);
-    return detail::Access::wrap<Queue>(std::shared_ptr<detail::QueueState>(holder, &detail::Access::state(queue)));
-}
-
-std::vector<Event> work_so_far(NativeHandle context, Queues which) {
-    std::vector<Event> events;
-    std::unique_lock lock(registry.mutex);
-    registry.forget_finished();
-    const auto live = registry.live;
-    for (const auto &[place, event] : registry.last_commands)
-        if (place == context)
-            events.push_back(event);
-    lock.unlock();
-    for (const auto &weak : live)
-        if (const auto other = weak.lock(); other && other->context == context)
-            if (!other->owner || which == Queues::own_and_borrowed)
-                events.push_back(other->queue.mark());
-    return events;
-}
-
 void bind_queues(nb::module_ &module) {
     bind_event(module);
     with_identity(
@@ -113,7 +46,7 @@ void bind_queues(nb::module_ &module) {
         .def(
             "__init__",
             [](Queue *self, const Context &context, std::size_t device, bool timing, bool wait_for_memory) {
-                new (self) Queue(tracked(Queue(context, {device, timing, wait_for_memory})));
+                new (self) Queue(context, {device, timing, wait_for_memory});
             },
             "context"_a, nb::kw_only(), "device"_a = 0, "timing"_a = false, "wait_for_memory"_a = false,
             "`device` is an index among the context's devices. With `timing`, its events can tell times. With "
@@ -121,7 +54,7 @@ void bind_queues(nb::module_ &module) {
         .def_static(
             "adopt",
             [](const Context &context, std::uint64_t handle, std::size_t device, bool timing, const Anything &owner) {
-                return tracked(Queue::adopt(context, handle, {device, timing}), keep(owner));
+                return with_owner(Queue::adopt(context, handle, {device, timing}), owner);
             },
             "context"_a, "handle"_a, nb::kw_only(), "device"_a = 0, "timing"_a = false, "owner"_a = nb::none(),
             "Borrows an in-order `cl_command_queue` or a `CUstream`, and keeps `owner` alive.")

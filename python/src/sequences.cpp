@@ -5,6 +5,8 @@
 #include <hotkern/scratch.hpp>
 #include <hotkern/sequence.hpp>
 
+#include <map>
+
 // What is set up once for a computation that runs many times.
 
 namespace hotkern::python {
@@ -12,8 +14,24 @@ namespace hotkern::python {
 namespace {
 
 struct PythonSequence {
-    Sequence sequence;
-    nb::list hosts; ///< Holders of the host memory that its copies use
+    Sequence recorded; ///< Empty until a launch has told the queue, if the user has left that out
+    bool has_no_queue = false;
+    nb::list hosts;                              ///< Holders of the host memory that its copies use
+    std::map<std::size_t, BoundArguments> bound; ///< By the launch's step
+    std::vector<Loan> loans;                     ///< Those of all launches
+
+    const Sequence &sequence() const {
+        if (!recorded)
+            throw ArgumentError("the sequence has no queue yet. Give it one, or first add a launch on another "
+                                "library's arrays");
+        return recorded;
+    }
+
+    void gather_loans() {
+        loans.clear();
+        for (const auto &[step, arguments] : bound)
+            loans.insert(loans.end(), arguments.loans.begin(), arguments.loans.end());
+    }
 
     const HostBytes &hold(nb::handle host, HostBytes::Access access) {
         const auto [bytes, holder] = hold_bytes(host, access);
@@ -21,23 +39,41 @@ struct PythonSequence {
         return bytes;
     }
 
-    std::size_t add(const Anything &kernel, const nb::args &arguments, const nb::kwargs &sizes) const {
+    std::size_t add(const Anything &kernel, const nb::args &arguments, const nb::kwargs &sizes) {
         const bool is_prepared = CallableObject<PythonPrepared>::value_in(kernel.ptr()) != nullptr;
         if (is_prepared && arguments.size() + sizes.size() != 0)
             throw nb::type_error("a prepared launch is added without arguments or sizes");
-        const nb::object prepared =
-            is_prepared ? nb::object(kernel)
-                        : kernel.attr("prepare")(nb::cast(Queue(sequence.queue())), *arguments, **sizes);
-        return sequence.add(nb::cast<PythonPrepared>(prepared).prepared);
+        const nb::tuple queue = recorded ? nb::make_tuple(Queue(recorded.queue())) : nb::tuple();
+        const nb::object made = is_prepared ? nb::object(kernel) : kernel.attr("prepare")(*queue, *arguments, **sizes);
+        const auto launch = nb::cast<PythonPrepared>(made);
+        if (!recorded)
+            recorded = Sequence(launch.queue);
+        const std::size_t step = recorded.add(launch.prepared);
+        (bound[step] = launch.bound).has_no_queue = has_no_queue;
+        loans.insert(loans.end(), launch.bound.loans.begin(), launch.bound.loans.end());
+        return step;
+    }
+
+    void set(std::size_t step, std::size_t index, const Anything &value) {
+        BoundArguments none; // the library refuses such a step
+        const auto found = bound.find(step);
+        set_bound(found != bound.end() ? found->second : none, index, value, sequence().queue(),
+                  [&](const Argument &argument) { recorded.set(step, index, argument); });
+        gather_loans();
     }
 
     std::optional<Event> replay(const EventsLike &wait_for, bool event) const {
-        const bool has_hosts = nb::len(hosts) != 0;
-        const std::optional<Event> done = in_order(sequence.queue(), wait_for, event || !hosts.empty(),
-                                                   [&](const Order &order) { sequence.replay(order); });
-        if (has_hosts)
-            keep_until({*done}, hosts);
-        return event ? done : std::nullopt;
+        const Queue &queue = sequence().queue();
+        OrderKeywords keywords(queue, wait_for, event || !hosts.empty());
+        if (has_no_queue || !loans.empty())
+            for (const auto &[step, arguments] : bound)
+                arguments.get_ready(queue);
+        const Handover handover(queue, loans, {}, keywords.order.wait_for, keywords.order.signal);
+        run_without_gil([&] { recorded.replay(keywords.order); });
+        handover.hand_back();
+        if (!hosts.empty())
+            keep_until({keywords.event}, hosts);
+        return event ? keywords.result() : std::nullopt;
     }
 };
 
@@ -47,10 +83,12 @@ void bind_sequence(nb::module_ &module) {
                                "graph on CUDA. Each `add` returns the step's index. Not for several threads.")
         .def(
             "__init__",
-            [](PythonSequence *self, const Queue &queue) {
-                new (self) PythonSequence{Sequence(queue), {}};
+            [](PythonSequence *self, const Hinted<"hotkern._hints.QueueLike"> &queue) {
+                const Sequence recorded = queue.is_none() ? Sequence() : Sequence(queue_from(queue));
+                new (self) PythonSequence{recorded, queue.is_none(), {}, {}, {}};
             },
-            "queue"_a)
+            "queue"_a = nb::none(),
+            "An empty sequence for the queue. With none, it takes the stream of its first launch's arrays.")
         .def("add", &PythonSequence::add,
              nb::sig("def add(self, kernel: typing.Any, /, *arguments: object, **sizes: "
                      "typing.Unpack[hotkern._hints.LaunchSizes]) -> int"),
@@ -58,7 +96,7 @@ void bind_sequence(nb::module_ &module) {
         .def(
             "add_copy",
             [](const PythonSequence &self, const Memory &target, const Memory &source) {
-                return self.sequence.add_copy(target, source);
+                return self.sequence().add_copy(target, source);
             },
             "target"_a, "source"_a, "Both are contiguous and of one size.")
         .def(
@@ -66,7 +104,7 @@ void bind_sequence(nb::module_ &module) {
             [](PythonSequence &self, const AnyArray &target, const HostArray &host) {
                 const HostBytes &bytes =
                     self.hold(host_target(host, target.type(), target.shape()), HostBytes::readable);
-                return self.sequence.add_write(target, bytes.data(), bytes.size());
+                return self.sequence().add_write(target, bytes.data(), bytes.size());
             },
             "target"_a, "host"_a, "`host` is read at each replay.")
         .def(
@@ -74,28 +112,24 @@ void bind_sequence(nb::module_ &module) {
             [](PythonSequence &self, const AnyArray &source, const HostArray &out) {
                 const HostBytes &bytes =
                     self.hold(host_target(out, source.type(), source.shape()), HostBytes::writable);
-                return self.sequence.add_read(source, bytes.data(), bytes.size());
+                return self.sequence().add_read(source, bytes.data(), bytes.size());
             },
             "source"_a, "out"_a, "`out` is written at each replay.")
-        .def(
-            "set",
-            [](const PythonSequence &self, std::size_t step, std::size_t index, const Anything &value) {
-                self.sequence.set(step, index, argument_from(value, self.sequence.queue()));
-            },
-            "step"_a, "index"_a, "value"_a.none(), "Changes one argument of a launch, for the replays that follow.")
+        .def("set", &PythonSequence::set, "step"_a, "index"_a, "value"_a.none(),
+             "Changes one argument of a launch, for the replays that follow.")
         .def(
             "set_sizes",
             [](const PythonSequence &self, std::size_t step, const nb::kwargs &sizes) {
-                self.sequence.set_sizes(step, sizes_in(self.sequence.queue(), sizes));
+                self.sequence().set_sizes(step, sizes_in(self.sequence().queue(), sizes));
             },
             nb::sig("def set_sizes(self, step: int, /, **sizes: typing.Unpack[hotkern._hints.LaunchSizes]) -> None"),
             "Changes the sizes of a launch, for the replays that follow.")
         .def("replay", &PythonSequence::replay, nb::kw_only(), "wait_for"_a = nb::none(), "event"_a = false,
              "Returns at once.")
         .def_prop_ro(
-            "queue", [](const PythonSequence &self) { return self.sequence.queue(); },
+            "queue", [](const PythonSequence &self) { return self.sequence().queue(); },
             "The queue that it is replayed on.")
-        .def("__len__", [](const PythonSequence &self) { return self.sequence.size(); });
+        .def("__len__", [](const PythonSequence &self) { return self.recorded ? self.recorded.size() : 0; });
 }
 
 void bind_scratch(nb::module_ &module) {

@@ -164,13 +164,20 @@ void build_interruptibly(const TracingJob &job, TracedArguments arguments, const
     });
 }
 
-void launch_job(const TracingJob &job, const Queue &queue, const Launch &launch, std::span<const RawArgument> given) {
+/// Makes a call tell which of its arguments the kernel writes.
+TracedCall reporting_to(bool *written, TracedCall call) {
+    call.written = written;
+    return call;
+}
+
+void launch_job(const TracingJob &job, const Queue &queue, const Launch &launch, std::span<const RawArgument> given,
+                bool *written = nullptr) {
     const detail::Tracer &tracer = job.traces().tracer;
     const TracerArguments arguments(job, given);
     const Launch sizes = default_sizes(job, arguments);
     {
         const ReleasedGil released;
-        if (tracer.try_launch(queue, launch, {arguments, [](detail::Builder &, detail::Refs) {}, &sizes}))
+        if (tracer.try_launch(queue, launch, {arguments, [](detail::Builder &, detail::Refs) {}, &sizes, written}))
             return;
     }
     if (!tracer.options().checked) {
@@ -179,14 +186,18 @@ void launch_job(const TracingJob &job, const Queue &queue, const Launch &launch,
         bare.signal = nullptr;
         build_interruptibly(job, arguments, sizes, [=](const TracedCall &call) { tracer.prepare(queue, bare, call); });
     }
-    translating(job, arguments, sizes, [&](const TracedCall &call) { tracer.launch(queue, launch, call); });
+    translating(job, arguments, sizes,
+                [&](const TracedCall &call) { tracer.launch(queue, launch, reporting_to(written, call)); });
 }
 
 /// Arguments that own what they point to.
 struct LastingArguments {
-    LastingArguments(const TracingJob &job, const Queue &queue, const Call &call, std::size_t first)
-        : owned(lasting_arguments(queue, {call.arguments + first, call.count - first})),
-          traced(job, raw_arguments_of(owned)) {}
+    LastingArguments(const TracingJob &job, std::vector<Argument> given)
+        : owned(std::move(given)), traced(job, raw_arguments_of(owned)) {}
+
+    /// For `source` and `compile`, which have no queue.
+    LastingArguments(const TracingJob &job, const Call &call)
+        : LastingArguments(job, lasting_arguments({}, {call.arguments, call.count})) {}
 
     std::vector<Argument> owned;
     TracerArguments traced;
@@ -195,10 +206,11 @@ struct LastingArguments {
 PythonPrepared prepare_job(const nb::tuple &tuple, const nb::args &positional, const nb::kwargs &named) {
     const TracingJob job(tuple);
     const PackedCall packed(positional, named);
-    nb::object converted;
-    const Queue &queue = queue_in(packed, "prepare", converted);
+    const Target target(packed, "prepare", Term::lasting);
+    const Queue &queue = target.queue();
     const LaunchKeywords keywords(queue, packed);
-    LastingArguments arguments(job, queue, packed, 1);
+    const Arguments given(queue, target.arguments, {}, Term::lasting);
+    LastingArguments arguments(job, given.owned());
     arguments.traced.forget_signs();
     detail::SizeRule rule;
     if (!job.size_function().is_none())
@@ -206,16 +218,17 @@ PythonPrepared prepare_job(const nb::tuple &tuple, const nb::args &positional, c
             return with_gil([&] { return default_sizes(TracingJob(kept.get()), now); });
         };
     PreparedLaunch prepared;
+    bool written[detail::max_traced_arguments];
     translating(job, arguments.traced, default_sizes(job, arguments.traced), [&](const TracedCall &call) {
-        prepared = job.traces().tracer.prepare(queue, keywords.launch, call, rule);
+        prepared = job.traces().tracer.prepare(queue, keywords.launch, reporting_to(written, call), rule);
     });
-    return {prepared, queue};
+    return {prepared, queue, given.bound(target, std::vector<bool>(written, written + given.size()))};
 }
 
 std::string source_of_job(const nb::tuple &tuple, std::optional<Api> api, const Anything &planned,
                           const nb::args &positional) {
     const TracingJob job(tuple);
-    LastingArguments arguments(job, {}, PackedCall(positional, {}), 0);
+    LastingArguments arguments(job, PackedCall(positional, {}));
     arguments.traced.plan(planned);
     std::string text;
     translating(job, arguments.traced, job.traces().fixed_sizes,
@@ -223,11 +236,22 @@ std::string source_of_job(const nb::tuple &tuple, std::optional<Api> api, const 
     return text;
 }
 
+std::vector<bool> written_by_job(const nb::tuple &tuple, Api api, const Anything &planned, const nb::args &positional) {
+    const TracingJob job(tuple);
+    LastingArguments arguments(job, PackedCall(positional, {}));
+    arguments.traced.plan(planned);
+    bool written[detail::max_traced_arguments];
+    translating(job, arguments.traced, job.traces().fixed_sizes,
+                [&](const TracedCall &call) { job.traces().tracer.source(api, reporting_to(written, call)); });
+    std::vector<bool> list(written, written + positional.size());
+    return list;
+}
+
 Program compile_job(const nb::tuple &tuple, const Anything &place, const Anything &planned,
                     const nb::args &positional) {
     const TracingJob job(tuple);
     const Context context = context_from(place);
-    LastingArguments arguments(job, {}, PackedCall(positional, {}), 0);
+    LastingArguments arguments(job, PackedCall(positional, {}));
     arguments.traced.plan(planned);
     const auto program = std::make_shared<Program>();
     build_interruptibly(
@@ -243,12 +267,17 @@ nb::object call_job(const TracingJob &job, const Call &call) {
         return launch_on_each(call, [&](const Queue &queue, const Launch &launch, std::span<const Argument> arguments) {
             call_into_python([&] { launch_job(job, queue, launch, raw_arguments_of(arguments)); });
         });
-    nb::object converted;
-    const Queue &queue = queue_in(call, "a kernel", converted);
-    const LaunchKeywords keywords(queue, call);
-    const Arguments arguments(queue, {call.arguments + 1, call.count - 1});
-    launch_job(job, queue, keywords.launch, {arguments.data(), arguments.size()});
-    arguments.hand_back();
+    const Target target(call, "a kernel");
+    LaunchKeywords keywords(target.queue(), call);
+    const Arguments arguments(target.queue(), target.arguments);
+    bool written[detail::max_traced_arguments];
+    arguments.in_order(
+        target, keywords.launch,
+        [&] {
+            launch_job(job, target.queue(), keywords.launch, {arguments.data(), arguments.size()},
+                       arguments.loans().empty() ? nullptr : written);
+        },
+        [&](std::size_t index) { return written[index]; });
     return keywords.result();
 }
 
@@ -277,6 +306,9 @@ void bind_tracing(nb::module_ &module) {
     module.def(
         "source_of_traced", source_of_job, "job"_a, "api"_a.none(), "planned"_a, "arguments"_a,
         nb::sig("def source_of_traced(job: object, api: str | None, planned: object, *arguments: object) -> str"));
+    module.def(
+        "written_by_traced", written_by_job,
+        nb::sig("def written_by_traced(job: object, api: str, planned: object, /, *arguments: object) -> list[bool]"));
     module.def(
         "compile_traced", compile_job,
         nb::sig("def compile_traced(job: object, context: object, planned: object, /, *arguments: object) -> Program"));

@@ -15,10 +15,10 @@ struct TracedCallable {
     static inline PyObject *passed_types = nullptr; ///< A set of the classes whose instances are no constants
 
     static bool is_usual(const TracingJob &job, const Call &call) {
-        if (static_cast<Py_ssize_t>(call.count) != PyTuple_Size(job.constants().ptr()) + 1 ||
-            !nb::isinstance<Queue>(call.arguments[0]))
+        const std::size_t queues = call.count != 0 && is_of_queue_class(call.arguments[0]) ? 1 : 0;
+        if (call.count == 0 || static_cast<Py_ssize_t>(call.count - queues) != PyTuple_Size(job.constants().ptr()))
             return false;
-        for (PyObject *argument : std::span(call.arguments + 1, call.count - 1))
+        for (PyObject *argument : std::span(call.arguments + queues, call.count - queues))
             if (PySet_Contains(passed_types, reinterpret_cast<PyObject *>(Py_TYPE(argument))) != 1)
                 return false;
         return checks_hold(job.checks());

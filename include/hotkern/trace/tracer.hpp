@@ -39,6 +39,8 @@ enum class Role : std::uint8_t {
     planned,  ///< An array that is not there yet: `raw.type`, and as `identity` its rank and these flags
 };
 
+inline constexpr std::size_t max_traced_arguments = 128;
+
 inline constexpr std::uint64_t planned_strided = 1;
 inline constexpr std::uint64_t planned_large = 2;
 

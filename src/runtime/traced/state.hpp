@@ -17,7 +17,7 @@
 
 namespace hotkern::runtime {
 
-inline constexpr std::size_t max_traced_arguments = 128;
+using detail::max_traced_arguments;
 inline constexpr std::size_t max_traced_parameters = 512;
 
 /// What matters of one argument.
