@@ -11,7 +11,7 @@ For example:
     result = y.to_host(queue)
 """
 
-from . import _core
+from . import _calls, _core
 from ._core import (
     ApiStatus,
     Argument,
@@ -219,6 +219,7 @@ __all__ = [
     "struct",
     "task",
     "to_pyopencl",
+    "torch_op",
     "trim_memory_pools",
     "use_bundle",
     "vector",
@@ -228,8 +229,12 @@ __all__ = [
 
 __version__: str = _core.version()
 
+_calls.show_to_compilers(Kernel)
+_calls.show_to_compilers(StaticKernel)
+
 # These are imported at first use, from the module beside each name. List them for type checkers below too.
 _LAZY = {
+    "torch_op": "_operators",
     "TracedKernel": "_kernel",
     "kernel": "_kernel",
     "task": "_kernel",
@@ -308,6 +313,7 @@ if TYPE_CHECKING:
         shared,
     )
     from ._log import set_log_function
+    from ._operators import torch_op
     from ._per_device import PerDevice
     from ._settings import configure_cache, configure_jobs
     from ._types import struct, vector

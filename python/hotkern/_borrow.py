@@ -86,11 +86,10 @@ def home_of(argument: Any) -> object:
         return argument
     if isinstance(argument, Array) or not is_device_array(argument):
         return None
-    ordinal = -1
     if hasattr(argument, "__dlpack__"):
         kind, ordinal = (int(number) for number in argument.__dlpack_device__())
-        return new_queue("cuda", LEGACY_STREAM, ordinal) if kind in (CUDA, CUDA_MANAGED) else None
-    return new_queue("cuda", argument.__cuda_array_interface__.get("stream") or LEGACY_STREAM, ordinal)
+        return new_queue(kind, ordinal, LEGACY_STREAM) if kind in (CUDA, CUDA_MANAGED) else None
+    return new_queue(CUDA, -1, argument.__cuda_array_interface__.get("stream") or LEGACY_STREAM)
 
 
 def numpy_dtype_of(dtype: object) -> np.dtype[Any]:

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from ._hints import ContextLike, EventLike, QueueLike
 
 # The numbers that `__dlpack__` and `__dlpack_device__` use for kinds of device and for streams.
-CUDA, CUDA_MANAGED = 2, 13
+CUDA, OPENCL, CUDA_MANAGED = 2, 4, 13
 LEGACY_STREAM, NO_STREAM = 1, -1
 
 
@@ -61,7 +61,7 @@ def as_queue(queue: QueueLike, context: Context | None = None) -> Queue:
     """
     if isinstance(queue, Queue):
         return queue
-    found = _core.queue_over(queue) or new_queue("cuda", _handle_of(queue), -1, queue, keep=True)
+    found = _core.queue_over(queue) or new_queue(CUDA, -1, _handle_of(queue), queue, keep=True)
     if context is None or context == found.context:
         return found
     # A default stream does not tell its device to the driver.
@@ -83,11 +83,10 @@ def as_event(queue: Queue, event: EventLike) -> Event | None:
     raise ArgumentError(f"a queue on {queue.device.id} cannot wait for a {name_of_type(event)}. Pass events")
 
 
-def new_queue(
-    api: Literal["opencl", "cuda"], handle: int, ordinal: int, stream: object = None, *, keep: bool = False
-) -> Queue:
-    """A queue over a native one, on its own device. `ordinal` is that device's on CUDA, or -1 to ask the driver."""
-    native = _core.context_of_queue(api, handle) if ordinal < 0 else 0
+def new_queue(kind: int, ordinal: int, handle: int, stream: object = None, *, keep: bool = False) -> Queue:
+    """A queue over a native one. `kind` and `ordinal` are DLPack's for its device; with -1 the driver is asked."""
+    api: Literal["opencl", "cuda"] = "opencl" if kind == OPENCL else "cuda"
+    native = _core.context_of_queue(api, handle) if ordinal < 0 or kind == OPENCL else 0
     context = _adopted_context(api, native) if native else cuda_context(ordinal)
     return Queue.adopt(context, handle, timing=_has_timing(stream), owner=stream if keep else None)
 

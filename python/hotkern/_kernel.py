@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import enum
 import functools
+import itertools
 from collections.abc import Callable, Hashable, Sequence
 from types import FunctionType
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, overload
@@ -11,6 +12,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, overload
 import numpy as np
 
 from . import _core
+from ._calls import show_to_compilers
 from ._core import Argument, Array, Buffer, Context, MultiArray, PreparedLaunch, Program, Queue, Tracer, Type
 from ._errors import ArgumentError
 from ._interop import is_from, is_pyopencl, is_queue, name_of_type
@@ -261,6 +263,13 @@ class TracedKernel(_core.TracedCallable):
         settings = Settings(function, annotations, self._single_precision, checked=self._options[0])
         return Job(tracer, [], settings, constants, sizes if rules else None, integers)
 
+    def _written(self, arguments: Sequence[Any], keywords: dict[str, Any]) -> list[Any]:
+        """Those of a call's arguments that the kernel writes. They are as for `source`."""
+        bound = self._bind(list(arguments), dict(keywords))
+        job, planned, passed = self._plan(arguments, dict(keywords))
+        written = _core.written_by_traced(job, "cuda", planned, *passed)
+        return list(itertools.compress(bound, written))
+
     def _plan(self, arguments: Sequence[Any], keywords: dict[str, Any]) -> tuple[Job, list[Any], list[Any]]:
         job, passed = self._job_for(self._bind(list(arguments), keywords))
         planned = []
@@ -278,6 +287,9 @@ class TracedKernel(_core.TracedCallable):
 
         def __call__(self, /, *arguments: object, **keywords: Any) -> Any:
             """Launches it, and returns an Event with `event=True`, else None."""
+
+
+show_to_compilers(TracedKernel)
 
 
 @overload

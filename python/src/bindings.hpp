@@ -21,5 +21,6 @@ void bind_cache(nanobind::module_ &module);
 void bind_sequences(nanobind::module_ &module);
 void bind_multi(nanobind::module_ &module);
 void bind_exchange(nanobind::module_ &module);
+void bind_operators(nanobind::module_ &module);
 
 } // namespace hotkern::python

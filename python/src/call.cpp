@@ -1,6 +1,7 @@
 #include "call.hpp"
 
 #include "multi.hpp"
+#include "tensors.hpp"
 
 #include <algorithm>
 #include <cfloat>
@@ -336,6 +337,7 @@ void Arguments::take_other(nb::handle object, std::size_t index) {
         }
         return;
     }
+    const Untraced untraced;
     if (!adapted_)
         adapted_ = nb::list();
     const nb::object adapted = imported("hotkern._arguments", "adapt")(object, queue_, index, adapted_);

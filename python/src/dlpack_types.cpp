@@ -1,5 +1,6 @@
 #include "dlpack_types.hpp"
 
+#include <charconv>
 #include <string>
 #include <utility>
 
@@ -88,7 +89,9 @@ DLDevice dlpack_device_of(const Device &device) {
     const DeviceInfo &info = device.info();
     if (info.api == Api::cuda)
         return {kDLCUDA, device.native().as<int>()};
-    return {kDLOpenCL, std::stoi(info.id.substr(info.id.find(':') + 1))};
+    int number = 0;
+    std::from_chars(info.id.data() + info.id.find(':') + 1, info.id.data() + info.id.size(), number);
+    return {kDLOpenCL, number};
 }
 
 std::string name_of_place(DLDevice device) {

@@ -129,18 +129,6 @@ void bind_exchange(nb::module_ &module) {
         [](Api api, std::uint64_t handle) { return address_of(detail::context_of_queue(api, handle)); }, "api"_a,
         "handle"_a, "The native context of a native queue.");
     module.def(
-        "show_as_call",
-        [](const Anything &type, const Anything &function) {
-            // Setting the attribute would make every call go through the function.
-            const nb::object members = nb::steal(PyObject_GenericGetDict(type.ptr(), nullptr));
-            if (!members)
-                throw nb::python_error();
-            members["__call__"] = function;
-            PyType_Modified(reinterpret_cast<PyTypeObject *>(type.ptr()));
-        },
-        "cls"_a, "function"_a,
-        "Makes `function` a class's `__call__` for those who look it up, as torch.compile does, but not for calls.");
-    module.def(
         "pinned_array", pinned_array, "queue"_a, "shape"_a, "dtype"_a,
         "An uninitialised NumPy array in page-locked memory. Copies from and to it are faster and truly overlap.");
     add_array_protocols(module);

@@ -126,6 +126,10 @@ void bind_static_kernel(nb::module_ &module) {
                 return tuple_of(self.folded.local_size(device).extents());
             },
             "device"_a = 0, "The virtual local size that was given or chosen for a device.")
+        .def(
+            "signature",
+            [](const PythonStatic &self, std::size_t device) { return self.real.kernel.signature(device); },
+            "device"_a = 0, "Its name and parameters, as a device's compiler sees them.")
         .def_prop_ro(
             "program", [](const PythonStatic &self) { return self.folded.program(); },
             "For its report, its source and its constant arrays.")

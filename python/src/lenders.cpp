@@ -10,7 +10,7 @@ namespace {
 namespace foreign {
 const Attribute address("address"), base_data("base_data"), capsule("capsule"), contiguous("_c_contiguous"),
     cuda_stream("cuda_stream"), data("data"), data_ptr("data_ptr"), device_id("device_id"),
-    device_index("device_index"), dtype("dtype"), get_device("get_device"), int_ptr("int_ptr"), is_cuda("is_cuda"),
+    device_index("device_index"), dtype("dtype"), get_device("get_device"), int_ptr("int_ptr"), on_gpu("is_cuda"),
     mem("mem"), offset("offset"), ptr("ptr"), queue("queue"), read_only("read_only"), shape("shape"), size("size"),
     stream("stream"), stride("stride"), strides("strides");
 const Import cupy_stream("cupy.cuda", "get_current_stream"), cupy_device("cupy.cuda.runtime", "getDevice"),
@@ -44,8 +44,7 @@ private:
 };
 
 struct SharedQueue {
-    Api api;
-    int device;
+    DLDevice device;
     std::uint64_t handle;
     Queue queue;
 };
@@ -129,7 +128,7 @@ void read_tensor(ArrayReading &reading, nb::handle tensor) {
                      .strides = read_numbers(foreign::stride.of(tensor)(), reading.strides),
                      .is_address = true,
                      .is_vouched_for = true};
-    reading.device = {foreign::is_cuda.of(tensor).ptr() == Py_True ? kDLCUDA : kDLCPU,
+    reading.device = {foreign::on_gpu.of(tensor).ptr() == Py_True ? kDLCUDA : kDLCPU,
                       static_cast<int>(Attribute::integer_from(foreign::get_device.of(tensor)()))};
 }
 
@@ -192,9 +191,9 @@ std::optional<Stream> stream_by_table(const DLPackExchangeAPI &table, DLDevice d
     void *handle = nullptr;
     if (table.current_work_stream(device.device_type, device.device_id, &handle) != 0)
         throw nb::python_error();
-    if (device.device_type != kDLOpenCL)
-        return Stream{Api::cuda, device.device_id, address_of(handle), {}};
-    return handle != nullptr ? std::optional(Stream{Api::opencl, -1, address_of(handle), {}}) : std::nullopt;
+    if (handle == nullptr && device.device_type == kDLOpenCL) // it has no default queue
+        return std::nullopt;
+    return Stream{device, address_of(handle), {}};
 }
 
 } // namespace
@@ -238,12 +237,12 @@ std::optional<Stream> current_stream(const ForeignClass &lender, nb::handle arra
         return stream_by_table(*lender.table, device);
     if (lender.kind == ForeignKind::torch_tensor) {
         const std::int64_t handle = Attribute::integer_from(foreign::torch_stream(device.device_id));
-        return Stream{Api::cuda, device.device_id, static_cast<std::uint64_t>(handle), {}};
+        return Stream{device, static_cast<std::uint64_t>(handle), {}};
     }
     if (lender.kind == ForeignKind::cupy_array) {
         nb::object stream = foreign::cupy_stream(device.device_id);
         const std::uint64_t handle = foreign::ptr.number_of(stream);
-        return Stream{Api::cuda, device.device_id, handle, std::move(stream)};
+        return Stream{device, handle, std::move(stream)};
     }
     const bool is_pyopencl = lender.kind == ForeignKind::pyopencl_array;
     const nb::object stream = (is_pyopencl ? foreign::queue : foreign::stream).of(array);
@@ -251,30 +250,32 @@ std::optional<Stream> current_stream(const ForeignClass &lender, nb::handle arra
         return std::nullopt;
     if (is_pyopencl)
         return stream_from({ForeignKind::pyopencl_queue}, stream);
-    return Stream{Api::cuda, device.device_id, static_cast<std::uint64_t>(Attribute::integer_from(stream)), {}};
+    return Stream{device, static_cast<std::uint64_t>(Attribute::integer_from(stream)), {}};
 }
 
 Stream stream_from(const ForeignClass &kind, nb::handle stream) {
     if (kind.kind == ForeignKind::pyopencl_queue)
-        return {Api::opencl, -1, foreign::int_ptr.number_of(stream), nb::borrow(stream)};
+        return {{kDLOpenCL, 0}, foreign::int_ptr.number_of(stream), nb::borrow(stream)};
     const bool is_torch = kind.kind == ForeignKind::torch_stream;
     std::int64_t device = Attribute::integer_from((is_torch ? foreign::device_index : foreign::device_id).of(stream));
     if (device < 0) // CuPy's default streams are those of whichever device is current
         device = Attribute::integer_from(foreign::cupy_device());
-    return {Api::cuda, static_cast<int>(device), (is_torch ? foreign::cuda_stream : foreign::ptr).number_of(stream),
+    return {{kDLCUDA, static_cast<int>(device)},
+            (is_torch ? foreign::cuda_stream : foreign::ptr).number_of(stream),
             nb::borrow(stream)};
 }
 
 Queue queue_over(const Stream &stream) {
     for (const SharedQueue &shared : shared_queues)
-        if (shared.handle == stream.handle && shared.device == stream.device && shared.api == stream.api)
+        if (shared.handle == stream.handle && shared.device.device_id == stream.device.device_id &&
+            shared.device.device_type == stream.device.device_type)
             return shared.queue;
     const nb::object object = stream.object ? stream.object : nb::none();
-    auto queue =
-        nb::cast<Queue>(imported("hotkern._interop", "new_queue")(stream.api, stream.handle, stream.device, object));
+    auto queue = nb::cast<Queue>(imported("hotkern._interop", "new_queue")(
+        static_cast<int>(stream.device.device_type), stream.device.device_id, stream.handle, object));
     if (shared_queues.size() == max_shared_queues)
         shared_queues.erase(shared_queues.begin());
-    shared_queues.push_back({stream.api, stream.device, stream.handle, queue});
+    shared_queues.push_back({stream.device, stream.handle, queue});
     return queue;
 }
 

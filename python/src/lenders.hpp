@@ -52,8 +52,7 @@ DLDevice device_of_array(const ForeignClass &lender, nb::handle array);
 
 /// Another library's stream or queue.
 struct Stream {
-    Api api{};
-    int device = -1; ///< CUDA's ordinal
+    DLDevice device{}; ///< An OpenCL queue tells its device itself
     std::uint64_t handle = 0;
     nb::object object; ///< Set if it is what keeps the stream alive
 

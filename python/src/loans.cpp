@@ -39,14 +39,14 @@ private:
 };
 
 bool is_on_device_of(const Queue &queue, const ForeignClass &lender, DLDevice place) {
-    const Device &device = queue.device();
+    const DLDevice own = dlpack_device_of(queue.device());
     // On OpenCL the memory is the context's, which the driver is asked about.
-    if (device.info().api == Api::opencl)
+    if (own.device_type == kDLOpenCL)
         return place.device_type == kDLOpenCL;
     if (place.device_type == kDLCUDAManaged ||
         (lender.kind == ForeignKind::described_array && place.device_type == kDLCUDA))
         return true;
-    return place.device_type == kDLCUDA && place.device_id == device.native().as<int>();
+    return place.device_type == kDLCUDA && place.device_id == own.device_id;
 }
 
 AnyArray lasting_view(const Queue &queue, const Loan &loan, const detail::ForeignArray &array) {

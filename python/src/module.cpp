@@ -103,5 +103,6 @@ NB_MODULE(_core, module) {
     bind_sequences(module);
     bind_multi(module);
     bind_exchange(module);
+    bind_operators(module);
     prepare_calls();
 }

@@ -9,7 +9,8 @@ namespace {
 namespace torch {
 const Import is_neg("hotkern._tensors", "is_neg"), is_conj("hotkern._tensors", "is_conj"),
     increment_versions("hotkern._tensors", "increment_versions"),
-    forbid_backward("hotkern._tensors", "forbid_backward"), is_grad_enabled("torch", "is_grad_enabled");
+    forbid_backward("hotkern._tensors", "forbid_backward"), is_grad_enabled("torch", "is_grad_enabled"),
+    set_frame_hook("torch._C._dynamo.eval_frame", "set_eval_frame");
 const Attribute requires_grad("requires_grad"), base("_base"), grad_fn("grad_fn");
 } // namespace torch
 
@@ -23,11 +24,27 @@ void end_history(nb::handle tensor) {
         return;
     const nb::object base = torch::base.of(tensor);
     const nb::handle whole = base.is_none() ? tensor : nb::handle(base);
-    if (!torch::grad_fn.of(whole).is_none())
-        torch::forbid_backward(whole);
+    if (torch::grad_fn.of(whole).is_none())
+        return;
+    const Untraced untraced;
+    torch::forbid_backward(whole);
 }
 
 } // namespace
+
+Untraced::Untraced() {
+    static PyObject *const dynamo = PyUnicode_InternFromString("torch._dynamo.eval_frame");
+    if (PyDict_GetItem(PyImport_GetModuleDict(), dynamo) != nullptr)
+        hook_ = torch::set_frame_hook(nb::none());
+}
+
+Untraced::~Untraced() {
+    if (!hook_ || hook_.is_none())
+        return;
+    const nb::error_scope pending;
+    if (!nb::steal(PyObject_CallFunctionObjArgs(torch::set_frame_hook.get().ptr(), hook_.ptr(), nullptr)))
+        PyErr_WriteUnraisable(nullptr);
+}
 
 bool is_lazy_tensor(nb::handle tensor, const Type &element) {
     return torch::is_neg(tensor).ptr() == Py_True ||

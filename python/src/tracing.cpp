@@ -6,6 +6,7 @@
 #include "kernels.hpp"
 #include "multi.hpp"
 #include "options.hpp"
+#include "tensors.hpp"
 
 #include <nanobind/stl/tuple.h>
 
@@ -115,6 +116,7 @@ struct DiscardTrace {};
 /// Runs `use` without the GIL, and translates the function if that needs a trace.
 void translating(const TracingJob &job, TracedArguments arguments, const Launch &sizes,
                  const std::function<void(const TracedCall &)> &use) {
+    const Untraced untraced;
     nb::object translation;
     nb::object outcome;
     const auto one_pass = [&](detail::Builder &builder, detail::Refs refs) {

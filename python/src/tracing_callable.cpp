@@ -2,6 +2,8 @@
 
 #include "tracing.hpp"
 
+#include "tensors.hpp"
+
 namespace hotkern::python {
 
 namespace {
@@ -31,6 +33,7 @@ struct TracedCallable {
             if (!usual.is_none() && is_usual(TracingJob(usual), given))
                 return call_job(TracingJob(usual), given).release().ptr();
 
+            const Untraced untraced;
             nb::list positional;
             nb::dict named;
             for (PyObject *argument : std::span(arguments, given.count))
