@@ -45,11 +45,16 @@ Number random_number(std::uint64_t bits, Scalar scalar) {
     return bits;
 }
 
+/// Such an element is held against a struct's members. Any others are just its bytes.
+bool is_one_complex(const ElementType &element, const Type &type) {
+    return element.lanes == 2 && element.size == type.size;
+}
+
 /// Whether elements may fill a pointer to another type: a vector of their scalar, a struct, or bytes for bools.
 bool may_reinterpret(const ElementType &element, const Type &pointee) {
     if (element.scalar == Scalar::boolean && (pointee.scalar == Scalar::u8 || pointee.scalar == Scalar::i8))
         return true;
-    return pointee.scalar == element.scalar || pointee.kind == TypeKind::structure;
+    return pointee.kind == TypeKind::structure ? !is_one_complex(element, pointee) : pointee.scalar == element.scalar;
 }
 
 } // namespace
@@ -153,7 +158,9 @@ Argument RunArgument::bind_array(const Queue &queue, const Parameter *parameter)
         if (bytes != parameter->type.size)
             throw ArgumentError(problem(
                 fmt::format("it has {} bytes, but `{}` has {}", bytes, to_string(*parameter), parameter->type.size)));
-        return Argument::exact(parameter->type, array_.bytes.data());
+        return Argument::exact(is_one_complex(element, parameter->type) ? complex_type_of(element.scalar)
+                                                                        : opaque_type(bytes),
+                               array_.bytes.data());
     }
 
     buffer_ = Buffer(queue, bytes);
@@ -176,6 +183,12 @@ Argument RunArgument::bind_numbers(const Parameter *parameter) {
         throw ArgumentError(problem(fmt::format(
             "`{}` takes {}, not a number", to_string(*parameter),
             parameter->kind == ParameterKind::local ? "local:BYTES" : "a buffer, such as f32:1024 or FILE.npy")));
+
+    if (parameter != nullptr && numbers_.size() > 2)
+        throw ArgumentError(
+            problem(fmt::format("`{}` takes no list of numbers. Give a struct's bytes as an array, such "
+                                "as FILE.npy",
+                                to_string(*parameter))));
 
     // The library has the last word on any other parameter, and on the count.
     array_ = {find_element_type(Scalar::f64, 1), {}, std::string(sizeof(double), '\0')};

@@ -11,6 +11,7 @@ from ._core import Argument, Array, Buffer, MultiArray, Queue, local, native_ima
 from ._errors import ArgumentError
 from ._interop import is_pyopencl, name_of_type
 from ._per_device import PerDevice
+from ._values import by_value
 
 _DIRECT = (Array, Buffer, Argument, type(None))
 
@@ -28,9 +29,8 @@ def adapt(value: Any, queue: Queue, index: int, kept: list[object]) -> object:
 
 
 def _stand_in(value: Any, queue: Queue) -> object:
-    if isinstance(value, np.generic) or (isinstance(value, np.ndarray) and value.ndim == 0):
-        make = Argument._integer if value.dtype.kind in "biu" else Argument.exact
-        return make(value.dtype, value.tobytes())
+    if (argument := by_value(value)) is not None:
+        return argument
     if isinstance(value, Array):
         return value[...]
     if isinstance(value, Buffer):
@@ -49,7 +49,7 @@ def _stand_in(value: Any, queue: Queue) -> object:
     elif isinstance(value, (MultiArray, PerDevice)):
         remedy = "Launch on a MultiQueue, or pass one device's part"
     else:
-        remedy = "Pass a number, a NumPy scalar or an array on the device"
+        remedy = "Pass a number, a NumPy scalar or record, a ctypes struct, bytes or an array on the device"
     raise ArgumentError(f"no kernel takes a {name_of_type(value)}. {remedy}")
 
 

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import math
-import operator
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ._convert import convert
 from ._errors import ArgumentError
 from ._types import type_of
 
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 def source(host: Any, dtype: np.dtype[Any], shape: tuple[int, ...]) -> NDArray[Any]:
     """The values in row-major order. Plain numbers take the dtype; NumPy's must have it."""
-    values = np.asarray(host, None if isinstance(host, (np.ndarray, np.generic)) else dtype, "C")
+    values = convert(host, None if isinstance(host, (np.ndarray, np.generic)) else dtype)
     _require_like(values, dtype, shape)
     return values
 
@@ -32,12 +32,8 @@ def target(out: Any, dtype: np.dtype[Any], shape: tuple[int, ...]) -> NDArray[An
 
 
 def element(value: Any, dtype: np.dtype[Any]) -> NDArray[Any]:
-    if dtype.kind in "iu" and not hasattr(value, "__index__") or dtype.kind == "f" and isinstance(value, complex):
-        raise ArgumentError(f"{value!r} is no value of {dtype}")
-    try:
-        return source(operator.index(value) if dtype.kind in "iu" else np.asarray(value, dtype), dtype, ())
-    except OverflowError as error:
-        raise ArgumentError(f"{value!r} is out of the range of {dtype}") from error
+    """One element. Unlike an array, a NumPy scalar may have any type that the dtype can hold it in."""
+    return source(convert(value, dtype), dtype, ())
 
 
 def full_shape(shape: Any, size: int) -> tuple[int, ...]:

@@ -50,7 +50,7 @@ def struct(name: str, fields: np.dtype[Any] | Iterable[tuple[Any, ...]]) -> np.d
         names, formats, offsets, end, alignment = [], [], [], 0, 1
         for field, *description in fields:
             member = np.dtype(tuple(description) if len(description) > 1 else description[0])
-            step = type_of(member.base).alignment
+            step = _device_alignment(type_of(member.base))
             names.append(field)
             formats.append(member)
             offsets.append(_round_up(end, step))
@@ -95,6 +95,12 @@ def _round_up(size: int, step: int) -> int:
     return -(-size // step) * step
 
 
+def _device_alignment(described: Type) -> int:
+    """Devices hold a complex number as a vector, which needs more than NumPy's alignment."""
+    own = described.size if described.kind == "complex" else described.alignment
+    return max([own, *(_device_alignment(member) for _, member, _, _ in described.members)])
+
+
 def _lane_names(lanes: int) -> tuple[str, ...]:
     return tuple("xyzw"[:lanes]) if lanes <= 4 else tuple(f"s{lane}" for lane in range(lanes))
 
@@ -113,6 +119,8 @@ def _describe(dtype: np.dtype[Any], name: str | None) -> Type:
         if dtype.itemsize == 1 and dtype.names[0].startswith(("float8_", "float4_")):
             name = name or dtype.names[0]
         return (None if name else _vector_type(dtype)) or _struct_type(dtype, name)
+    elif dtype.type is np.void and dtype.itemsize and not dtype.shape:
+        described = Type.opaque(dtype.itemsize)
     else:
         raise ArgumentError(
             f"no device has the dtype {dtype}. Use numbers in the machine's byte order, or structs of them"
@@ -140,8 +148,19 @@ def _vector_type(dtype: np.dtype[Any]) -> Type | None:
     return Type.of(type_of(lane).scalar, lanes)
 
 
+def _member_type(dtype: np.dtype[Any], offset: int, holder_size: int) -> Type:
+    """Fields named x and y are a vector only where one could lie."""
+    found = type_of(dtype)
+    is_misplaced = found.kind == "vector" and (offset % found.alignment or holder_size % found.alignment)
+    return _struct_type(dtype, None) if is_misplaced else found
+
+
 def _struct_type(dtype: np.dtype[Any], name: str | None) -> Type:
-    members = [(field, type_of(member.base), offset, list(member.shape)) for field, member, offset in _fields(dtype)]
+    members = []
+    for field, member, offset in _fields(dtype):
+        if not member.itemsize:
+            raise ArgumentError(f"the field '{field}' has no elements, which no device's struct can say")
+        members.append((field, _member_type(member.base, offset, dtype.itemsize), offset, list(member.shape)))
     alignment = max(member[1].alignment for member in members)
     if dtype.itemsize % alignment or any(offset % member.alignment for _, member, offset, _ in members):
         alignment = 1

@@ -267,6 +267,7 @@ void bind_array(nb::module_ &module) {
     add_view_methods(array);
     add_array_copies(array);
     add_array_views(array);
+    refuse_comparison(array);
     const auto empty = [](const Queue &queue, const SizesLike &shape, const DtypeLike &dtype) {
         return AnyArray(queue, type_from(dtype), shape_from(shape));
     };
@@ -277,7 +278,7 @@ void bind_array(nb::module_ &module) {
                 new (self) AnyArray(array_from_host(queue, host, dtype));
             },
             "queue"_a, "host"_a, "dtype"_a = nb::none(),
-            "A copy of `numpy.asarray(host, dtype)` on the queue's device.")
+            "A copy of `host` on the queue's device. A `dtype` may round its values, but never cuts or wraps one.")
         .def_static("empty", empty, "queue"_a, "shape"_a, "dtype"_a, "Uninitialised.")
         .def_static(
             "zeros",

@@ -98,6 +98,9 @@ T cast_as(nb::handle object, std::string_view what, const char *expected) {
     throw nb::type_error((std::string(what) + " must be " + expected + ", not " + type_name_of(object)).c_str());
 }
 
+/// A `str` as UTF-8. Throws ArgumentError for one that has none, such as an undecodable file name.
+std::string text_from(nb::handle text, std::string_view what);
+
 inline std::uint64_t address_of(NativeHandle handle) {
     return handle.as<std::uint64_t>();
 }

@@ -33,6 +33,29 @@ inline std::pair<const HostBytes &, nb::object> hold_bytes(nb::handle host, Host
     return {*bytes, nb::capsule(bytes, [](void *held) noexcept { delete static_cast<HostBytes *>(held); })};
 }
 
+/// Gives a class of device arrays an `==` and a truth value that raise. Python's own would seem to be about the
+/// elements, which are not on the host. An array still equals itself, and can be a key.
+template <class Class>
+void refuse_comparison(Class &bound) {
+    bound
+        .def(
+            "__eq__",
+            [](nb::handle self, nb::handle other) -> nb::object {
+                if (self.is(other))
+                    return nb::bool_(true);
+                if (other.is_none() || nb::isinstance<nb::str>(other))
+                    return nb::borrow(Py_NotImplemented);
+                throw nb::type_error("the elements of a hotkern array are on a device, so == cannot compare them. "
+                                     "Compare array.to_host(queue), or test identity with `is`");
+            },
+            "other"_a.none(), nb::sig("def __eq__(self, other: object, /) -> bool"))
+        .def("__hash__", [](nb::handle self) { return reinterpret_cast<std::uintptr_t>(self.ptr()) >> 4U; })
+        .def("__bool__", [](nb::handle) -> bool {
+            throw nb::type_error("the elements of a hotkern array are on a device, so it has no truth value. Test "
+                                 "array.to_host(queue), array.size or `array is not None`");
+        });
+}
+
 inline nb::bytes bytes_of(std::string_view bytes) {
     return nb::bytes(bytes.data(), bytes.size());
 }
@@ -52,9 +75,9 @@ inline nb::object host_element(nb::handle value, const Type &type) {
     return imported("hotkern._host", "element")(value, dtype_of(type));
 }
 
-/// A NumPy array in row-major order, of `dtype` unless that is None.
+/// A NumPy array in row-major order, of `dtype` unless that is None. No value is cut or wrapped on the way.
 inline nb::object host_array(nb::handle host, nb::handle dtype) {
-    return imported("numpy", "asarray")(host, dtype, "C");
+    return imported("hotkern._convert", "convert")(host, dtype);
 }
 
 } // namespace hotkern::python

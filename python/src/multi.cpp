@@ -131,6 +131,7 @@ void bind_multi_array(nb::module_ &module) {
 
     nb::class_<AnyMultiArray> array(module, "MultiArray", "An array in parts, one on each device of a multi-queue.");
     add_multi_array_parts(array);
+    refuse_comparison(array);
     array
         .def(
             "__init__",
@@ -143,7 +144,7 @@ void bind_multi_array(nb::module_ &module) {
                 new (self) AnyMultiArray(made);
             },
             "queues"_a, "host"_a, "dtype"_a = nb::none(), nb::kw_only(), "split"_a = nb::none(),
-            "A copy of `numpy.asarray(host, dtype)`.")
+            "A copy of `host`. A `dtype` may round its values, but never cuts or wraps one.")
         .def_static(
             "empty",
             [](const MultiQueue &queues, const SizesLike &shape, const DtypeLike &dtype,

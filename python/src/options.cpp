@@ -10,14 +10,32 @@ nb::object pairs_of(nb::handle mapping) {
     return nb::hasattr(mapping, "items") ? mapping.attr("items")() : nb::borrow(mapping);
 }
 
+/// A NumPy integer has a type. Python's own takes the first of `int`, `long` and `unsigned long` that holds it.
+Define integer_define(const std::string &name, nb::handle value) {
+    const nb::int_ number(value);
+    const Scalar scalar = nb::hasattr(value, "dtype") && !nb::isinstance<nb::int_>(value)
+                              ? type_from(value.attr("dtype")).scalar
+                              : Scalar::none;
+    if (scalar == Scalar::i32)
+        return {name, nb::cast<std::int32_t>(number)};
+    if (scalar == Scalar::u32)
+        return {name, nb::cast<std::uint32_t>(number)};
+    if (std::int64_t wide = 0; scalar != Scalar::u64 && nb::try_cast(number, wide))
+        return scalar != Scalar::i64 && wide != INT64_MIN ? Define(name, std::to_string(wide)) : Define(name, wide);
+    if (std::uint64_t large = 0; nb::try_cast(number, large))
+        return {name, large};
+    throw ArgumentError("the define " + name +
+                        " is an integer that 64 bits cannot hold. Give it as a float or as text");
+}
+
 Define define_from(nb::handle name_object, nb::handle value) {
     auto name = cast_as<std::string>(name_object, "a define's name", "text");
     if (value.is_none())
         return {name};
     if (nb::isinstance<nb::str>(value))
-        return {name, nb::cast<std::string>(value)};
+        return {name, text_from(value, "the define " + name)};
     if (PyIndex_Check(value.ptr()) != 0)
-        return {name, nb::str(nb::handle(nb::int_(value))).c_str()};
+        return integer_define(name, value);
     if (nb::isinstance<nb::float_>(value))
         return {name, nb::cast<double>(value)};
     if (nb::isinstance(value, imported("numpy", "float32")))
@@ -29,7 +47,7 @@ Define define_from(nb::handle name_object, nb::handle value) {
 
 std::vector<std::string> texts_from(nb::handle texts, std::string_view what) {
     if (nb::isinstance<nb::str>(texts))
-        return {nb::cast<std::string>(texts)};
+        return {text_from(texts, what)};
     return cast_as<std::vector<std::string>>(texts, what, "a list of texts");
 }
 

@@ -190,7 +190,7 @@ TemplateValue value_at_depth(nb::handle object, int depth) {
     if (PyComplex_Check(object.ptr()))
         return nb::cast<std::complex<double>>(object);
     if (nb::isinstance<nb::str>(object))
-        return nb::cast<std::string>(object);
+        return text_from(object, "a template's value");
     if (nb::isinstance<TemplateValue>(object))
         return nb::cast<TemplateValue>(object);
     if (PyList_CheckExact(object.ptr()) || PyTuple_CheckExact(object.ptr())) {
@@ -202,7 +202,7 @@ TemplateValue value_at_depth(nb::handle object, int depth) {
     if (PyDict_CheckExact(object.ptr()) && has_only_text_keys(object)) {
         std::vector<NamedValue> fields;
         for (const auto &[name, value] : nb::borrow<nb::dict>(object))
-            fields.push_back({nb::cast<std::string>(name), value_at_depth(value, depth + 1)});
+            fields.push_back({text_from(name, "a key of a template's value"), value_at_depth(value, depth + 1)});
         return TemplateValue::record(std::move(fields));
     }
     const std::optional<TemplateValue> converted = numpy_value_from(object);

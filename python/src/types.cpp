@@ -96,6 +96,13 @@ std::string path_from(nb::handle path) {
     return nb::steal<nb::bytes>(encoded).c_str();
 }
 
+std::string text_from(nb::handle text, std::string_view what) {
+    if (std::string encoded; nb::try_cast(text, encoded))
+        return encoded;
+    throw ArgumentError(std::string(what) + " is not valid Unicode: " + nb::repr(text).c_str() +
+                        ". Encode it as UTF-8, or leave out its undecodable bytes");
+}
+
 std::string type_name_of(nb::handle object) {
     return nb::inst_name(object).c_str();
 }
@@ -117,6 +124,7 @@ void bind_types(nb::module_ &module) {
             "of", [](Scalar scalar, unsigned lanes) -> const Type & { return type_of(scalar, lanes); }, "scalar"_a,
             "lanes"_a = 1, lasting)
         .def_static("complex", complex_type_of, "scalar"_a, lasting)
+        .def_static("opaque", opaque_type, "size"_a, lasting, "Bytes with no description.")
         .def_static("struct", struct_type, "name"_a, "size"_a, "alignment"_a, "members"_a, lasting)
         .def_ro("kind", &Type::kind)
         .def_ro("scalar", &Type::scalar)

@@ -10,6 +10,7 @@ namespace hotkern::backend {
 namespace {
 
 constexpr std::size_t trailer_size = 8;
+constexpr std::string_view details_tag = "layout details";
 
 void write_type(support::Writer &out, const Type &type) {
     out.number(static_cast<unsigned>(type.kind)).number(static_cast<unsigned>(type.scalar));
@@ -45,6 +46,21 @@ KernelEntry read_kernel(support::Reader &in) {
     return kernel;
 }
 
+void write_details(support::Writer &out, const Layout::Member &member) {
+    write_type(out.number(static_cast<unsigned>(member.presence)), member.element);
+    for (const std::uint32_t extent : member.extents)
+        out.number(extent);
+    out.number(member.has_unlisted_sibling ? 1 : 0);
+}
+
+void read_details(support::Reader &in, Layout::Member &member) {
+    member.presence = in.choice(Layout::Presence::absent);
+    member.element = read_type(in);
+    for (std::uint32_t &extent : member.extents)
+        extent = read_size(in);
+    member.has_unlisted_sibling = in.at_most(1) != 0;
+}
+
 } // namespace
 
 SharedBytes SharedBytes::of(std::string bytes) {
@@ -61,6 +77,12 @@ std::string serialise(const Artifact &artifact) {
         out.list(layout.members,
                  [&](const Layout::Member &member) { write_type(out.number(member.offset), member.type); });
     });
+    if (!artifact.layouts.empty() && artifact.layouts[0].is_detailed) {
+        out.raw(details_tag);
+        for (const Layout &layout : artifact.layouts)
+            for (const Layout::Member &member : layout.members)
+                write_details(out, member);
+    }
     if (artifact.load_options)
         out.text(*artifact.load_options);
     return out.fixed(artifact.binary.view.size()).take();
@@ -82,6 +104,14 @@ Artifact parse_artifact(const SharedBytes &bytes) {
     artifact.layouts = in.list([&] {
         return Layout{in.list([&] { return Layout::Member{read_size(in), read_type(in)}; })};
     });
+    if (in.rest().starts_with(details_tag)) {
+        in.raw(details_tag.size());
+        for (Layout &layout : artifact.layouts) {
+            layout.is_detailed = true;
+            for (Layout::Member &member : layout.members)
+                read_details(in, member);
+        }
+    }
     if (!in.rest().empty())
         artifact.load_options = in.text();
     return artifact;

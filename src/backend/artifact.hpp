@@ -27,11 +27,23 @@ struct KernelEntry {
 
 /// The device compiler's answer to a LayoutQuery.
 struct Layout {
+    enum class Presence { present, bit_field, absent };
+
     struct Member {
-        std::uint32_t offset = 0;
-        Type type; ///< Of the member as it was named. An array has its size, and its `scalar` where that can be told.
+        std::uint32_t offset = 0; ///< 0 for a bit-field
+        Type type{};              ///< Of the member as it was named. An array is a struct of its size.
+
+        // These are known only if the layout is detailed.
+        Presence presence = Presence::present;
+        Type element{};                ///< Of an array; otherwise the same as `type`
+        std::uint32_t extents[3] = {}; ///< Of an array, outermost first; zeros otherwise
+        /// The struct that holds it is known to have more members than the query names. Set on one of them.
+        bool has_unlisted_sibling = false;
     };
+
     std::vector<Member> members;
+    /// False for an entry of the first release. There an array's `type` has its `scalar`, where that could be told.
+    bool is_detailed = false;
 };
 
 /// Bytes that stay where they are, such as inside a cache entry.

@@ -9,6 +9,7 @@
 
 #include <cstddef>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace hotkern::backend {
@@ -20,6 +21,12 @@ struct LayoutQuery {
     std::string type_name;            ///< Its Parameter::type_name
     std::vector<std::string> members; ///< As `offsetof` takes them: "mass", "bounds.low", "cells[0].id"
 };
+
+/// The path of the struct that holds a LayoutQuery's member, such as "cells[0]". Empty for the outermost.
+inline std::string_view holder_of(std::string_view member) {
+    const std::size_t dot = member.rfind('.');
+    return member.substr(0, dot == std::string_view::npos ? 0 : dot);
+}
 
 /// All that a compile reads: plain data, so that another process can do the work.
 struct CompileRequest {

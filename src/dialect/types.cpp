@@ -1,6 +1,7 @@
 #include "dialect/types.hpp"
 
 #include "dialect/scalars.hpp"
+#include "support/text.hpp"
 
 #include <hotkern/error.hpp>
 
@@ -37,6 +38,14 @@ std::string member_declaration(const Member &member, const Dialect &dialect, con
     return fmt::format("{} {}{}", type_name(type_of(type.scalar, type.lanes), dialect), member.name, extents);
 }
 
+/// Whether a device would put a member elsewhere, or make the struct larger, unless it is told not to.
+bool is_packed(const Type &type) {
+    return std::any_of(type.members, type.members + type.member_count, [&](const Member &member) {
+        const std::uint32_t alignment = device_alignment(*member.type);
+        return member.offset % alignment != 0 || type.size % alignment != 0;
+    });
+}
+
 void add_declarations(const Type &type, const Dialect &dialect, std::vector<const Type *> &declared,
                       std::string &text) {
     if (type.name == nullptr)
@@ -71,9 +80,24 @@ std::string vector_word(Scalar scalar, unsigned lanes) {
 
 std::uint32_t device_alignment(const Type &type) {
     std::uint32_t alignment = type.kind == TypeKind::complex ? type.size : type.alignment;
+    if (is_packed(type))
+        return alignment;
     for (std::uint32_t index = 0; index < type.member_count; ++index)
         alignment = std::max(alignment, device_alignment(*type.members[index].type));
     return alignment;
+}
+
+std::string gap_name(const StructSlot &slot) {
+    return fmt::format("hotkern_gap_{}", slot.member.offset);
+}
+
+void require_identifier(std::string_view name, std::string_view what) {
+    // Compilers take letters beyond ASCII, and refuse the other characters there by themselves.
+    const auto may_be_in_name = [](char c) { return support::is_identifier_character(c) || (c & 0x80) != 0; };
+    if (name.empty() || support::is_digit(name[0]) || !std::all_of(name.begin(), name.end(), may_be_in_name))
+        throw ArgumentError(fmt::format("'{}' cannot be the name of {} in device code. Use only letters, digits and "
+                                        "underscores, and no digit first",
+                                        name, what));
 }
 
 std::vector<StructSlot> struct_slots(const Type &type, const Dialect &dialect) {
@@ -82,9 +106,10 @@ std::vector<StructSlot> struct_slots(const Type &type, const Dialect &dialect) {
 
     std::vector<StructSlot> slots;
     std::size_t end = 0;
+    const bool packed = is_packed(type);
     // A gap is spelt out only where alignment does not make it, so that initialiser lists work as on the host.
     const auto advance_to = [&](std::size_t offset, std::size_t alignment) {
-        if (offset >= end + alignment)
+        if (offset >= end + (packed ? 1 : alignment))
             slots.push_back({{.offset = static_cast<std::uint32_t>(end)}, offset - end});
     };
     for (const Member &member : members) {
@@ -102,15 +127,19 @@ std::vector<StructSlot> struct_slots(const Type &type, const Dialect &dialect) {
 
 std::string declare_struct(const Type &type, const std::string &name, const Dialect &dialect,
                            const StructNamer &name_of) {
+    require_identifier(type.name, "a struct");
+    const bool packed = is_packed(type);
     std::string body;
-    for (const auto &[member, gap] : struct_slots(type, dialect)) {
-        if (gap != 0) {
-            body += fmt::format("    unsigned char hotkern_gap_{}[{}];\n", member.offset, gap);
+    for (const StructSlot &slot : struct_slots(type, dialect)) {
+        const Member &member = slot.member;
+        if (slot.gap != 0) {
+            body += fmt::format("    unsigned char {}[{}];\n", gap_name(slot), slot.gap);
             continue;
         }
-        const bool is_vector = member.type->kind == TypeKind::vector;
-        body += fmt::format("    {}{};\n", is_vector ? dialect.vector_alignment(member.type->alignment) : "",
-                            member_declaration(member, dialect, name_of));
+        require_identifier(member.name, "a member of " + to_string(type));
+        const bool needs_alignment = member.type->kind == TypeKind::vector && !packed;
+        body += fmt::format("    {}{}{};\n", needs_alignment ? dialect.vector_alignment(member.type->alignment) : "",
+                            member_declaration(member, dialect, name_of), packed ? " __attribute__((packed))" : "");
     }
     return dialect.declare_struct(name, body, type);
 }

@@ -6,6 +6,7 @@
 
 #include <functional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 // Host types as device code spells and declares them.
@@ -21,6 +22,12 @@ struct StructSlot {
     Member member;
     std::size_t gap = 0;
 };
+
+/// The name of the member that fills a gap.
+std::string gap_name(const StructSlot &slot);
+
+/// Throws ArgumentError unless `name` is a C identifier. `what` says whose name it is, as "a member of struct Body".
+void require_identifier(std::string_view name, std::string_view what);
 
 /// In the order of the declaration.
 std::vector<StructSlot> struct_slots(const Type &type, const Dialect &dialect);

@@ -192,16 +192,24 @@ TEST_F(Layouts, GiveOffsetsAndTypes) {
     EXPECT_THAT(members,
                 ElementsAre("0 i8", "8 f64", "16 struct(24/4)", "28 vector(f32x3 12/4)", "32 f32", "40 i32", "8 i64"));
     EXPECT_TRUE(artifact.binary.view.empty());
+}
 
-    request.layouts[0].members.emplace_back("mass");
-    EXPECT_THAT(failure_of(request), HasSubstr("no member \"mass\""));
-
-    request = request_for("struct S { int a[4]; const float b[2][3]; int *c[2]; }; __global__ void k(S s) {}");
-    request.layouts = {{"k", 0, "S", {"a", "b", "c"}}};
-    const Layout arrays = compile(request).layouts.at(0);
-    EXPECT_EQ(arrays.members.at(0).type.scalar, Scalar::i32);
-    EXPECT_EQ(arrays.members.at(1).type.scalar, Scalar::f32);
-    EXPECT_EQ(arrays.members.at(2).type.scalar, Scalar::none);
+TEST_F(Layouts, TellArraysBitFieldsAndMembersThatAreMissingOnEitherSide) {
+    CompileRequest request = request_for(R"(
+        struct Tag {};
+        struct Inner : Tag { double a; int b; };
+        struct S { const float grid[2][3]; unsigned low : 3, high : 29; Inner inner; };
+        __global__ void k(S s) {})");
+    request.layouts = {{"k", 0, "S", {"grid", "low", "inner.a", "inner.b"}}, {"k", 0, "S", {"mass"}}};
+    const Artifact artifact = compile(request);
+    const std::vector<Layout::Member> &members = artifact.layouts.at(0).members;
+    EXPECT_EQ(spell(members.at(0).element), "f32");
+    EXPECT_THAT(members.at(0).extents, ElementsAre(2, 3, 0));
+    EXPECT_TRUE(members.at(0).has_unlisted_sibling);
+    EXPECT_EQ(members.at(1).presence, Layout::Presence::bit_field);
+    EXPECT_EQ(members.at(3).offset, 40);
+    EXPECT_FALSE(members.at(3).has_unlisted_sibling) << "an empty base is no member";
+    EXPECT_EQ(artifact.layouts.at(1).members.at(0).presence, Layout::Presence::absent);
 }
 
 } // namespace

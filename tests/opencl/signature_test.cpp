@@ -144,15 +144,18 @@ DEVICE_TEST(Layouts, MembersHaveTheDevicesOffsetsAndTypes) {
     for (const Layout &layout : artifact.layouts)
         for (const Layout::Member &member : layout.members)
             members.push_back(fmt::format("{}: {}", member.offset, type_text(member.type)));
-    EXPECT_THAT(members, ElementsAre("0: u8 1/1", "16: f32x3 16/16", "52: f32 4/4", "56: i16 6/2", "4: f32 4/4"));
+    EXPECT_THAT(members, ElementsAre("0: u8 1/1", "16: f32x3 16/16", "52: f32 4/4", "56: struct 6/2", "4: f32 4/4"));
+    EXPECT_EQ(type_text(artifact.layouts.at(0).members.at(3).element), "i16 2/2");
+    EXPECT_THAT(artifact.layouts.at(0).members.at(3).extents, ElementsAre(3, 0, 0));
     EXPECT_EQ(artifact.binary.view, "");
 }
 
-DEVICE_TEST(Layouts, AMissingMemberIsNamed) {
+DEVICE_TEST(Layouts, AMissingMemberIsMarked) {
     CompileRequest request = request_of(nested_struct);
     request.layouts = {{"k", 0, "body", {"tag", "mass"}}};
-    EXPECT_THAT(MESSAGE_OF(CompileFailure, rig.build(request)),
-                HasSubstr("body, which k takes, has no member named 'mass'"));
+    const Layout layout = rig.compiler().compile(request).layouts.at(0);
+    EXPECT_EQ(layout.members.at(0).presence, Layout::Presence::present);
+    EXPECT_EQ(layout.members.at(1).presence, Layout::Presence::absent);
 }
 
 } // namespace

@@ -1,6 +1,7 @@
 #include "backend/opencl/compiler.hpp"
 
 #include "backend/opencl/context.hpp"
+#include "backend/opencl/layouts.hpp"
 #include "backend/opencl/module.hpp"
 #include "backend/opencl/signatures.hpp"
 #include "backend/opencl/traits.hpp"

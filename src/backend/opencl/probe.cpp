@@ -84,7 +84,7 @@ private:
         added.after += probe_.declarations;
         // The questions stand apart from the kernels, so that a refusal of one is not taken for that of the other.
         for (const std::size_t question : open_) {
-            added.after += line_directive(question_tag(question));
+            added.after += line_directive(question_tag(question)) + probe_.questions[question].declarations;
             for (std::size_t index = 0; index < expressions(question).size(); ++index)
                 added.after +=
                     fmt::format("enum {{ __hotkern_{}_{} = {} }};\n", question, index, expressions(question)[index]);

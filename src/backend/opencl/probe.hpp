@@ -7,6 +7,7 @@ namespace hotkern::backend::opencl {
 /// Integer constant expressions, each below 2^31 - 1, that are evaluated behind a program's text.
 struct Question {
     std::vector<std::string> expressions;
+    std::string declarations{}; ///< Its own, which are dropped with it
 };
 
 struct Answer {

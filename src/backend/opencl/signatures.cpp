@@ -27,16 +27,6 @@ std::string element_name(std::string_view declared, bool is_pointer) {
     return support::replace_all(declared, "ulong long", "unsigned long long");
 }
 
-/// A pointer to rows, `float (*)[4]`, takes a buffer of floats. So does one to `atomic_float`.
-std::string_view stored_type(std::string_view name) {
-    name = support::trim(name.substr(0, name.find('[')));
-    constexpr std::string_view atomic = "atomic_";
-    constexpr std::string_view standard_atomics[] = {"atomic_int",   "atomic_uint",  "atomic_long",
-                                                     "atomic_ulong", "atomic_float", "atomic_double"};
-    return std::count(std::begin(standard_atomics), std::end(standard_atomics), name) != 0 ? name.substr(atomic.size())
-                                                                                           : name;
-}
-
 Parameter read_parameter(const Site &site, cl_kernel kernel, cl_uint index) {
     const auto get = cl.GetKernelArgInfo;
     const auto space = query<cl_kernel_arg_address_qualifier>(get, kernel, index, CL_KERNEL_ARG_ADDRESS_QUALIFIER);
@@ -141,25 +131,6 @@ void resolve_types(const Site &site, const CompileRequest &request, std::vector<
     }
 }
 
-/// One answer for each member of each query: its type's values, its scalar if it is an array, and its offset.
-std::vector<Answer> ask_for_members(const Site &site, const CompileRequest &request, bool protect_members) {
-    Probe probe = type_probe(site.hardware->info);
-    for (const LayoutQuery &layout : request.layouts) {
-        const std::string_view type = stored_type(layout.type_name);
-        protect_names(type, probe);
-        for (const std::string &member : layout.members) {
-            if (protect_members)
-                protect_names(member, probe);
-            const std::string member_type = fmt::format("__typeof__((({} *)0)->{})", type, member);
-            Question question = type_question(member_type);
-            question.expressions.push_back(array_scalar_expression(member_type, site.hardware->info));
-            question.expressions.push_back(fmt::format("__builtin_offsetof({}, {})", type, member));
-            probe.questions.push_back(std::move(question));
-        }
-    }
-    return ask_compiler(site, request, probe, preferred_method(*site.hardware));
-}
-
 } // namespace
 
 std::vector<KernelEntry> read_kernels(const Site &site, const CompileRequest &request, const Compiled &compiled) {
@@ -168,31 +139,6 @@ std::vector<KernelEntry> read_kernels(const Site &site, const CompileRequest &re
         compiled.has_argument_info ? read_declarations(site, program) : read_twin_declarations(site, request, program);
     resolve_types(site, request, kernels);
     return kernels;
-}
-
-std::vector<Layout> read_layouts(const Site &site, const CompileRequest &request) {
-    // A macro with a member's name has renamed it, if it came before the struct, and hides it otherwise.
-    std::vector<Answer> answers = ask_for_members(site, request, false);
-    std::vector<Answer> without_macros;
-    std::vector<Layout> layouts;
-    std::size_t next = 0;
-    for (const LayoutQuery &query : request.layouts) {
-        Layout &layout = layouts.emplace_back();
-        for (const std::string &member : query.members) {
-            if (answers[next].values.empty() && without_macros.empty())
-                without_macros = ask_for_members(site, request, true);
-            const Answer &answer = answers[next].values.empty() ? without_macros[next] : answers[next];
-            if (answer.values.empty())
-                throw CompileFailure(fmt::format("{}: error: {}, which {} takes, has no member named '{}'\n",
-                                                 request.main.name, query.type_name, query.kernel, member));
-            Type type = answered_type(answer);
-            if (type.kind == TypeKind::structure)
-                type.scalar = static_cast<Scalar>(answer.values[answer.values.size() - 2]);
-            layout.members.push_back({answer.values.back(), type});
-            ++next;
-        }
-    }
-    return layouts;
 }
 
 } // namespace hotkern::backend::opencl

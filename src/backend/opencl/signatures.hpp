@@ -8,7 +8,4 @@ namespace hotkern::backend::opencl {
 /// built-in one.
 std::vector<KernelEntry> read_kernels(const Site &site, const CompileRequest &request, const Compiled &compiled);
 
-/// Answers the request's layout queries. Throws CompileFailure if a struct lacks a member.
-std::vector<Layout> read_layouts(const Site &site, const CompileRequest &request);
-
 } // namespace hotkern::backend::opencl

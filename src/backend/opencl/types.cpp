@@ -90,14 +90,13 @@ Question type_question(std::string_view type) {
              fmt::format("__alignof__({})", type)}};
 }
 
-std::string array_scalar_expression(std::string_view type, const DeviceInfo &device) {
-    std::string expression;
-    for (const ScalarName &element : scalar_names)
-        if ((element.scalar != Scalar::f64 || device.has_double) && (element.scalar != Scalar::f16 || device.has_half))
-            expression +=
-                fmt::format("__builtin_types_compatible_p({0}, {1}[(sizeof({0}) + {2} - 1) / {2}]) ? {3} : ", type,
-                            element.name, element.size, static_cast<int>(element.scalar));
-    return expression + "0";
+std::string_view stored_type(std::string_view name) {
+    name = support::trim(name.substr(0, name.find('[')));
+    constexpr std::string_view atomic = "atomic_";
+    constexpr std::string_view standard_atomics[] = {"atomic_int",   "atomic_uint",  "atomic_long",
+                                                     "atomic_ulong", "atomic_float", "atomic_double"};
+    return std::count(std::begin(standard_atomics), std::end(standard_atomics), name) != 0 ? name.substr(atomic.size())
+                                                                                           : name;
 }
 
 Type answered_type(const Answer &answer) {

@@ -20,8 +20,8 @@ void protect_names(std::string_view text, Probe &probe);
 /// Has three expressions. `type` may be any type name or `__typeof__`.
 Question type_question(std::string_view type);
 
-/// Gives the Scalar of which `type` is an array of one dimension, and else 0. For a `type_probe`.
-std::string array_scalar_expression(std::string_view type, const DeviceInfo &device);
+/// A pointer to rows, `float (*)[4]`, takes a buffer of floats. So does one to `atomic_float`.
+std::string_view stored_type(std::string_view name);
 
 /// From an answer that begins with the values of a `type_question`. Untyped if the question was refused, as for a
 /// struct that is only declared.

@@ -244,6 +244,32 @@ private:
     bool is_from_memory_ = false;
 };
 
+/// The first release wrote an integer define without its suffix. Where nothing can be compiled, its bundles still
+/// serve.
+Loaded build_or_find_untyped(const Target &target, const Source &source, const BuildOptions &options,
+                             backend::Device *device, CompilePolicy policy) {
+    try {
+        return Builder(make_plan(target, source, options), device, policy).run();
+    } catch (const BuildError &) {
+        const auto has_suffix = [](const Define &define) {
+            return define.is_number && (define.value.ends_with('U') || define.value.ends_with('L'));
+        };
+        if (!target.compiler->traits().identity.empty() ||
+            std::none_of(options.defines.begin(), options.defines.end(), has_suffix))
+            throw;
+    }
+    BuildOptions untyped = options;
+    for (Define &define : untyped.defines)
+        if (define.is_number)
+            define.value.erase(define.value.find_last_not_of("UL") + 1);
+    Loaded loaded = Builder(make_plan(target, source, untyped), device, policy).run();
+    support::warn_once("untyped defines " + source.name(),
+                       fmt::format("the bundle's {} was built with its unsigned and 64-bit defines as plain integers. "
+                                   "Make the bundle again to give them their types",
+                                   source.name()));
+    return loaded;
+}
+
 } // namespace
 
 Loaded build(const Target &target, const Source &source, const BuildOptions &options, backend::Device *device,
@@ -251,7 +277,7 @@ Loaded build(const Target &target, const Source &source, const BuildOptions &opt
     const double start = support::steady_seconds();
     Loaded loaded;
     try {
-        loaded = Builder(make_plan(target, source, options), device, policy).run();
+        loaded = build_or_find_untyped(target, source, options, device, policy);
     } catch (const support::FileError &error) {
         throw BuildError(error.what());
     }

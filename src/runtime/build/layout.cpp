@@ -31,12 +31,14 @@ std::optional<backend::Layout> ask_layout(const detail::ArtifactState &built, co
     if (built.report.cache == CacheResult::bypass)
         return compile_layout_probe(built, query).layouts.at(0);
 
-    const cache::Key key{{{"program", built.id.inputs.hex()},
-                          {"struct", query.type_name},
-                          {"members", support::join(query.members, " ")}},
-                         plan.traits().target,
-                         plan.traits().identity,
-                         fmt::format("{}: layout of {}", support::file_name(plan.request.name), query.type_name)};
+    cache::Key key{{{"program", built.id.inputs.hex()},
+                    {"struct", query.type_name},
+                    {"members", support::join(query.members, " ")}},
+                   plan.traits().target,
+                   plan.traits().identity,
+                   fmt::format("{}: layout of {}", support::file_name(plan.request.name), query.type_name)};
+    if (!key.compiler.empty()) // an entry with fewer details still serves where there is no compiler
+        key.compiler.push_back({"layout revision", "2"});
     std::optional<backend::Layout> layout;
     const cache::Accept accept = [&](const cache::FoundPointer &found) {
         try {

@@ -12,13 +12,39 @@ bool scalar_fits(Scalar host, Scalar device) {
     return host == device || (host == Scalar::boolean && (device == Scalar::u8 || device == Scalar::i8));
 }
 
-/// Whether a struct, as far as it is described, holds only numbers that can be the lanes of a vector of `scalar`.
-bool may_hold_lanes_of(const Type &host, Scalar scalar) {
-    const std::span members(host.members, host.member_count);
-    return std::all_of(members.begin(), members.end(), [&](const Member &member) {
-        const Type &type = *member.type;
-        return type.scalar != Scalar::none ? scalar_fits(type.scalar, scalar) : may_hold_lanes_of(type, scalar);
-    });
+/// Marks the lanes of the vector `device` that the struct `host` holds at `base`. False if it holds anything else.
+bool mark_lanes(const Type &host, std::size_t base, const Type &device, std::vector<bool> &is_held) {
+    const std::size_t lane_size = type_of(device.scalar).size;
+    if (host.member_count == 0) {
+        const bool fits = host.scalar != Scalar::none
+                              ? scalar_fits(host.scalar, device.scalar)
+                              : (host.readable_as >> static_cast<unsigned>(device.scalar) & 1U) != 0;
+        const std::size_t count = host.scalar != Scalar::none ? host.lanes : host.size / lane_size;
+        if (!fits || base % lane_size != 0)
+            return false;
+        for (std::size_t lane = base / lane_size; lane < std::min(base / lane_size + count, is_held.size()); ++lane)
+            is_held[lane] = true;
+        return true;
+    }
+    const std::vector<std::string> names = lane_names(device);
+    for (const Member &member : std::span(host.members, host.member_count)) {
+        // A member with a lane's name must be that lane.
+        const auto named = static_cast<std::size_t>(std::find(names.begin(), names.end(), member.name) - names.begin());
+        if (named != names.size() && host.size == device.size && member.offset != named % device.lanes * lane_size)
+            return false;
+        for (std::size_t index = 0; index < member.count(); ++index)
+            if (!mark_lanes(*member.type, base + member.offset + index * member.type->size, device, is_held))
+                return false;
+    }
+    return true;
+}
+
+/// For a host struct and a device's number or vector of its size.
+bool holds_lanes_of(const Type &host, const Type &device) {
+    if (device.lanes == 1) // only a wrapper of a 16-bit number stands for one
+        return device.size == 2 && host.member_count == 1 && host.members[0].type->scalar == device.scalar;
+    std::vector<bool> is_held(device.lanes);
+    return mark_lanes(host, 0, device, is_held) && std::find(is_held.begin(), is_held.end(), false) == is_held.end();
 }
 
 } // namespace
@@ -37,14 +63,27 @@ bool type_fits(const Type &host, const Type &device, Held held) {
         return same_size;
     if (device.kind == TypeKind::structure)
         return same_size && host.kind != TypeKind::scalar;
-    if (host.scalar == Scalar::none) // CUDA's own __half is such a struct
-        return same_size && (device.scalar == Scalar::f16 || device.scalar == Scalar::bf16 ||
-                             (device.lanes > 1 && may_hold_lanes_of(host, device.scalar)));
+    if (host.scalar == Scalar::none)
+        return same_size && holds_lanes_of(host, device);
     if (!scalar_fits(host.scalar, device.scalar))
         return false;
     if (device.lanes == 3) // cl_float3 is cl_float4 on the host
         return same_size ? host.lanes >= 3 : host.lanes == 3 && host.size > device.size && held == Held::alone;
-    return same_size;
+    // In an array, CUDA's float4 is the way to read vectors of three with OpenCL's stride.
+    return same_size && (host.lanes >= device.lanes || held == Held::in_array);
+}
+
+std::vector<std::string> lane_names(const Type &type) {
+    if (type.lanes == 2)
+        return {"x", "y", "s0", "s1", "re", "im", "real", "imag", "r", "i"};
+    if (type.lanes == 3)
+        return {"x", "y", "z"};
+    std::vector<std::string> names;
+    if (type.lanes == 4)
+        names = {"x", "y", "z", "w"};
+    for (unsigned lane = 0; lane < type.lanes; ++lane)
+        names.push_back("s" + std::to_string(lane));
+    return names;
 }
 
 } // namespace hotkern::runtime

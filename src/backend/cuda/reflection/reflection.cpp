@@ -80,13 +80,51 @@ template <class... A> struct Kernel<void(A...) noexcept> : Kernel<void(A...)> {}
 template <class, U> struct At;
 template <class T, class... A> struct At<L<T, A...>, 0> : Is<T> {};
 template <class T, class... A, U K> struct At<L<T, A...>, K> : At<L<A...>, K - 1> {};
-template <class T, U K> struct Field : Is<N<K, Facts<T>::size, Facts<T>::align, Facts<T>::shape>> {};
 }
 template <class T> using __hotkern_names = typename __hotkern::Kernel<T>::names;
 template <class T> using __hotkern_facts = typename __hotkern::Kernel<T>::facts;
 template <class T, __hotkern::U K> using __hotkern_at = typename __hotkern::At<__hotkern_names<T>, K>::t;
-template <class T> using __hotkern_name = __hotkern::L<typename __hotkern::Bare<T>::t>;
-template <class T, __hotkern::U K> using __hotkern_field = typename __hotkern::Field<typename __hotkern::Bare<T>::t, K>::t;
+)";
+
+// A member is told by its Layout::Presence, its offset, its type, its element's type and three extents. The count of a
+// struct's members is the number of initialisers that it takes, of which an empty base takes one too.
+constexpr std::string_view member_templates = R"(
+namespace __hotkern {
+template <class T, int> struct Extent : Value<0> {};
+template <class T, decltype(sizeof 0) K> struct Extent<T[K], 0> : Value<K> {};
+template <class T, decltype(sizeof 0) K> struct Extent<T[K], 1> : Extent<T, 0> {};
+template <class T, decltype(sizeof 0) K> struct Extent<T[K], 2> : Extent<T, 1> {};
+template <U P, class T, U K, class E = typename Bare<typename Cell<T>::t>::t> struct Field {
+    typedef N<P, K, Facts<T>::size, Facts<T>::align, Facts<T>::shape, Facts<E>::size, Facts<E>::align, Facts<E>::shape,
+              Extent<T, 0>::v, Extent<T, 1>::v, Extent<T, 2>::v> facts;
+    typedef L<E> names;
+};
+struct Empty { template <class T, char (*)[__is_empty(T)] = nullptr> __device__ operator T() const; };
+template <class T, class = void> struct Extra : Is<N<1>> {};
+template <class T> struct Extra<T, decltype(void(T{Empty()}))> : Is<N<0>> {};
+}
+template <class T> using __hotkern_bare = typename __hotkern::Bare<T>::t;
+template <__hotkern::U P, class T, __hotkern::U K> using __hotkern_field = __hotkern::Field<P, __hotkern_bare<T>, K>;
+template <class T> using __hotkern_field_facts = typename T::facts;
+template <class T> using __hotkern_field_names = typename T::names;
+template <class T, class> using __hotkern_extra = typename __hotkern::Extra<T>::t;
+using __hotkern_no_extra = __hotkern::N<0>;
+)";
+
+// Of these overloads, the first that can be declared for a struct is chosen. {0} names them, and {1} is the member.
+constexpr std::string_view member_overloads = R"(
+template <class __hotkern_t> __device__ auto {0}(__hotkern_t *__hotkern_p, int) ->
+    __hotkern_field<0, decltype(__hotkern_p->{1}), __INTADDR__(&((__hotkern_t *)0)->{1})>;
+template <class __hotkern_t> __device__ auto {0}(__hotkern_t *__hotkern_p, long) ->
+    __hotkern_field<1, decltype(__hotkern_p->{1}), 0>;
+__device__ __hotkern_field<2, void, 0> {0}(...);
+)";
+
+// Likewise. {1} is an expression for the struct that holds the member, and {2} has one initialiser too many for it.
+constexpr std::string_view count_overloads = R"(
+template <class __hotkern_t> __device__ auto {0}(__hotkern_t *__hotkern_p) ->
+    __hotkern_extra<__hotkern_bare<decltype({1})>, decltype(__hotkern_bare<decltype({1})>{{{2}}})>;
+__device__ __hotkern_no_extra {0}(...);
 )";
 
 constexpr std::string_view carrier = "template <class> __global__ void __hotkern_show();\n";
@@ -250,12 +288,19 @@ std::size_t Reflection::about_members(const std::string &type, const std::vector
     needs_templates_ = true;
     const std::size_t index = expressions_.size();
     const std::string alias = fmt::format("__hotkern_struct_{}", index);
-    declarations_.emplace(constant_addresses);
-    declarations_.insert(fmt::format("using {} = {};\n", alias, type));
+    members_ += fmt::format("using {} = {};\n", alias, type);
     for (const std::string &member : members) {
-        const std::string access = fmt::format("(({} *)0)->{}", alias, member);
-        expressions_.push_back(carrying(fmt::format("__hotkern_field<decltype({0}), __INTADDR__(&{0})>", access)));
-        expressions_.push_back(carrying(fmt::format("__hotkern_name<decltype({})>", access)));
+        const std::string name = fmt::format("__hotkern_member_{}", expressions_.size());
+        const std::string_view holder = holder_of(member);
+        std::string initialisers = "{}";
+        for (const std::string &other : members)
+            initialisers += holder_of(other) == holder ? ", {}" : "";
+        members_ += fmt::format(member_overloads, name, member);
+        members_ += fmt::format(count_overloads, name + "_count",
+                                holder.empty() ? "*__hotkern_p" : fmt::format("__hotkern_p->{}", holder), initialisers);
+        expressions_.push_back(carrying(fmt::format("__hotkern_field_facts<decltype({}(({} *)0, 0))>", name, alias)));
+        expressions_.push_back(carrying(fmt::format("__hotkern_field_names<decltype({}(({} *)0, 0))>", name, alias)));
+        expressions_.push_back(carrying(fmt::format("decltype({}_count(({} *)0))", name, alias)));
     }
     return index;
 }
@@ -282,6 +327,8 @@ std::string Reflection::text() const {
         text += apart_from_macros(std::string(templates));
     for (const std::string &declaration : declarations_)
         text += declaration;
+    if (!members_.empty())
+        text += std::string(constant_addresses) + apart_from_macros(std::string(member_templates)) + members_;
     return text;
 }
 
@@ -306,18 +353,18 @@ std::optional<std::vector<Parameter>> read_parameters(const ReflectionResults &r
 }
 
 Layout read_layout(const ReflectionResults &results, std::size_t index, std::size_t member_count) {
-    Layout layout;
-    for (std::size_t at = index; at < index + 2 * member_count; at += 2) {
+    Layout layout{{}, true};
+    for (std::size_t at = index; at < index + 3 * member_count; at += 3) {
         const std::vector<std::uint32_t> numbers = numbers_in(results[at]);
-        if (numbers.size() != 4)
+        if (numbers.size() != 11)
             throw DeviceError("cannot read NVRTC's reflection of a struct's member: " + results[at]);
-        const std::string name = names_in(results[at + 1], 1)[0];
-        Type type = type_from(numbers[1], numbers[2], numbers[3], name);
-        if (name.ends_with(']')) // such as "float [2][3]"
-            if (const auto element = number_parameter(support::trim(std::string_view(name).substr(0, name.find('['))));
-                element && element->kind == ParameterKind::value)
-                type.scalar = element->type.scalar;
-        layout.members.push_back({numbers[0], type});
+        const std::string element = names_in(results[at + 1], 1)[0];
+        layout.members.push_back({numbers[1],
+                                  type_from(numbers[2], numbers[3], numbers[4], numbers[8] == 0 ? element : ""),
+                                  static_cast<Layout::Presence>(numbers[0]),
+                                  type_from(numbers[5], numbers[6], numbers[7], element),
+                                  {numbers[8], numbers[9], numbers[10]},
+                                  numbers_in(results[at + 2]) == std::vector{1U}});
     }
     return layout;
 }

@@ -46,6 +46,7 @@ public:
 private:
     std::vector<std::string> expressions_;
     std::set<std::string> declarations_;
+    std::string members_; ///< The declarations of `about_members`
     bool needs_templates_ = false;
 };
 
