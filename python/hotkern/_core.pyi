@@ -41,6 +41,10 @@ class Type:
     def complex(scalar: Literal['none', 'bool', 'int8', 'uint8', 'int16', 'uint16', 'int32', 'uint32', 'int64', 'uint64', 'float16', 'bfloat16', 'float32', 'float64']) -> Type: ...
 
     @staticmethod
+    def opaque(size: int) -> Type:
+        """Bytes with no description."""
+
+    @staticmethod
     def struct(name: str, size: int, alignment: int, members: _Sequence[tuple[str, Type, int, _Sequence[int]]]) -> Type: ...
 
     @property
@@ -557,7 +561,9 @@ class Array(Memory):
     """An n-dimensional array on a device. Indexing gives views."""
 
     def __init__(self, queue: Queue, host: numpy.typing.ArrayLike, dtype: numpy.typing.DTypeLike | None = None) -> None:
-        """A copy of `numpy.asarray(host, dtype)` on the queue's device."""
+        """
+        A copy of `host` on the queue's device. A `dtype` may round its values, but never cuts or wraps one.
+        """
 
     def read_only(self) -> Array:
         """A view that kernels and copies may only read."""
@@ -613,6 +619,12 @@ class Array(Memory):
     @property
     def buffer(self) -> Buffer:
         """A contiguous array's bytes, untyped."""
+
+    def __eq__(self, other: object, /) -> bool: ...
+
+    def __hash__(self) -> int: ...
+
+    def __bool__(self) -> bool: ...
 
     @staticmethod
     def empty(queue: Queue, shape: hotkern._hints.Sizes, dtype: numpy.typing.DTypeLike) -> Array:
