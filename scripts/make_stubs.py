@@ -42,6 +42,24 @@ def call_overloads(forms: list[tuple[str, str, str]]) -> str:
     return "".join(lines)
 
 
+# Members that the generator cannot describe, by class and name.
+MEMBERS = {
+    **{(name, "__call__"): call_overloads(forms) for name, forms in CALLS.items()},
+    ("Kernels", "__getattribute__"): "    def __getattr__(self, name: str, /) -> Kernel: ...\n",
+    ("Program", "kernels"): (
+        f'    @property\n    def kernels(self) -> Kernels:\n        """{vars(_core.Program)["kernels"].__doc__}"""\n'
+    ),
+}
+
+
+class Generator(StubGen):
+    def put(self, value: object, name: str | None = None, parent: object = None) -> None:
+        if text := MEMBERS.get((getattr(parent, "__name__", ""), name or "")):
+            self.write(text + "\n")
+        else:
+            super().put(value, name, parent)
+
+
 def annotated(definition: re.Match[str]) -> str:
     """With what strict mypy asks for and nanobind leaves out."""
     line = re.sub(r"(\*\w+)(?=[,)])", r"\1: Any", definition[0]).replace(": tuple,", ": tuple[Any, ...],")
@@ -49,15 +67,11 @@ def annotated(definition: re.Match[str]) -> str:
 
 
 def stubs() -> str:
-    generator = StubGen(_core, include_private=True)  # or it leaves out names such as `break_`
+    generator = Generator(_core, include_private=True)  # or it leaves out names such as `break_`
     generator.put(_core)
     text: str = generator.get()
     constructor = str(_core.StaticKernel.__new__.__doc__).replace("typing.", "")
     text = text.replace("    def global_size(", f"    def {constructor}: ...\n\n    def global_size(", 1)
-    for name, forms in CALLS.items():
-        call = re.search(rf'\nclass {name}:\n.*?(    def __call__\(.*?"""Call self as a function."""\n)', text, re.S)
-        assert call is not None, name
-        text = text[: call.start(1)] + call_overloads(forms) + text[call.end(1) :]
     text = re.sub(r"^ *def .*", annotated, text, flags=re.M).replace(": set = ", ": set[Any] = ")
     text = re.sub(r"\n    __vectorcalloffset__.*\n", "", text)
     text = re.sub(r"(from typing import [^)]*?)\s+Unpack,", r"\1", text, count=1)  # it is new in Python 3.11

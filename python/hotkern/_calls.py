@@ -26,6 +26,7 @@ def show_to_compilers(cls: type) -> None:
 
                 if call_as_operator(self, arguments, keywords):
                     return None
+                torch._dynamo.graph_break()  # says so, where the compiled function would draw a warning
         return launch(self, *arguments, **keywords)
 
     _core.show_as_call(cls, call)

@@ -16,7 +16,6 @@ from typing import Any, Generic, Literal, NoReturn, overload
 import numpy
 import numpy.typing
 
-from hotkern._calls import call as __call__
 import hotkern._hints
 import hotkern._per_device
 from typing import TypeVar
@@ -804,6 +803,19 @@ class StaticKernel:
     `StaticKernel(context, source, name, global_size, local_size=None, **options)` takes sizes outermost first, as an array's shape. Call it as a Kernel, but with no sizes.
     """
 
+    @overload
+    def __call__(self, queues: MultiQueue, /, *arguments: object, wait_for: hotkern._hints.Events | None = None, event: Literal[False] = False) -> None: ...
+    @overload
+    def __call__(self, queues: MultiQueue, /, *arguments: object, wait_for: hotkern._hints.Events | None = None, event: Literal[True]) -> list[Event]: ...
+    @overload
+    def __call__(self, queues: MultiQueue, /, *arguments: object, wait_for: hotkern._hints.Events | None = None, event: bool) -> list[Event] | None: ...
+    @overload
+    def __call__(self, /, *arguments: object, wait_for: hotkern._hints.Events | None = None, event: Literal[False] = False) -> None: ...
+    @overload
+    def __call__(self, /, *arguments: object, wait_for: hotkern._hints.Events | None = None, event: Literal[True]) -> Event: ...
+    @overload
+    def __call__(self, /, *arguments: object, wait_for: hotkern._hints.Events | None = None, event: bool) -> Event | None: ...
+
     def __new__(cls, context: hotkern._hints.ContextLike, source: Source, name: str, global_size: hotkern._hints.SizesPerDevice, local_size: hotkern._hints.SizesPerDevice | None = None, **options: Unpack[hotkern._hints.BuildOptions]) -> StaticKernel: ...
 
     def global_size(self, device: int = 0) -> tuple[int, ...]:
@@ -828,12 +840,1133 @@ class PreparedLaunch:
     """
 
     @overload
-    @overload
     def __call__(self, *, wait_for: hotkern._hints.Events | None = None, event: Literal[False] = False) -> None: ...
     @overload
     def __call__(self, *, wait_for: hotkern._hints.Events | None = None, event: Literal[True]) -> Event: ...
     @overload
     def __call__(self, *, wait_for: hotkern._hints.Events | None = None, event: bool) -> Event | None: ...
+
+    def set(self, index: int, value: Any | None) -> None:
+        """Changes one argument. If that is refused, the old one stays."""
+
+    def set_sizes(self, **sizes: Unpack[hotkern._hints.LaunchSizes]) -> None:
+        """Changes the sizes of the launches that follow."""
+
+class Kernel:
+    """
+    A kernel of a built program: `kernel(queue, *arguments, global_size=n)`.
+
+    The queue may be left out where the arrays are another library's, whose current stream is then used. Give one of `global_size`, `at_least` (rounded up to whole groups) and `groups`, x first. The other keywords are `local_size`, `global_offset`, `cluster`, `cooperative` and `wait_for`. The call returns at once: an Event with `event=True`, else None. Every argument is checked against the device compiler's signature.
+    """
+
+    @overload
+    def __call__(self, queues: MultiQueue, /, *arguments: object, wait_for: hotkern._hints.Events | None = None, event: Literal[False] = False, **sizes: Unpack[hotkern._hints.SizesOnEach]) -> None: ...
+    @overload
+    def __call__(self, queues: MultiQueue, /, *arguments: object, wait_for: hotkern._hints.Events | None = None, event: Literal[True], **sizes: Unpack[hotkern._hints.SizesOnEach]) -> list[Event]: ...
+    @overload
+    def __call__(self, queues: MultiQueue, /, *arguments: object, wait_for: hotkern._hints.Events | None = None, event: bool, **sizes: Unpack[hotkern._hints.SizesOnEach]) -> list[Event] | None: ...
+    @overload
+    def __call__(self, /, *arguments: object, wait_for: hotkern._hints.Events | None = None, event: Literal[False] = False, **sizes: Unpack[hotkern._hints.LaunchSizes]) -> None: ...
+    @overload
+    def __call__(self, /, *arguments: object, wait_for: hotkern._hints.Events | None = None, event: Literal[True], **sizes: Unpack[hotkern._hints.LaunchSizes]) -> Event: ...
+    @overload
+    def __call__(self, /, *arguments: object, wait_for: hotkern._hints.Events | None = None, event: bool, **sizes: Unpack[hotkern._hints.LaunchSizes]) -> Event | None: ...
+
+    @property
+    def name(self) -> str:
+        """Its name in the source."""
+
+    @property
+    def context(self) -> Context:
+        """The context of its program."""
+
+    def signature(self, device: int = 0) -> Signature:
+        """Its parameters as the compiler of a device sees them."""
+
+    def limits(self, device: int = 0) -> KernelLimits:
+        """What it needs and allows on a device."""
+
+    def prepare(self, /, *arguments: object, **sizes: Unpack[hotkern._hints.LaunchSizes]) -> PreparedLaunch:
+        """Checks and binds a launch once, to be called many times."""
+
+    def native(self, device: int = 0) -> int:
+        """
+        A `cl_kernel` whose arguments hotkern never sets, or the `CUfunction`. It is lent.
+        """
+
+    def __repr__(self) -> str: ...
+
+class Builder:
+    """Records a traced kernel. Nodes are numbers, and 0 is none."""
+
+    def at(self, arg0: str, arg1: int, /) -> None: ...
+
+    def mark(self) -> int:
+        """A number above all nodes so far."""
+
+    def is_array(self, arg: int, /) -> bool: ...
+
+    def literal(self, arg0: Type, arg1: bytes, /) -> int: ...
+
+    def choose(self, arg0: int, arg1: Any, arg2: Any, /) -> int: ...
+
+    def array(self, arg0: str, arg1: Type, arg2: _Sequence[int], /) -> int: ...
+
+    def native(self, result: Type | None, arguments: _Sequence[int], opencl: str = '', cuda: str = '', opencl_preamble: str = '', cuda_preamble: str = '') -> int: ...
+
+    def type(self, arg: int, /) -> Type: ...
+
+    def unary(self, arg0: str, arg1: int, /) -> int: ...
+
+    def binary(self, arg0: str, arg1: int, arg2: int, /) -> int: ...
+
+    def name(self, arg0: int, arg1: str, /) -> None: ...
+
+    def is_weak(self, arg: int, /) -> bool: ...
+
+    def math(self, arg0: str, arg1: _Sequence[int], /) -> int: ...
+
+    def select(self, arg0: int, arg1: int, arg2: int, /) -> int: ...
+
+    def cast(self, arg0: Type, arg1: int, /) -> int: ...
+
+    def bit_cast(self, arg0: Type, arg1: int, /) -> int: ...
+
+    def compose(self, arg0: Type, arg1: _Sequence[int], /) -> int: ...
+
+    def work_item(self, arg0: str, arg1: int, /) -> int: ...
+
+    def member(self, arg0: int, arg1: str, /) -> int: ...
+
+    def part(self, arg0: int, arg1: int, /) -> int: ...
+
+    def variable(self, arg0: Type, arg1: int, /) -> int: ...
+
+    def function_variable(self, arg: Type, /) -> int: ...
+
+    def read(self, arg: int, /) -> int: ...
+
+    def assign(self, arg0: int, arg1: int, /) -> None: ...
+
+    def atomic(self, arg0: str, arg1: int, arg2: int, arg3: int, /) -> int: ...
+
+    def rank(self, arg: int, /) -> int: ...
+
+    def size(self, arg: int, /) -> int: ...
+
+    def extent(self, arg0: int, arg1: int, /) -> int: ...
+
+    def element(self, arg0: int, arg1: _Sequence[int], /) -> int: ...
+
+    def flat_element(self, arg0: int, arg1: int, /) -> int: ...
+
+    def begin_if(self, arg: int, /) -> int: ...
+
+    def begin_else(self) -> None: ...
+
+    def begin_loop(self) -> None: ...
+
+    def begin_range(self, arg0: int, arg1: int, arg2: int, /) -> int: ...
+
+    def end(self) -> None: ...
+
+    def break_unless(self, arg: int, /) -> None: ...
+
+    def break_loop(self) -> None: ...
+
+    def continue_loop(self) -> None: ...
+
+    def return_value(self, arg: int, /) -> None: ...
+
+    def barrier(self) -> None: ...
+
+    def print(self, arg0: str, arg1: _Sequence[int], /) -> None: ...
+
+class TracedCallable:
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        """Call self as a function."""
+
+def passed_types() -> set[type]: ...
+
+class Tracer:
+    """The traces and programs of a kernel for one set of constants."""
+
+    def __init__(self, arg0: str, arg1: _Sequence[str], arg2: str, arg3: int, arg4: bool, arg5: bool, arg6: Any, arg7: Any, /) -> None: ...
+
+    def __len__(self) -> int: ...
+
+def checks_hold(arg: Any, /) -> bool: ...
+
+def prepare_traced(job: object, /, *arguments: object, **sizes: object) -> PreparedLaunch: ...
+
+def source_of_traced(job: object, api: str | None, planned: object, *arguments: object) -> str: ...
+
+def written_by_traced(job: object, api: str, planned: object, /, *arguments: object) -> list[bool]: ...
+
+def compile_traced(job: object, context: object, planned: object, /, *arguments: object) -> Program: ...
+
+class Source:
+    """A program's text, or the file that holds it."""
+
+    @staticmethod
+    def file(path: hotkern._hints.Path, language: Literal['opencl', 'cuda', 'portable'] | None = None) -> Source:
+        """
+        The ending gives the language: .cl, .cu or .hk. The file is read at each build.
+        """
+
+    @staticmethod
+    def text(text: str, language: Literal['opencl', 'cuda', 'portable'], name: str = '') -> Source:
+        """`name` stands for it in messages."""
+
+    @staticmethod
+    def opencl(text: str, name: str = '') -> Source:
+        """OpenCL C."""
+
+    @staticmethod
+    def cuda(text: str, name: str = '') -> Source:
+        """CUDA C++."""
+
+    @staticmethod
+    def portable(text: str, name: str = '') -> Source:
+        """A template, with the portable prelude."""
+
+    @staticmethod
+    def generated(generate: Callable[[DeviceInfo], str], language: Literal['opencl', 'cuda', 'portable'] = 'portable', name: str = '') -> Source:
+        """The text that `generate(device_info)` gives, at each build."""
+
+    def with_headers(self, headers: Mapping[str, str]) -> Source:
+        """The same source with in-memory headers, by name, that travel with it."""
+
+    @property
+    def language(self) -> Literal['opencl', 'cuda', 'portable']:
+        """The language that the text is written in."""
+
+    @property
+    def name(self) -> str:
+        """What messages call it: the path, or the name that it was given."""
+
+    def __repr__(self) -> str: ...
+
+class BuildReport:
+    """What a build did."""
+
+    @property
+    def cache(self) -> Literal['hit', 'miss', 'bypass']:
+        """Whether it was a hit, a miss or a bypass."""
+
+    @property
+    def reason(self) -> str:
+        """Why it was a miss or a bypass; empty for a hit."""
+
+    @property
+    def key(self) -> str:
+        """32 hex digits, as `hotkern cache show` takes them."""
+
+    @property
+    def milliseconds(self) -> float:
+        """The time from the source's name to the loaded program."""
+
+    def __repr__(self) -> str: ...
+
+class Artifact:
+    """A compiled program that is loaded nowhere."""
+
+    @property
+    def binary(self) -> bytes:
+        """The cubin, PTX or OpenCL binary."""
+
+    @property
+    def format(self) -> Literal['opencl', 'cubin', 'ptx']:
+        """Which of those the binary is."""
+
+    @property
+    def signatures(self) -> list[Signature]:
+        """The signatures of all its kernels."""
+
+    def symbol(self, kernel: str) -> str:
+        """The name under which the binary has a kernel."""
+
+    @property
+    def log(self) -> str:
+        """The compiler's warnings."""
+
+    @property
+    def report(self) -> BuildReport:
+        """Whether it was a hit, and if not, why."""
+
+def compile(source: Source, device: Device | None = None, **options: Unpack[hotkern._hints.BuildOptions]) -> Artifact:
+    """
+    Compiles, through the cache, for a device or for a CUDA `target`, which needs no GPU. Loads nothing.
+    """
+
+def render(source: Source, device: Device | None = None, **options: Unpack[hotkern._hints.BuildOptions]) -> str:
+    """
+    What `Program.source` would give, for a device or for a CUDA `target`. Compiles nothing.
+    """
+
+class Kernels:
+    """A program's kernels: `.name`, `['name']`, or all by iteration."""
+
+    def __getattr__(self, name: str, /) -> Kernel: ...
+
+    def __getitem__(self, arg: str, /) -> Kernel: ...
+
+    def __iter__(self) -> Iterator[Kernel]: ...
+
+    def __contains__(self, arg: str, /) -> bool: ...
+
+    def __len__(self) -> int: ...
+
+    def __dir__(self) -> list[str]: ...
+
+class Program:
+    """A source that is built and loaded on every device of a context."""
+
+    def __init__(self, context: hotkern._hints.ContextLike, source: Source, **options: Unpack[hotkern._hints.BuildOptions]) -> None:
+        """
+        Takes the binary from the cache, or compiles and stores it. Raises BuildError. The compiler's warnings are CompilerWarnings, on a hit too.
+        """
+
+    @property
+    def kernels(self) -> Kernels:
+        """Its kernels as attributes: `program.kernels.saxpy`."""
+
+    def kernel(self, name: str) -> Kernel:
+        """
+        The kernel of that name. Raises ArgumentError, which lists the kernels that there are.
+        """
+
+    @property
+    def context(self) -> Context:
+        """The context that it is loaded on."""
+
+    def artifact(self, device: int = 0) -> Artifact:
+        """What was compiled for one of the context's devices."""
+
+    def source(self, device: int = 0) -> str:
+        """The text that was built: for a portable source, the rendered template."""
+
+    def set_constant(self, queue: Queue, name: str, values: Array | numpy.typing.ArrayLike) -> None:
+        """
+        Fills one of the build's `constants`, on the queue's device, from a host or a device array.
+        """
+
+    def report(self, device: int = 0) -> BuildReport:
+        """Whether it was a hit, and if not, why."""
+
+    def log(self, device: int = 0) -> str:
+        """The compiler's warnings."""
+
+    def native(self, device: int = 0) -> int:
+        """The `cl_program` or `CUmodule`. It is lent."""
+
+def flush_cache() -> None:
+    """
+    Waits until all that was built so far is in the cache. A normal exit does so too; `os._exit` does not.
+    """
+
+class TemplateValue:
+    """
+    A snippet, a module or a literal. In a function that a template calls, it can be called, and `str` of it gives what `${...}` would.
+    """
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any: ...
+
+    def __str__(self) -> str: ...
+
+class Snippet(TemplateValue):
+    """A template that is expanded where it is used: `${snippet(a, b)}`."""
+
+    def __init__(self, text: str, *, name: str = '', parameters: _Sequence[str] = (), values: Mapping[str, Any] | None = None) -> None:
+        """
+        It sees its `parameters`, its `values` and `device_params`, and nothing of the template that uses it.
+        """
+
+    @staticmethod
+    def file(path: hotkern._hints.Path, *, name: str = '', parameters: _Sequence[str] = (), values: Mapping[str, Any] | None = None) -> Snippet:
+        """The file is read at each build."""
+
+class Module(TemplateValue):
+    """
+    A template that is put at file level once. It starts its global names with `${prefix}`, which is also what `${module}` and `${module(a, b)}` give.
+    """
+
+    def __init__(self, text: str, *, name: str = '', parameters: _Sequence[str] = (), values: Mapping[str, Any] | None = None) -> None:
+        """
+        It sees its `parameters`, its `values` and `device_params`, and nothing of the template that uses it.
+        """
+
+    @staticmethod
+    def file(path: hotkern._hints.Path, *, name: str = '', parameters: _Sequence[str] = (), values: Mapping[str, Any] | None = None) -> Module:
+        """The file is read at each build."""
+
+def literal(value: numpy.typing.ArrayLike, dtype: numpy.typing.DTypeLike | None = None) -> TemplateValue:
+    """
+    A value that a template writes as an exact C literal; an array or a struct as an initialiser.
+    """
+
+class functions:
+    """
+    Ready modules for any mix of integer, real and complex dtypes. Each is one function, called as `${mul}(a, b)`. Its result has the type `out`, or else `result_type`.
+    """
+
+    @staticmethod
+    def result_type(*args: Any) -> numpy.dtype[Any]:
+        """As C promotes numbers; complex if any operand is."""
+
+    @staticmethod
+    def cast(source: numpy.typing.DTypeLike, target: numpy.typing.DTypeLike) -> Module:
+        """Its argument as `target`."""
+
+    @staticmethod
+    def add(*dtypes: Any, out: numpy.typing.DTypeLike | None = None) -> Module:
+        """The sum."""
+
+    @staticmethod
+    def mul(*dtypes: Any, out: numpy.typing.DTypeLike | None = None) -> Module:
+        """The product."""
+
+    @staticmethod
+    def div(left: numpy.typing.DTypeLike, right: numpy.typing.DTypeLike, *, out: numpy.typing.DTypeLike | None = None) -> Module:
+        """Integers divide as in C, unless `out` is real or complex."""
+
+    @staticmethod
+    def pow(left: numpy.typing.DTypeLike, right: numpy.typing.DTypeLike, *, out: numpy.typing.DTypeLike | None = None) -> Module:
+        """An integer exponent leaves the base's type as it is."""
+
+    @staticmethod
+    def conj(dtype: numpy.typing.DTypeLike) -> Module:
+        """The complex conjugate."""
+
+    @staticmethod
+    def norm(dtype: numpy.typing.DTypeLike) -> Module:
+        """The squared magnitude."""
+
+    @staticmethod
+    def exp(dtype: numpy.typing.DTypeLike) -> Module:
+        """Of a real or complex number."""
+
+    @staticmethod
+    def polar(dtype: numpy.typing.DTypeLike) -> Module:
+        """`(rho, theta)` of this real type to a complex number."""
+
+    @staticmethod
+    def polar_unit(dtype: numpy.typing.DTypeLike) -> Module:
+        """`theta` of this real type to the complex number of magnitude one."""
+
+class Future(Generic[_Result]):
+    """
+    Work that runs in the background. It goes on if this object is dropped.
+    """
+
+    def done(self) -> bool: ...
+
+    def wait(self, timeout: float | None = None) -> bool:
+        """Waits for at most `timeout` seconds. True if it is done."""
+
+    def result(self) -> _Result:
+        """Waits, and returns the result or raises the error."""
+
+def build_async(context: hotkern._hints.ContextLike, source: Source, **options: Unpack[hotkern._hints.BuildOptions]) -> Future[Program]:
+    """
+    As `Program(...)`, in the background. HOTKERN_JOBS of them compile at a time, in worker processes.
+    """
+
+def compile_async(source: Source, device: Device | None = None, **options: Unpack[hotkern._hints.BuildOptions]) -> Future[Artifact]:
+    """As `compile`, in the background."""
+
+def preload(context: Context, name: str) -> Future[None]:
+    """
+    Loads, in the background, the programs that the last run with this `name` built, and lists this run's for the next. Call it once, early. Nothing stale is used.
+    """
+
+class JobSettings:
+    """How builds use worker processes. Change it with `configure_jobs`."""
+
+    @property
+    def jobs(self) -> int:
+        """HOTKERN_JOBS: compiles at a time; 0 for the cores that may be used."""
+
+    @jobs.setter
+    def jobs(self, arg: int, /) -> None: ...
+
+    @property
+    def workers(self) -> Literal['never', 'async', 'always']:
+        """HOTKERN_WORKERS: which builds compile in a worker."""
+
+    @workers.setter
+    def workers(self, arg: Literal['never', 'async', 'always'], /) -> None: ...
+
+    @property
+    def compile_timeout(self) -> float:
+        """HOTKERN_COMPILE_TIMEOUT, in seconds."""
+
+    @compile_timeout.setter
+    def compile_timeout(self, arg: float | str, /) -> None: ...
+
+def job_settings() -> JobSettings:
+    """A copy of the process's settings."""
+
+def set_job_settings(settings: JobSettings) -> None:
+    """Applies to the builds that start from now on."""
+
+class CacheSettings:
+    """Where entries are kept, and how many. See `configure_cache`."""
+
+    def __repr__(self) -> str: ...
+
+    @property
+    def folder(self) -> str:
+        """HOTKERN_CACHE_DIR; empty for the user's cache folder."""
+
+    @folder.setter
+    def folder(self, arg: hotkern._hints.Path, /) -> None: ...
+
+    @property
+    def mode(self) -> Literal['on', 'off', 'read-only', 'require']:
+        """HOTKERN_CACHE"""
+
+    @mode.setter
+    def mode(self, arg: Literal['on', 'off', 'read-only', 'require'], /) -> None: ...
+
+    @property
+    def max_size(self) -> int:
+        """HOTKERN_CACHE_MAX_SIZE, in bytes; 0 for no cap."""
+
+    @max_size.setter
+    def max_size(self, arg: int | str, /) -> None: ...
+
+    @property
+    def max_entries(self) -> int:
+        """HOTKERN_CACHE_MAX_ENTRIES; 0 for no cap."""
+
+    @max_entries.setter
+    def max_entries(self, arg: int, /) -> None: ...
+
+    @property
+    def bundles(self) -> list[str]:
+        """HOTKERN_BUNDLES"""
+
+    @bundles.setter
+    def bundles(self, arg: hotkern._hints.Path | Iterable[hotkern._hints.Path], /) -> None: ...
+
+    @property
+    def remote(self) -> str:
+        """HOTKERN_REMOTE"""
+
+    @remote.setter
+    def remote(self, arg: str, /) -> None: ...
+
+    @property
+    def shared(self) -> bool:
+        """HOTKERN_CACHE_SHARED: trust all who can write to the folder."""
+
+    @shared.setter
+    def shared(self, arg: bool, /) -> None: ...
+
+    @property
+    def remote_password(self) -> str:
+        """HOTKERN_REMOTE_PASSWORD"""
+
+    @remote_password.setter
+    def remote_password(self, arg: str, /) -> None: ...
+
+    @property
+    def remote_secret(self) -> str:
+        """HOTKERN_REMOTE_SECRET"""
+
+    @remote_secret.setter
+    def remote_secret(self, arg: str, /) -> None: ...
+
+    @property
+    def remote_read_only(self) -> bool:
+        """HOTKERN_REMOTE_READ_ONLY"""
+
+    @remote_read_only.setter
+    def remote_read_only(self, arg: bool, /) -> None: ...
+
+    @property
+    def max_age_seconds(self) -> float:
+        """HOTKERN_CACHE_MAX_AGE; 0 for no cap."""
+
+    @max_age_seconds.setter
+    def max_age_seconds(self, arg: float | str, /) -> None: ...
+
+    @property
+    def wait_seconds(self) -> float:
+        """HOTKERN_CACHE_WAIT"""
+
+    @wait_seconds.setter
+    def wait_seconds(self, arg: float | str, /) -> None: ...
+
+    @property
+    def remote_expiry_seconds(self) -> float:
+        """HOTKERN_REMOTE_EXPIRY"""
+
+    @remote_expiry_seconds.setter
+    def remote_expiry_seconds(self, arg: float | str, /) -> None: ...
+
+    @property
+    def remote_timeout_seconds(self) -> float:
+        """HOTKERN_REMOTE_TIMEOUT"""
+
+    @remote_timeout_seconds.setter
+    def remote_timeout_seconds(self, arg: float | str, /) -> None: ...
+
+def cache_settings() -> CacheSettings:
+    """A copy of the process's settings."""
+
+def set_cache_settings(settings: CacheSettings) -> None:
+    """Applies to the builds that start from now on."""
+
+class CacheCounters:
+    """What this process's builds have met."""
+
+    def __repr__(self) -> str: ...
+
+    @property
+    def hits(self) -> int:
+        """The sum of the next four."""
+
+    @property
+    def memory_hits(self) -> int: ...
+
+    @property
+    def disk_hits(self) -> int: ...
+
+    @property
+    def bundle_hits(self) -> int: ...
+
+    @property
+    def remote_hits(self) -> int: ...
+
+    @property
+    def misses(self) -> int: ...
+
+    @property
+    def bypasses(self) -> int: ...
+
+    @property
+    def waits(self) -> int:
+        """Look-ups that waited for another's build."""
+
+    @property
+    def rejected(self) -> int:
+        """Look-ups that met a damaged or refused entry."""
+
+    @property
+    def seconds_saved(self) -> float: ...
+
+    @property
+    def seconds_building(self) -> float: ...
+
+    @property
+    def seconds_waiting(self) -> float: ...
+
+def cache_counters() -> CacheCounters:
+    """What this process's programs and `get_or_build` calls have met."""
+
+class CacheEntry:
+    """One entry of a cache folder or a bundle."""
+
+    def __repr__(self) -> str: ...
+
+    @property
+    def key(self) -> str: ...
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def nbytes(self) -> int: ...
+
+    @property
+    def build_seconds(self) -> float: ...
+
+    @property
+    def made(self) -> float:
+        """In seconds since 1970."""
+
+    @property
+    def last_used(self) -> float:
+        """Likewise, to within a few minutes; 0 in a bundle."""
+
+    @property
+    def damaged(self) -> bool: ...
+
+class CacheEntryContent:
+    """All that an entry holds."""
+
+    @property
+    def inputs(self) -> list[tuple[str, str]]:
+        """The labels and values of this part of the key."""
+
+    @property
+    def target(self) -> list[tuple[str, str]]:
+        """The labels and values of this part of the key."""
+
+    @property
+    def compiler(self) -> list[tuple[str, str]]:
+        """The labels and values of this part of the key."""
+
+    @property
+    def entry(self) -> CacheEntry: ...
+
+    @property
+    def format(self) -> str: ...
+
+    @property
+    def binary(self) -> bytes: ...
+
+    @property
+    def source(self) -> str: ...
+
+    @property
+    def log(self) -> str: ...
+
+    @property
+    def kernels(self) -> list[str]: ...
+
+class CacheDamage:
+    """A damaged entry."""
+
+    def __repr__(self) -> str: ...
+
+    @property
+    def key(self) -> str: ...
+
+    @property
+    def problem(self) -> str: ...
+
+    @property
+    def removed(self) -> bool: ...
+
+class CacheVerification:
+    """What `verify` found."""
+
+    def __repr__(self) -> str: ...
+
+    @property
+    def entries(self) -> int:
+        """All that were checked."""
+
+    @property
+    def damaged(self) -> list[CacheDamage]: ...
+
+class Bundle:
+    """
+    Cache entries in one read-only file that works wherever it is put. It holds code that gets run, so take bundles only from those you trust.
+    """
+
+    @staticmethod
+    def file(path: hotkern._hints.Path) -> Bundle: ...
+
+    @staticmethod
+    def from_bytes(data: hotkern._hints.Bytes) -> Bundle: ...
+
+    @staticmethod
+    def of_this_run() -> Bundle:
+        """Every entry that this process has hit or built so far."""
+
+    @staticmethod
+    def compile(sources: _Sequence[Source], targets: _Sequence[str], **options: Unpack[hotkern._hints.BuildOptions]) -> Bundle:
+        """
+        Compiles each source for each CUDA architecture, such as 'sm_90'. Needs no GPU and no driver.
+        """
+
+    @staticmethod
+    def merge(bundles: _Sequence[Bundle]) -> Bundle:
+        """Where several have one key, the first one's entry is taken."""
+
+    def __len__(self) -> int: ...
+
+    def __bytes__(self) -> bytes: ...
+
+    def save(self, path: hotkern._hints.Path) -> None:
+        """
+        The file appears whole or not at all. It replaces only a bundle, and never one with entries by none.
+        """
+
+    def entries(self) -> list[CacheEntry]: ...
+
+    def show(self, key: str) -> CacheEntryContent:
+        """`key` may be the first digits of one."""
+
+    def verify(self) -> CacheVerification:
+        """Reads and checks everything."""
+
+def use_bundle(bundle: Bundle) -> None:
+    """Makes all later builds of the process look in `bundle` too."""
+
+class CacheStats:
+    """How much a cache folder holds."""
+
+    def __repr__(self) -> str: ...
+
+    @property
+    def entries(self) -> int: ...
+
+    @property
+    def nbytes(self) -> int:
+        """Of entries and notes."""
+
+    @property
+    def notes(self) -> int:
+        """Small files that save scanning and explain misses."""
+
+    @property
+    def least_recent_use(self) -> float:
+        """In seconds since 1970; 0 if there are no entries."""
+
+    @property
+    def most_recent_use(self) -> float: ...
+
+class CacheRemoval:
+    """What `prune` or `clear` removed."""
+
+    def __repr__(self) -> str: ...
+
+    @property
+    def entries(self) -> int: ...
+
+    @property
+    def nbytes(self) -> int: ...
+
+    @property
+    def orphans(self) -> int:
+        """Temporary and lock files whose makers are gone."""
+
+class CacheFolder:
+    """Inspects and tends a cache folder, safely beside those who use it."""
+
+    def __init__(self, where: hotkern._hints.Path | CacheSettings | None = None) -> None:
+        """
+        A path, or settings with their caps; left out, the process's own folder.
+        """
+
+    @property
+    def path(self) -> str: ...
+
+    def stats(self) -> CacheStats: ...
+
+    def entries(self) -> list[CacheEntry]:
+        """The most recently used first."""
+
+    def show(self, key: str) -> CacheEntryContent:
+        """`key` may be the first digits of one."""
+
+    def verify(self, *, remove_damaged: bool = False) -> CacheVerification:
+        """Reads and checks every entry."""
+
+    def prune(self) -> CacheRemoval:
+        """Removes the least recently used entries that are over the caps."""
+
+    def clear(self) -> CacheRemoval: ...
+
+    def export_bundle(self, keys: _Sequence[str] = ()) -> Bundle:
+        """These entries; with none, all."""
+
+    def import_bundle(self, bundle: Bundle) -> None:
+        """Copies in all of a bundle's entries, or none if one is damaged."""
+
+class CacheKey:
+    """Everything that decides what a build yields. Labels explain a miss."""
+
+    def __init__(self, name: str) -> None:
+        """`name` says what is built. It is no part of the key."""
+
+    @property
+    def name(self) -> str: ...
+
+    def add(self, label: str, value: str | hotkern._hints.Bytes) -> CacheKey:
+        """Any text or bytes. The order of the calls counts. Returns the key."""
+
+    def add_file(self, label: str, path: hotkern._hints.Path) -> CacheKey:
+        """
+        A file's content, as it is at each `get_or_build`. Its path does not count.
+        """
+
+    def add_source(self, path: hotkern._hints.Path, *, include_folders: hotkern._hints.Path | Iterable[hotkern._hints.Path] = (), defines: hotkern._hints.Defines = (), options: str | _Sequence[str] = ()) -> CacheKey:
+        """
+        A C, C++, CUDA or OpenCL C file, the options, and every header that it can reach.
+        """
+
+class CachedBytes:
+    """The result of `get_or_build`."""
+
+    @property
+    def data(self) -> bytes: ...
+
+    @property
+    def cache(self) -> Literal['hit', 'miss', 'bypass']: ...
+
+    @property
+    def reason(self) -> str:
+        """Empty for a hit."""
+
+    @property
+    def key(self) -> str: ...
+
+def get_or_build(key: CacheKey, build: Callable[[], hotkern._hints.Bytes], *, validator: Callable[[bytes], object] | None = None, cache_folder: hotkern._hints.Path | None = None, cache_mode: Literal['on', 'off', 'read-only', 'require'] | None = None) -> CachedBytes:
+    """
+    The stored bytes for `key`, or else those of `build()`, which are stored. Threads, processes and machines that want one key share one call. What `validator` refuses is built again.
+    """
+
+class Sequence:
+    """
+    Launches and copies that are recorded once and replayed, in order, with one call: a graph on CUDA. Each `add` returns the step's index. Not for several threads.
+    """
+
+    def __init__(self, queue: hotkern._hints.QueueLike | None = None) -> None:
+        """
+        An empty sequence for the queue. With none, it takes the stream of its first launch's arrays.
+        """
+
+    def add(self, kernel: Any, /, *arguments: object, **sizes: Unpack[hotkern._hints.LaunchSizes]) -> int:
+        """
+        Records a launch of any kernel, or a prepared launch as it is now. It checks all and runs nothing.
+        """
+
+    def add_copy(self, target: Memory, source: Memory) -> int:
+        """Both are contiguous and of one size."""
+
+    def add_write(self, target: Array, host: numpy.typing.NDArray[Any]) -> int:
+        """`host` is read at each replay."""
+
+    def add_read(self, source: Array, out: numpy.typing.NDArray[Any]) -> int:
+        """`out` is written at each replay."""
+
+    def set(self, step: int, index: int, value: Any | None) -> None:
+        """Changes one argument of a launch, for the replays that follow."""
+
+    def set_sizes(self, step: int, /, **sizes: Unpack[hotkern._hints.LaunchSizes]) -> None:
+        """Changes the sizes of a launch, for the replays that follow."""
+
+    def replay(self, *, wait_for: hotkern._hints.Events | None = None, event: bool = False) -> Event | None:
+        """Returns at once."""
+
+    @property
+    def queue(self) -> Queue:
+        """The queue that it is replayed on."""
+
+    def __len__(self) -> int: ...
+
+class ScratchId:
+    """Names one array of a ScratchPlan."""
+
+class ScratchPlan:
+    """
+    Which temporary arrays a computation needs, and which of them hold values at the same time.
+    """
+
+    def __init__(self) -> None: ...
+
+    def add(self, shape: hotkern._hints.Sizes, dtype: numpy.typing.DTypeLike, live_with: _Sequence[ScratchId] = ()) -> ScratchId:
+        """
+        The array will share memory with none of `live_with`, but perhaps with any other.
+        """
+
+    def live_together(self, arrays: _Sequence[ScratchId]) -> None:
+        """No two of these will share memory."""
+
+class ScratchArrays:
+    """A plan's arrays, uninitialised, on one device."""
+
+    def __init__(self, queue: Queue, plan: ScratchPlan) -> None:
+        """Allocates them on the queue's device."""
+
+    def __getitem__(self, arg: ScratchId, /) -> Array: ...
+
+    @property
+    def nbytes(self) -> int:
+        """What was allocated for them all."""
+
+class MultiQueue:
+    """
+    One queue for each of some devices of a context, which are named by their index there. A kernel that is called with it runs on each of them.
+    """
+
+    @overload
+    def __init__(self, context: Context, *, devices: _Sequence[int] = (), timing: bool = False) -> None:
+        """With no `devices`, for all."""
+
+    @overload
+    def __init__(self, queues: _Sequence[Queue]) -> None:
+        """Of existing queues, each on another device of one context."""
+
+    @property
+    def context(self) -> Context:
+        """The context of its queues."""
+
+    @property
+    def queues(self) -> list[Queue]:
+        """Its queues, one for each device."""
+
+    def __len__(self) -> int: ...
+
+    def on(self, device: int) -> Queue:
+        """The queue of the device with that index in the context."""
+
+    def select(self, devices: _Sequence[int]) -> MultiQueue:
+        """The same queues, for some of the devices."""
+
+    def finish(self) -> None:
+        """
+        Waits for all queues, even if one has failed, and then raises the first failure.
+        """
+
+    def flush(self) -> None:
+        """
+        Makes sure that every queue's commands so far will start, without waiting.
+        """
+
+    def mark(self) -> list[Event]:
+        """An event for each queue, for the end of its commands so far."""
+
+    def wait_for(self, events: hotkern._hints.Events) -> None:
+        """
+        Makes every queue's later commands wait. `wait_for(mark())` is a barrier among the devices.
+        """
+
+class Split:
+    """
+    How an array is spread over devices. It is cut along its first dimension.
+    """
+
+    def __init__(self, *, weights: _Sequence[float] = (), halo: int = 0, periodic: bool = False, clone: bool = False) -> None: ...
+
+    @property
+    def weights(self) -> list[float]:
+        """One for each queue; empty for equal shares."""
+
+    @property
+    def halo(self) -> int:
+        """Rows that each part holds on either side."""
+
+    @property
+    def periodic(self) -> bool:
+        """Whether the outermost halos mirror the array's other end."""
+
+    @property
+    def clone(self) -> bool:
+        """Not cut at all: every device has all the rows."""
+
+class MultiArray:
+    """An array in parts, one on each device of a multi-queue."""
+
+    def __init__(self, queues: MultiQueue, host: numpy.typing.ArrayLike, dtype: numpy.typing.DTypeLike | None = None, *, split: Split | None = None) -> None:
+        """
+        A copy of `host`. A `dtype` may round its values, but never cuts or wraps one.
+        """
+
+    def part(self, device: int) -> Array:
+        """What a kernel on that device is given: halo, own rows, halo."""
+
+    def own_rows(self, device: int) -> Array:
+        """The part less its halos."""
+
+    @property
+    def offsets(self) -> hotkern._per_device.PerDevice[int]:
+        """The index in the whole of each part's first row."""
+
+    @property
+    def counts(self) -> hotkern._per_device.PerDevice[int]:
+        """Each part's number of rows, less the halos."""
+
+    @property
+    def shapes(self) -> hotkern._per_device.PerDevice[tuple[int, ...]]:
+        """Each part's shape, less the halos."""
+
+    @property
+    def ranges(self) -> hotkern._per_device.PerDevice[tuple[int, ...]]:
+        """The shapes backwards, for a launch's sizes, which have x first."""
+
+    def __eq__(self, other: object, /) -> bool: ...
+
+    def __hash__(self) -> int: ...
+
+    def __bool__(self) -> bool: ...
+
+    @staticmethod
+    def empty(queues: MultiQueue, shape: hotkern._hints.Sizes, dtype: numpy.typing.DTypeLike, *, split: Split | None = None) -> MultiArray:
+        """Uninitialised."""
+
+    @property
+    def context(self) -> Context:
+        """The context of its parts."""
+
+    @property
+    def devices(self) -> list[int]:
+        """The indices of the devices that hold a part."""
+
+    @property
+    def dtype(self) -> numpy.dtype[Any]:
+        """The elements' NumPy dtype."""
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The shape of the whole array."""
+
+    @property
+    def size(self) -> int:
+        """The number of elements in the whole array."""
+
+    @property
+    def split(self) -> Split:
+        """How it is spread over the devices."""
+
+    def write(self, queues: MultiQueue, host: numpy.typing.ArrayLike) -> None:
+        """Copies the whole array, halos too, and returns when that is done."""
+
+    def to_host(self, queues: MultiQueue, out: numpy.typing.NDArray[Any] | None = None) -> numpy.typing.NDArray[Any]:
+        """The whole array, after the queues' earlier commands."""
+
+    def fill(self, queues: MultiQueue, value: Any) -> None:
+        """Sets every element. Returns at once."""
+
+    def exchange_halos(self, queues: MultiQueue) -> None:
+        """
+        Copies into each halo the rows that it stands for, in the queues' order.
+        """
+
+def is_read_directly(array: Any) -> bool:
+    """Whether the extension reads such an array by itself."""
+
+def borrow(queue: Queue, array: Any) -> Array:
+    """A lasting view of such an array."""
+
+def lend(array: Array, element_strides: _Sequence[int], versioned: bool) -> object:
+    """A DLPack capsule."""
+
+def dlpack_device(device: Device) -> tuple[int, int]:
+    """DLPack's kind and number for a device."""
+
+def name_of_place(kind: int, number: int) -> str:
+    """DLPack's device, for messages."""
+
+def work_on(memory: Memory, next: Queue | None) -> list[Event]:
+    """
+    Events for the commands so far on the memory, less those that `next` follows.
+    """
+
+def queue_over(stream: Any) -> Queue | None:
+    """
+    The shared queue for a stream of PyTorch, CuPy or PyOpenCL. None for any other object.
+    """
+
+def context_of_queue(api: Literal['opencl', 'cuda'], handle: int) -> int:
+    """The native context of a native queue."""
+
+def pinned_array(queue: Queue, shape: hotkern._hints.Sizes, dtype: numpy.typing.DTypeLike) -> numpy.typing.NDArray[Any]:
+    """
+    An uninitialised NumPy array in page-locked memory. Copies from and to it are faster and truly overlap.
+    """
+
+class OperatorLaunch:
+    """Launches a kernel on an operator's arguments."""
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        """Call self as a function."""
 
 def operator_launch(kernel: Any, sizes: Any, taken: _Sequence[int] | None) -> OperatorLaunch:
     """

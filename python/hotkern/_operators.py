@@ -64,17 +64,18 @@ def torch_op(
             f"{name}: only an operator that changes nothing but its outputs can have a backward function, but "
             f"{problem}. List what it writes in `outputs`, and make the other pointers const"
         )
-    library = define(name, operator.schema(), operator.implementation(sizes), operator.fake)
+    defined = define(name, operator.schema(), operator.implementation(sizes), operator.fake)
     if outputs and not changed:
         gradients, save = operator.autograd(backward)
-        torch.library.register_autograd(name, gradients, setup_context=save, lib=library)
-    namespace, _, short = name.partition("::")
-    return getattr(getattr(torch.ops, namespace), short).default
+        torch.library.register_autograd(name, gradients, setup_context=save, lib=_libraries[name])
+    return defined
 
 
 def define(name: str, schema: str, implementation: Callable[..., Any], fake: Callable[..., Any]) -> Any:
-    """Returns the operator's library. It replaces an earlier one of that name, as when a notebook's cell runs again."""
+    """Returns the operator. It replaces an earlier one of that name, as when a notebook's cell runs again."""
     import torch
+
+    from ._tensors import forbid_backward_when_traced
 
     if name in _libraries:
         _libraries.pop(name)._destroy()
@@ -83,7 +84,10 @@ def define(name: str, schema: str, implementation: Callable[..., Any], fake: Cal
     library.define(short + schema, tags=(torch.Tag.pt2_compliant_tag, torch.Tag.needs_fixed_stride_order))
     library.impl(short, implementation, "CompositeExplicitAutograd")
     torch.library.register_fake(name, fake, lib=library)
-    return library
+    operator = getattr(getattr(torch.ops, namespace), short).default
+    if written := [position for position, each in enumerate(operator._schema.arguments) if each.alias_info]:
+        forbid_backward_when_traced(operator, written)
+    return operator
 
 
 def identifier(text: str, otherwise: str) -> str:

@@ -23,6 +23,21 @@ increment_versions: Callable[[tuple[Any, ...]], None] = (
 )
 
 
+def _refuse_gradient(gradient: Any) -> Any:
+    raise RuntimeError(
+        "a tensor that is needed for the gradient has been modified by an inplace operation: a kernel of hotkern's "
+        "may have written it. Make the kernel's parameter const if it only reads, or use hk.torch_op with outputs "
+        "and a backward function"
+    )
+
+
+# As an operator it raises only when a backward pass runs, and not when torch.compile traces one in advance.
+_library = torch.library.Library("hotkern", "FRAGMENT")
+_library.define("refuse_gradient(Tensor gradient) -> Tensor")
+_library.impl("refuse_gradient", _refuse_gradient, "CompositeExplicitAutograd")
+_library.impl("refuse_gradient", torch.empty_like, "Meta")
+
+
 class Overwritten(torch.autograd.Function):  # type: ignore[misc]
     """Stands in a tensor's history for a kernel that has written it."""
 
@@ -33,13 +48,26 @@ class Overwritten(torch.autograd.Function):  # type: ignore[misc]
 
     @staticmethod
     def backward(context: Any, gradient: Any) -> Any:
-        raise RuntimeError(
-            "a tensor that is needed for the gradient has been modified by an inplace operation: a kernel of hotkern's "
-            "may have written it. Make the kernel's parameter const if it only reads, or use hk.torch_op with outputs "
-            "and a backward function"
-        )
+        return torch.ops.hotkern.refuse_gradient(gradient)
 
 
 def forbid_backward(tensor: Any) -> None:
+    """For a tensor that is the result of recorded operations, and is no view."""
     if tensor.grad_fn.name() != "OverwrittenBackward":
         Overwritten.apply(tensor)
+
+
+def forbid_backward_when_traced(operator: Any, written: list[int]) -> None:
+    """torch.compile traces an operator without launching, so this does there what a launch does to the history."""
+
+    def traced(*arguments: Any) -> Any:
+        with torch._C._AutoDispatchBelowAutograd():
+            result = operator(*arguments)
+        for tensor in [arguments[position] for position in written]:
+            whole = tensor if tensor._base is None else tensor._base
+            if torch.is_grad_enabled() and whole.grad_fn is not None:
+                forbid_backward(whole)
+        return result
+
+    # Only the dispatcher that is used in tracing sees this. A kernel for autograd proper would slow every call.
+    operator.py_impl(torch._C.DispatchKey.Autograd)(traced)

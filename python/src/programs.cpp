@@ -131,20 +131,46 @@ void set_constant(const Program &program, const Queue &queue, const std::string 
     run_without_gil([&] { program.set_constant(queue, name, type, bytes.data(), bytes.size() / type.size); });
 }
 
+// These two are plain C slots, since torch.compile looks through those and through no other compiled accessor.
+
+PyObject *attribute_of_kernels(PyObject *object, PyObject *attribute) noexcept try {
+    KernelsOfProgram &self = nb::cast<KernelsOfProgram &>(nb::handle(object));
+    const auto name = nb::borrow<nb::str>(attribute);
+    if (self.found.contains(name))
+        return self.get(name).release().ptr();
+    PyObject *const member = PyObject_GenericGetAttr(object, attribute);
+    if (member != nullptr || PyErr_ExceptionMatches(PyExc_AttributeError) == 0)
+        return member;
+    PyErr_Clear();
+    try {
+        return self.get(name).release().ptr();
+    } catch (const Error &error) {
+        if (nb::cast<bool>(self.names().attr("__contains__")(name)))
+            throw;
+        PyErr_SetString(PyExc_AttributeError, error.what());
+        return nullptr;
+    }
+} catch (...) {
+    return raise_in_python();
+}
+
+/// The same object each time, so that a kernel's name always gives the same object too.
+PyObject *kernels_of_program(PyObject *object, void *) noexcept try {
+    const nb::handle program = object;
+    nb::object kernels = nb::getattr(program, "_kernels", nb::none());
+    if (kernels.is_none())
+        nb::setattr(program, "_kernels", kernels = nb::cast(KernelsOfProgram{nb::cast<Program>(program), {}}));
+    return kernels.release().ptr();
+} catch (...) {
+    return raise_in_python();
+}
+
 void bind_kernels_of_program(nb::module_ &module) {
+    const PyType_Slot slots[] = {{Py_tp_getattro, reinterpret_cast<void *>(attribute_of_kernels)}, {}};
     using Found = Hinted<"hotkern._core.Kernel">;
-    nb::class_<KernelsOfProgram>(module, "Kernels", "A program's kernels: `.name`, `['name']`, or all by iteration.")
+    nb::class_<KernelsOfProgram>(module, "Kernels", "A program's kernels: `.name`, `['name']`, or all by iteration.",
+                                 nb::type_slots(slots))
         .def("__getitem__", [](KernelsOfProgram &self, const nb::str &name) -> Found { return self.get(name); })
-        .def("__getattr__",
-             [](KernelsOfProgram &self, const nb::str &name) -> Found {
-                 try {
-                     return self.get(name);
-                 } catch (const Error &error) {
-                     if (nb::cast<bool>(self.names().attr("__contains__")(name)))
-                         throw;
-                     throw nb::attribute_error(error.what());
-                 }
-             })
         .def(
             "__iter__", [](const KernelsOfProgram &self) -> Hinted<"collections.abc.Iterator[hotkern._core.Kernel]"> {
                 return {nb::iter(nb::cast(self.all()))};
@@ -164,7 +190,10 @@ void bind_programs(nb::module_ &module) {
     bind_source(module);
     bind_artifact(module);
     bind_kernels_of_program(module);
-    nb::class_<Program>(module, "Program", nb::is_weak_referenceable(),
+    static PyGetSetDef getters[] = {
+        {"kernels", kernels_of_program, nullptr, "Its kernels as attributes: `program.kernels.saxpy`.", nullptr}, {}};
+    const PyType_Slot slots[] = {{Py_tp_getset, getters}, {}};
+    nb::class_<Program>(module, "Program", nb::is_weak_referenceable(), nb::dynamic_attr(), nb::type_slots(slots),
                         "A source that is built and loaded on every device of a context.")
         .def(
             "__init__",
@@ -183,12 +212,6 @@ void bind_programs(nb::module_ &module) {
         .def(
             "kernel", [](const Program &self, std::string_view name) { return PythonKernel(self.kernel(name)); },
             "name"_a, "The kernel of that name. Raises ArgumentError, which lists the kernels that there are.")
-        .def_prop_ro(
-            "kernels",
-            [](const Program &self) {
-                return KernelsOfProgram{self, {}};
-            },
-            "Its kernels as attributes: `program.kernels.saxpy`.")
         .def_prop_ro(
             "context", [](const Program &self) { return self.context(); }, "The context that it is loaded on.")
         .def("artifact", &Program::artifact, "device"_a = 0, "What was compiled for one of the context's devices.")
