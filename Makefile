@@ -38,8 +38,7 @@ bench:
 
 wheel:
 	@scripts/install-packages build wheel
-	@scripts/venv-install pip
-	.venv/bin/pip wheel --no-deps --wheel-dir build/wheels .
+	scripts/build-wheel build/wheels
 
 docs:
 	@scripts/install-packages docs

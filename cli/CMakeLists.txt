@@ -1,6 +1,3 @@
-find_package(CLI11 2.1 REQUIRED)
-find_package(nlohmann_json 3.9 REQUIRED)
-
 # Apart from the rest, because its fuzzer takes it without the library.
 set(npy_sources ${CMAKE_CURRENT_SOURCE_DIR}/npy.cpp ${CMAKE_CURRENT_SOURCE_DIR}/host_array.cpp)
 add_library(hotkern_npy OBJECT ${npy_sources})

@@ -13,8 +13,10 @@ if(TARGET hotkern_redis)
 endif()
 list(JOIN linked "\" \"" linked)
 
-# The libraries that a machine cannot be expected to have, under the names that the loader asks for.
+# The libraries that a machine cannot be expected to have, under the names that the loader asks for, and their licences.
+option(HOTKERN_WHEEL_CARRIES_LIBRARIES "Copy the linked libraries into the wheel; OFF leaves that to auditwheel" ON)
 install(CODE "set(linked \"${linked}\")")
+install(CODE "set(carries ${HOTKERN_WHEEL_CARRIES_LIBRARIES})")
 install(CODE [[
     file(GET_RUNTIME_DEPENDENCIES LIBRARIES ${linked} RESOLVED_DEPENDENCIES_VAR needed
         PRE_INCLUDE_REGEXES "^lib(fmt|zstd|hiredis|sodium)\\." PRE_EXCLUDE_REGEXES ".")
@@ -22,7 +24,9 @@ install(CODE [[
         get_filename_component(name ${library} NAME)
         get_filename_component(stem ${library} NAME_WE)
         get_filename_component(file ${library} REALPATH)
-        file(INSTALL ${file} DESTINATION ${CMAKE_INSTALL_PREFIX}/lib RENAME ${name})
+        if(carries)
+            file(INSTALL ${file} DESTINATION ${CMAKE_INSTALL_PREFIX}/lib RENAME ${name})
+        endif()
         file(GLOB notices /usr/share/doc/${stem}[0-9]*/copyright)
         foreach(notice IN LISTS notices)
             file(INSTALL ${notice} DESTINATION ${CMAKE_INSTALL_PREFIX}/share/doc/hotkern RENAME ${stem}.copyright)
