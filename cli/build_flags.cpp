@@ -28,7 +28,7 @@ void BuildFlags::add_to(CLI::App &command) {
     command.add_option("--keep", options_.keep_folder, "Save the compiler's inputs under this folder")
         ->option_text("DIR")
         ->group(group);
-    command.add_option("--language", language_, "opencl, cuda or portable; default by ending: .cl, .cu, .hk")
+    command.add_option("--language", language_, "opencl, cuda or portable; default by extension: .cl, .cu, .hk")
         ->check(CLI::IsMember({"opencl", "cuda", "portable"}))
         ->option_text("NAME")
         ->group(group);

@@ -103,7 +103,7 @@ void add_cache_verify(CLI::App &cache, Invocation &invocation) {
     });
 }
 
-/// The cap that a flag of `prune` gives. The settings take 0 for no cap, which nobody who prunes to 0 means.
+/// The cap that a flag of `prune` gives. A 0 is refused: in the settings it means no cap, not an empty cache.
 template <class Value>
 Value parse_cap(const char *flag, const std::string &text, std::optional<Value> (*parse)(std::string_view),
                 const char *example) {
@@ -200,7 +200,7 @@ void add_cache_export(CLI::App &cache, Invocation &invocation) {
     for (std::size_t index = own_flags; index < command.get_options().size(); ++index)
         command.get_options()[index]->needs(compile);
     command.callback([request, &invocation] {
-        // With FILE forgotten, a source takes its place.
+        // A user who forgets FILE has named a source in its place.
         as_usage([&] { require_replaceable(request->file, Bundle::format); });
         const Bundle bundle = bundle_to_export(*request);
         if (bundle.size() == 0)

@@ -37,7 +37,7 @@ std::string time_ago(double since_1970) {
     return readable_duration(std::max(0.0, static_cast<double>(std::time(nullptr)) - since_1970)) + " ago";
 }
 
-/// Names and values come from files, and must not steer the terminal.
+/// Names and values come from files, so their control characters must not reach the terminal.
 std::string on_one_line(std::string text) {
     std::replace_if(
         text.begin(), text.end(), [](unsigned char c) { return c < ' ' || c == 0x7F; }, ' ');

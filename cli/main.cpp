@@ -43,7 +43,7 @@ std::vector<std::string> words_for_parser(int count, char **words) {
     std::vector<std::string> reversed;
     for (int index = count - 1; index > 0; --index) {
         const std::string word = words[index];
-        // As from --option=$FLAGS with no flags. CLI11 would take the next word for the value.
+        // --option=$FLAGS may have an empty value, for which CLI11 would take the next word.
         if (word.starts_with("--") && word.find('=') == word.size() - 1) {
             reversed.insert(reversed.end(), {"", word.substr(0, word.size() - 1)});
             continue;

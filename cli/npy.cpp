@@ -147,7 +147,7 @@ private:
     NpyHeader header_;
 };
 
-/// Fewer than `count` at the file's end. It grows as bytes arrive, since `count` may be a lie.
+/// Fewer than `count` at the file's end. It grows as bytes arrive, since a bad header may give a huge `count`.
 std::string read_up_to(std::FILE *file, std::size_t count) {
     std::string bytes;
     while (bytes.size() < count && std::feof(file) == 0) {

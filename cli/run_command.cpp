@@ -37,7 +37,7 @@ Examples:
   hotkern run blur.cu --at-least 640,480 --local 16,16 --save 0=out.npy in.npy in.npy 640 480
   hotkern run scale.cu --kernel 'scale<float, 4>' --global 256 --json --print 0 f32:1024:random)";
 
-/// As it was typed.
+/// The command line, as it was typed.
 struct RunRequest {
     std::string file;
     std::string kernel;

@@ -47,8 +47,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t *data, std::size_t size
     round_trip(input);
 
     const support::Digest name{1, 2};
-    cache::decode_note(name, input);
-    if (cache::decode_note(name, cache::encode_note(name, input)) != input)
+    cache::decode_manifest(name, input);
+    if (cache::decode_manifest(name, cache::encode_manifest(name, input)) != input)
         std::abort();
     return 0;
 }

@@ -37,11 +37,11 @@ public:
     /// The whole index, checked.
     std::vector<Row> all_rows() const;
 
-    /// Not checked.
+    /// The entry's bytes, which are not checked.
     std::string entry(const Row &row) const { return read(row.offset, row.size); }
     std::optional<EntrySummary> summary(const Row &row) const;
 
-    /// With every check there is.
+    /// The entry's bytes, once they have passed `verify_entry` and match the row.
     std::string verified_entry(const Row &row) const;
 
     std::string read(std::uint64_t offset, std::uint64_t size) const;

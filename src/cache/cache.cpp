@@ -151,7 +151,7 @@ FoundPointer Cache::search_store(Store &store, const KeyId &id, Search &state) {
 FoundPointer Cache::search(const KeyId &id, Search &state, bool remote_too) {
     const MemoryStore::Slot slot{serial_, id.combined()};
     if (MemoryStore::Item item = MemoryStore::instance().get(slot); item.found) {
-        // Relabelled at its first use from here, so that a process that asks only once pays for no copy.
+        // The entry is copied and labelled "memory" at its first hit here, so a process that asks once makes no copy.
         if (std::string_view(item.found->store) != "memory") {
             item.found = std::make_shared<Found>(Found{item.found->payload, id, item.found->build_seconds, "memory"});
             MemoryStore::instance().put(slot, item);
@@ -228,12 +228,12 @@ void Cache::improve(const Key &key, std::string payload, double build_seconds) {
 std::string Cache::read_manifest(const support::Digest &name) {
     if (const FoundPointer kept = MemoryStore::instance().get({serial_, name}).found)
         return kept->payload;
-    std::optional<std::string> bytes = disk_ ? disk_->read(name, FileRole::note) : std::nullopt;
-    return bytes ? decode_note(name, std::move(*bytes)) : std::string();
+    std::optional<std::string> bytes = disk_ ? disk_->read(name, FileRole::manifest) : std::nullopt;
+    return bytes ? decode_manifest(name, std::move(*bytes)) : std::string();
 }
 
 void Cache::write_manifest(const support::Digest &name, std::string_view bytes) {
-    const bool written = disk_ && disk_->try_write(name, FileRole::note, encode_note(name, bytes));
+    const bool written = disk_ && disk_->try_write(name, FileRole::manifest, encode_manifest(name, bytes));
     MemoryStore &memory = MemoryStore::instance();
     if (!written || memory.get({serial_, name}).found)
         memory.put({serial_, name}, {std::make_shared<Found>(Found{std::string(bytes), {}}), nullptr});

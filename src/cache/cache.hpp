@@ -30,7 +30,7 @@ public:
     /// Why the look-up missed: what differs from the nearest earlier build of the same name.
     virtual const std::string &reason() const = 0;
 
-    /// Whether another thread, process or machine waits for this key. For a holder that could publish later.
+    /// Whether another thread, process or machine waits for this key. A holder that defers its store asks this.
     virtual bool is_awaited() const = 0;
 
     /// Stores the result wherever the mode allows, and ends the claim. A storage fault is a warning.
@@ -64,7 +64,7 @@ public:
     /// For a machine without the compiler: searches the bundles by inputs and target alone.
     FoundPointer find_for_any_compiler(const KeyId &id, const Accept &accept);
 
-    /// For after `find` missed: waits for whoever builds the key, or else claims it. In the mode `require` it throws
+    /// Call after `find` has missed. It waits for whoever builds the key, or else claims it. In the mode `require` it throws
     /// BuildError, with the reason for the miss, instead of claiming.
     Obtained obtain(const Key &key, const Accept &accept);
 
@@ -105,7 +105,7 @@ void wait_for_builds(const DiskStore &disk, const std::vector<std::string> &pref
 /// Makes every cache of the process search `bundle` too.
 void add_bundle(std::shared_ptr<Store> bundle);
 
-/// Counts a build that went past the cache. Hits, misses and waits count themselves.
+/// Counts a build that bypassed the cache. Cache counts the hits, misses and waits by itself.
 void count_bypass();
 
 } // namespace hotkern::cache

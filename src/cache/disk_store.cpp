@@ -92,7 +92,7 @@ std::optional<std::string> DiskStore::read(const support::Digest &name, FileRole
             return std::nullopt;
         const support::FileStatus status = file->status();
         if (status.kind != support::FileKind::regular || status.stamp.size > max_entry_size)
-            return std::string(); // damaged
+            return std::string(); // The caller finds an empty file to be damaged.
         if (!folder_.trusts(status))
             throw Error(
                 fmt::format("another user could have written {}, and HOTKERN_CACHE_SHARED is not set", file->path()));
@@ -142,7 +142,7 @@ bool DiskStore::try_write(const support::Digest &name, FileRole role, std::strin
             last_store_failed_ = false;
         return writable_;
     } catch (const Error &error) {
-        // A hit may refresh a note, and hits in a folder that cannot be written are no fault.
+        // A hit may refresh a manifest, and hits in a folder that cannot be written are no fault.
         if (role == FileRole::entry) {
             last_store_failed_ = true;
             warn(error);

@@ -9,7 +9,7 @@
 
 namespace hotkern::cache {
 
-/// Entries and notes as files in a folder.
+/// Entries and manifests as files in a folder.
 class DiskStore : public Store {
 public:
     /// Throws as Folder does.
@@ -20,10 +20,10 @@ public:
     void put(const KeyId &id, std::string_view entry) override { try_write(id.combined(), FileRole::entry, entry); }
     std::unique_ptr<Lease> lease(const KeyId &id) override;
 
-    /// Whatever the mode.
+    /// As `lease`, but it is never null, even in the mode `read_only`.
     std::unique_ptr<Lease> lease_of(const support::Digest &name) const;
 
-    /// Counts as a use.
+    /// The file's bytes, or nothing if it is absent. It counts as a use, which puts off eviction.
     std::optional<std::string> read(const support::Digest &name, FileRole role);
 
     /// Does not count as a use. Empty if the entry is absent or damaged.

@@ -10,7 +10,7 @@ namespace hotkern::cache {
 namespace {
 
 constexpr std::string_view entry_magic = "HKENTRY\x01";
-constexpr std::string_view note_magic = "HKNOTES\x01";
+constexpr std::string_view manifest_magic = "HKNOTES\x01";
 constexpr std::size_t checked_from = 24;
 
 // Unpacking is several times slower than reading from the page cache, and would be most of a small entry's hit.
@@ -148,16 +148,16 @@ std::optional<EntrySummary> summarise_entry(const std::function<std::string(std:
     }
 }
 
-std::string encode_note(const support::Digest &name, std::string_view content) {
-    return sealed(unsealed(note_magic).digest(name).raw(content).take());
+std::string encode_manifest(const support::Digest &name, std::string_view content) {
+    return sealed(unsealed(manifest_magic).digest(name).raw(content).take());
 }
 
-std::string decode_note(const support::Digest &name, std::string bytes) {
+std::string decode_manifest(const support::Digest &name, std::string bytes) {
     constexpr std::size_t content_from = checked_from + 16;
-    if (bytes.size() < content_from || !bytes.starts_with(note_magic))
+    if (bytes.size() < content_from || !bytes.starts_with(manifest_magic))
         return {};
     const std::string_view view = bytes;
-    support::Reader reader(view.substr(note_magic.size()));
+    support::Reader reader(view.substr(manifest_magic.size()));
     if (reader.digest() != support::hash(view.substr(checked_from)) || reader.digest() != name)
         return {};
     bytes.erase(0, content_from);

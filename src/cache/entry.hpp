@@ -78,11 +78,11 @@ struct EntrySummary {
 /// `read` gives up to that many bytes from the entry's start. Empty if they are damaged.
 std::optional<EntrySummary> summarise_entry(const std::function<std::string(std::size_t)> &read);
 
-//   note = "HKNOTES" 0x01 digest(checksum of all that follows) digest(name) bytes
+//   manifest = "HKNOTES" 0x01 digest(checksum of all that follows) digest(name) bytes
 
-std::string encode_note(const support::Digest &name, std::string_view content);
+std::string encode_manifest(const support::Digest &name, std::string_view content);
 
-/// Empty if the bytes are not that note.
-std::string decode_note(const support::Digest &name, std::string bytes);
+/// Empty if the bytes are not that manifest.
+std::string decode_manifest(const support::Digest &name, std::string bytes);
 
 } // namespace hotkern::cache

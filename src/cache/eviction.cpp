@@ -11,8 +11,8 @@ namespace hotkern::cache {
 
 namespace {
 
-// Notes count towards the cap on entries, which is there for quotas on files, but for these few.
-constexpr std::int64_t free_notes = 32;
+// The cap on entries is there for quotas on files, so manifests count towards it too, except for this many.
+constexpr std::int64_t free_manifests = 32;
 constexpr double orphan_seconds = 600;
 constexpr double clock_slack_seconds = 2;
 constexpr double day_seconds = 86400;
@@ -21,7 +21,7 @@ double seconds_between(std::int64_t earlier_ns, std::int64_t later_ns) {
     return (static_cast<double>(later_ns) - static_cast<double>(earlier_ns)) / 1e9;
 }
 
-/// The usage file, read and locked. An update that is lost for want of a lock is made good by the next walk.
+/// The usage file, read and locked. If the lock cannot be had, an update may be lost, which the next walk corrects.
 class Ledger {
 public:
     explicit Ledger(const Folder &folder)
@@ -45,7 +45,7 @@ public:
 
     void write() const {
         support::Writer body;
-        for (const std::int64_t total : {usage.entries, usage.notes, usage.bytes})
+        for (const std::int64_t total : {usage.entries, usage.manifests, usage.bytes})
             body.fixed(std::max<std::int64_t>(total, 0));
         body.fixed(walked_ns);
         if (is_open() && !is_foreign_)
@@ -121,7 +121,7 @@ MustGo past(const Caps &caps) {
     };
 }
 
-/// Zeroes the totals, so that others do not start walks of their own while they go on adding their stores.
+/// Zeroes the totals. Other processes go on adding to them during the walk, and do not start walks of their own.
 void begin_walk(Ledger &ledger) {
     ledger.usage = {};
     ledger.walked_ns = support::wall_clock_ns();
@@ -156,15 +156,15 @@ Swept walk_on_request(const Folder &folder, const MustGo &must_go) {
 } // namespace
 
 Usage &Usage::operator+=(const Usage &other) {
-    return *this = {entries + other.entries, notes + other.notes, bytes + other.bytes};
+    return *this = {entries + other.entries, manifests + other.manifests, bytes + other.bytes};
 }
 
 Usage &Usage::operator-=(const Usage &other) {
-    return *this = {entries - other.entries, notes - other.notes, bytes - other.bytes};
+    return *this = {entries - other.entries, manifests - other.manifests, bytes - other.bytes};
 }
 
 Usage usage_of(FileRole role, std::uint64_t size) {
-    return {role == FileRole::entry ? 1 : 0, role == FileRole::note ? 1 : 0, static_cast<std::int64_t>(size)};
+    return {role == FileRole::entry ? 1 : 0, role == FileRole::manifest ? 1 : 0, static_cast<std::int64_t>(size)};
 }
 
 Caps::Caps(const CacheSettings &settings)
@@ -174,7 +174,7 @@ bool Caps::exceeded_by(const Usage &usage) const {
     const auto over = [](std::int64_t total, std::uint64_t cap) {
         return cap != 0 && total > 0 && static_cast<std::uint64_t>(total) > cap;
     };
-    return over(usage.entries + std::max<std::int64_t>(usage.notes - free_notes, 0), entries) ||
+    return over(usage.entries + std::max<std::int64_t>(usage.manifests - free_manifests, 0), entries) ||
            over(usage.bytes, bytes);
 }
 

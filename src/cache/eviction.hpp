@@ -5,14 +5,14 @@
 // Keeps a folder within its caps. Each store adds to running totals in one small file, and only the store that takes
 // them past a cap, or the first of a day, walks the folder. It frees a tenth, so walks are rare. A hit does nothing.
 //
-//   usage = digest(checksum of all that follows) fixed(entries) fixed(notes) fixed(bytes) fixed(last walk, ns)
+//   usage = digest(checksum of all that follows) fixed(entries) fixed(manifests) fixed(bytes) fixed(last walk, ns)
 
 namespace hotkern::cache {
 
 struct Usage {
     std::int64_t entries = 0;
-    std::int64_t notes = 0;
-    std::int64_t bytes = 0; ///< Of both.
+    std::int64_t manifests = 0;
+    std::int64_t bytes = 0; ///< Of entries and manifests together
 
     Usage &operator+=(const Usage &other);
     Usage &operator-=(const Usage &other);
@@ -20,7 +20,7 @@ struct Usage {
 
 Usage usage_of(FileRole role, std::uint64_t size);
 
-/// 0 for no cap.
+/// The limits on a folder. A 0 means that there is none.
 struct Caps {
     explicit Caps(const CacheSettings &settings);
 
@@ -44,7 +44,7 @@ void account(const Folder &folder, const Caps &caps, const Usage &change);
 /// Evicts now, the least recently used first, until the folder is within the caps.
 Swept prune(const Folder &folder, const Caps &caps);
 
-/// Removes every entry and note.
+/// Removes every entry and manifest.
 Swept clear(const Folder &folder);
 
 } // namespace hotkern::cache

@@ -4,7 +4,8 @@
 
 namespace hotkern::cache {
 
-/// One thread's work on a key, which the process's other threads wait for. Only that thread goes on to take leases.
+/// A single-flight build. The first thread that wants a key is the leader, and the process's other threads follow it
+/// and wait for its result. Only the leader takes leases.
 class Flight {
 public:
     /// Leads the flight for `slot` if there is none, or else follows it.

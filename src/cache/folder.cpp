@@ -14,7 +14,7 @@ namespace hotkern::cache {
 
 namespace {
 
-constexpr std::string_view role_endings[] = {".entry", ".note", ".lock"};
+constexpr std::string_view role_extensions[] = {".entry", ".note", ".lock"};
 constexpr std::string_view hex_digits = "0123456789abcdef";
 constexpr std::uint32_t root_user = 0;
 constexpr std::uint32_t inherit_group = 02000;
@@ -26,12 +26,12 @@ bool is_hex(std::string_view text, std::size_t length) {
 std::optional<FileRole> role_of(std::string_view file_name) {
     if (!is_hex(file_name.substr(0, 32), 32))
         return std::nullopt;
-    const std::string_view ending = file_name.substr(32);
-    for (const FileRole role : {FileRole::entry, FileRole::note, FileRole::lock}) {
-        const std::string_view own = role_endings[static_cast<int>(role)];
-        if (!ending.starts_with(own))
+    const std::string_view extension = file_name.substr(32);
+    for (const FileRole role : {FileRole::entry, FileRole::manifest, FileRole::lock}) {
+        const std::string_view own = role_extensions[static_cast<int>(role)];
+        if (!extension.starts_with(own))
             continue;
-        const std::string_view rest = ending.substr(own.size());
+        const std::string_view rest = extension.substr(own.size());
         if (rest.empty())
             return role;
         if (rest.size() == 21 && rest[0] == '.' && is_hex(rest.substr(1, 16), 16) && rest.ends_with(".tmp"))
@@ -93,7 +93,7 @@ std::string Folder::path_of(const support::Digest &name, FileRole role) const {
     std::string path;
     path.reserve(root_.size() + 48);
     path.append(root_).append("/v1/").append(1, digits[0]).append(1, '/').append(digits);
-    path.append(role_endings[static_cast<int>(role)]);
+    path.append(role_extensions[static_cast<int>(role)]);
     return path;
 }
 

@@ -18,7 +18,7 @@
 
 namespace hotkern::cache {
 
-enum class FileRole { entry, note, lock, temporary };
+enum class FileRole { entry, manifest, lock, temporary };
 
 struct OwnFile {
     std::string path;
@@ -28,7 +28,7 @@ struct OwnFile {
     std::int64_t used_ns;
 };
 
-/// Where a cache's files lie, and whose files are believed.
+/// Where a cache's files lie, and whose files are trusted.
 class Folder {
 public:
     /// Throws Error, which names the setting, if there is no folder or it cannot be trusted. It need not exist yet.
@@ -53,7 +53,7 @@ private:
     void require_trust(const support::FileStatus &folder) const;
 
     std::string root_;
-    std::string home_; ///< Set if the root lies in it by default. A missing home is not hotkern's to make.
+    std::string home_; ///< Set if the root lies in it by default. A home folder is never created.
     bool shared_;
     std::uint32_t user_;
     std::uint32_t others_permissions_ = 0;

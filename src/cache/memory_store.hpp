@@ -13,7 +13,7 @@ class MemoryStore {
 public:
     static constexpr std::size_t capacity = std::size_t{4} << 20U;
 
-    /// A cache's serial number, and the name of an entry or a note in it.
+    /// A cache's serial number, and the name of an entry or a manifest in it.
     using Slot = std::pair<std::uint64_t, support::Digest>;
 
     struct Item {

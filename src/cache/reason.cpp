@@ -84,7 +84,7 @@ std::string difference_from_nearest(const Key &key, const std::vector<Key> &earl
     std::vector<std::string> nearest;
     for (const Key &other : earlier) {
         std::vector<std::string> differences;
-        // Another target comes first, since it may bring many other inputs with it.
+        // A changed target is reported first, since it may be the cause of many changed inputs.
         add_differences(other.target, key.target, "target's fields", differences);
         add_differences(other.inputs, key.inputs, "inputs", differences);
         add_differences(other.compiler, key.compiler, "compiler's fields", differences);

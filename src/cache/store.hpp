@@ -10,12 +10,12 @@
 
 namespace hotkern::cache {
 
-/// The right to build one key among a store's users, given up on destruction or with the holder's life.
+/// The right to build one key among a store's users, given up when it is destroyed or its holder dies.
 class Lease {
 public:
     virtual ~Lease() = default;
 
-    /// Does not wait. False only while another holds it: a lease that does not work stands in nobody's way.
+    /// Does not wait. False only while another holds it. If locking fails, it is true, so that builds go on.
     virtual bool try_take() = 0;
 
     virtual bool is_awaited() = 0;
@@ -33,7 +33,7 @@ public:
 
     virtual std::optional<std::string> get(const KeyId &id) = 0;
 
-    // A store that cannot do one of the following leaves it as it is.
+    // The following are optional: a store that does not support one keeps the default.
 
     virtual void put(const KeyId &, std::string_view /*entry*/) {}
     virtual std::unique_ptr<Lease> lease(const KeyId &) { return nullptr; }

@@ -97,7 +97,7 @@ FileLock::Attempt FileLock::try_take() {
             lock_byte(file_, F_RDLCK, waiters_byte);
             return Attempt::busy;
         }
-        // The holder before may have removed the file, and a lock on a removed file keeps nobody out.
+        // The previous holder may have removed the file, and a lock on a removed file keeps nobody out.
         if (still_has_its_name(file_)) {
             held_ = true;
             return Attempt::taken;

@@ -100,7 +100,7 @@ CacheStats CacheFolder::stats() const {
     flush_cache();
     CacheStats stats;
     state().disk.folder().for_each_file([&](const cache::OwnFile &file) {
-        if (file.role == cache::FileRole::note) {
+        if (file.role == cache::FileRole::manifest) {
             ++stats.notes;
             stats.bytes += file.size;
         } else if (file.role == cache::FileRole::entry) {
@@ -151,7 +151,7 @@ CacheRemoval CacheFolder::prune() const {
 }
 
 CacheRemoval CacheFolder::clear() const {
-    flush_cache(); // or what was built before would come back afterwards
+    flush_cache(); // Deferred entries would otherwise be stored after the folder was cleared.
     cache::MemoryStore::instance().clear();
     return reported_removal(cache::clear(state().disk.folder()), path());
 }

@@ -15,7 +15,7 @@ namespace hotkern {
 
 namespace {
 
-/// Outlives a fork, which its lock must not.
+/// A forked child keeps these. It gets a new lock, since a thread that it does not have may hold the parent's.
 struct CurrentCaches {
     struct Opened {
         std::string folder;

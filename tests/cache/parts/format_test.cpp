@@ -69,11 +69,11 @@ TEST(EntryFormat, AClaimPastTheLimitIsRefusedByName) {
 }
 
 TEST(NoteFormat, DamageOrAnotherNameReadsAsEmpty) {
-    const std::string note = encode_note({1, 2}, "content");
-    EXPECT_EQ(decode_note({1, 2}, note), "content");
-    EXPECT_EQ(decode_note({1, 3}, note), "");
+    const std::string note = encode_manifest({1, 2}, "content");
+    EXPECT_EQ(decode_manifest({1, 2}, note), "content");
+    EXPECT_EQ(decode_manifest({1, 3}, note), "");
     for (std::size_t size = 0; size < note.size(); ++size)
-        EXPECT_EQ(decode_note({1, 2}, note.substr(0, size)), "");
+        EXPECT_EQ(decode_manifest({1, 2}, note.substr(0, size)), "");
 }
 
 TEST(BundleFormat, EveryKeyIsFoundAtEverySize) {
