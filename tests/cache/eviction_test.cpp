@@ -55,15 +55,16 @@ TEST_F(Eviction, TheLeastRecentlyUsedGoesFirst) {
 }
 
 TEST_F(Eviction, EntriesThatAreDatedAheadDoNotPushOutNewOnes) {
-    settings.max_entries = 10;
-    restart();
-    for (int index = 0; index < 10; ++index)
-        stored(std::to_string(index), index % 2 == 0 ? -day : -30);
-    std::this_thread::sleep_for(std::chrono::milliseconds(20)); // File times move in ticks.
-    Words recent;
-    for (const char *name : {"a", "b", "c", "d", "e"})
-        recent.push_back(entry_path(get(name).key));
-    EXPECT_THAT(files_ending(".entry"), testing::AllOf(testing::IsSupersetOf(recent), SizeIs(testing::Le(10))));
+    for (const auto &[fault, age] : {std::pair{"none", -day}, {"set-back", -day}, {"fast-server", day}}) {
+        CacheFolder().clear();
+        for (int index = 0; index < 10; ++index)
+            stored(std::to_string(index), age);
+        std::this_thread::sleep_for(std::chrono::milliseconds(20)); // File times move in ticks.
+        const Variables variables{{"HOTKERN_CACHE_MAX_ENTRIES", "10"}, {"CACHE_FAULT", fault}};
+        client({"a", "b", "c", "d"}, variables);
+        EXPECT_THAT(files_ending(".entry"), SizeIs(testing::Le(10))) << fault;
+        EXPECT_EQ(client({"a", "b", "c", "d"}, variables).out, "hit\nhit\nhit\nhit\n") << fault;
+    }
 }
 
 TEST_F(Eviction, AUsersFileWithTheLedgersNameIsLeftAlone) {

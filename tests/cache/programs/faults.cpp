@@ -3,7 +3,9 @@
 //   no-locks      locks fail with ENOSYS           stale-locks   they fail with ESTALE
 //   local-locks   they succeed for everyone        full          writes to files fail with ENOSPC, half-way
 //   stale-reads   entries open with ESTALE         absent        they open with ENOENT
-//   empty         they read as empty            slow-names    looking up a host takes a minute
+//   empty         they read as empty               slow-names    looking up a host takes a minute
+//   set-back      a ctime is as far ahead as its mtime, as after the clock was set back
+//   fast-server   the file server's clock is an hour ahead
 
 #include <cerrno>
 #include <cstdarg>
@@ -12,6 +14,7 @@
 #include <fcntl.h>
 #include <netdb.h>
 #include <string_view>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -35,6 +38,7 @@ int faulty_open(const char *path, int how, ...) __asm__("open");
 ssize_t faulty_write(int descriptor, const void *bytes, size_t size) __asm__("write");
 int faulty_getaddrinfo(const char *host, const char *service, const addrinfo *hints,
                        addrinfo **found) __asm__("getaddrinfo");
+int faulty_stat(const char *path, struct stat *status) __asm__("stat");
 #pragma GCC visibility pop
 
 int faulty_fcntl(int descriptor, int command, ...) {
@@ -72,4 +76,16 @@ int faulty_getaddrinfo(const char *host, const char *service, const addrinfo *hi
     if (fault_is("slow-names"))
         ::sleep(60);
     return reinterpret_cast<decltype(&::getaddrinfo)>(::dlsym(RTLD_NEXT, "getaddrinfo"))(host, service, hints, found);
+}
+
+int faulty_stat(const char *path, struct stat *status) {
+    if (::fstatat(AT_FDCWD, path, status, 0) != 0)
+        return -1;
+    if (fault_is("set-back") && status->st_mtim.tv_sec > status->st_ctim.tv_sec)
+        status->st_ctim = status->st_mtim;
+    if (fault_is("fast-server")) {
+        status->st_mtim.tv_sec += 3600;
+        status->st_ctim.tv_sec += 3600;
+    }
+    return 0;
 }
