@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ._borrow import is_device_array, readable
+from ._borrow import is_device_array, readable, svm_buffer
 from ._core import Argument, Array, Buffer, MultiArray, Queue, local, native_image, native_sampler
 from ._errors import ArgumentError
 from ._interop import is_pyopencl, name_of_type
@@ -60,6 +60,8 @@ def _from_pyopencl(value: Any, queue: Queue) -> object:
         return native_sampler(value.int_ptr)
     if is_pyopencl(value, "LocalMemory"):
         return local(value.size)
+    if is_pyopencl(value, "SVMPointer"):
+        return svm_buffer(queue, value)
     if is_pyopencl(value, "MemoryObjectHolder"):
         return Buffer.adopt(queue, value.int_ptr, value.size, owner=value)
     return None

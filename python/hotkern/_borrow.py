@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from . import _core
-from ._core import Array, Queue
+from ._core import Array, Buffer, Queue
 from ._errors import ArgumentError
-from ._interop import CUDA, CUDA_MANAGED, LEGACY_STREAM, as_queue, is_from, name_of_type, new_queue
+from ._interop import CUDA, CUDA_MANAGED, LEGACY_STREAM, as_queue, is_from, is_pyopencl, name_of_type, new_queue
 from ._types import dtype_named
 
 if TYPE_CHECKING:
@@ -35,8 +35,9 @@ class Description:
 def as_array(queue: QueueLike, array: object) -> Array:
     """An array over the memory of another library's, with no copy. Later commands of `queue` see its values.
 
-    It takes anything with `__dlpack__` or `__cuda_array_interface__`, and PyOpenCL's arrays. The other library does
-    not wait for later launches: use its stream as the queue, or finish the queue before it uses the array again.
+    It takes anything with `__dlpack__` or `__cuda_array_interface__`, PyOpenCL's arrays, and `pyopencl.SVM` over a
+    NumPy array. The other library does not wait for later launches: use its stream as the queue, or finish the queue
+    before it uses the array again.
     """
     if isinstance(array, Array):
         return array
@@ -49,7 +50,7 @@ def as_array(queue: QueueLike, array: object) -> Array:
 
 
 def is_device_array(value: object) -> bool:
-    if _core.is_read_directly(value):
+    if _core.is_read_directly(value) or _is_svm_array(value):
         return True
     return not isinstance(value, np.ndarray) and (
         hasattr(value, "__dlpack__") or hasattr(value, "__cuda_array_interface__")
@@ -58,7 +59,16 @@ def is_device_array(value: object) -> bool:
 
 def readable(array: Any, queue: Queue) -> object:
     """The array if the extension reads it, else its description."""
-    return array if _core.is_read_directly(array) else describe(array, queue)
+    if _core.is_read_directly(array):
+        return array
+    if _is_svm_array(array):
+        return _pyopencl_array_over(array, array.mem.shape, array.mem.dtype, array.mem.strides)
+    return describe(array, queue)
+
+
+def svm_buffer(queue: Queue, memory: Any) -> Buffer:
+    """The bytes of any `pyopencl.SVMPointer`, which is kept alive until the commands on them are done."""
+    return _core.borrow(queue, _pyopencl_array_over(memory, (memory.size,), np.dtype(np.uint8), (1,))).buffer
 
 
 def describe(array: Any, queue: Queue) -> Description:
@@ -84,7 +94,7 @@ def home_of(argument: Any) -> object:
         argument = argument.__hotkern_argument__()
     if _core.is_read_directly(argument):
         return argument
-    if isinstance(argument, Array) or not is_device_array(argument):
+    if isinstance(argument, Array) or _is_svm_array(argument) or not is_device_array(argument):
         return None
     if hasattr(argument, "__dlpack__"):
         kind, ordinal = (int(number) for number in argument.__dlpack_device__())
@@ -95,6 +105,16 @@ def home_of(argument: Any) -> object:
 def numpy_dtype_of(dtype: object) -> np.dtype[Any]:
     """For one of NumPy's or PyTorch's."""
     return dtype if isinstance(dtype, np.dtype) else dtype_named(str(dtype).rpartition(".")[2])
+
+
+def _is_svm_array(value: Any) -> bool:
+    return is_pyopencl(value, "SVM") and isinstance(value.mem, np.ndarray)
+
+
+def _pyopencl_array_over(memory: Any, shape: Sequence[int], dtype: np.dtype[Any], strides: Sequence[int]) -> object:
+    import pyopencl.array
+
+    return pyopencl.array.Array(None, tuple(shape), dtype, strides=tuple(strides), data=memory)
 
 
 def _describe_by_dlpack(array: Any, queue: Queue) -> Description:

@@ -12,7 +12,7 @@ const Attribute address("address"), base_data("base_data"), capsule("capsule"), 
     cuda_stream("cuda_stream"), data("data"), data_ptr("data_ptr"), device_id("device_id"),
     device_index("device_index"), dtype("dtype"), get_device("get_device"), int_ptr("int_ptr"), on_gpu("is_cuda"),
     mem("mem"), offset("offset"), ptr("ptr"), queue("queue"), read_only("read_only"), shape("shape"), size("size"),
-    stream("stream"), stride("stride"), strides("strides");
+    stream("stream"), stride("stride"), strides("strides"), svm_ptr("svm_ptr");
 const Import cupy_stream("cupy.cuda", "get_current_stream"), cupy_device("cupy.cuda.runtime", "getDevice"),
     torch_stream("torch._C", "_cuda_getCurrentRawStream");
 } // namespace foreign
@@ -52,6 +52,7 @@ struct SharedQueue {
 // All are guarded by the GIL.
 Recent<ForeignClass> recent_classes;
 Recent<const Type *> recent_dtypes;
+Recent<bool> recent_svm_classes;
 std::vector<SharedQueue> &shared_queues = *new std::vector<SharedQueue>; // they must outlive the interpreter
 constexpr std::size_t max_shared_queues = 64;
 
@@ -160,12 +161,14 @@ void read_pyopencl(ArrayReading &reading, nb::handle array) {
     const nb::object data = foreign::base_data.of(array);
     if (data.is_none())
         return;
-    try {
+    if (recent_svm_classes.find(data.type().ptr(), [&] { return nb::hasattr(data, "svm_ptr"); })) {
+        reading.array.memory = detail::svm_handle(foreign::svm_ptr.number_of(data));
+        const nb::object size = foreign::size.of(data); // A pointer need not know its allocation.
+        reading.array.limit = size.is_none() ? 0 : Attribute::integer_from(size);
+        reading.array.is_address = true;
+        reading.array.is_vouched_for = false;
+    } else {
         reading.array.memory = foreign::int_ptr.number_of(data);
-    } catch (const nb::python_error &error) {
-        if (!error.matches(PyExc_AttributeError))
-            throw;
-        throw ArgumentError("hotkern cannot take a PyOpenCL array in shared virtual memory");
     }
 }
 

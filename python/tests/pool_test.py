@@ -55,6 +55,7 @@ def test_a_buffer_that_pyopencl_holds_is_never_used_again(queue, pool):
     cl = pytest.importorskip("pyopencl")
     if queue.device.api != "opencl":
         pytest.skip("only OpenCL lets others retain memory")
+    hk.Buffer(queue, 32)  # This block must not stand in for a shorter one.
     theirs = hk.to_pyopencl(hk.Array(queue, np.full(5, 3, np.int32)).buffer, queue)
     for _ in range(3):
         hk.Array.zeros(queue, 5, np.int32)

@@ -235,6 +235,8 @@ public:
     virtual std::shared_ptr<Module> load(const Artifact &artifact, const RequestSource &request = {}) = 0;
 
     Hardware *hardware = nullptr;
+    /// Whether the host can read the size of memory from its handle, so that a larger block cannot stand in.
+    bool handles_have_sizes = false;
 };
 
 class RejectedBinary : public DeviceError {

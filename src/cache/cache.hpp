@@ -64,8 +64,8 @@ public:
     /// For a machine without the compiler: searches the bundles by inputs and target alone.
     FoundPointer find_for_any_compiler(const KeyId &id, const Accept &accept);
 
-    /// Call after `find` has missed. It waits for whoever builds the key, or else claims it. In the mode `require` it throws
-    /// BuildError, with the reason for the miss, instead of claiming.
+    /// Call after `find` has missed. It waits for whoever builds the key, or else claims it. In the mode `require` it
+    /// throws BuildError, with the reason for the miss, instead of claiming.
     Obtained obtain(const Key &key, const Accept &accept);
 
     /// Replaces an entry by an equivalent one that holds more.

@@ -56,13 +56,22 @@ HOTKERN_TEST_ON_EVERY_DEVICE(Pool);
 
 TEST_P(Pool, AQueueGetsItsMemoryBackWhileItsCommandsRun) {
     free_in_use(own, 1000);
-    for (std::size_t size = 990; size <= 1010; ++size) {
-        const Array<int> numbers{own, size};
-        EXPECT_EQ(numbers.size_bytes(), 4 * size);
-        numbers.fill(own, 3);
-    }
+    for (int round = 0; round < 20; ++round)
+        Array<int>{own, 1000}.fill(own, 3);
     EXPECT_EQ(written_and_read(Array<int>{own, 1000}, own, own), 7);
-    EXPECT_EQ(driver_allocations(), 2) << "one of the first size, and one that is rounded up for all larger ones";
+    EXPECT_EQ(driver_allocations(), 1);
+}
+
+TEST_P(Pool, SizesThatVaryDoNotPileUp) {
+    for (std::size_t size = 970; size <= 1020; ++size) {
+        const Array<int> numbers{own, size};
+        numbers.fill(own, 3);
+        EXPECT_EQ(numbers.to_host(own), Ints(size, 3));
+    }
+    EXPECT_LE(pool.usage().cached_bytes, 4 * 4096);
+    if (on_cuda()) {
+        EXPECT_EQ(driver_allocations(), 2) << "one of the first size, and one that is rounded up for all others";
+    }
 }
 
 TEST_P(Pool, AnotherQueueGetsItOnlyOnceThoseAreDone) {

@@ -17,6 +17,7 @@ public:
         : context_(std::move(context)), site_{context_->handle(), &chosen} {
         native = domain = to_native(site_.context);
         hardware = &chosen;
+        handles_have_sizes = true;
         chosen.own_compiler(); // reads the traits, so that no build has to
     }
 

@@ -18,6 +18,9 @@ using detail::PoolState;
 /// How many of the latest blocks of a size are tried before the driver is asked about the older ones.
 constexpr int recent_blocks = 16;
 
+/// Where sizes must be exact, this many blocks of other sizes in a class make a new one replace the oldest.
+constexpr std::ptrdiff_t most_misfits = 4;
+
 /// The pile of blocks of one size that is worth a wait for the whole device.
 constexpr std::size_t most_piled_blocks = 256;
 constexpr std::size_t most_piled_bytes = std::size_t{512} << 20U;
@@ -88,7 +91,8 @@ PoolState::PoolState(std::shared_ptr<backend::Device> device)
 void PoolState::allocate(Storage &storage, const QueueState &queue) {
     // A captured command may be replayed in another stream, where it would not follow this one's earlier commands.
     const Request request{storage.bytes, size_class_of(storage.bytes),
-                          queue.timeline->is_being_captured() ? nullptr : queue.timeline.get()};
+                          queue.timeline->is_being_captured() ? nullptr : queue.timeline.get(),
+                          device_->handles_have_sizes};
     Blocks taken = take_recent(request);
     if (taken.empty())
         taken = take_finished(request);
@@ -105,7 +109,7 @@ void PoolState::allocate(Storage &storage, const QueueState &queue) {
 
 PoolState::Blocks PoolState::take_recent(const Request &request) {
     Blocks taken;
-    const std::size_t largest = request.size_class + request.size_class / 8;
+    const std::size_t largest = request.size_class + (request.is_exact ? 0 : request.size_class / 8);
     const std::lock_guard lock(mutex_);
     for (auto list = cached_.lower_bound(request.size_class); list != cached_.end() && list->first <= largest; ++list) {
         Blocks &blocks = list->second;
@@ -155,7 +159,7 @@ PoolState::Blocks::iterator PoolState::find_finished(Blocks &blocks, const Reque
     for (auto block = blocks.begin(); block != blocks.end(); ++block) {
         if (block->serves(request))
             return block;
-        if (block->bytes < request.bytes)
+        if (!request.fits(block->bytes))
             continue;
         const Progress progress = block->is_exposed ? Progress::unknown : block->uses.poll();
         if (progress == Progress::done)
@@ -177,21 +181,27 @@ PoolState::Blocks::iterator PoolState::find_finished(Blocks &blocks, const Reque
     return pile.front()->uses.poll() == Progress::done ? pile.front() : blocks.end();
 }
 
-/// Exact, which wastes nothing and lets tools see accesses out of bounds, until the program's sizes are seen to vary.
-std::size_t PoolState::size_of_new_block(const Request &request) const {
+/// Gives the size for a new block. It is exact, which wastes nothing and lets tools see accesses out of bounds, until
+/// blocks of the class are seen not to fit. Then it is rounded up; where that is not allowed, such a block is dropped.
+std::size_t PoolState::adapt_to_misfits(const Request &request) {
+    Blocks released; // It is destroyed after the lock is released.
     const std::lock_guard lock(mutex_);
-    const auto list = cached_.find(request.size_class);
-    const bool sizes_vary =
-        list != cached_.end() && std::any_of(list->second.begin(), list->second.end(),
-                                             [&](const Block &block) { return block.bytes < request.bytes; });
-    return sizes_vary && request.size_class <= device_->hardware->info.max_buffer_size ? request.size_class
-                                                                                       : request.bytes;
+    Blocks &blocks = cached_[request.size_class];
+    const auto is_misfit = [&](const Block &block) { return !request.fits(block.bytes); };
+    const auto oldest = std::find_if(blocks.begin(), blocks.end(), is_misfit);
+    if (oldest != blocks.end() && !request.is_exact)
+        return std::min<std::size_t>(request.size_class, device_->hardware->info.max_buffer_size);
+    if (std::count_if(oldest, blocks.end(), is_misfit) >= most_misfits) {
+        usage_.cached_bytes -= oldest->bytes;
+        released.splice(released.end(), blocks, oldest);
+    }
+    return request.bytes;
 }
 
 PoolState::Blocks PoolState::make_block(const Request &request) {
     Blocks made(1);
     Block &block = made.front();
-    block.bytes = size_of_new_block(request);
+    block.bytes = adapt_to_misfits(request);
 
     // Some drivers find room for a buffer only at its first use, or never refuse one, so the pool makes room itself.
     const std::size_t most = device_->hardware->info.global_memory / 8 * 7;

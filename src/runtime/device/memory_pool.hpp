@@ -48,6 +48,9 @@ private:
         std::size_t bytes;
         std::size_t size_class;        ///< The most bytes of the blocks that it is listed with
         const runtime::Timeline *next; ///< The queue whose earlier commands need not be done; may be null
+        bool is_exact;                 ///< Whether a larger block will not do
+
+        bool fits(std::size_t block_bytes) const { return is_exact ? block_bytes == bytes : block_bytes >= bytes; }
     };
 
     struct Block {
@@ -58,7 +61,7 @@ private:
         runtime::Uses uses;
 
         bool serves(const Request &request) const {
-            return bytes >= request.bytes && !is_exposed &&
+            return request.fits(bytes) && !is_exposed &&
                    (request.next != nullptr ? uses.precede(*request.next) : uses.are_done());
         }
     };
@@ -70,7 +73,7 @@ private:
     Blocks::iterator find_finished(Blocks &blocks, const Request &request);
 
     Blocks make_block(const Request &request);
-    std::size_t size_of_new_block(const Request &request) const;
+    std::size_t adapt_to_misfits(const Request &request);
 
     /// Call under the lock.
     void count_allocation(std::size_t bytes);
