@@ -56,6 +56,8 @@ struct DeviceInfo {
     bool has_global_offset = false;      ///< Whether Launch::offset works
     bool has_clusters = false;           ///< Whether Launch::cluster works
     bool has_cooperative_launch = false; ///< Whether Launch::cooperative works
+    bool has_exact_division = true;      ///< Whether `/` and `sqrt` of floats can be correctly rounded
+    bool has_ieee_floats = true;         ///< Whether floats round to nearest, and have subnormals, infinities and NaN
 };
 
 } // namespace hotkern

@@ -70,6 +70,19 @@ public:
     std::string_view prelude() const override { return cuda_prelude; }
     std::vector<Define> language_flags() const override { return {Define("HOTKERN_CUDA"), Define("GRUNNUR_CUDA_API")}; }
 
+    const char *compiler_macro() const override { return "__CUDACC__"; }
+    std::span<const Builtin> builtins() const override { return cuda_builtins(); }
+
+    /// The warnings are of comparing an unsigned number with zero, and of the vectors that CUDA 13 deprecates. The
+    /// last is of a macro's redefinition: CCCL spells the limits in its own way.
+    std::string enclose_builtins(const std::string &definitions, bool has_includes) const override {
+        return "#pragma nv_diagnostic push\n#pragma nv_diag_suppress 186, 1215, 1444\n" + definitions +
+               "#pragma nv_diagnostic pop\n" + (has_includes ? "#pragma nv_diag_suppress 47\n" : "");
+    }
+
+    bool has_long_long() const override { return true; }
+    std::string_view rounding_option(const DeviceInfo &, std::span<const std::string>) const override { return ""; }
+
     std::string sincos(Scalar real, std::string_view angle, std::string_view sine,
                        std::string_view cosine) const override {
         return fmt::format("{}({}, &{}, &{});", math("sincos", real), angle, sine, cosine);

@@ -19,6 +19,21 @@ using detail::Atomic;
 using detail::Space;
 using detail::WorkItem;
 
+/// The definitions of a family of portable built-ins: see builtins.hpp. A `$` stands for each of the words in turn.
+struct Builtin {
+    enum When : unsigned char {
+        named,              ///< The program names it
+        named_with_vectors, ///< The language has it for scalars already
+        with_vectors,       ///< An operator
+        helper,             ///< A later built-in names it
+    };
+
+    When when;
+    std::string_view name;
+    std::string_view words;
+    std::string_view text;
+};
+
 /// All that one device language says in its own way. Each language implements every member in a file of its own, and
 /// no code elsewhere asks which language it has. A dialect has no state, and lasts for ever.
 ///
@@ -62,6 +77,18 @@ public:
     virtual std::string_view prelude() const = 0;
     /// The macros by which a portable source knows this language.
     virtual std::vector<Define> language_flags() const = 0;
+    /// A macro by which any source can know it.
+    virtual const char *compiler_macro() const = 0;
+    /// What it needs for a portable source to mean the same as in the other languages.
+    virtual std::span<const Builtin> builtins() const = 0;
+    /// Some of those definitions, with what must stand around them in a program that may include the compiler's
+    /// headers.
+    virtual std::string enclose_builtins(const std::string &definitions, bool has_includes) const = 0;
+    /// Whether `long long` has 64 bits. If not, it becomes `long` in a portable source.
+    virtual bool has_long_long() const = 0;
+    /// The option that makes `/` and `sqrt` of floats round correctly. Empty if they do so already, if the device
+    /// cannot, or if the given options ask for speed instead.
+    virtual std::string_view rounding_option(const DeviceInfo &device, std::span<const std::string> options) const = 0;
     /// A statement that sets two variables to the sine and the cosine of an angle.
     virtual std::string sincos(Scalar real, std::string_view angle, std::string_view sine,
                                std::string_view cosine) const = 0;

@@ -5,6 +5,8 @@
 #include "dialect/scalars.hpp"
 #include "dialect/types.hpp"
 
+#include "support/text.hpp"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -46,6 +48,24 @@ public:
     std::string_view prelude() const override { return opencl_prelude; }
     std::vector<Define> language_flags() const override {
         return {Define("HOTKERN_OPENCL"), Define("GRUNNUR_OPENCL_API")};
+    }
+
+    const char *compiler_macro() const override { return "__OPENCL_VERSION__"; }
+    std::span<const Builtin> builtins() const override { return opencl_builtins(); }
+    std::string enclose_builtins(const std::string &definitions, bool) const override { return definitions; }
+
+    /// Clang gives it 128 bits, so products that should wrap would not.
+    bool has_long_long() const override { return false; }
+
+    /// Without it, NVIDIA's 21.0f / 7.0f is a little over 3. A CPU has only the one division.
+    std::string_view rounding_option(const DeviceInfo &device, std::span<const std::string> options) const override {
+        const auto asks_for_speed = [](const std::string &option) {
+            return support::contains(option, "-cl-fast-relaxed-math") || support::contains(option, "-cl-unsafe-math");
+        };
+        return device.type != DeviceType::cpu && device.has_exact_division &&
+                       std::none_of(options.begin(), options.end(), asks_for_speed)
+                   ? exact_option()
+                   : "";
     }
 
     std::string sincos(Scalar, std::string_view angle, std::string_view sine, std::string_view cosine) const override {

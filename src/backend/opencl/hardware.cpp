@@ -100,6 +100,10 @@ ClHardware::ClHardware(cl_device_id handle, std::string id)
     info.has_double = support::contains(extensions, "cl_khr_fp64");
     info.has_half = support::contains(extensions, "cl_khr_fp16");
     info.has_global_offset = true;
+    const auto floats = query<cl_device_fp_config>(cl.GetDeviceInfo, device, CL_DEVICE_SINGLE_FP_CONFIG);
+    constexpr cl_device_fp_config ieee = CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST;
+    info.has_exact_division = (floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
+    info.has_ieee_floats = (floats & ieee) == ieee;
 }
 
 Compiler &ClHardware::compiler(const std::string &target) {

@@ -54,7 +54,7 @@ private:
     /// The compiler took a branch that the scan had skipped.
     struct WrongGuess {};
 
-    bool has_compiler() const { return !plan_.traits().identity.empty(); }
+    bool has_compiler() const { return !plan_.identity.empty(); }
 
     /// Takes an entry if the driver loads it. `inputs` is null if there was no scan.
     cache::Accept loader(const ResolvedInputs *inputs) {
@@ -102,8 +102,8 @@ private:
                                            .bytes());
         const std::optional<scanner::ManifestMatch> match =
             scanner::match_manifest(plan_.cache->read_manifest(*manifest_name_), plan_.request);
-        if (!match || look_up({match->inputs, target, cache::digest_of(plan_.traits().identity)}, loader(nullptr)) ==
-                          Lookup::miss)
+        if (!match ||
+            look_up({match->inputs, target, cache::digest_of(plan_.identity)}, loader(nullptr)) == Lookup::miss)
             return Lookup::miss;
         if (!match->updated_manifest.empty())
             plan_.cache->write_manifest(*manifest_name_, match->updated_manifest);

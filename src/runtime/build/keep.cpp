@@ -66,7 +66,7 @@ void keep_inputs(const Plan &plan, const ResolvedInputs &work) {
         for (const std::string &value : values)
             settings += fmt::format("{}: {}\n", label, value);
     };
-    for (const support::Fields *fields : {&plan.traits().target, &plan.traits().identity})
+    for (const support::Fields *fields : {&plan.traits().target, &plan.identity})
         for (const support::Field &field : *fields)
             add(field.label, {field.value});
     add("fast math", {request.fast_math ? "on" : "off"});

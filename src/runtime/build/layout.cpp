@@ -35,7 +35,7 @@ std::optional<backend::Layout> ask_layout(const detail::ArtifactState &built, co
                     {"struct", query.type_name},
                     {"members", support::join(query.members, " ")}},
                    plan.traits().target,
-                   plan.traits().identity,
+                   plan.identity,
                    fmt::format("{}: layout of {}", support::file_name(plan.request.name), query.type_name)};
     if (!key.compiler.empty()) // an entry with fewer details still serves where there is no compiler
         key.compiler.push_back({"layout revision", "2"});

@@ -3,6 +3,7 @@
 #include "backend/backend.hpp"
 #include "backend/target_info.hpp"
 #include "dialect/dialect.hpp"
+#include "runtime/build/builtins.hpp"
 #include "runtime/cache/cache_for.hpp"
 #include "runtime/device/state.hpp"
 #include "scanner/diagnostics.hpp"
@@ -97,6 +98,8 @@ PlanPointer make_plan(const Target &target, const Source &source, const BuildOpt
     plan->keep_folder = expand_home(options.keep_folder);
     plan->is_portable = dialect::is_portable(given.language);
     plan->constants = options.constants;
+    plan->has_prelude = plan->is_portable && options.prelude;
+    plan->identity = plan->has_prelude ? identity_with_builtins(target.api, traits) : traits.identity;
     plan->own_fields = own_fields_of(*plan);
     plan->cache = cache_for(options.cache_folder, options.cache_mode);
     return plan;
@@ -104,7 +107,7 @@ PlanPointer make_plan(const Target &target, const Source &source, const BuildOpt
 
 ResolvedInputs scan_plan(const Plan &plan, scanner::ScanMode mode) {
     ResolvedInputs work{scan_inputs(plan, mode)};
-    work.key = {followed_by(std::move(work.scan.fields), plan.own_fields), plan.traits().target, plan.traits().identity,
+    work.key = {followed_by(std::move(work.scan.fields), plan.own_fields), plan.traits().target, plan.identity,
                 std::string(support::file_name(plan.request.name))};
     work.id = work.key.id();
     return work;
@@ -131,6 +134,8 @@ backend::CompileRequest compile_request(const Plan &plan, const ResolvedInputs &
         unit.options, plan.fast_math, plan.instances};
     request.has_untracked_inputs = !work.scan.bypass_reason.empty() || !plan.traits().bypass_reason.empty();
     request.includes_are_quoted = work.scan.bypass_reason.empty() && request.include_folders.empty();
+    if (plan.has_prelude)
+        add_builtins(request, plan.target);
     return request;
 }
 

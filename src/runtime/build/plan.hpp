@@ -21,9 +21,12 @@ struct Plan {
     std::function<std::string(std::string_view)> trace_log_back;
     std::string keep_folder;
     bool is_portable = false;
+    bool has_prelude = false;
     std::vector<ConstantArray> constants;
     /// The key's inputs that the scanner does not see.
     support::Fields own_fields;
+    /// The key's compiler part.
+    support::Fields identity;
     std::shared_ptr<cache::Cache> cache; ///< Null in the mode `off`
 
     const backend::CompilerTraits &traits() const { return target.compiler->traits(); }

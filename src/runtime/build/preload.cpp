@@ -1,6 +1,7 @@
 #include "runtime/build/preload.hpp"
 
 #include "runtime/build/background.hpp"
+#include "runtime/build/builtins.hpp"
 #include "runtime/cache/cache_for.hpp"
 #include "runtime/cache/flush.hpp"
 #include "runtime/device/state.hpp"
@@ -71,7 +72,8 @@ public:
         const cache::FoundPointer found = cache_->prefetch(entry.id);
         // A driver must never see a binary of another driver, as it may after an upgrade.
         if (!found || entry.id.target != cache::digest_of(traits.target) ||
-            entry.id.compiler != cache::digest_of(traits.identity))
+            (entry.id.compiler != cache::digest_of(traits.identity) &&
+             entry.id.compiler != cache::digest_of(runtime::identity_with_builtins(device.hardware->info.api, traits))))
             return;
         std::shared_ptr<backend::Module> module = device.load(backend::parse_artifact({found->payload, found}));
         lock.lock();
