@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <map>
 
 namespace hotkern::backend::opencl {
 
@@ -82,14 +83,11 @@ public:
     }
 
 private:
-    [[gnu::always_inline]] void enqueue(ClQueue &queue, const Grid &grid, const std::size_t *global, void **values,
-                                        cl_uint wait_count, const cl_event *waits, cl_event *event) {
+    /// Unless `takes_svm`, it stops and returns false at an argument in shared virtual memory.
+    [[gnu::always_inline]] bool set_arguments(cl_kernel kernel, void **values, bool takes_svm) const {
         const auto set_argument = cl.SetKernelArg;
-        cl_kernel kernel = kernel_.get();
         const std::size_t *const sizes = sizes_.data();
         const auto count = static_cast<cl_uint>(sizes_.size());
-        queue.note_kernel(name_);
-        const std::lock_guard lock(mutex_);
         for (cl_uint index = 0; index < count; ++index) {
             const std::size_t size = sizes[index];
             const void *const value = values[index];
@@ -98,13 +96,38 @@ private:
                 status = set_argument(kernel, index, size, value);
             else if (size == sized_at_launch) [[unlikely]]
                 status = set_argument(kernel, index, word_at(value), nullptr);
-            else if (is_svm(word_at(value))) [[unlikely]]
+            else if (!is_svm(word_at(value))) [[likely]]
+                status = set_argument(kernel, index, sizeof(cl_mem), value);
+            else if (takes_svm)
                 status = cl.SetKernelArgSVMPointer(kernel, index, svm_address(word_at(value)));
             else
-                status = set_argument(kernel, index, sizeof(cl_mem), value);
+                return false;
             if (status != CL_SUCCESS) [[unlikely]]
                 fail_argument(index, status);
         }
+        return true;
+    }
+
+    /// NVIDIA's driver refuses a launch whose parameter has a buffer after it once had an SVM pointer. So each mix of
+    /// the two has a cl_kernel of its own. This returns it with its arguments set.
+    [[gnu::noinline]] cl_kernel kernel_with_svm(void **values) {
+        svm_mix_.resize(sizes_.size());
+        for (std::size_t index = 0; index < sizes_.size(); ++index)
+            svm_mix_[index] = sizes_[index] == buffer_or_svm && is_svm(word_at(values[index]));
+        Owned<cl_kernel> &kernel = svm_kernels_[svm_mix_];
+        if (!kernel)
+            kernel = module_->make_kernel(symbol_);
+        set_arguments(kernel.get(), values, true);
+        return kernel.get();
+    }
+
+    [[gnu::always_inline]] void enqueue(ClQueue &queue, const Grid &grid, const std::size_t *global, void **values,
+                                        cl_uint wait_count, const cl_event *waits, cl_event *event) {
+        cl_kernel kernel = kernel_.get();
+        queue.note_kernel(name_);
+        const std::lock_guard lock(mutex_);
+        if (!set_arguments(kernel, values, false)) [[unlikely]]
+            kernel = kernel_with_svm(values);
         const cl_int status = cl.EnqueueNDRangeKernel(queue.handle(), kernel, grid.rank, grid.offset, global,
                                                       grid.local, wait_count, waits, event);
         if (status != CL_SUCCESS) [[unlikely]]
@@ -169,6 +192,8 @@ private:
     support::QuickLock mutex_;
     std::vector<VariantKey> variants_;
     Owned<cl_kernel> lent_;
+    std::vector<bool> svm_mix_; ///< Which parameters have SVM pointers in this launch; kept so that none allocates
+    std::map<std::vector<bool>, Owned<cl_kernel>> svm_kernels_;
 };
 
 } // namespace
