@@ -42,7 +42,8 @@ struct Future {
 void bind_batches(nb::module_ &module) {
     nb::class_<Future>(module, "Future", nb::is_generic(), nb::sig("class Future(typing.Generic[_Result])"),
                        "Work that runs in the background. It goes on if this object is dropped.")
-        .def("done", [](const Future &self) { return self.ends_within({}); })
+        .def(
+            "done", [](const Future &self) { return self.ends_within({}); }, "Whether the work has ended, well or not.")
         .def("wait", &Future::wait, "timeout"_a = nb::none(),
              "Waits for at most `timeout` seconds. True if it is done.")
         .def(

@@ -53,3 +53,21 @@ def test_package_and_a_user_pass_strict_mypy(checkout, tmp_path):
 def test_every_public_name_is_listed_and_documented():
     assert {name for name in dir(hk) if not name.startswith("_")} == {*hk.__all__, "load_ipython_extension"}
     assert [name for name in hk.__all__ if not inspect.getdoc(getattr(hk, name))] == []
+
+
+def has_docstring(member):
+    """nanobind puts a function's signatures into `__doc__`, so that is never empty."""
+    if overloads := getattr(member, "__nb_signature__", None):
+        return any(text for _, text, *_ in overloads)
+    if overloads := getattr(getattr(member, "fget", None), "__nb_signature__", None):
+        return bool(overloads[0][1])
+    return bool(member.__doc__) or inspect.ismemberdescriptor(member)  # a slot cannot have one
+
+
+def test_every_public_function_method_and_property_has_a_docstring():
+    members = {name: getattr(hk, name) for name in hk.__all__}
+    for name, owner in list(members.items()):
+        if inspect.isclass(owner):
+            members |= {f"{name}.{key}": value for key, value in vars(owner).items() if not key.startswith("_")}
+    assert len(members) > 300
+    assert [name for name, member in members.items() if not has_docstring(member)] == []
