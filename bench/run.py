@@ -18,7 +18,7 @@ from suite.inputs import header_cost, input_checks
 from suite.launches import launches
 from suite.machine import Target, find_targets
 from suite.python import import_time, python_package
-from suite.starts import starts
+from suite.starts import one_of_many, starts
 from suite.table import HEADING, Row, table_line
 
 CACHES = (
@@ -49,6 +49,7 @@ def parts_of(targets: list[Target], arguments: argparse.Namespace) -> dict[str, 
     for target in targets:
         for name, part in {
             "starts": starts,
+            "one of many": one_of_many,
             "launches": launches,
             "python": python_package,
             "allocations": allocations,

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import shutil
+import time
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from statistics import median
 
-from .kernels import write_small_kernels
+from .kernels import kernel_text, write_small_kernels
 from .machine import Samples, Target
 from .table import Row
 
 KERNELS_A_PROCESS = 5
+KERNELS_A_LARGE_PROGRAM = 300
 SLOW_TO_START = {"Triton", "CuPy", "PyOpenCL"}
 
 
@@ -65,3 +67,26 @@ def starts(target: Target, rounds: int) -> Iterator[Row]:
 
     if target.label == "PoCL":
         yield take_turns("warm", rounds, True).row("Warm start, the driver's own cache empty", "start")
+
+
+def one_of_many(target: Target, rounds: int) -> Iterator[Row]:
+    """The whole process, with its exit, of a run that launches one kernel of a large program."""
+    text = "".join(kernel_text(target.api, f"advance{number}", number) for number in range(KERNELS_A_LARGE_PROGRAM))
+
+    def seconds(home: Path, mode: str) -> float:
+        source = home / f"many{target.ending}"
+        source.write_text(text)
+        arguments = ["--kernel", "advance1", "--global", "64", "f32:64", "f32:64", "2", "64"]
+        start = time.monotonic()
+        target.run([*target.program("hotkern"), "run", source, *arguments], home, HOTKERN_CACHE=mode)
+        return time.monotonic() - start
+
+    times: dict[tuple[str, str], list[float]] = defaultdict(list)
+    for _ in range(rounds):
+        for mode in "on", "off":
+            home = target.new_folder()
+            for state in "Cold", "Warm":
+                times[state, mode].append(seconds(home, mode))
+    for state in "Cold", "Warm":
+        work = f"{state} run of one kernel of {KERNELS_A_LARGE_PROGRAM}, to the end of the exit"
+        yield Row(work, target.label, median(times[state, "on"]), {"the cache off": median(times[state, "off"])})

@@ -1,5 +1,7 @@
 #include "backend/artifact.hpp"
 
+#include "backend/binary_check.hpp"
+
 #include <utility>
 
 // The encoding is given in docs/formats.md, with the enumerators' numbers. The binary comes first, so that it is
@@ -99,6 +101,8 @@ Artifact parse_artifact(const SharedBytes &bytes) {
     artifact.format = in.choice(Format::snapshot);
     artifact.source = {in.text(), bytes.owner};
     artifact.kernels = in.list([&] { return read_kernel(in); });
+    if (is_broken_binary(artifact.binary.view, artifact.kernels.size()))
+        throw support::FormatError("the driver left files out of its binary");
     artifact.log = in.text();
     artifact.variants = in.texts();
     artifact.layouts = in.list([&] {

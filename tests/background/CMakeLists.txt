@@ -1,5 +1,5 @@
 add_executable(background_host host.cpp)
-target_link_libraries(background_host PRIVATE hotkern::hotkern)
+target_link_libraries(background_host PRIVATE hotkern::hotkern hotkern_test_common)
 
 hotkern_add_tests(background hotkern_test_devices)
 set_property(TEST background PROPERTY COST 20)

@@ -15,8 +15,8 @@ inline Source giving(Language language, int value, const std::string &head = "")
 }
 
 /// Keeps a compiler busy for days, in constant memory: its preprocessor expands 2^50 empty macros.
-inline Source endless(Language language) {
-    std::string head = "#define E0\n";
+inline Source endless(Language language, std::string head = "") {
+    head += "#define E0\n";
     for (int level = 1; level <= 50; ++level)
         head += "#define E" + std::to_string(level) + " E" + std::to_string(level - 1) + " E" +
                 std::to_string(level - 1) + "\n";

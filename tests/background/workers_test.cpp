@@ -102,6 +102,12 @@ TEST_P(Workers, DoNotHoldUpAnExit) {
     EXPECT_TRUE(std::filesystem::is_empty(scratch.path("tmp")));
 }
 
+TEST_P(Workers, ABuildWhoseWorkerIsStillStartingIsGivenUpAtExit) {
+    Process host(host_command({"endless", "await-worker"}), own_variables());
+    ASSERT_TRUE(eventually([&] { return ProcessFacts(std::to_string(host.id())).has_ended(); }));
+    EXPECT_EQ(host.wait().status, 0);
+}
+
 TEST_P(Workers, LetALogFunctionExitFromWithinABuild) {
     Variables variables = own_variables();
     variables["HOTKERN_LOG"] = "warn";

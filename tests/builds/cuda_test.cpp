@@ -2,6 +2,8 @@
 
 #include "fixture.hpp"
 
+#include <hotkern/bundle.hpp>
+
 namespace hotkern::test {
 namespace {
 
@@ -39,6 +41,25 @@ TEST_P(Cuda, AnEntryForAnArchitectureServesItsDevices) {
     EXPECT_THAT(run_in_new_process({choose_devices(target).at(0).info().target, job.file, job.options}),
                 misses_with(1));
     EXPECT_THAT(run_in_new_process(job), hits_with(1));
+}
+
+TEST_P(Cuda, WithNoCompilerABundleServesEveryGpuThatCanRunItsCode) {
+    if (is_architecture(target))
+        GTEST_SKIP() << "it needs a GPU";
+    write_main("#include \"value.h\"\n");
+    scratch.write("project/value.h", "#define VALUE __CUDA_ARCH__\n");
+    const auto run_with = [&](const std::vector<std::string> &targets) {
+        const std::string bundle = scratch.path(targets.back() + ".bundle");
+        Bundle::compile({Source::file(job.file, language)}, targets, {.cache_mode = CacheMode::off}).save(bundle);
+        return run_in_new_process(job, {{"HOTKERN_NVRTC", "none"}, {"HOTKERN_BUNDLES", bundle}});
+    };
+    const int gpu = std::stoi(choose_devices(target).at(0).info().target.substr(3));
+    EXPECT_THAT(run_with({"compute_75"}), hits_with(750));
+    if (gpu >= 80) {
+        const int family = gpu / 10 * 10;
+        EXPECT_THAT(run_with({"compute_75", "sm_" + std::to_string(family)}), hits_with(family * 10));
+        EXPECT_THAT(run_with({"sm_75"}), fails_with(mentions("no bundle has it")));
+    }
 }
 
 TEST_P(Cuda, AnotherBuildOfNvrtcMisses) {

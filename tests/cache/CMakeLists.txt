@@ -1,12 +1,12 @@
 add_executable(cache_client programs/client.cpp programs/faults.cpp)
-add_executable(cache_soak programs/soak.cpp)
+add_executable(cache_soak programs/soak.cpp programs/driver_soak.cpp)
 foreach(program IN ITEMS cache_client cache_soak)
     target_link_libraries(${program} PRIVATE hotkern::hotkern Threads::Threads)
 endforeach()
 # The Redis module is loaded later, and must find the stand-ins too.
 set_target_properties(cache_client PROPERTIES ENABLE_EXPORTS ON)
 target_link_libraries(cache_client PRIVATE ${CMAKE_DL_LIBS})
-hotkern_add_test(cache_soak cache_soak 8 3000)
+hotkern_add_test(cache_soak cache_soak 8 3000 1 2)
 hotkern_label_threads(cache_soak cache_soak)
 
 # The bundle was made by that release, from these files. Never make it anew: it proves that shipped ones still serve.

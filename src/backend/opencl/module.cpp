@@ -74,8 +74,7 @@ std::shared_ptr<ClModule> ClModule::of_compiled(const Site &site, Compiled compi
 std::shared_ptr<ClModule> ClModule::load(const Site &site, const Artifact &artifact, const RequestSource &request) {
     if (artifact.format == Format::snapshot && site.hardware->is_pocl)
         return load_snapshot(site, artifact, request_from(request));
-    if (artifact.format != Format::opencl || artifact.binary.view.empty() ||
-        is_broken_pocl_binary(artifact.binary.view, artifact.kernels.size()))
+    if (artifact.format != Format::opencl || artifact.binary.view.empty())
         check_binary(site, CL_INVALID_BINARY);
 
     const std::string options = artifact.load_options ? *artifact.load_options : load_options_of(request_from(request));

@@ -40,12 +40,8 @@ bool PoclCode::has_files() const {
 }
 
 void PoclCode::prepare_launch(const std::string &kernel, VariantKey variant) const {
-    try {
-        prepare_pocl_folder(hardware_.pocl_folder);
-    } catch (const DeviceError &) {
-        if (!support::file_status(fmt::format("{0}/{1}/{2}/{1}.so", folder_, kernel, variant_folder(variant))))
-            throw;
-    }
+    if (!support::file_status(fmt::format("{0}/{1}/{2}/{1}.so", folder_, kernel, variant_folder(variant))))
+        check_pocl_folder(hardware_.pocl_folder);
 }
 
 bool PoclCode::add_variant(const std::string &variant) {

@@ -25,7 +25,7 @@ constexpr std::string_view bitcode_name = "program.bc";
 
 /// A compile writes the preprocessed source with all of PoCL's headers, and a first launch an object file and a
 /// library.
-constexpr std::uint64_t room_for_a_compile = std::uint64_t{2} << 20U;
+constexpr std::uint64_t room_for_a_compile = std::uint64_t{1} << 20U;
 
 /// The paths "kernel/variant/kernel.so".
 std::vector<std::string> libraries_in(const std::string &program_folder) {
@@ -45,10 +45,6 @@ std::string read_inner_path(support::Reader &in) {
     if (path.empty() || support::is_absolute(path) || support::contains(path, ".."))
         throw support::FormatError("a snapshot names a file outside its folder");
     return std::string(path);
-}
-
-std::uint32_t little_endian_at(std::string_view bytes, std::size_t offset) {
-    return static_cast<std::uint32_t>(support::Reader(bytes.substr(offset)).fixed());
 }
 
 } // namespace
@@ -71,11 +67,6 @@ std::string find_pocl_folder() {
                        : !home.empty() ? home + "/.cache"
                                        : "/tmp",
                        keeps_files.empty() || keeps_files.starts_with('1') ? "kcache" : "uncached");
-}
-
-void prepare_pocl_folder(const std::string &folder) {
-    if (!folder.empty() && !support::seems_to_have_room(folder, room_for_a_compile))
-        check_pocl_folder(folder);
 }
 
 void check_pocl_folder(const std::string &folder) {
@@ -135,24 +126,6 @@ void unpack_snapshot(std::string_view snapshot, const std::string &folder) {
         file.file().write(content);
         file.commit();
     }
-}
-
-bool is_broken_pocl_binary(std::string_view binary, std::size_t kernels) {
-    // The header has the format's version at byte 16 and the number of kernels at byte 20. The bitcode follows it, as a
-    // name, a size and the content. Versions 9 to 11 are those of PoCL 3.1 to 7.1.
-    constexpr std::size_t shortest_header = 32;
-    constexpr std::size_t longest_header = 160;
-    if (!binary.starts_with("poclbin"))
-        return false;
-    if (binary.size() < shortest_header)
-        return true;
-    if (const std::uint32_t version = little_endian_at(binary, 16); version < 9 || version > 11)
-        return false;
-    const std::string_view header = binary.substr(0, longest_header);
-    const std::size_t name = header.find(bitcode_name);
-    const std::size_t content = name + bitcode_name.size() + sizeof(std::uint32_t);
-    return little_endian_at(binary, 20) < kernels || name == std::string_view::npos ||
-           !header.substr(std::min(content, header.size())).starts_with("BC");
 }
 
 } // namespace hotkern::backend::opencl

@@ -19,13 +19,8 @@ BitcodePathFunction find_bitcode_path_function(cl_platform_id platform);
 /// PoCL's cache folder, by the rule and the variables that PoCL itself goes by.
 std::string find_pocl_folder();
 
-// The next two do nothing if `folder` is empty. They throw DeviceError, which names the folder and the cause.
-
-/// For before PoCL writes: makes the folder again if it was deleted, and sees that it has room. Usually one system
-/// call.
-void prepare_pocl_folder(const std::string &folder);
-
-/// For after PoCL has failed: tries whether the folder can be written.
+/// For before PoCL writes, and after it has failed. Makes the folder again if it was deleted, and throws DeviceError,
+/// which names it and the cause, if it has no room. Does nothing if `folder` is empty.
 void check_pocl_folder(const std::string &folder);
 
 /// A built program's own folder. Empty if `bitcode_path` is null.
@@ -39,9 +34,5 @@ std::string pack_snapshot(const std::string &program_folder);
 /// Puts those of a snapshot's files into the cache `folder` that are not there. Throws support::FormatError or
 /// support::FileError.
 void unpack_snapshot(std::string_view snapshot, const std::string &folder);
-
-/// Whether this is a PoCL binary that lacks its bitcode or has fewer than `kernels`, as PoCL writes one when its files
-/// are gone. It would load, and abort at the first launch.
-bool is_broken_pocl_binary(std::string_view binary, std::size_t kernels = 0);
 
 } // namespace hotkern::backend::opencl

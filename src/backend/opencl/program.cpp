@@ -1,5 +1,6 @@
 #include "backend/opencl/program.hpp"
 
+#include "backend/binary_check.hpp"
 #include "backend/opencl/build_log.hpp"
 #include "backend/opencl/pocl_folder.hpp"
 #include "support/text.hpp"
@@ -68,7 +69,7 @@ Compiled compile_once(const Site &site, const CompileRequest &request, const Add
         create("make an OpenCL program", cl.CreateProgramWithSource, site.context, 1, &text, &length);
     cl_device_id device = site.hardware->device;
     const std::string options = build_options(site, request, additions, staging);
-    prepare_pocl_folder(site.hardware->pocl_folder);
+    check_pocl_folder(site.hardware->pocl_folder);
     const cl_int status = [&] {
         const support::SignalGuard guard = guard_signals();
         return cl.BuildProgram(program.get(), 1, &device, options.c_str(), nullptr, nullptr);
@@ -123,7 +124,7 @@ Compiled compile_program(const Site &site, const CompileRequest &request) {
 }
 
 std::string binary_of(const ClHardware &hardware, cl_program program) {
-    prepare_pocl_folder(hardware.pocl_folder);
+    check_pocl_folder(hardware.pocl_folder);
     const support::SignalGuard guard = guard_signals();
     std::vector<std::size_t> sizes(query<cl_uint>(cl.GetProgramInfo, program, CL_PROGRAM_NUM_DEVICES));
     check(
@@ -143,7 +144,7 @@ std::string binary_of(const ClHardware &hardware, cl_program program) {
     check(cl.GetProgramInfo(program, CL_PROGRAM_BINARIES, places.size() * sizeof(char *), places.data(), nullptr),
           "fetch a program's binary");
     std::string &binary = binaries[largest - sizes.begin()];
-    if (is_broken_pocl_binary(binary)) {
+    if (is_broken_binary(binary)) {
         check_pocl_folder(hardware.pocl_folder);
         throw DeviceError(fmt::format("cannot fetch a program's binary: PoCL's files for it were removed from {}",
                                       hardware.pocl_folder));

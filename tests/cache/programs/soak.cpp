@@ -1,8 +1,11 @@
 // Many processes use one cache folder while they are killed and suspended, and while the folder is damaged, pruned,
 // cleared and deleted. Fails on a wrong result, an error, a crash or a hang.
 //
-//   cache_soak PROCESSES LOOK_UPS [SEED]
+//   cache_soak PROCESSES LOOK_UPS [SEED [RUNS]]
+//
+// Then RUNS processes build on PoCL while the driver's own folder is deleted.
 
+#include "driver_soak.hpp"
 #include "expected.hpp"
 
 #include <hotkern/cache.hpp>
@@ -167,7 +170,7 @@ Troubles soak(const fs::path &folder, std::size_t processes, long look_ups, Rand
 
 int main(int count, char **words) {
     if (count < 3) {
-        std::fputs("usage: cache_soak PROCESSES LOOK_UPS [SEED]\n", stderr);
+        std::fputs("usage: cache_soak PROCESSES LOOK_UPS [SEED [RUNS]]\n", stderr);
         return 2;
     }
     std::string scratch = fs::temp_directory_path() / "hotkern-soak-XXXXXX";
@@ -180,7 +183,9 @@ int main(int count, char **words) {
     hk::set_log_level(hk::LogLevel::off);
 
     Random random(count > 3 ? std::stoul(words[3]) : 1);
-    const Troubles troubles = soak(scratch + "/cache", std::stoul(words[1]), std::stol(words[2]), random);
+    Troubles troubles = soak(scratch + "/cache", std::stoul(words[1]), std::stol(words[2]), random);
+    if (count > 4)
+        troubles.failures += hk::test::soak_driver_folder(scratch, std::stol(words[4]), random);
     fs::remove_all(scratch);
     std::printf("%ld look-ups, %ld kills, %ld suspensions, %ld tries at damage: %ld failures\n"
                 "the workers that were not killed had %ld disk hits, %ld misses, %ld waits, %ld damaged entries\n",
