@@ -2,6 +2,7 @@
 
 #include "backend/opencl/compiler.hpp"
 #include "backend/opencl/device.hpp"
+#include "backend/opencl/pocl_handles.hpp"
 #include "support/environment.hpp"
 #include "support/forever.hpp"
 #include "support/fork.hpp"
@@ -120,6 +121,8 @@ private:
             const support::SignalGuard guard = guard_signals(SIGFPE);
             for (cl_platform_id platform : platforms)
                 add_platform(platform, problems);
+            for (const ClHardware &hardware : known_)
+                mend_pocl_handle_counts(hardware);
             abandon_driver_at_exit();
         } catch (const Error &error) {
             problems.emplace_back(error.what());

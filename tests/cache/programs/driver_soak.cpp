@@ -43,20 +43,24 @@ long soak_driver_folder(const std::string &folder, long rounds, std::mt19937 &ra
     long failures = 0;
     long deletions = 0;
     long stopped = 0;
+    Clock::duration run_time = std::chrono::seconds(1);
     for (long round = 0; round < rounds; ++round) {
-        const auto value = static_cast<int>(random() % (round + 1));
+        const auto value = static_cast<int>(round - random() % 4 / 3);
         const std::size_t local_size = std::size_t{1} << random() % 4;
         const std::string driver_folder = folder + "/driver";
+        const auto start = Clock::now();
         const pid_t victim = start_run(folder, driver_folder, value, local_size);
         int status = 0;
-        auto next_deletion = Clock::now() + std::chrono::milliseconds(random() % 1500);
-        for (; ::waitpid(victim, &status, WNOHANG) == 0; ::usleep(5000)) {
-            if (std::error_code ignored; Clock::now() >= next_deletion) {
+        const auto deletion = Clock::now() + run_time * static_cast<int>(random() % 100) / 100;
+        for (bool is_deleted = false; ::waitpid(victim, &status, WNOHANG) == 0; ::usleep(5000)) {
+            if (std::error_code ignored; !is_deleted && Clock::now() >= deletion) {
                 std::filesystem::remove_all(driver_folder, ignored);
+                is_deleted = true;
                 ++deletions;
-                next_deletion = Clock::now() + std::chrono::milliseconds(random() % 1500);
             }
         }
+        if (status == 0)
+            run_time = Clock::now() - start;
         stopped += status != 0 ? 1 : 0;
 
         const pid_t later = start_run(folder, folder + "/driver" + std::to_string(round), value, local_size);
