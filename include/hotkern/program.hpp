@@ -6,6 +6,7 @@
 #include <hotkern/typed_kernel.hpp>
 
 #include <cstddef>
+#include <functional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -76,10 +77,14 @@ public:
 namespace detail {
 /// The program if it is a hit on a context's only device, else an empty one. For those who move slow builds elsewhere.
 HOTKERN_API Program program_at_once(const Context &context, const Source &source, const BuildOptions &options);
+
+/// Runs `work`. A normal exit on another thread waits for it, as it does for a build.
+HOTKERN_API void run_awaited_by_exit(const std::function<void()> &work);
 } // namespace detail
 
-/// Waits until all that was built so far is in the cache. Some drivers give their binary late, so storing goes on in
-/// the background; a normal exit waits for it too. Call this before `_exit`, or before the cache is copied.
+/// Brings the cache up to date with this process. A program is stored when it is built, but on PoCL its entry gains the
+/// binary and the machine code of its launches later. A normal exit does this too. Call it before `_exit`, or before
+/// the cache is copied.
 HOTKERN_API void flush_cache();
 
 } // namespace hotkern

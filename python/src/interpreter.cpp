@@ -4,6 +4,7 @@
 #include "casters.hpp"
 
 #include <hotkern/log.hpp>
+#include <hotkern/program.hpp>
 
 #include <algorithm>
 #include <atomic>
@@ -50,8 +51,6 @@ struct InFlight {
 struct Interpreter {
     std::atomic<bool> ending{false};
     std::atomic<int> callbacks{0};
-    std::atomic<int> builds{0};
-    std::atomic<pid_t> builds_owner{0};
     std::deque<InFlight> in_flight; ///< Guarded by the GIL
 
     // What the library's own threads leave for a Python thread to do. They never wait for the GIL.
@@ -189,21 +188,11 @@ bool gets_signals() {
     return is_main && !interpreter.ending;
 }
 
-/// A compiler must not see its static objects destroyed. exit() destroys its thread's thread_local objects first.
-struct BuildWatch {
-    ~BuildWatch() {
-        while (interpreter.builds != 0 && interpreter.builds_owner == ::getpid())
-            std::this_thread::sleep_for(signal_check_interval);
-    }
-};
-
-void run_beside(std::function<void()> work, bool is_build) {
+void run_beside(std::function<void()> work) {
     const auto job = std::make_shared<Job>();
-    std::thread([job, is_build, work = std::move(work)]() mutable {
-        interpreter.builds += is_build ? 1 : 0;
+    std::thread([job, work = std::move(work)]() mutable {
         own_job = job.get();
         job->failure = run_collecting(std::exchange(work, nullptr), job->messages);
-        interpreter.builds -= is_build ? 1 : 0;
         const std::lock_guard lock(job->mutex);
         job->done = true;
         job->finished.notify_one();
@@ -274,10 +263,8 @@ void run_without_gil(const std::function<void()> &work) {
 void run_interruptibly(std::function<void()> work) {
     if (!gets_signals())
         return run_without_gil(work);
-    [[maybe_unused]] thread_local const BuildWatch watch;
-    if (interpreter.builds_owner.exchange(::getpid()) != ::getpid())
-        interpreter.builds = 0; // a forked child has none of its parent's threads
-    run_beside(std::move(work), true);
+    // After Ctrl-C the work goes on, and a compiler must not see its static objects destroyed.
+    run_beside([work = std::move(work)]() mutable { detail::run_awaited_by_exit(std::exchange(work, nullptr)); });
 }
 
 void try_without_python(const std::function<void()> &work) {
@@ -319,7 +306,7 @@ void wait_for_events(const std::vector<Event> &events) {
     if (!gets_signals())
         run_without_gil(block);
     else if (!ends_soon())
-        run_beside(block, false);
+        run_beside(block);
     forget_finished();
 }
 

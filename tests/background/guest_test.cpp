@@ -16,7 +16,8 @@ HOTKERN_TEST_ON_EVERY_DEVICE(Guest);
 TEST_P(Guest, NoSignalHandlerOrFlagChangesAtAnyMoment) {
     Variables variables = new_machine();
     variables["WATCH_SIGNALS"] = "1";
-    const Finished host = run(host_command({"build", "1", "launch", "1", "compile-cuda", "flush-and-vanish"}), variables);
+    const Finished host =
+        run(host_command({"build", "1", "launch", "1", "compile-cuda", "flush-and-vanish"}), variables);
     EXPECT_EQ(host.out, "miss\n1\n");
     EXPECT_EQ(host.err, "");
 }

@@ -17,21 +17,22 @@ protected:
             GTEST_SKIP() << "only PoCL makes machine code late";
     }
 
-    /// How many kernels and variants the latest machine has machine code for.
-    std::ptrdiff_t libraries() const {
+    /// How many such files the latest machine's PoCL has: a ".bc" for each program, and a ".so" for each variant.
+    std::ptrdiff_t driver_files(const char *extension) const {
         const std::vector<std::string> files = files_under(driver_folder());
-        return std::count_if(files.begin(), files.end(), [](const std::string &path) { return path.ends_with(".so"); });
+        return std::count_if(files.begin(), files.end(), [&](const auto &path) { return path.ends_with(extension); });
     }
 };
 HOTKERN_TEST_ON_EVERY_DEVICE(LateCode);
 
 TEST_P(LateCode, KernelsThatNeverRanAreNotCompiledAndTheNextRunHits) {
-    EXPECT_EQ(host({"among", "100", "build", "1", "launch", "8"}), "miss\n1\n");
-    EXPECT_EQ(libraries(), 1);
-    EXPECT_EQ(host({"among", "100", "build", "1"}), "hit\n");
-    EXPECT_EQ(libraries(), 1) << "the entry brings the code of the launch";
+    EXPECT_EQ(host({"with-header", "among", "100", "build", "1", "launch", "8"}), "miss\n1\n");
+    EXPECT_EQ(driver_files(".so"), 1);
+    EXPECT_EQ(host({"with-header", "among", "100", "build", "1"}), "hit\n");
+    EXPECT_EQ(driver_files(".so"), 1) << "the entry brings the code of the launch";
+    EXPECT_EQ(driver_files(".bc"), 1) << "PoCL finds the snapshot's files, and so compiles nothing";
     EXPECT_EQ(host({"among", "100", "async", "2", "launch", "8"}), "miss\n2\n");
-    EXPECT_EQ(libraries(), 1) << "a worker does not compile them either";
+    EXPECT_EQ(driver_files(".so"), 1) << "a worker does not compile them either";
 }
 
 TEST_P(LateCode, AProcessThatIsTerminatedHasStoredWhatItBuilt) {

@@ -106,3 +106,8 @@ void run_in_background(std::function<void()> work) {
 }
 
 } // namespace hotkern::runtime
+
+void hotkern::detail::run_awaited_by_exit(const std::function<void()> &work) {
+    const runtime::BuildInProgress build;
+    work();
+}
