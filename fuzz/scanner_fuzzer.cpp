@@ -61,8 +61,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t *data, std::size_t size
             if (!result.bypass_reason.empty())
                 continue;
             check_unit(result, request);
-            const std::optional<Recalled> recalled = recall(remember(parts[7], result, {1, 2}), request);
-            require(recalled && origins(*recalled, request).size() == result.origins.size());
+            const std::optional<ManifestMatch> match = match_manifest(add_to_manifest(parts[7], result, {}), request);
+            require(match && origins(*match, request).size() == result.origins.size());
         }
     } catch (const Error &) {
         // A refusal is a right answer to bad input.

@@ -24,7 +24,7 @@ WITH_DIALECT = (*BASE, "src/dialect/")
 TEMPLATE_TYPES = tuple(f"{PUBLIC}{name}.hpp" for name in ("functions", "module", "template_value"))
 TRACE_BUILDER = tuple(f"{PUBLIC}trace/{name}.hpp" for name in ("builder", "location"))
 BACKEND_INTERFACE = "src/backend/*"
-BELOW_BACKENDS = (*WITH_DIALECT, "src/scanner/lexer.hpp", "src/scanner/option_table.hpp")
+BELOW_BACKENDS = (*WITH_DIALECT, "src/scanner/lexer.hpp", "src/scanner/options.hpp")
 BELOW_RUNTIME = (PUBLIC, *WITH_DIALECT, "src/scanner/", "src/template/", "src/cache/*", BACKEND_INTERFACE, "src/trace/")
 # Each part of the runtime may include those before it.
 RUNTIME = tuple(
@@ -48,15 +48,15 @@ LAYERS = {
     PUBLIC: Layer(outside=()),
     "src/support/": Layer(PLAIN_DATA, ("fmt/core.h", "xxhash.h", "cpuid.h", "elf.h"), uses_os=True),
     "src/dialect/": Layer((*BASE, *TRACE_BUILDER, f"{PUBLIC}constant_array.hpp")),
-    "src/scanner/": Layer(WITH_DIALECT),
+    "src/scanner/": Layer(WITH_DIALECT, ("fmt/core.h", "iconv.h")),
     "src/template/": Layer((*WITH_DIALECT, "src/scanner/", *TEMPLATE_TYPES)),
     "src/cache/": Layer(BASE, ("fmt/core.h", "zstd.h")),
     "src/cache/redis/": Layer((*BASE, "src/cache/*")),
     "src/cache/redis/module.cpp": Layer((*BASE, "src/cache/"), ("hiredis/", "sodium.h", "sys/time.h")),  # timeval
     "src/trace/": Layer((*WITH_DIALECT, *TRACE_BUILDER)),
-    BACKEND_INTERFACE: Layer(BELOW_BACKENDS),
+    BACKEND_INTERFACE: Layer(BELOW_BACKENDS, ("fmt/core.h", "elf.h")),
     "src/backend/opencl/": Layer((*BELOW_BACKENDS, BACKEND_INTERFACE), ("fmt/core.h", "CL/")),
-    "src/backend/cuda/": Layer((*BELOW_BACKENDS, BACKEND_INTERFACE), ("fmt/core.h", "cxxabi.h", "elf.h")),
+    "src/backend/cuda/": Layer((*BELOW_BACKENDS, BACKEND_INTERFACE), ("fmt/core.h", "cxxabi.h")),
     **{part: Layer((*BELOW_RUNTIME, *RUNTIME[:index])) for index, part in enumerate(RUNTIME)},
     "worker/": Layer((PUBLIC, "src/")),
     "cli/": Layer((PUBLIC,), ("fmt/core.h", "CLI/", "nlohmann/")),

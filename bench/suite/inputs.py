@@ -16,7 +16,6 @@ from .table import Row
 
 ROOT = Path(__file__).parent.parent.parent
 HASHCAT = Path(os.environ.get("HASHCAT_OPENCL_DIR", "/usr/share/hashcat/OpenCL"))
-SECONDS_UNTIL_STAMPS_ARE_TRUSTED = 3
 
 
 def check_inputs(target: Target, rounds: int, file: Path, folder: Path, defines: list[str]) -> dict[str, float]:
@@ -27,10 +26,8 @@ def check_inputs(target: Target, rounds: int, file: Path, folder: Path, defines:
     (home / "paths").write_text("\n".join(word for word in rule.split()[1:] if word != "\\"))
     program = [*target.program("input_check"), str(file), str(home / "paths"), str(folder), *defines]
     target.measure(program, home)
-    time.sleep(SECONDS_UNTIL_STAMPS_ARE_TRUSTED)
-    target.measure(program, home)
     runs = [target.measure(program, home) for _ in range(3 * rounds)]
-    return {name: median(value for run in runs for value in run[name]) for name in ("stat", "first", "again")}
+    return {name: median(value for run in runs for value in run[name]) for name in ("read", "first", "again")}
 
 
 def input_checks(target: Target, rounds: int) -> Iterator[Row]:
@@ -42,14 +39,15 @@ def input_checks(target: Target, rounds: int) -> Iterator[Row]:
     file = folder / "many_headers.cu"
     file.write_text("".join(f'#include "header{n}.h"\n' for n in range(1000)) + kernel_text("cuda", "advance", 1))
     times = check_inputs(target, rounds, file, folder, [])
-    yield Row("A hit with 1,000 headers, in a new process", "host", times["first"], {"`stat`": times["stat"]})
-    yield Row("A hit with 1,000 headers, entry in memory", "host", times["again"], {"`stat`": times["stat"]})
+    yield Row("A hit with 1,000 headers, in a new process", "host", times["first"], {"Reading them": times["read"]})
+    yield Row("A hit with 1,000 headers, entry in memory", "host", times["again"], {"Reading them": times["read"]})
 
     inputs = ROOT / "tests" / "builds" / "hashcat"
     if HASHCAT.is_dir() and inputs.is_dir():
         defines = [*(inputs / "cuda.defines").read_text().split(), f"INCLUDE_PATH={HASHCAT}"]
         times = check_inputs(target, rounds, inputs / "md5.cl", HASHCAT, defines)
-        yield Row("A hit on hashcat's MD5, entry in memory", "host", times["again"], {"`stat`": times["stat"]})
+        yield Row("A hit on hashcat's MD5, in a new process", "host", times["first"], {"Reading them": times["read"]})
+        yield Row("A hit on hashcat's MD5, entry in memory", "host", times["again"], {"Reading them": times["read"]})
 
 
 def header_cost(rounds: int) -> Iterator[Row]:

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "backend/artifact.hpp"
+#include "backend/variables.hpp"
 #include "support/field.hpp"
 
 #include <hotkern/define.hpp>
@@ -8,6 +9,7 @@
 #include <hotkern/error.hpp>
 
 #include <cstddef>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -71,10 +73,19 @@ struct CompilerTraits {
     std::string why_absent;    ///< If it is not installed: where it was sought, and how to get it
     std::string bypass_reason; ///< If not empty, why nothing that it builds may be cached
     bool has_own_headers = false;
-    std::vector<std::string> own_folders;
+    std::vector<std::string> own_folders;    ///< Those of its folders that are not the whole system's
+    std::vector<std::string> system_folders; ///< All that it searches by itself
     bool searches_working_folder = false;
     /// From which `Backend::compiler` makes the same compiler in another process.
     std::string recipe;
+    std::shared_ptr<VariableWatch> watch; ///< Null if it is not installed
+    VariableState variables;              ///< As they are in `identity`
+
+    /// Puts a reading of the variables into `identity` and `bypass_reason`.
+    void add_variables(std::shared_ptr<VariableWatch> from, VariableState state);
+
+    /// Whether the variables are still as in `identity`. What is compiled while they are not must not be stored.
+    bool is_current() const { return !watch || watch->read() == variables; }
 };
 
 /// A compiler for one target. It lasts for ever, and is safe on any thread.

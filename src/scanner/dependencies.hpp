@@ -1,7 +1,6 @@
 #pragma once
 
 #include "scanner/inputs.hpp"
-#include "support/file.hpp"
 
 #include <cstdint>
 
@@ -17,6 +16,9 @@ struct Location {
     std::string path;
 };
 
+/// Resolves "." and ".." by their spelling, which is right only where there are no links.
+std::string without_dots(std::string_view path);
+
 /// The folders that a Location's place counts.
 class Places {
 public:
@@ -24,34 +26,36 @@ public:
 
     std::size_t size() const { return folders_.size(); }
 
+    /// The places from here on are the compiler's system folders.
+    std::size_t first_system_place() const { return first_system_place_; }
+
     /// Reuses the memory of `path`.
     void write_path(std::size_t place, std::string_view relative, std::string &path) const;
     std::string path(const Location &location) const;
 
-    /// The name by which the compiler finds the file among its own headers; empty if it is not one of them.
-    std::string own_name(const std::string &path);
+    /// The name by which the compiler finds the file in its own folders; empty if it lies elsewhere.
+    std::string installed_name(const Location &location);
 
 private:
     std::vector<std::string> folders_;
+    std::size_t first_system_place_;
     std::vector<std::string> own_folders_;
     bool own_folders_are_real_ = false;
 };
 
 enum class Finding : unsigned char {
     absent,
-    present,    ///< Only asked for, by __has_include.
-    own,        ///< One of the compiler's own headers.
-    fresh_file, ///< Read, but too new for its stamp to be trusted.
-    settled_file,
+    present, ///< Only asked for, by __has_include.
+    own,     ///< One of the compiler's own headers.
+    read,
 };
 
 /// One look at the file system.
 struct Probe {
     Location location;
     Finding finding = Finding::absent;
-    std::size_t file = 0; ///< Equal for paths that lead to one file, which matters to `#pragma once`.
-    support::Digest digest;
-    support::FileStamp stamp;
+    std::size_t file = 0;   ///< Equal for paths that lead to one file, which matters to `#pragma once`.
+    support::Digest digest; ///< Of the file as saved.
 };
 
 struct NamedLocation {

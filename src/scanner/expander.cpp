@@ -192,6 +192,7 @@ private:
             throw ExpansionFailed{};
         joined[0].after_space = left.after_space;
         left = std::move(joined[0]);
+        scope_.pasted(left);
     }
 
     Scope &scope_;
@@ -202,6 +203,30 @@ private:
 };
 
 } // namespace
+
+const Macro *ChoosingScope::resolve(Token &name) {
+    const auto [entry, is_new] = index_.try_emplace(name.text, choices_.size());
+    if (is_new)
+        choices_.push_back({name.text, alternatives(name.text)});
+    const Choice &choice = choices_[entry->second];
+    const Directive *definition = choice.alternatives[choice.taken];
+    return definition != nullptr ? table_.macro(*definition) : nullptr;
+}
+
+Premises ChoosingScope::premises() const {
+    Premises premises;
+    for (const Choice &choice : choices_)
+        premises.push_back({choice.name, choice.alternatives[choice.taken]});
+    return premises;
+}
+
+bool ChoosingScope::advance() {
+    while (!choices_.empty() && ++choices_.back().taken == choices_.back().alternatives.size()) {
+        index_.erase(choices_.back().name);
+        choices_.pop_back();
+    }
+    return !choices_.empty();
+}
 
 std::optional<Tokens> expand(Tokens tokens, Scope &scope, std::size_t &budget) {
     try {

@@ -3,20 +3,33 @@
 #include "scanner/source_text.hpp"
 #include "support/file.hpp"
 
+#include <cstdint>
+#include <optional>
+#include <utility>
+
+// Reads source files. A file's stamp saves a read only in the process that has read it, and only where a write cannot
+// leave the stamp as it was. All else is read each time. Safe on any thread.
+
 namespace hotkern::scanner {
 
-struct LoadedFile {
-    TextPointer text;
-    support::FileStamp stamp;
-    /// The file was old enough when it was read that any later change shows in its stamp.
-    bool settled = false;
+/// A regular file as it is now.
+struct FileDigest {
+    support::Digest digest;                        ///< Of its bytes as saved
+    std::pair<std::uint64_t, std::uint64_t> inode; ///< With its device
 };
 
-/// The regular file at `path`, which has just been seen with `stamp`. Settled files are kept for the process, up to a
-/// bound in bytes. Throws Error if the file cannot be read or is not source text.
-LoadedFile load_file(const std::string &path, const support::FileStamp &stamp);
+struct LoadedFile : FileDigest {
+    TextPointer text;
+};
 
-/// Whether a write at `now_ns` or later must give the file another stamp.
+/// Empty if no regular file is at `path`. Throws Error if it cannot be read or is past the size limit.
+std::optional<FileDigest> digest_of_file(const std::string &path);
+
+/// Files with equal bytes share their text and its outline, up to a bound in bytes. Throws Error if the file is absent,
+/// cannot be read or is not source text.
+LoadedFile load_file(const std::string &path);
+
+/// Whether a file on a local disk, seen at `now_ns`, is so old that any write must give it another stamp.
 bool is_settled(const support::FileStamp &stamp, std::int64_t now_ns);
 
 /// Throws BuildError past the limit.

@@ -1,7 +1,5 @@
 #include "scanner/header_names.hpp"
 
-#include "scanner/expander.hpp"
-
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -12,43 +10,13 @@ namespace {
 
 constexpr std::size_t max_readings = 256;
 
-/// Tries each combination of meanings for the macros that an expansion meets, like an odometer.
-class ChoosingScope final : public Scope {
+/// The meanings that a macro in a header's name may have.
+class HeaderNameScope final : public ChoosingScope {
 public:
-    ChoosingScope(MacroTable &macros, bool guesses) : macros_(macros), guesses_(guesses) {}
-
-    const Macro *resolve(Token &name) override {
-        const auto [entry, is_new] = index_.try_emplace(name.text, choices_.size());
-        if (is_new)
-            choices_.push_back({name.text, alternatives(name.text)});
-        const Choice &choice = choices_[entry->second];
-        const Directive *definition = choice.alternatives[choice.taken];
-        return definition != nullptr ? macros_.macro(*definition) : nullptr;
-    }
-
-    Premises premises() const {
-        Premises premises;
-        for (const Choice &choice : choices_)
-            premises.push_back({choice.name, choice.alternatives[choice.taken]});
-        return premises;
-    }
-
-    bool advance() {
-        while (!choices_.empty() && ++choices_.back().taken == choices_.back().alternatives.size()) {
-            index_.erase(choices_.back().name);
-            choices_.pop_back();
-        }
-        return !choices_.empty();
-    }
+    HeaderNameScope(MacroTable &macros, bool guesses) : ChoosingScope(macros), macros_(macros), guesses_(guesses) {}
 
 private:
-    struct Choice {
-        std::string name;
-        std::vector<const Directive *> alternatives;
-        std::size_t taken = 0;
-    };
-
-    std::vector<const Directive *> alternatives(const std::string &name) const {
+    std::vector<const Directive *> alternatives(const std::string &name) override {
         const Meanings &meanings = macros_.meanings(name);
         if (meanings.may_be_foreign && (!guesses_ || (name.starts_with("__") && meanings.definitions.empty())))
             throw Untrackable{fmt::format("the header's name depends on {}, which the compiler may define", name)};
@@ -63,8 +31,6 @@ private:
 
     MacroTable &macros_;
     bool guesses_;
-    std::vector<Choice> choices_;
-    std::unordered_map<std::string, std::size_t> index_;
 };
 
 bool is_query_operator(const Token &token) {
@@ -86,7 +52,7 @@ std::vector<Reading> read_header_name(std::string_view operand, MacroTable &macr
         return {{{}, std::move(*name)}};
     const Tokens tokens = tokenize(operand);
     std::vector<Reading> readings;
-    ChoosingScope scope(macros, guesses);
+    HeaderNameScope scope(macros, guesses);
     std::size_t tried = 0;
     do {
         const std::optional<Tokens> expanded = expand(tokens, scope, budget);
@@ -136,7 +102,7 @@ std::vector<Query> find_queries(const Directive &directive, const Tokens &tokens
             continue;
         }
         if (token.is("__has_embed"))
-            throw Untrackable{"__has_embed is not tracked"};
+            throw Untrackable{"__has_embed asks for a file that hotkern does not follow"};
         if (!is_query_operator(token) && !query_macros.contains(token.text))
             continue;
         const bool is_call = at + 1 < tokens.size() && tokens[at + 1].is("(");

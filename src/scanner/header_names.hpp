@@ -1,23 +1,13 @@
 #pragma once
 
+#include "scanner/expander.hpp"
 #include "scanner/header_search.hpp"
-#include "scanner/macros.hpp"
 
 #include <set>
 
 // Reads the operands of #include and __has_include.
 
 namespace hotkern::scanner {
-
-/// What one macro was taken to mean: a definition, or null for none.
-struct Premise {
-    std::string macro;
-    const Directive *definition = nullptr;
-
-    bool operator==(const Premise &) const = default;
-};
-
-using Premises = std::vector<Premise>;
 
 /// A name that an operand has, if the macros are as in `premises`.
 struct Reading {

@@ -1,5 +1,6 @@
 #include "scanner/header_search.hpp"
 
+#include "dialect/own_headers.hpp"
 #include "scanner/file_cache.hpp"
 #include "scanner/limits.hpp"
 #include "support/path.hpp"
@@ -17,18 +18,6 @@ std::string beside(std::string_view includer, std::string_view name) {
     while (name.starts_with("./") && !name.starts_with(".//"))
         name.remove_prefix(2);
     return std::string(includer.substr(0, includer.rfind('/') + 1)).append(name);
-}
-
-/// Resolves "." and ".." by their spelling, which is right only where there are no links.
-std::string without_dots(std::string_view path) {
-    std::vector<std::string> parts;
-    for (const std::string_view part : support::split(path, '/')) {
-        if (part == ".." && !parts.empty() && parts.back() != "..")
-            parts.pop_back();
-        else if (part != ".")
-            parts.emplace_back(part);
-    }
-    return support::join(parts, "/");
 }
 
 template <class Predicate>
@@ -56,8 +45,20 @@ std::string missing_header_message(std::string_view name, std::string_view searc
                        name, searched);
 }
 
-HeaderSearch::HeaderSearch(const Request &request, const Options &options)
-    : request_(request), places_(request, options.folders) {
+void check_comments(const Outline &outline, std::string_view path, const Dialect &dialect) {
+    if (outline.swallowing_comment == 0)
+        return;
+    const std::string_view fault =
+        "this comment ends in a backslash after a non-ASCII byte, as some Shift-JIS, GBK and Big5 characters do";
+    if (dialect.is_external) // it may know the encoding
+        throw Untrackable{fmt::format("{}:{}: {}", path, outline.swallowing_comment, fault)};
+    throw BuildError(fmt::format("{}:{}: error: {}, so it would swallow the next line. Save the file as UTF-8, or end "
+                                 "the comment with another character",
+                                 path, outline.swallowing_comment, fault));
+}
+
+HeaderSearch::HeaderSearch(const Request &request, const Options &options, InstalledHeaders installed)
+    : request_(request), places_(request, options.folders), installed_(installed) {
     add_file({.text = request.text,
               .path = request.name,
               .location = {Location::main_folder, ""},
@@ -71,6 +72,7 @@ SourceFile &HeaderSearch::add_file(SourceFile file) {
     if (files_.size() > max_headers)
         throw BuildError(fmt::format("{} reaches more than the limit of {} headers, at {}. Include fewer of them",
                                      request_.name, max_headers, file.path));
+    check_comments(file.outline(), file.path, request_.dialect);
     file.index = files_.size();
     return files_.emplace_back(std::move(file));
 }
@@ -108,15 +110,26 @@ Target HeaderSearch::find(const HeaderName &name, const SourceFile *includer, bo
         target = look({Location::working_folder, name.text}, first, purpose);
     else if (!name.is_angled && !is_next && includer->has_folder)
         target = look({includer->location.place, beside(includer->location.path, name.text)}, first, purpose);
-    for (std::size_t place = is_next ? includer->next_place : first; !target && !is_absolute && place < places_.size();
-         ++place)
+    std::size_t place = is_next ? includer->next_place : first;
+    for (; !target && !is_absolute && place < places_.first_system_place(); ++place)
         target = look({place, name.text}, place + 1, purpose);
-    if (target)
-        return *target;
+    return target ? *target : find_installed(name, place, purpose);
+}
+
+Target HeaderSearch::find_installed(const HeaderName &name, std::size_t first_place, Purpose purpose) {
+    const std::string plain = without_dots(name.text);
     // A name that climbs out of the compiler's folders may reach a file that its identity does not cover.
-    const bool may_be_own = request_.dialect.has_own_headers && !is_absolute && !support::contains(name.text, ">") &&
-                            !without_dots(name.text).starts_with("../");
-    return {may_be_own ? Target::Kind::compilers : Target::Kind::missing, name.text};
+    const bool may_be_installed = request_.dialect.has_own_headers && !support::is_absolute(name.text) &&
+                                  !support::contains(name.text, ">") && !plain.starts_with("../");
+    if (may_be_installed && dialect::is_compilers_header(plain))
+        return {Target::Kind::compilers, name.text};
+    for (std::size_t place = first_place; may_be_installed && place < places_.size(); ++place)
+        if (const std::optional<Target> target = look({place, name.text}, place + 1, purpose))
+            return target->kind == Target::Kind::users ? *target : Target{Target::Kind::compilers, name.text};
+    // Quotes are for the user's own headers, so the compiler must have a folder that is unknown here.
+    if (request_.dialect.is_external && !name.is_angled && purpose == Purpose::read)
+        throw Untrackable{missing_header_message(name.text)};
+    return {may_be_installed ? Target::Kind::compilers : Target::Kind::missing, name.text};
 }
 
 std::optional<Target> HeaderSearch::look(Location location, std::size_t next_place, Purpose purpose) {
@@ -128,7 +141,7 @@ std::optional<Target> HeaderSearch::look(Location location, std::size_t next_pla
         probes_.push_back({std::move(location)});
     const Probe &probe = probes_[seen.probe];
     if (is_new || (probe.finding == Finding::present && purpose == Purpose::read))
-        examine(places_.path(probe.location), seen, next_place, purpose);
+        examine(seen, next_place, purpose);
 
     if (probe.finding == Finding::absent)
         return std::nullopt;
@@ -142,8 +155,10 @@ std::optional<Target> HeaderSearch::look(Location location, std::size_t next_pla
     return Target{Target::Kind::users, {}, &file};
 }
 
-void HeaderSearch::examine(const std::string &path, Seen &seen, std::size_t next_place, Purpose purpose) {
+void HeaderSearch::examine(Seen &seen, std::size_t next_place, Purpose purpose) {
     Probe &probe = probes_[seen.probe];
+    const std::string path = places_.path(probe.location);
+    bool is_installed = false;
     LoadedFile loaded;
     try {
         const std::optional<support::FileStatus> status = support::file_status(path);
@@ -152,20 +167,24 @@ void HeaderSearch::examine(const std::string &path, Seen &seen, std::size_t next
             return;
         if (status->kind != support::FileKind::regular)
             throw UnusableHeader{fmt::format("{} is not a regular file", path)};
-        seen.own_name = places_.own_name(path);
-        probe.finding = seen.own_name.empty() ? Finding::present : Finding::own;
+        seen.own_name = places_.installed_name(probe.location);
+        is_installed = !seen.own_name.empty() && !dialect::is_compilers_header(seen.own_name);
+        met_installed_header_ |= is_installed;
+        const bool is_followed = seen.own_name.empty() || (is_installed && installed_ == InstalledHeaders::followed);
+        probe.finding = is_followed ? Finding::present : Finding::own;
         if (purpose == Purpose::ask || probe.finding == Finding::own)
             return;
-        loaded = load_file(path, status->stamp);
+        loaded = load_file(path);
     } catch (const Error &error) {
         throw UnusableHeader{error.what()};
     }
 
-    const auto [entry, is_new] = by_inode_.try_emplace({loaded.stamp.device, loaded.stamp.inode}, files_.size());
+    const auto [entry, is_new] = by_inode_.try_emplace(loaded.inode, files_.size());
     if (is_new)
         add_file({.text = loaded.text,
                   .path = path,
                   .location = probe.location,
+                  .is_installed = is_installed,
                   .has_folder = true,
                   .next_place = next_place});
     const SourceFile &file = files_[entry->second];
@@ -174,10 +193,9 @@ void HeaderSearch::examine(const std::string &path, Seen &seen, std::size_t next
     if (file.path != path && has_directive(file, may_look_beside) &&
         support::real_path(support::parent_path(path)) != support::real_path(support::parent_path(file.path)))
         throw_two_ways(file);
-    probe.finding = loaded.settled ? Finding::settled_file : Finding::fresh_file;
+    probe.finding = Finding::read;
     probe.file = file.index;
-    probe.digest = loaded.text->digest;
-    probe.stamp = loaded.stamp;
+    probe.digest = loaded.digest;
 }
 
 std::string HeaderSearch::describe_search(const HeaderName &name, const SourceFile *includer) const {
@@ -188,7 +206,7 @@ std::string HeaderSearch::describe_search(const HeaderName &name, const SourceFi
         folders.emplace_back(".");
     else if (!name.is_angled && includer->has_folder)
         folders.push_back(support::parent_path(places_.path(includer->location)));
-    for (std::size_t place = Location::first_include_folder; place < places_.size(); ++place)
+    for (std::size_t place = Location::first_include_folder; place < places_.first_system_place(); ++place)
         folders.push_back(support::parent_path(places_.path({place, ""})));
     return folders.empty() ? "" : " in \"" + support::join(folders, "\", \"") + "\"";
 }

@@ -22,6 +22,7 @@ struct SourceFile {
     std::string path; ///< For messages.
     Location location;
     bool is_in_memory = false;
+    bool is_installed = false;  ///< It is another library's header in one of the compiler's folders.
     bool has_folder = false;    ///< Its quoted includes look beside it.
     std::size_t next_place = 0; ///< Where its #include_next starts.
 
@@ -40,6 +41,8 @@ struct Target {
 /// What a scan cannot follow. The compiler must then search for itself, and its result is not cached.
 struct Untrackable {
     std::string reason;
+    /// If not, a driver's own cache, which goes by the preprocessed text, would overlook the input too.
+    bool shows_in_preprocessed_text = true;
 };
 
 /// A header exists but cannot be used.
@@ -50,10 +53,16 @@ struct UnusableHeader {
 /// `searched` is what `HeaderSearch::describe_search` gives, or empty.
 std::string missing_header_message(std::string_view name, std::string_view searched = {});
 
+/// What becomes of other libraries' headers in the compiler's folders.
+enum class InstalledHeaders { left_to_compiler, followed };
+
+/// Throws BuildError, or Untrackable for an external compiler, if a comment swallows a line by mistake.
+void check_comments(const Outline &outline, std::string_view path, const Dialect &dialect);
+
 /// Finds headers as a compiler does, and keeps a list of every path that it tries.
 class HeaderSearch {
 public:
-    HeaderSearch(const Request &request, const Options &options);
+    HeaderSearch(const Request &request, const Options &options, InstalledHeaders installed);
 
     enum class Purpose { read, ask };
 
@@ -67,6 +76,8 @@ public:
     /// In the order in which they were first reached.
     const std::deque<SourceFile> &files() const { return files_; }
 
+    bool met_installed_header() const { return met_installed_header_; }
+
     std::vector<Probe> take_probes() { return std::move(probes_); }
 
 private:
@@ -77,11 +88,14 @@ private:
 
     const SourceFile *find_in_memory(const HeaderName &name, const SourceFile *includer);
     std::optional<Target> look(Location location, std::size_t next_place, Purpose purpose);
-    void examine(const std::string &path, Seen &seen, std::size_t next_place, Purpose purpose);
+    Target find_installed(const HeaderName &name, std::size_t first_place, Purpose purpose);
+    void examine(Seen &seen, std::size_t next_place, Purpose purpose);
     SourceFile &add_file(SourceFile file);
 
     const Request &request_;
     Places places_;
+    InstalledHeaders installed_;
+    bool met_installed_header_ = false;
     std::deque<SourceFile> files_;
     std::vector<Probe> probes_;
     std::map<std::pair<std::size_t, std::string>, Seen> seen_;

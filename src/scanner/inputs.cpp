@@ -1,7 +1,9 @@
 #include "scanner/inputs.hpp"
 
-#include "scanner/limits.hpp"
+#include "scanner/file_cache.hpp"
+#include "scanner/hidden_inputs.hpp"
 #include "scanner/rewriter.hpp"
+#include "support/clock.hpp"
 #include "support/path.hpp"
 
 #include <fmt/core.h>
@@ -93,7 +95,8 @@ void bypass_for_clock_in_defines(const std::vector<Define> &defines, Scan &scan)
 void check_trackable(const Request &request, const Options &options) {
     if (!options.untracked.empty())
         throw Untrackable{
-            fmt::format("the option {} makes the compiler use files that are not tracked", options.untracked)};
+            fmt::format("the option {} may make the compiler use files that hotkern cannot follow", options.untracked),
+            false};
     for (const std::vector<Define> *defines : {&request.defines, &options.defines})
         for (const Define &define : *defines)
             if (mentions(define.value, "__has_include") || mentions(define.value, "__has_embed"))
@@ -106,20 +109,73 @@ void check_reads_alike_in_c(const Outline &outline, std::string_view path, const
             fmt::format("{} has what C++ takes for a raw string or a digit separator, and C does not", path)};
 }
 
-Scan scan_headers(const Request &request, const Options &options, ScanMode mode) {
+void check_hidden_inputs(std::vector<const Text *> texts, const Request &request, const Options &options) {
+    ProgramTexts program{std::move(texts)};
+    for (const std::vector<Define> *defines : {&request.defines, &options.defines})
+        for (const Define &define : *defines)
+            program.defines.push_back(&define);
+    if (assembly_reads_files(program))
+        throw Untrackable{"its inline assembly reads a file, with .incbin or .include", false};
+    if (const std::string_view name = find_pasted_input(program); !name.empty())
+        throw Untrackable{fmt::format("its macros may put {} together with ##", name)};
+}
+
+struct WalkedScan {
+    Scan scan;
+    bool met_installed_header = false;
+    std::set<std::string> users_files; ///< Those that are not installed with the compiler
+};
+
+WalkedScan walk_and_rewrite(const Request &request, const Options &options, ScanMode mode, InstalledHeaders installed) {
     std::unique_ptr<Walk> walked;
     if (mode == ScanMode::guess)
-        walked = walk(request, options, WalkOrder::in_order, mode);
+        walked = walk(request, options, WalkOrder::in_order, mode, installed);
     if (!walked)
-        walked = walk(request, options, WalkOrder::any_order, mode);
-    Scan scan = scan_alone(request, options);
+        walked = walk(request, options, WalkOrder::any_order, mode, installed);
+    WalkedScan result{scan_alone(request, options), walked->search.met_installed_header()};
+    std::vector<const Text *> texts;
     for (const SourceFile &file : walked->search.files()) {
         if (const std::string_view ambiguity = file.outline().ambiguity; !ambiguity.empty())
             throw Untrackable{fmt::format("{} has {}, which compilers read differently", file.path, ambiguity)};
         check_reads_alike_in_c(file.outline(), file.path, request.dialect);
-        bypass_for_clock(file.outline(), file.path, scan);
+        bypass_for_clock(file.outline(), file.path, result.scan);
+        texts.push_back(file.text.get());
+        if (result.met_installed_header && !file.is_installed)
+            result.users_files.insert(file.path);
     }
-    rewrite(*walked, request, options, mode, scan);
+    check_hidden_inputs(std::move(texts), request, options);
+    rewrite(*walked, request, options, mode, result.scan);
+    return result;
+}
+
+/// Follows the installed headers too, but keeps the inputs as a machine without them would find them. That machine
+/// tries each mode, so any will do that reaches all of the user's files. `unaware` is the scan in the first of them.
+Scan scan_with_installed_headers(const Request &request, const Options &options, ScanMode mode, WalkedScan unaware) {
+    WalkedScan full = walk_and_rewrite(request, options, mode, InstalledHeaders::followed);
+    while (!std::includes(unaware.users_files.begin(), unaware.users_files.end(), full.users_files.begin(),
+                          full.users_files.end())) {
+        if (mode == ScanMode::no_guess) // a library includes a header of the user's
+            return std::move(full.scan);
+        mode = scan_modes[static_cast<int>(mode) + 1];
+        try {
+            unaware = walk_and_rewrite(request, options, mode, InstalledHeaders::left_to_compiler);
+        } catch (const Untrackable &) {
+            return std::move(full.scan);
+        }
+    }
+    const support::Fields &inputs = unaware.scan.fields;
+    for (const support::Field &field : std::exchange(full.scan.fields, inputs))
+        if (std::find(inputs.begin(), inputs.end(), field) == inputs.end())
+            full.scan.installed_headers.push_back({"installed " + field.label, field.value});
+    return std::move(full.scan);
+}
+
+Scan scan_headers(const Request &request, const Options &options, ScanMode mode) {
+    if (request.dialect.is_external)
+        return walk_and_rewrite(request, options, mode, InstalledHeaders::followed).scan;
+    WalkedScan walked = walk_and_rewrite(request, options, mode, InstalledHeaders::left_to_compiler);
+    Scan scan = walked.met_installed_header ? scan_with_installed_headers(request, options, mode, std::move(walked))
+                                            : std::move(walked.scan);
     if (request.dialect.searches_working_folder)
         for (const Header &header : scan.unit.headers)
             if (!support::real_path(header.name).empty())
@@ -133,18 +189,17 @@ std::string path_of_text(const Request &request) {
     if (!request.reads_files || request.folder.empty() || path.find_first_of("\"\\\n") != std::string::npos)
         return {};
     try {
-        std::string saved = support::read_file(path, max_source_bytes);
-        const bool is_utf16 = saved.find('\0') != std::string::npos;
-        return !is_utf16 && clean_text(std::move(saved), path)->digest == request.text->digest ? path : "";
+        const TextPointer saved = load_file(path).text;
+        return !saved->was_utf16 && saved->digest == request.text->digest ? path : "";
     } catch (const Error &) {
         return {}; // a string, or a pipe
     }
 }
 
 /// A unit of the user's texts as they are, whose headers the compiler finds.
-Scan leave_to_compiler(const Request &request, const Options &options, std::string reason) {
+Scan leave_to_compiler(const Request &request, const Options &options, Untrackable cause) {
     Scan scan = scan_alone(request, options);
-    scan.bypass_reason = std::move(reason);
+    scan.bypass_reason = std::move(cause.reason);
     scan.unit.main.text = request.text->bytes;
     for (const Header &header : request.headers) {
         TextPointer text = clean_text(header.text, header.name);
@@ -170,6 +225,8 @@ Scan leave_to_compiler(const Request &request, const Options &options, std::stri
         text += fmt::format("#include \"{}\"\n", path.empty() ? scan.unit.main.name : path);
         scan.unit.headers.push_back(std::exchange(scan.unit.main, {std::string(stub_name), text}));
     }
+    if (!cause.shows_in_preprocessed_text) // so the driver gets a text that it has never seen
+        scan.unit.main.text += fmt::format("\n// {}\n", support::wall_clock_ns());
     return scan;
 }
 
@@ -190,10 +247,14 @@ Scan scan(const Request &request, ScanMode mode) {
     const Options options = read_options(request);
     Scan result;
     try {
+        const bool has_headers = may_include(request);
+        if (has_headers) // also true for any text with such a comment
+            check_comments(outline_of(*request.text), request.name, request.dialect);
         check_trackable(request, options);
-        if (may_include(request)) {
+        if (has_headers) {
             result = scan_headers(request, options, mode);
         } else {
+            check_hidden_inputs({request.text.get()}, request, options);
             result = scan_alone(request, options);
             result.unit.main.text = request.text->bytes;
             if (may_read_clock(request.text->bytes)) {
@@ -202,7 +263,7 @@ Scan scan(const Request &request, ScanMode mode) {
             }
         }
     } catch (Untrackable &untrackable) {
-        return leave_to_compiler(request, options, std::move(untrackable.reason));
+        return leave_to_compiler(request, options, std::move(untrackable));
     }
     bypass_for_clock_in_defines(request.defines, result);
     bypass_for_clock_in_defines(options.defines, result);
@@ -222,11 +283,6 @@ std::vector<Define> defines_in_force(const Request &request) {
 bool guess_was_wrong(std::string_view log) {
     // The second is how a skipped __has_include fails. If it has another cause, that only costs a compile.
     return mentions(log, wrong_guess_marker) || mentions(log, "division by zero");
-}
-
-bool compiler_saw_scanned_bytes(const Scan &scan) {
-    // A unit carries all its bytes, unless the compiler was left to search.
-    return scan.bypass_reason.empty() && scan.unit.include_folders.empty();
 }
 
 } // namespace hotkern::scanner

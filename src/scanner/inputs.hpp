@@ -20,13 +20,19 @@ namespace hotkern::scanner {
 struct Dialect {
     /// An include that the user's places lack is the compiler's to find. Otherwise it is an error if it is reached.
     bool has_own_headers = false;
-    /// Folders that the compiler's identity covers. They are never walked, even if the user lists them too, and no
-    /// field depends on whether they are installed.
+    /// Folders with the compiler's own headers. Those are never read, even if the user lists their folder too, and
+    /// `Scan::fields` does not depend on what is installed there.
     std::vector<std::string> own_folders;
     /// A compiler that reads the user's folders itself looks in the working folder first, as PoCL does.
     bool searches_working_folder = false;
     /// Whether it surely has C++'s raw strings and digit separators. OpenCL C has neither, but C++ for OpenCL does.
     bool has_cpp_literals = true;
+    /// Where the compiler looks by itself, after all other folders. Other libraries' headers in there are tracked.
+    std::vector<std::string> system_folders{};
+    /// Searched as if the last options were `-I` with these.
+    std::vector<std::string> implicit_folders{};
+    /// The user runs the compiler, on the files as they are. It cannot be given a unit.
+    bool is_external = false;
 };
 
 /// A program as the user gave it.
@@ -76,6 +82,9 @@ struct Scan {
     Unit unit;
     /// The key's fields for the text, headers, defines and options. No path that the user did not write is in them.
     support::Fields fields;
+    /// More fields, for the key's compiler part: other libraries' headers in the compiler's folders. They are no
+    /// inputs, since a bundle must also be found on a machine that has neither the compiler nor its folders.
+    support::Fields installed_headers;
     std::vector<Origin> origins;
     /// If not empty, why the result must not be cached.
     std::string bypass_reason;
@@ -100,7 +109,7 @@ inline constexpr ScanMode scan_modes[] = {ScanMode::guess, ScanMode::guess_names
 bool may_include(const Request &request);
 
 /// Throws BuildError, with the file and line, for an include cycle, a header that is surely reached and missing, a
-/// malformed define, or input past a limit.
+/// malformed define, a comment that swallows the next line, or input past a limit.
 Scan scan(const Request &request, ScanMode mode);
 
 /// The defines to give the compiler: the request's, less those that a raw `-D` or `-U` overrides.
@@ -109,18 +118,23 @@ std::vector<Define> defines_in_force(const Request &request);
 /// Whether a failed compile of a scan that `guessed` must be repeated with the next of `scan_modes`.
 bool guess_was_wrong(std::string_view log);
 
-/// Whether what the compiler read is what was scanned. Ask after the compile and before storing its result.
-bool compiler_saw_scanned_bytes(const Scan &scan);
+// A manifest lists the dependencies of the last few scans of one request, each with the key that it led to. It only
+// saves scanning: a lost, old or malformed manifest is harmless.
 
-// A manifest lists the dependencies of the last few scans of one request, each with the digest of the key's inputs
-// that it led to. It only saves scanning: a lost, old or malformed manifest is harmless.
+/// The digests of the parts of a key that depend on a scan.
+struct KeyParts {
+    support::Digest inputs;
+    support::Digest compiler;
 
-/// Names the manifest. Covers all of the request but the place where its files lie.
+    bool operator==(const KeyParts &) const = default;
+};
+
+/// Names the manifest. Covers all of the request but the places where its files lie.
 support::Digest manifest_name(const Request &request);
 
 struct ManifestMatch {
-    support::Digest inputs;
-    /// If not empty, a manifest with newer file stamps, which makes the next check cheaper.
+    KeyParts key;
+    /// If not empty, the manifest with this scan moved to its front, where the next check finds it sooner.
     std::string updated_manifest;
     /// Enough to call `origins`, which only a program with a log needs.
     std::shared_ptr<const Dependencies> dependencies;
@@ -132,6 +146,6 @@ std::optional<ManifestMatch> match_manifest(std::string_view manifest, const Req
 std::vector<Origin> origins(const ManifestMatch &match, const Request &request);
 
 /// `manifest`, which may be empty, with `scan` added as the newest.
-std::string add_to_manifest(std::string_view manifest, const Scan &scan, const support::Digest &inputs);
+std::string add_to_manifest(std::string_view manifest, const Scan &scan, const KeyParts &key);
 
 } // namespace hotkern::scanner

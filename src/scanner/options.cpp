@@ -1,79 +1,25 @@
 #include "scanner/options.hpp"
 
-#include "scanner/tokens.hpp"
+#include "scanner/lexer.hpp"
+#include "scanner/option_table.hpp"
 
 #include <hotkern/error.hpp>
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <utility>
 
 namespace hotkern::scanner {
 
 namespace {
 
-enum class Role { folder, late_folder, forced_include, define, undefine, untracked };
-
-struct Flag {
-    std::string_view spelling;
-    Role role;
-};
-
-// A spelling stands before those that it starts with.
-constexpr Flag known_flags[] = {
-    {"-include-pch", Role::untracked},
-    {"--include-path", Role::folder},
-    {"--include-directory", Role::folder},
-    {"-I", Role::folder},
-    {"-isystem", Role::late_folder},
-    {"--pre-include", Role::forced_include},
-    {"--include", Role::forced_include},
-    {"-include", Role::forced_include},
-    {"--define-macro", Role::define},
-    {"-D", Role::define},
-    {"--undefine-macro", Role::undefine},
-    {"-U", Role::undefine},
-    {"@", Role::untracked},
-    {"-iquote", Role::untracked},
-    {"-idirafter", Role::untracked},
-    {"-imacros", Role::untracked},
-    {"-iprefix", Role::untracked},
-    {"-iwith", Role::untracked},
-    {"-isysroot", Role::untracked},
-    {"-ivfsoverlay", Role::untracked},
-    {"--sysroot", Role::untracked},
-    {"--options-file", Role::untracked},
-    {"-optf", Role::untracked},
-    {"--use-pch", Role::untracked},
-    {"-use-pch", Role::untracked},
-    {"--create-pch", Role::untracked},
-    {"-create-pch", Role::untracked},
-    {"--pch", Role::untracked},
-    {"-pch", Role::untracked},
-    {"--fdevice-time-trace", Role::untracked},
-    {"-fdevice-time-trace", Role::untracked},
-    {"-fmodule", Role::untracked},
-    {"-fplugin", Role::untracked},
-    {"-fprofile", Role::untracked},
-    {"-mlink-", Role::untracked},
-    {"-Xclang", Role::untracked},
-    {"-Xpreprocessor", Role::untracked},
-    {"-Wp,", Role::untracked},
-};
-
-const Flag *flag_of(std::string_view piece) {
-    for (const Flag &flag : known_flags)
-        if (piece.starts_with(flag.spelling))
-            return &flag;
-    return nullptr;
-}
-
 /// OpenCL takes several options in one string, and NVRTC takes spaces within one. So a new option starts only at a
 /// dash or "@" that follows a space outside quotes.
 std::vector<std::string_view> split_options(std::string_view text) {
     std::vector<std::string_view> pieces;
     std::size_t begin = 0;
-    bool is_quoted = false;
+    bool is_quoted = text.starts_with('"');
     for (std::size_t at = 1; at + 1 < text.size(); ++at) {
         is_quoted ^= text[at] == '"' && text[at - 1] != '\\';
         const bool starts_option =
@@ -94,7 +40,7 @@ std::string unquote(std::string_view value) {
 
 class OptionReader {
 public:
-    explicit OptionReader(Options &options) : options_(options) {}
+    OptionReader(Options &options, const Dialect &dialect) : options_(options), dialect_(dialect) {}
 
     void read(const std::string &option) {
         std::vector<std::string> kept;
@@ -109,51 +55,78 @@ public:
     }
 
     void finish() {
-        if (waiting_ != nullptr)
-            throw BuildError(fmt::format("the option {} needs a value after it", waiting_->spelling));
-        options_.folders.insert(options_.folders.end(), late_folders_.begin(), late_folders_.end());
+        if (waiting_ && waiting_->role <= OptionRole::undefine)
+            throw BuildError(fmt::format("the option {} needs a value after it", waiting_->name));
+        std::vector<std::string> &folders = options_.folders;
+        folders.insert(folders.end(), dialect_.implicit_folders.begin(), dialect_.implicit_folders.end());
+        // GCC and Clang search a folder that is named in both ways only at its later place.
+        if (dialect_.is_external)
+            for (const std::string &folder : late_folders_)
+                std::erase(folders, folder);
+        folders.insert(folders.end(), late_folders_.begin(), late_folders_.end());
     }
 
 private:
     /// Whether the compiler still needs the piece.
     bool read_piece(std::string_view piece) {
-        const Flag *flag = std::exchange(waiting_, nullptr);
-        std::string_view value = piece;
-        if (flag == nullptr) {
-            flag = flag_of(piece);
-            if (flag == nullptr)
-                return true;
-            value = support::trim(piece.substr(flag->spelling.size()));
-            if (value.starts_with('='))
-                value.remove_prefix(1);
-        }
-        if (flag->role == Role::untracked)
+        if (piece.empty() && !waiting_)
+            return true;
+        // Some settings, such as -Werror, may go without their value.
+        if (waiting_ && waiting_->role == OptionRole::setting && piece.find_first_of("-@") == 0)
+            waiting_.reset();
+        KnownOption option = waiting_ ? KnownOption{waiting_->role, waiting_->name, piece} : look_up_option(piece);
+        waiting_.reset();
+        if (option.role == OptionRole::unknown)
             options_.untracked = piece;
-        else if (value.empty())
-            waiting_ = flag;
+        else if (option.value.empty() && option.role != OptionRole::flag)
+            waiting_ = option;
         else
-            take_value(flag->role, value);
-        return flag->role >= Role::define;
+            take_value(option);
+        return option.role >= OptionRole::define;
     }
 
-    void take_value(Role role, std::string_view value) {
-        if (role == Role::forced_include && unquote(value).find_first_of("\"\n\r") != std::string::npos)
+    void take_value(const KnownOption &option) {
+        const auto [role, name, value] = option;
+        const bool names_files = role < OptionRole::define;
+        if (role == OptionRole::forced_include && unquote(value).find_first_of("\"\n\r") != std::string::npos)
             throw BuildError(
                 fmt::format("cannot include {}: a header's name cannot hold a quote or a line end", value));
+        // nvcc splits a value at its commas, and GCC does not.
+        if ((names_files && dialect_.is_external && support::contains(value, ",")) ||
+            (role == OptionRole::nested && !are_plain(value)))
+            options_.untracked = fmt::format("{} {}", name, value);
         const std::size_t equals = value.find('=');
-        if (role == Role::define)
+        if (role == OptionRole::define)
             options_.defines.emplace_back(std::string(value.substr(0, equals)),
                                           std::string(equals == value.npos ? "1" : value.substr(equals + 1)));
-        else if (role == Role::undefine)
+        else if (role == OptionRole::undefine)
             options_.undefines.emplace_back(value);
-        else if (role == Role::forced_include)
+        else if (role == OptionRole::forced_include)
             options_.forced_includes.push_back(unquote(value));
-        else
-            (role == Role::folder ? options_.folders : late_folders_).push_back(unquote(value));
+        else if (names_files)
+            (role == OptionRole::folder ? options_.folders : late_folders_).push_back(unquote(value));
+    }
+
+    /// Whether a list of options for another tool has only flags and settings.
+    static bool are_plain(std::string_view list) {
+        const std::string words = support::replace_all(unquote(list), ",", " ");
+        bool takes_value = false;
+        for (const std::string_view word : support::split(words, ' ')) {
+            if (word.empty() || (takes_value && word.find_first_of("-@") != 0))
+                continue;
+            const KnownOption option = look_up_option(word);
+            // A setting's value may be a list itself, as in `--diag_suppress=1,2`.
+            takes_value = option.role == OptionRole::setting;
+            if (option.role != OptionRole::flag && !takes_value)
+                return false;
+        }
+        // Without its commas, `-Wp,-DX` would pass for a warning.
+        return !support::contains(list, "-Wp,") && !support::contains(list, "-Wa,") && !support::contains(list, "-Wl,");
     }
 
     Options &options_;
-    const Flag *waiting_ = nullptr;
+    const Dialect &dialect_;
+    std::optional<KnownOption> waiting_;
     std::vector<std::string> late_folders_;
 };
 
@@ -162,11 +135,29 @@ private:
 Options read_options(const Request &request) {
     Options options;
     options.folders = request.include_folders;
-    OptionReader reader(options);
+    OptionReader reader(options, request.dialect);
     for (const std::string &option : request.options)
         reader.read(option);
     reader.finish();
     return options;
+}
+
+bool are_self_contained(const std::string &options) {
+    Options read;
+    const Dialect dialect;
+    OptionReader reader(read, dialect);
+    try {
+        reader.read(options);
+        reader.finish();
+    } catch (const BuildError &) {
+        return false;
+    }
+    // The scanner never sees these defines, so it could miss what a reserved name or a paste in them does.
+    const auto is_plain = [](const Define &define) {
+        return !support::contains(define.value, "__") && !support::contains(define.value, "##");
+    };
+    return read.untracked.empty() && read.folders.empty() && read.forced_includes.empty() &&
+           std::all_of(read.defines.begin(), read.defines.end(), is_plain);
 }
 
 } // namespace hotkern::scanner

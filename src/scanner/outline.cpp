@@ -23,6 +23,8 @@ public:
             copied = end + 1;
             may_hide_directive_ |= end > at + 1 && text[text.find_first_not_of(" \t\f\v", copied)] == '#';
             splices_.push_back({joined_.size(), copied - joined_.size()});
+            if (at > 0 && static_cast<unsigned char>(text[at - 1]) >= 0x80)
+                after_non_ascii_.push_back(splices_.back());
         }
         if (copied > 0)
             joined_.append(text, copied);
@@ -32,6 +34,18 @@ public:
 
     /// Clang allows spaces between a splice's backslash and newline, and NVRTC does not.
     bool may_hide_directive() const { return may_hide_directive_; }
+
+    /// The line of the first splice within these offsets that follows a non-ASCII byte and brings in more than space
+    /// or another `//` comment; 0 if there is none.
+    std::uint32_t line_of_swallowing_splice(std::size_t begin, std::size_t end) const {
+        auto splice = std::partition_point(after_non_ascii_.begin(), after_non_ascii_.end(),
+                                           [&](const Splice &each) { return each.offset < begin; });
+        for (; splice != after_non_ascii_.end() && splice->offset < end; ++splice)
+            if (const std::size_t next = joined_.find_first_not_of(" \t\f\v", splice->offset);
+                next < end && joined_.compare(next, 2, "//") != 0)
+                return std::count(original_.data(), original_.data() + splice->offset + splice->shift, '\n');
+        return 0;
+    }
 
     /// Offsets must be asked for in order.
     std::uint32_t original_offset(std::size_t offset) {
@@ -56,6 +70,7 @@ private:
     const std::string &original_;
     std::string joined_;
     std::vector<Splice> splices_;
+    std::vector<Splice> after_non_ascii_;
     std::size_t next_ = 0;
     std::size_t shift_ = 0;
     std::size_t counted_ = 0;
@@ -174,6 +189,8 @@ private:
 
     bool skip_comment() {
         const std::size_t begin = std::exchange(at_, end_of_comment(text_, at_));
+        if (at_ > begin && text_[begin + 1] == '/' && outline_.swallowing_comment == 0)
+            outline_.swallowing_comment = spliced_.line_of_swallowing_splice(begin, at_);
         return at_ > begin;
     }
 

@@ -50,6 +50,8 @@ struct Outline {
     /// Macros that it may push or pop through _Pragma. An empty name stands for any.
     std::vector<std::string> pragma_macros;
     std::string_view ambiguity; ///< What in it makes compilers disagree on where its directives are.
+    /// The line of a `//` comment whose backslash follows a non-ASCII byte and swallows code; else 0.
+    std::uint32_t swallowing_comment = 0;
     /// It is outlined as C++. Whether C, with no raw strings or digit separators, would give another outline.
     bool differs_in_c = false;
 };

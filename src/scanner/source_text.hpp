@@ -4,7 +4,6 @@
 
 #include <memory>
 #include <mutex>
-#include <optional>
 #include <string>
 #include <string_view>
 
@@ -12,13 +11,12 @@ namespace hotkern::scanner {
 
 struct Outline;
 
-/// Source as a compiler should see it: UTF-8 with no BOM, LF line ends and a final newline, with the saved file's
-/// line numbers. Immutable.
+/// Source as a compiler should see it: the saved bytes with no BOM, with LF line ends and a final newline, and with
+/// the saved file's line numbers. Immutable.
 struct Text {
     std::string bytes;
     support::Digest digest; ///< Of `bytes`, so the way a file was saved does not change a key.
-    /// Of the file as saved, if that was not UTF-8: a compiler that reads it itself puts other bytes into strings.
-    std::optional<support::Digest> recoded_from;
+    bool was_utf16 = false; ///< It is UTF-8 now.
 
     // Made at first use, by `outline_of`.
     mutable std::once_flag outlined;
@@ -30,8 +28,7 @@ using TextPointer = std::shared_ptr<const Text>;
 /// Cleans source as people save it. Throws Error, naming `name`, if it is not text or is past the size limit.
 TextPointer clean_text(std::string saved, std::string_view name);
 
-/// The file as it is now. A file is read once a process and only checked afterwards.
-/// Throws Error if it cannot be read.
+/// The file as it is now. Throws Error if it cannot be read.
 TextPointer read_text(const std::string &path);
 
 /// Reads one path again and again. A pipe gives its text only once, so that text is kept. Safe on any thread.

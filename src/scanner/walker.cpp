@@ -235,7 +235,7 @@ private:
         } else if (directive.kind == DirectiveKind::once) {
             mark_spent(*here_.file, reached);
         } else if (directive.kind == DirectiveKind::embed) {
-            throw Untrackable{describe(here_) + ": #embed is not tracked"};
+            throw Untrackable{describe(here_) + ": #embed reads a file that hotkern does not follow"};
         } else {
             const std::vector<Target> targets = at_directive([&] {
                 return resolve(directive.operand, 0, directive.kind == DirectiveKind::include_next,
@@ -356,8 +356,8 @@ private:
 
 } // namespace
 
-Walk::Walk(const Request &request, const Options &options, WalkOrder order)
-    : search(request, options), macros(order == WalkOrder::in_order) {
+Walk::Walk(const Request &request, const Options &options, WalkOrder order, InstalledHeaders installed)
+    : search(request, options, installed), macros(order == WalkOrder::in_order) {
     for (const std::vector<Define> *defines : {&request.defines, &options.defines})
         for (const Define &define : *defines)
             macros.predefine(define.name, define.value);
@@ -365,8 +365,9 @@ Walk::Walk(const Request &request, const Options &options, WalkOrder order)
         macros.preundefine(name);
 }
 
-std::unique_ptr<Walk> walk(const Request &request, const Options &options, WalkOrder order, ScanMode mode) {
-    auto result = std::make_unique<Walk>(request, options, order);
+std::unique_ptr<Walk> walk(const Request &request, const Options &options, WalkOrder order, ScanMode mode,
+                           InstalledHeaders installed) {
+    auto result = std::make_unique<Walk>(request, options, order, installed);
     try {
         Walker(*result, order, mode).run(options);
     } catch (const TooMuchWork &) {

@@ -31,7 +31,7 @@ enum class WalkOrder {
 
 /// What a program's directives may come to. It points into itself, so it stays where it is made.
 struct Walk {
-    Walk(const Request &request, const Options &options, WalkOrder order);
+    Walk(const Request &request, const Options &options, WalkOrder order, InstalledHeaders installed);
 
     HeaderSearch search;
     MacroTable macros;
@@ -41,6 +41,7 @@ struct Walk {
 };
 
 /// Null if an in-order walk would take more than linear time. Throws BuildError or Untrackable.
-std::unique_ptr<Walk> walk(const Request &request, const Options &options, WalkOrder order, ScanMode mode);
+std::unique_ptr<Walk> walk(const Request &request, const Options &options, WalkOrder order, ScanMode mode,
+                           InstalledHeaders installed);
 
 } // namespace hotkern::scanner

@@ -1,6 +1,7 @@
 #include "support/environment.hpp"
 
 #include "support/log.hpp"
+#include "support/path.hpp"
 #include "support/text.hpp"
 
 #include <hotkern/utility.hpp>
@@ -10,6 +11,7 @@
 #include <charconv>
 #include <cstdlib>
 #include <sched.h>
+#include <unistd.h>
 #include <utility>
 
 namespace hotkern {
@@ -95,6 +97,19 @@ std::optional<bool> support::switch_setting(const char *name) {
 
 void support::warn_of_setting(const char *name, std::string_view takes) {
     warn_once(name, fmt::format("{} is '{}', and is ignored; it takes {}", name, environment(name), takes));
+}
+
+const char *const *support::all_variables() {
+    static const char *const none = nullptr;
+    return environ != nullptr ? environ : &none;
+}
+
+std::string support::folder_on_path(const char *program) {
+    const std::string path = environment("PATH");
+    for (const std::string_view folder : split(path, ':'))
+        if (is_absolute(folder) && !real_path(join_path(folder, program)).empty())
+            return std::string(folder);
+    return {};
 }
 
 unsigned support::usable_cores() {

@@ -10,6 +10,12 @@ namespace hotkern::support {
 /// The variable's value; empty if it is unset.
 std::string environment(const char *name);
 
+/// Every variable as NAME=value, and then a null. It is valid until a variable is set.
+const char *const *all_variables();
+
+/// The first absolute folder on PATH that has the program; empty if there is none.
+std::string folder_on_path(const char *program);
+
 /// 1, on, true or yes; 0, off, false or no; in any case.
 std::optional<bool> parse_switch(std::string_view text);
 

@@ -7,9 +7,11 @@
 #include <cerrno>
 #include <dirent.h>
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <memory>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 #include <system_error>
 #include <unistd.h>
 
@@ -82,6 +84,13 @@ FileStatus File::status() const {
     if (::fstat(descriptor_, &raw) != 0)
         throw FileError("examine", path_, errno);
     return to_status(raw);
+}
+
+bool File::is_on_local_disk() const {
+    struct statfs raw;
+    const auto type = ::fstatfs(descriptor_, &raw) == 0 ? static_cast<std::uint32_t>(raw.f_type) : 0;
+    return type == EXT4_SUPER_MAGIC || type == XFS_SUPER_MAGIC || type == BTRFS_SUPER_MAGIC ||
+           type == F2FS_SUPER_MAGIC || type == SQUASHFS_MAGIC || type == OVERLAYFS_SUPER_MAGIC;
 }
 
 std::string File::read(std::uint64_t offset, std::size_t size) const {

@@ -63,6 +63,9 @@ public:
 
     FileStatus status() const;
 
+    /// Whether this kernel's page cache stands between the file and a disk. Not so for NFS, FUSE and tmpfs.
+    bool is_on_local_disk() const;
+
     /// Up to `size` bytes from `offset`: fewer only at the end of the file.
     std::string read(std::uint64_t offset, std::size_t size) const;
 

@@ -52,6 +52,16 @@ std::string replace_all(std::string_view text, std::string_view from, std::strin
     return result.append(text);
 }
 
+bool starts_with_one_of(std::string_view text, std::string_view starts) {
+    while (!starts.empty()) {
+        const std::string_view start = starts.substr(0, starts.find(' '));
+        if (text.starts_with(start))
+            return true;
+        starts.remove_prefix(start.size() + (start.size() < starts.size() ? 1 : 0));
+    }
+    return false;
+}
+
 bool take_number(std::string_view &text, std::size_t &number) {
     const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
     text.remove_prefix(static_cast<std::size_t>(end - text.data()));

@@ -17,6 +17,9 @@ std::string join(const std::vector<std::string> &pieces, std::string_view separa
 std::string lower_case(std::string_view text);
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
 
+/// `starts` has spaces between its words.
+bool starts_with_one_of(std::string_view text, std::string_view starts);
+
 /// Removes the decimal number at the start of `text`. False if there is none.
 bool take_number(std::string_view &text, std::size_t &number);
 

@@ -60,6 +60,11 @@ TEST_P(SavedSource, WithLatin1InAComment) {
     expect_as_if_clean([](const std::string &clean) { return replace_all(clean, "note", "gr\xF6\xDF\xFF \xA9"); });
 }
 
+TEST_P(SavedSource, WithBytesInALiteralThatAreNoUtf8) {
+    write_main("", "1000 * sizeof(\"\xE9\") + (unsigned char)\"\xE9\"[0]");
+    EXPECT_THAT(run_here(job), misses_with(2233));
+}
+
 TEST_P(SavedSource, WithNoFinalNewline) {
     expect_as_if_clean([](const std::string &clean) { return clean.substr(0, clean.size() - 1); });
 }

@@ -37,14 +37,11 @@ TEST_P(Staleness, AHeaderIsEditedWithSizeAndTimeKept) {
     EXPECT_THAT(edited.reason, mentions("value.h"));
 }
 
-// Only the stamp of a file that is some seconds old is trusted, so this takes the other path.
-TEST_P(Staleness, AHeadersHeaderIsEditedLongAfterItWasWritten) {
+TEST_P(Staleness, AHeadersHeaderIsEdited) {
     write_main("#include \"lib/outer.h\"\n");
     scratch.write("project/lib/outer.h", "#include \"inner.h\"\n");
     write_value("project/lib/inner.h", 1);
-    const auto settled = std::chrono::steady_clock::now() + 2200ms;
     EXPECT_THAT(run_twice(), misses_with(1));
-    std::this_thread::sleep_until(settled);
     EXPECT_THAT(run_twice(), hits_with(1));
     edit_keeping_size_and_time("project/lib/inner.h", 2);
     EXPECT_THAT(run_twice(), misses_with(2));
@@ -222,6 +219,45 @@ TEST_P(Staleness, AVariableAddsToTheDriversOptions) {
     EXPECT_THAT(changed, misses_with(2));
     EXPECT_THAT(changed.reason, mentions("POCL_EXTRA_BUILD_FLAGS"));
     EXPECT_THAT(run_in_new_process(job), hits_with(1));
+}
+
+TEST_P(Staleness, AVariableChangesWhileTheProcessRuns) {
+    if (!is_pocl())
+        GTEST_SKIP() << "only PoCL has such a variable";
+    write_main("#ifndef VALUE\n#define VALUE 1\n#endif\n");
+    EXPECT_THAT(run_here(job), misses_with(1));
+    {
+        const ScopedVariable variable("POCL_EXTRA_BUILD_FLAGS", "-DVALUE=2");
+        EXPECT_THAT(run_here(job), misses_with(2));
+    }
+    flush_cache(); // completes both entries, and only one of them under its own variables
+    EXPECT_THAT(run_here(job), hits_with(1));
+    EXPECT_THAT(run_in_new_process(job), hits_with(1));
+    EXPECT_THAT(run_in_new_process(job, {{"POCL_EXTRA_BUILD_FLAGS", "-DVALUE=2"}}), hits_with(2));
+}
+
+TEST_P(Staleness, InlineAssemblyReadsAFile) {
+#ifndef __x86_64__
+    GTEST_SKIP() << "the assembly is for x86-64";
+#endif
+    if (!is_pocl())
+        GTEST_SKIP() << "only a CPU's assembler reads files";
+    write_bytes(job.file, R"(kernel void value(global int *out) { __asm__ volatile("jmp 2f\n1: .incbin \")" +
+                              scratch.path("data") + R"asm(\"\n2: movl 1b(%%rip), %0" : "=r"(*out)); })asm");
+    for (const char value : {1, 2}) {
+        scratch.write("data", std::string{value, 0, 0, 0});
+        EXPECT_THAT(run_here(job), bypasses_with(value));
+    }
+}
+
+TEST_P(Staleness, AHeaderThatCannotBeFollowedIsNeverPrecompiled) {
+    if (language != Language::cuda)
+        GTEST_SKIP() << "only NVRTC precompiles";
+    write_main("#define TEXT(x) #x\n#define NAME(x) TEXT(x.h)\n#include NAME(__CUDACC_RTC__)\n");
+    for (const int value : {1, 2, 3, 4}) {
+        write_value("project/1.h", value);
+        EXPECT_THAT(run_here(job), bypasses_with(value));
+    }
 }
 
 TEST_P(Staleness, TheDriverChanges) {

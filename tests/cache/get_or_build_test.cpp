@@ -159,6 +159,10 @@ TEST_F(GetOrBuild, ASourcesEncodingCountsSinceItsCompilerReadsItAsSaved) {
     ask(key);
     EXPECT_EQ(ask(key).cache, CacheResult::hit);
     scratch.write("t.c", "const char *t = \"\xC3\xA9\";\n");
+    EXPECT_EQ(ask(key).reason, "source changed");
+    scratch.write("t.c", ";");
+    ask(key);
+    scratch.write("t.c", std::string("\xFF\xFE;\0", 4));
     EXPECT_THAT(ask(key).reason, HasSubstr("encoding"));
 }
 

@@ -37,6 +37,19 @@ std::vector<std::string> environment_with(const Variables &variables) {
 
 } // namespace
 
+ScopedVariable::ScopedVariable(std::string name, const std::string &value) : name_(std::move(name)) {
+    if (const char *before = std::getenv(name_.c_str()))
+        before_ = before;
+    ::setenv(name_.c_str(), value.c_str(), 1);
+}
+
+ScopedVariable::~ScopedVariable() {
+    if (before_)
+        ::setenv(name_.c_str(), before_->c_str(), 1);
+    else
+        ::unsetenv(name_.c_str());
+}
+
 Process::Process(const std::vector<std::string> &command, const Variables &variables,
                  const std::string &working_folder) {
     posix_spawn_file_actions_t actions;

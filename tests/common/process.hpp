@@ -12,6 +12,19 @@ namespace hotkern::test {
 /// Changes to the test's own environment. An empty optional unsets the variable.
 using Variables = std::map<std::string, std::optional<std::string>>;
 
+/// Sets a variable of this process for as long as it lives.
+class ScopedVariable {
+public:
+    ScopedVariable(std::string name, const std::string &value);
+    ScopedVariable(const ScopedVariable &) = delete;
+    ScopedVariable &operator=(const ScopedVariable &) = delete;
+    ~ScopedVariable();
+
+private:
+    std::string name_;
+    std::optional<std::string> before_;
+};
+
 struct Finished {
     int status = 0; ///< The exit status, or 128 plus the signal.
     std::string out;

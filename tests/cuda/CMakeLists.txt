@@ -1,4 +1,4 @@
-hotkern_add_tests(cuda hotkern_cuda hotkern_backend hotkern_scanner hotkern_support)
+hotkern_add_tests(cuda hotkern_cuda hotkern_backend hotkern_scanner hotkern_dialect hotkern_support)
 
 # Where a toolkit is installed, hotkern's own declarations of its API are held against its headers.
 file(GLOB wheels ${PROJECT_SOURCE_DIR}/.venv/lib/python3*/site-packages/nvidia/cu13)

@@ -1,1 +1,1 @@
-hotkern_add_tests(scanner hotkern_scanner hotkern_support)
+hotkern_add_tests(scanner hotkern_scanner hotkern_dialect hotkern_support)

@@ -17,7 +17,7 @@ TEST(Hashcat, ComputedIncludesAreFollowedWithoutBypass) {
         EXPECT_EQ(result.bypass_reason, "");
         EXPECT_THAT(headers_of(result), testing::IsSupersetOf({"inc_common.cl", "inc_hash_md5.h"}));
         EXPECT_THAT(headers_of(result), testing::Not(testing::Contains("inc_hash_sha1.cl")));
-        EXPECT_TRUE(match_manifest(add_to_manifest("", result, digest_of(result)), request));
+        EXPECT_TRUE(match_manifest(add_to_manifest("", result, {}), request));
     }
 }
 

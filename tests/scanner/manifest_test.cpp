@@ -1,8 +1,7 @@
 #include "project.hpp"
 
-#include "support/clock.hpp"
-
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -90,14 +89,14 @@ TEST(NeedlessMiss, SourcesMove) {
     Project there("#include \"sub/a.h\"\n");
     for (Project *project : {&here, &there}) {
         project->write("sub/a.h", "#include <b.h>\n");
-        project->write("third/b.h", project == &here ? "int b;\n" : "int b;\r\n");
+        project->write("third/b.h", "int b;\r\n");
         project->request.options = {"-I" + project->path("third")};
     }
     EXPECT_EQ(manifest_name(here.request), manifest_name(there.request));
     EXPECT_EQ(here.build(), there.key());
     const std::optional<ManifestMatch> match = match_manifest(here.manifest, there.request);
     ASSERT_TRUE(match);
-    EXPECT_EQ(match->inputs, there.key());
+    EXPECT_EQ(match->key.inputs, there.key());
     std::vector<std::string> places;
     for (const Origin &origin : origins(*match, there.request))
         places.push_back(origin.name + " " + origin.path);
@@ -118,25 +117,33 @@ TEST(NeedlessMiss, AHeaderIsEditedBackOrIsNotReached) {
     EXPECT_EQ(project.key(), first);
 }
 
-TEST(Record, SettledStampsAreKeptAndStillShowAnEdit) {
+TEST(Stale, AHeaderIsWrittenThroughAMapping) {
     Project project("#include \"a.h\"\n");
     const std::string header = project.write("a.h", "1\n");
-    const support::Digest key = project.build();
-    EXPECT_EQ(match_manifest(project.manifest, project.request).value().updated_manifest, "");
-    EXPECT_NE(read_text(header), read_text(header));
-
-    support::sleep_seconds(2.1);
-    project.manifest = match_manifest(project.manifest, project.request).value().updated_manifest;
-    EXPECT_EQ(project.matched(), key);
-    EXPECT_EQ(match_manifest(project.manifest, project.request).value().updated_manifest, "");
-    EXPECT_EQ(read_text(header), read_text(header));
-
-    write_keeping_times(header, "2\n");
-    EXPECT_EQ(project.matched(), std::nullopt);
+    const int descriptor = ::open(header.c_str(), O_RDWR);
+    auto *const bytes = static_cast<char *>(::mmap(nullptr, 2, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0));
+    ASSERT_NE(bytes, MAP_FAILED);
+    bytes[0] = '1'; // only the first write to a page changes the file's stamp
+    expect_noticed(project, [&] { bytes[0] = '2'; });
     EXPECT_EQ(read_text(header)->bytes, "2\n");
+    ::munmap(bytes, 2);
+    ::close(descriptor);
 }
 
-TEST(Record, ItsNameCoversTheRequest) {
+TEST(Manifest, AnOlderScanThatMatchesMovesToTheFront) {
+    Project project("#include \"a.h\"\n");
+    const std::string header = project.write("a.h", "1\n");
+    const support::Digest first = project.build();
+    project.write("a.h", "2\n");
+    project.build();
+    project.write("a.h", "1\n");
+    project.manifest = match_manifest(project.manifest, project.request).value().updated_manifest;
+    EXPECT_EQ(project.matched(), first);
+    EXPECT_EQ(match_manifest(project.manifest, project.request).value().updated_manifest, "");
+    EXPECT_EQ(read_text(header), read_text(header));
+}
+
+TEST(Manifest, ItsNameCoversTheRequest) {
     const Project project("#include <a.h>\n");
     std::vector<Request> requests(9, project.request);
     requests[1].text = clean_text("#include <b.h>\n", "main.cl");
@@ -153,7 +160,7 @@ TEST(Record, ItsNameCoversTheRequest) {
     EXPECT_EQ(names.size(), requests.size());
 }
 
-TEST(Record, StaysSmall) {
+TEST(Manifest, StaysSmall) {
     Project project("#include \"a.h\"\n");
     std::size_t size_when_full = 0;
     for (int edit = 0; edit < 20; ++edit) {
@@ -164,7 +171,7 @@ TEST(Record, StaysSmall) {
     EXPECT_EQ(project.manifest.size(), size_when_full);
 }
 
-TEST(Record, DamageNeverHidesAnEdit) {
+TEST(Manifest, DamageNeverHidesAnEdit) {
     Project project("#include <a.h>\n#include <b.h>\n");
     project.write("second/a.h", "1");
     project.write("second/b.h", "1");

@@ -57,13 +57,13 @@ struct Project : test::Scratch {
     /// Scans, and adds the scan to `manifest`.
     support::Digest build() {
         const Scan result = scanned();
-        manifest = add_to_manifest(manifest, result, digest_of(result));
+        manifest = add_to_manifest(manifest, result, {digest_of(result), {}});
         return digest_of(result);
     }
 
     std::optional<support::Digest> matched() const {
         const std::optional<ManifestMatch> result = match_manifest(manifest, request);
-        return result ? std::optional(result->inputs) : std::nullopt;
+        return result ? std::optional(result->key.inputs) : std::nullopt;
     }
 
     Request request;

@@ -219,7 +219,7 @@ void check_tree(RandomTree &tree, std::map<support::Digest, std::string> &texts,
     for (const std::string &header : original.headers)
         ASSERT_TRUE(tracked.contains(header)) << header << " was missed";
     ASSERT_EQ(texts.try_emplace(digest_of(result), *original.text).first->second, *original.text) << "one key for two";
-    tree.project.manifest = add_to_manifest(tree.project.manifest, result, digest_of(result));
+    tree.project.manifest = add_to_manifest(tree.project.manifest, result, {digest_of(result), {}});
     ASSERT_TRUE(tree.project.matched());
     ++tally.cached;
 }

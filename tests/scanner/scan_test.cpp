@@ -48,7 +48,6 @@ TEST(Scan, RewritesIncludesToFlatNamesAndKeepsLineNumbers) {
     EXPECT_THAT(result.unit.include_folders, IsEmpty());
     EXPECT_EQ(result.origins.back().path, project.path("second/vector_types.h"));
     EXPECT_FALSE(result.guessed);
-    EXPECT_TRUE(compiler_saw_scanned_bytes(result));
 }
 
 TEST(Scan, HeadersInMemoryComeBeforeFiles) {
@@ -198,7 +197,6 @@ TEST(Bypass, WhatCannotBeFollowedIsLeftToTheCompiler) {
         EXPECT_EQ(result.unit.main.text, text);
         EXPECT_THAT(result.unit.include_folders,
                     ElementsAre(project.root(), project.path("first"), project.path("second")));
-        EXPECT_FALSE(compiler_saw_scanned_bytes(result));
     }
     Project project;
     project.request.options = {"-w --options-file more.txt"};

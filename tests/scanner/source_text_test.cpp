@@ -25,9 +25,9 @@ std::string utf16_bytes(std::u16string_view text, bool big_endian) {
 TEST(CleanText, EveryWayOfSavingGivesOneText) {
     const std::string clean = "int a;\n\n// caf\xC3\xA9\n";
     for (const std::string &saved :
-         {clean, "\xEF\xBB\xBF" + clean, "int a;\r\n\r\n// caf\xC3\xA9\r\n"s, "int a;\r\r// caf\xC3\xA9"s,
-          "int a;\n\n// caf\xE9\n"s, clean + '\0', utf16_bytes(u"\uFEFFint a;\r\n\r\n// caf\u00E9", false),
-          utf16_bytes(u"\uFEFFint a;\n\n// caf\u00E9\n", true), utf16_bytes(u"int a;\n\n// caf\u00E9\n", false)}) {
+         {clean, "\xEF\xBB\xBF" + clean, "int a;\r\n\r\n// caf\xC3\xA9\r\n"s, "int a;\r\r// caf\xC3\xA9"s, clean + '\0',
+          utf16_bytes(u"\uFEFFint a;\r\n\r\n// caf\u00E9", false),
+          utf16_bytes(u"\uFEFFint a;\n\n// caf\u00E9\n", true)}) {
         EXPECT_EQ(cleaned(saved), clean);
         EXPECT_EQ(clean_text(saved, "a.cl")->digest, support::hash(clean));
     }
@@ -37,7 +37,27 @@ TEST(CleanText, KeepsCharactersBeyondSixteenBits) {
     EXPECT_EQ(cleaned(utf16_bytes(u"\uFEFF\U0001F600\u4E2D", false)), "\xF0\x9F\x98\x80\xE4\xB8\xAD\n");
 }
 
+TEST(CleanText, LeavesBytesThatAreNoUtf8AsTheyAre) {
+    EXPECT_EQ(cleaned("\"\xE9\" // \x90\xAB\n"), "\"\xE9\" // \x90\xAB\n");
+}
+
+TEST(Comments, ThatSwallowCodeAfterANonAsciiByteAreRefused) {
+    const std::string comment = "// \x90\xAB\x94\\\r\n";
+    EXPECT_THAT(Project("int a; \\\n\nint b; " + comment + "int c;").refusal(),
+                HasSubstr("main.cl:3: error: this comment"));
+    Project project("#include \"a.h\"\n");
+    project.write("a.h", "#define A 1 " + comment + comment + "#define B 2\n");
+    EXPECT_THAT(project.refusal(), HasSubstr("a.h:2: error: this comment"));
+
+    for (const std::string &harmless : {comment + "\nint a;", comment + " // more\nint a;", "// a\\\nb"s,
+                                        "/* \x94\\\nb */"s, "char *s = \"// \x94\\\nb\";"s})
+        EXPECT_EQ(Project(harmless).refusal(), "") << harmless;
+}
+
 TEST(CleanText, RefusesWhatIsNotText) {
+    EXPECT_THAT(refusal_of([] { cleaned(utf16_bytes(u"int a;", false)); }), HasSubstr("Save it as UTF-8"));
+    EXPECT_THAT(refusal_of([] { cleaned(utf16_bytes(u"\uFEFFa\n\xD800 b", false)); }),
+                HasSubstr("a.cl:2: this is not the UTF-16"));
     EXPECT_THAT(refusal_of([] { cleaned("one\ntw\0o\n"s); }), HasSubstr("a.cl:2: this is not source text"));
 }
 
@@ -69,14 +89,12 @@ TEST(ReadText, SeesEveryOneOfManyQuickEdits) {
         EXPECT_EQ(read_text(scratch.write("a.h", std::string{digit}))->bytes, (std::string{digit, '\n'}));
 }
 
-TEST(FileStamps, AreTrustedOnlyOnceTheCoarsestClockHasTicked) {
-    constexpr std::int64_t second = 1'000'000'000;
-    constexpr std::int64_t now = 1000 * second;
-    EXPECT_TRUE(is_settled({.mtime_ns = now - 3 * second, .ctime_ns = now - 3 * second}, now));
-    EXPECT_TRUE(is_settled({.mtime_ns = now + 99 * second, .ctime_ns = now - 3 * second}, now));
-    EXPECT_FALSE(is_settled({.mtime_ns = 0, .ctime_ns = now - second}, now));
-    EXPECT_FALSE(is_settled({.mtime_ns = now - second, .ctime_ns = 0}, now));
-    EXPECT_FALSE(is_settled({.mtime_ns = 0, .ctime_ns = now + 99 * second}, now));
+TEST(FileStamps, AreTrustedOnlyOnceTheKernelHasWrittenTheFileBack) {
+    constexpr std::int64_t minute = 60'000'000'000;
+    constexpr std::int64_t now = 1000 * minute;
+    EXPECT_TRUE(is_settled({.ctime_ns = now - 61 * minute}, now));
+    EXPECT_FALSE(is_settled({.ctime_ns = now - 10 * minute}, now));
+    EXPECT_FALSE(is_settled({.ctime_ns = now + 99 * minute}, now));
 }
 
 } // namespace

@@ -133,9 +133,10 @@ Compiler &Gpu::find_compiler(const Target &target) const {
 
 Compiler &Gpu::compiler(const std::string &target) {
     if (target.empty()) {
-        if (own_compiler_ == nullptr)
-            own_compiler_ = &find_compiler(own_target_);
-        return *own_compiler_;
+        Compiler *current = own_compiler_;
+        if (current == nullptr || !current->traits().is_current())
+            own_compiler_ = current = &find_compiler(own_target_);
+        return *current;
     }
     const std::optional<Target> wanted = Target::parse(target);
     if (!wanted || !wanted->runs_on(own_target_.architecture))

@@ -1,10 +1,10 @@
 #include "backend/cuda/module.hpp"
 
 #include "backend/cuda/device.hpp"
-#include "backend/cuda/elf.hpp"
 #include "backend/cuda/memory.hpp"
 #include "backend/cuda/queue.hpp"
 #include "backend/cuda/reflection/symbols.hpp"
+#include "backend/elf.hpp"
 
 #include <fmt/core.h>
 

@@ -31,15 +31,6 @@ constexpr const char *toolkit_libraries = "targets/x86_64-linux/lib";
 constexpr const char *debian_libraries = "lib/x86_64-linux-gnu";
 #endif
 
-/// The folder on PATH that has the program; empty if there is none.
-std::string folder_on_path(const char *program) {
-    const std::string path = support::environment("PATH");
-    for (const std::string_view folder : support::split(path, ':'))
-        if (support::is_absolute(folder) && !support::real_path(support::join_path(folder, program)).empty())
-            return std::string(folder);
-    return {};
-}
-
 /// The entries of a folder that begin with `stem`, the highest version first.
 std::vector<std::string> entries_like(const std::string &folder, std::string_view stem) {
     std::vector<std::string> names = support::list_folder(folder);
@@ -112,7 +103,7 @@ private:
     }
 
     static std::string prefix_of_program(const char *program) {
-        const std::string folder = folder_on_path(program);
+        const std::string folder = support::folder_on_path(program);
         return folder.empty() ? folder : support::parent_path(folder);
     }
 
@@ -139,7 +130,7 @@ private:
     }
 
     bool beside_nvcc() {
-        const std::string folder = folder_on_path("nvcc");
+        const std::string folder = support::folder_on_path("nvcc");
         return !folder.empty() &&
                in_toolkit(support::parent_path(support::parent_path(support::real_path(folder + "/nvcc"))));
     }
@@ -187,7 +178,7 @@ Choice choose_toolkit(const Needs &needs) {
         search.choice.problem =
             "NVRTC 12 or 13, which compiles CUDA sources, was not found under CUDA_HOME, in a conda or Python "
             "environment, beside nvcc, in /usr/local/cuda or on the library path. Install the CUDA toolkit, or run "
-            "`pip install nvidia-cuda-nvrtc nvidia-cuda-runtime nvidia-cuda-cccl`, or name it in HOTKERN_NVRTC";
+            "`pip install 'cuda-toolkit[nvrtc,cudart,cccl,crt]'`, or name it in HOTKERN_NVRTC";
     return search.choice;
 }
 

@@ -1,7 +1,7 @@
 #include "backend/cuda/toolkit.hpp"
 
 #include "backend/cuda/api.hpp"
-#include "backend/cuda/elf.hpp"
+#include "backend/elf.hpp"
 #include "support/hash.hpp"
 #include "support/path.hpp"
 #include "support/per_process.hpp"

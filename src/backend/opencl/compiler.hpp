@@ -2,6 +2,8 @@
 
 #include "backend/opencl/program.hpp"
 
+#include <mutex>
+
 namespace hotkern::backend::opencl {
 
 /// The driver's compiler for one kind of device, in a context of its own.

@@ -1,6 +1,7 @@
 #include "backend/opencl/hardware.hpp"
 
 #include "backend/opencl/compiler.hpp"
+#include "backend/opencl/traits.hpp"
 #include "support/text.hpp"
 
 #include <fmt/core.h>
@@ -104,6 +105,7 @@ ClHardware::ClHardware(cl_device_id handle, std::string id)
     constexpr cl_device_fp_config ieee = CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST;
     info.has_exact_division = (floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
     info.has_ieee_floats = (floats & ieee) == ieee;
+    watch_driver(*this);
 }
 
 Compiler &ClHardware::compiler(const std::string &target) {
@@ -116,8 +118,10 @@ Compiler &ClHardware::compiler(const std::string &target) {
 }
 
 ClCompiler &ClHardware::own_compiler() {
-    std::call_once(compiler_found_, [this] { compiler_ = &ClCompiler::of(*this); });
-    return *compiler_;
+    ClCompiler *current = compiler_;
+    if (current == nullptr || !current->traits().is_current())
+        compiler_ = current = &ClCompiler::of(*this);
+    return *current;
 }
 
 } // namespace hotkern::backend::opencl

@@ -3,7 +3,7 @@
 #include "backend/opencl/api.hpp"
 #include "backend/opencl/pocl_folder.hpp"
 
-#include <mutex>
+#include <atomic>
 
 namespace hotkern::backend::opencl {
 
@@ -15,7 +15,7 @@ public:
 
     Compiler &compiler(const std::string &target) override;
 
-    /// Shared with every identical device.
+    /// Shared with every identical device. It is another one after the driver's variables have changed.
     ClCompiler &own_compiler();
 
     cl_device_id device;
@@ -26,8 +26,7 @@ public:
     bool is_nvidia = false;
 
 private:
-    std::once_flag compiler_found_;
-    ClCompiler *compiler_ = nullptr;
+    std::atomic<ClCompiler *> compiler_{nullptr};
 };
 
 /// The device that was partitioned to give `device`; else `device` itself.

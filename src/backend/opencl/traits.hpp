@@ -4,7 +4,10 @@
 
 namespace hotkern::backend::opencl {
 
-/// All that decides a device's binaries. Opens no file.
+/// Reads the driver's variables and files for the first time. Call it as soon as the driver has started.
+void watch_driver(const ClHardware &hardware);
+
+/// All that decides a device's binaries, with the variables as they are now.
 CompilerTraits read_traits(const ClHardware &hardware);
 
 } // namespace hotkern::backend::opencl

@@ -99,11 +99,11 @@ private:
                                            .digest(scanner::manifest_name(plan_.request))
                                            .digest(cache::digest_of(plan_.own_fields))
                                            .digest(target)
+                                           .digest(cache::digest_of(plan_.identity))
                                            .bytes());
         const std::optional<scanner::ManifestMatch> match =
             scanner::match_manifest(plan_.cache->read_manifest(*manifest_name_), plan_.request);
-        if (!match ||
-            look_up({match->inputs, target, cache::digest_of(plan_.identity)}, loader(nullptr)) == Lookup::miss)
+        if (!match || look_up({match->key.inputs, target, match->key.compiler}, loader(nullptr)) == Lookup::miss)
             return Lookup::miss;
         if (!match->updated_manifest.empty())
             plan_.cache->write_manifest(*manifest_name_, match->updated_manifest);
@@ -164,9 +164,9 @@ private:
 
     void finish(const ResolvedInputs &inputs) {
         if (manifest_name_ && built_->report.cache != CacheResult::bypass)
-            plan_.cache->write_manifest(
-                *manifest_name_,
-                scanner::add_to_manifest(plan_.cache->read_manifest(*manifest_name_), inputs.scan, inputs.id.inputs));
+            plan_.cache->write_manifest(*manifest_name_,
+                                        scanner::add_to_manifest(plan_.cache->read_manifest(*manifest_name_),
+                                                                 inputs.scan, {inputs.id.inputs, inputs.id.compiler}));
         if (device_ != nullptr && built_->report.cache == CacheResult::miss)
             use_preloaded(*device_, inputs.id);
         if (!built_->artifact.log.empty())
@@ -209,8 +209,8 @@ private:
 
         if (!plan_.cache || !bypass_reason.empty())
             return {};
-        if (!scanner::compiler_saw_scanned_bytes(inputs.scan))
-            return {{}, "a header changed while the compiler ran"};
+        if (!plan_.traits().is_current())
+            return {{}, "one of the compiler's variables changed while it ran"};
         if (artifact.binary.view.empty()) { // the driver could give no snapshot
             artifact.format = backend::Format::opencl;
             artifact.binary = backend::SharedBytes::of(module_->late_code->fetch_binary());

@@ -159,7 +159,8 @@ ResolvedInputs DeferredEntry::resolve_again() const {
     std::optional<ResolvedInputs> inputs = scan_again(*plan_, id_);
     if (!inputs)
         throw BuildError(
-            fmt::format("a header of {} has changed since it was built. Build it again", plan_->request.name));
+            fmt::format("a header of {}, or a variable of its compiler, has changed since it was built. Build it again",
+                        plan_->request.name));
     return std::move(*inputs);
 }
 

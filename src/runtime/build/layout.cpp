@@ -16,9 +16,9 @@ backend::Artifact compile_layout_probe(const detail::ArtifactState &built, const
     const Plan &plan = *built.plan;
     const std::optional<ResolvedInputs> inputs = scan_again(plan, built.id);
     if (!inputs)
-        throw BuildError(
-            fmt::format("cannot check struct {}: a header of {} has changed since it was built. Build it again",
-                        query.type_name, plan.request.name));
+        throw BuildError(fmt::format("cannot check struct {}: a header of {}, or a variable of its compiler, has "
+                                     "changed since it was built. Build it again",
+                                     query.type_name, plan.request.name));
     backend::CompileRequest request = compile_request(plan, *inputs);
     request.layouts = {query};
     return run_compiler(plan.target, request, CompilePolicy::alone).artifact;
@@ -37,8 +37,12 @@ std::optional<backend::Layout> ask_layout(const detail::ArtifactState &built, co
                    plan.traits().target,
                    plan.identity,
                    fmt::format("{}: layout of {}", support::file_name(plan.request.name), query.type_name)};
-    if (!key.compiler.empty()) // an entry with fewer details still serves where there is no compiler
+    if (!key.compiler.empty()) {
+        // An entry with fewer details still serves where there is no compiler.
         key.compiler.push_back({"layout revision", "2"});
+        // It covers the headers that are installed with the compiler, which may define the struct.
+        key.compiler.push_back({"program's compiler", built.id.compiler.hex()});
+    }
     std::optional<backend::Layout> layout;
     const cache::Accept accept = [&](const cache::FoundPointer &found) {
         try {

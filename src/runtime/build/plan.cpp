@@ -80,15 +80,15 @@ PlanPointer make_plan(const Target &target, const Source &source, const BuildOpt
 
     auto plan = std::make_shared<Plan>();
     plan->target = target;
-    plan->request = {
-        given.name,
-        given.is_file() ? support::parent_path(given.name) : "",
-        std::move(rendered.text),
-        followed_by(options.headers, given.headers),
-        options.include_folders,
-        followed_by(std::move(rendered.defines), options.defines),
-        options.options,
-        {traits.has_own_headers, traits.own_folders, traits.searches_working_folder, dialect::of(target.api).is_cpp()}};
+    plan->request = {given.name,
+                     given.is_file() ? support::parent_path(given.name) : "",
+                     std::move(rendered.text),
+                     followed_by(options.headers, given.headers),
+                     options.include_folders,
+                     followed_by(std::move(rendered.defines), options.defines),
+                     options.options,
+                     {traits.has_own_headers, traits.own_folders, traits.searches_working_folder,
+                      dialect::of(target.api).is_cpp(), traits.system_folders}};
     for (std::string &folder : plan->request.include_folders)
         folder = expand_home(folder);
     plan->preamble = std::move(rendered.preamble);
@@ -107,16 +107,19 @@ PlanPointer make_plan(const Target &target, const Source &source, const BuildOpt
 
 ResolvedInputs scan_plan(const Plan &plan, scanner::ScanMode mode) {
     ResolvedInputs work{scan_inputs(plan, mode)};
-    work.key = {followed_by(std::move(work.scan.fields), plan.own_fields), plan.traits().target, plan.identity,
+    work.key = {followed_by(std::move(work.scan.fields), plan.own_fields), plan.traits().target,
+                followed_by(plan.identity, work.scan.installed_headers),
                 std::string(support::file_name(plan.request.name))};
     work.id = work.key.id();
     return work;
 }
 
 std::optional<ResolvedInputs> scan_again(const Plan &plan, const cache::KeyId &id) {
+    if (!plan.traits().is_current())
+        return std::nullopt;
     try {
         for (const scanner::ScanMode mode : scanner::scan_modes)
-            if (ResolvedInputs work = scan_plan(plan, mode); work.id.inputs == id.inputs)
+            if (ResolvedInputs work = scan_plan(plan, mode); work.id == id)
                 return work;
     } catch (const Error &) {
         // A header that is gone is a change like any other.

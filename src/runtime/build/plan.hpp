@@ -51,7 +51,7 @@ struct ResolvedInputs {
 
 ResolvedInputs scan_plan(const Plan &plan, scanner::ScanMode mode);
 
-/// The work that led to `id`, to compile it once more. Empty if a header has changed since.
+/// The work that led to `id`, to compile it once more. Empty if a header or a variable has changed since.
 std::optional<ResolvedInputs> scan_again(const Plan &plan, const cache::KeyId &id);
 
 backend::CompileRequest compile_request(const Plan &plan, const ResolvedInputs &work);

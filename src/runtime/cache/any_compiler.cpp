@@ -6,8 +6,10 @@
 #include "runtime/cache/cache_for.hpp"
 #include "runtime/cache/get_or_build.hpp"
 #include "runtime/cache/inspection.hpp"
-#include "scanner/inputs.hpp"
+#include "scanner/external_compiler.hpp"
 #include "support/path.hpp"
+
+#include <hotkern/utility.hpp>
 
 #include <fmt/core.h>
 
@@ -56,21 +58,17 @@ private:
         request.name = path;
         request.folder = support::parent_path(path);
         request.text = scanner::read_text(path);
-        request.include_folders = options.include_folders;
+        for (const std::string &folder : options.include_folders)
+            request.include_folders.push_back(expand_home(folder));
         request.defines = options.defines;
         request.options = options.options;
-        request.dialect.has_own_headers = true;
-        // The compiler reads the user's own files, with macros that are unknown here.
-        const scanner::Scan scan = scanner::scan(request, scanner::ScanMode::no_guess);
+        const scanner::Scan scan = scanner::scan_for_external_compiler(std::move(request));
 
-        // The ending picks the language, and the name ends up in objects.
+        // The extension picks the language, and the name ends up in objects.
         const std::string name(support::file_name(path));
         key.inputs.push_back({"source file", name});
         for (const support::Field &field : scan.fields)
             key.inputs.push_back({one_of_several ? field.label + " of " + name : field.label, field.value});
-        for (const scanner::Listing &listing : scan.listings)
-            if (listing.text && listing.text->recoded_from)
-                key.inputs.push_back({"encoding of " + listing.name, listing.text->recoded_from->hex()});
         paths_.push_back(path);
         for (const scanner::Origin &origin : scan.origins)
             paths_.push_back(origin.path);

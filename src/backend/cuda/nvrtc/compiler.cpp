@@ -28,7 +28,8 @@ std::string digest_of_own_text() {
     return support::hash(text.bytes()).hex();
 }
 
-/// A folder such as /usr/include also holds headers that NVRTC's identity does not cover.
+/// Such a folder is on machines without the toolkit too. Where the user lists it, its headers are inputs on all of
+/// them.
 bool is_shared_with_other_software(const std::string &folder) {
     return folder == "/usr/include" || folder == "/usr/local/include";
 }
@@ -39,7 +40,8 @@ support::Fields fields_of(const Target &target) {
 
 class CudaCompiler final : public Compiler {
 public:
-    CudaCompiler(const Target &target, bool may_fall_back, const Choice &choice, std::string recipe)
+    CudaCompiler(const Target &target, bool may_fall_back, const Choice &choice, std::string recipe,
+                 const std::shared_ptr<VariableWatch> &watch, VariableState variables)
         : target_(target), may_fall_back_(may_fall_back), toolkit_(choice.toolkit) {
         traits_.language = Language::cuda;
         traits_.target = fields_of(target);
@@ -54,7 +56,8 @@ public:
         }
         traits_.identity = toolkit_->identity;
         traits_.identity.push_back({"hotkern's CUDA headers", digest_of_own_text()});
-        traits_.own_folders = toolkit_->include_folders;
+        traits_.add_variables(watch, std::move(variables));
+        traits_.own_folders = traits_.system_folders = toolkit_->include_folders;
         std::erase_if(traits_.own_folders, is_shared_with_other_software);
     }
 
@@ -63,7 +66,7 @@ public:
     Artifact compile(const CompileRequest &request) override {
         if (toolkit_ == nullptr)
             throw DeviceError(traits_.why_absent);
-        const Unit unit(request, *toolkit_, supported_target());
+        const Unit unit(request, *toolkit_, supported_target(), traits_.variables.fields);
         Artifact artifact;
         if (!request.layouts.empty()) {
             artifact.layouts = find_layouts(unit, request.layouts);
@@ -107,7 +110,15 @@ private:
     CompilerTraits traits_;
 };
 
+VariableRules nvrtc_variables() {
+    return {.prefixes = "NVRTC NVVM_ LIBNVVM_ NV_NVVM_ EDG_",
+            .harmless = "NVRTC_DISABLE_CONCURRENT NVRTC_DISABLE_PCH NVRTC_PCH_HEAP_SIZE NVRTC_INTERNAL_GLOBAL_LOCK "
+                        "LIBNVVM_DISABLE_CONCURRENT",
+            .read_at_each_build = "NVRTC_APPEND_FLAGS"};
+}
+
 struct KnownCompilers {
+    const std::shared_ptr<VariableWatch> watch = std::make_shared<VariableWatch>(nvrtc_variables());
     std::mutex mutex;
     std::map<std::string, std::unique_ptr<CudaCompiler>> by_recipe;
 };
@@ -118,10 +129,14 @@ Compiler &compiler_with(const Target &target, bool may_fall_back, const Choice &
         recipe += fmt::format("\n{}\n{}", may_fall_back ? fallback_mark : exact_mark, choice.toolkit->library);
     auto &known = support::per_process<KnownCompilers>();
     const std::lock_guard lock(known.mutex);
-    std::unique_ptr<CudaCompiler> &compiler =
-        known.by_recipe[fmt::format("{}\n{}\n{}", recipe, may_fall_back, choice.problem)];
+    VariableState variables = known.watch->read();
+    std::string name = fmt::format("{}\n{}\n{}", recipe, may_fall_back, choice.problem);
+    for (const support::Field &field : variables.fields)
+        name += fmt::format("\n{}={}", field.label, field.value);
+    std::unique_ptr<CudaCompiler> &compiler = known.by_recipe[name];
     if (compiler == nullptr)
-        compiler = std::make_unique<CudaCompiler>(target, may_fall_back, choice, recipe);
+        compiler =
+            std::make_unique<CudaCompiler>(target, may_fall_back, choice, recipe, known.watch, std::move(variables));
     return *compiler;
 }
 

@@ -1,6 +1,6 @@
 #include "backend/cuda/nvrtc/nvrtc.hpp"
 
-#include "backend/cuda/elf.hpp"
+#include "backend/elf.hpp"
 #include "support/deep_stack.hpp"
 #include "support/library.hpp"
 #include "support/per_process.hpp"

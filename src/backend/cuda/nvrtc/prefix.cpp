@@ -80,15 +80,14 @@ private:
     Prefix::Weight weight_ = Prefix::Weight::light;
 };
 
-/// What would be frozen with a value that a plain compile does not give.
+/// What would be frozen with the name of another main file. The clock counts as an untracked input.
 bool has_changing_macro(std::string_view text) {
-    return support::contains(text, "__TIME") || support::contains(text, "__DATE__") ||
-           support::contains(text, "__BASE_FILE__");
+    return scanner::mentions(text, "__BASE_FILE__");
 }
 
 } // namespace
 
-Prefix find_prefix(const Job &job, bool records_file_names) {
+Prefix find_prefix(const Job &job, const support::Fields &variables, bool records_file_names) {
     const std::string_view text = job.main.text;
     const std::vector<Lexeme> directives = leading_directives(text);
     if (directives.empty())
@@ -100,6 +99,7 @@ Prefix find_prefix(const Job &job, bool records_file_names) {
 
     support::Writer key;
     key.text(records_file_names ? job.main.name : "").texts(job.options);
+    key.list(variables, [&](const support::Field &variable) { key.text(variable.label).text(variable.value); });
     key.list(directives, [&](const Lexeme &directive) { key.text(directive.text); });
     bool changes = has_changing_macro(key.bytes()) || support::contains(key.bytes(), "__LINE__");
     key.list(job.headers, [&](const Job::File &header) {

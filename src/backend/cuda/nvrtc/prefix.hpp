@@ -15,11 +15,12 @@ struct Prefix {
 
     Weight weight = Weight::light;
     std::size_t size = 0; ///< In bytes. It ends with a newline.
-    /// Of all that the compiler reads up to the prefix's end, and of the options. NVRTC checks no header's content.
+    /// Of all that the compiler reads up to the prefix's end, and of the options and variables. NVRTC checks no
+    /// header's content.
     support::Digest key;
 };
 
 /// `records_file_names`: the options put the main file's name into what is precompiled.
-Prefix find_prefix(const Job &job, bool records_file_names);
+Prefix find_prefix(const Job &job, const support::Fields &variables, bool records_file_names);
 
 } // namespace hotkern::backend::cuda

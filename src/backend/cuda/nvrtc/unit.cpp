@@ -39,7 +39,8 @@ bool needs_full_built_in_header(std::string_view text) {
 
 } // namespace
 
-Unit::Unit(const CompileRequest &request, const Toolkit &toolkit, const Target &target)
+Unit::Unit(const CompileRequest &request, const Toolkit &toolkit, const Target &target,
+           const support::Fields &variables)
     : request_(request), toolkit_(toolkit), nvrtc_(Nvrtc::of(toolkit)) {
     for (const Header &header : request.headers)
         header_names_.insert(header.name);
@@ -49,14 +50,10 @@ Unit::Unit(const CompileRequest &request, const Toolkit &toolkit, const Target &
     add_headers();
     add_options(target);
 
-    // A precompiled header is trusted without a look at its files, so all of them must be in memory or the toolkit's.
-    const bool reads_folders = !request.include_folders.empty() ||
-                               has_option({"-I", "--include-path", "-include", "--pre-include", "--options-file"});
-    const bool user_precompiles =
-        std::any_of(request.options.begin(), request.options.end(),
-                    [](const std::string &option) { return support::contains(option, "pch"); });
-    if (nvrtc_.can_precompile() && !reads_folders && !user_precompiles)
-        prefix_ = find_prefix(job_, has_option({"-G", "--device-debug", "-lineinfo", "--generate-line-info"}));
+    // NVRTC trusts a precompiled header without a look at its files, so all of them must be in memory or its own.
+    if (nvrtc_.can_precompile() && !request.has_untracked_inputs && request.include_folders.empty())
+        prefix_ =
+            find_prefix(job_, variables, has_option({"-G", "--device-debug", "-lineinfo", "--generate-line-info"}));
 }
 
 /// NVRTC looks for the quoted includes of a text in memory in the working folder, where nothing is tracked. Its

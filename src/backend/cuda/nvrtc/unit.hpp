@@ -16,7 +16,7 @@ namespace hotkern::backend::cuda {
 /// arguments.
 class Unit {
 public:
-    Unit(const CompileRequest &request, const Toolkit &toolkit, const Target &target);
+    Unit(const CompileRequest &request, const Toolkit &toolkit, const Target &target, const support::Fields &variables);
     Unit(const Unit &) = delete;
     Unit &operator=(const Unit &) = delete;
 

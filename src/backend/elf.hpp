@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-namespace hotkern::backend::cuda {
+namespace hotkern::backend {
 
 /// Whether `bytes` are a 64-bit ELF image whose tables and sections all lie inside them.
 bool is_whole_elf(std::string_view bytes);
@@ -14,4 +14,4 @@ bool is_whole_elf(std::string_view bytes);
 /// longer than a hundred hits. A library without an id is hashed whole.
 std::string library_fingerprint(const support::File &library);
 
-} // namespace hotkern::backend::cuda
+} // namespace hotkern::backend

@@ -1,4 +1,4 @@
-#include "backend/cuda/elf.hpp"
+#include "backend/elf.hpp"
 
 #include "support/hash.hpp"
 
@@ -8,7 +8,7 @@
 #include <elf.h>
 #include <optional>
 
-namespace hotkern::backend::cuda {
+namespace hotkern::backend {
 
 namespace {
 
@@ -88,4 +88,4 @@ std::string library_fingerprint(const support::File &library) {
     return fmt::format("build {}, {} bytes", id.empty() ? hash_in_pieces(library, size) : id, size);
 }
 
-} // namespace hotkern::backend::cuda
+} // namespace hotkern::backend
