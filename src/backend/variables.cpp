@@ -3,7 +3,6 @@
 #include "scanner/options.hpp"
 #include "support/environment.hpp"
 #include "support/hash.hpp"
-#include "support/serial.hpp"
 #include "support/text.hpp"
 
 #include <fmt/core.h>
@@ -48,7 +47,7 @@ bool VariableWatch::is_watched(std::string_view name) const {
 
 bool VariableWatch::may_name_files(const std::string &name, const std::string &value) const {
     if (support::starts_with_one_of(name, rules_.file_readers))
-        return !value.empty() && value != "0";
+        return value != "0";
     if (std::all_of(value.begin(), value.end(), support::is_digit))
         return false;
     const std::string lower = support::lower_case(name);
@@ -71,28 +70,28 @@ VariableState VariableWatch::read() {
     }
 
     const std::lock_guard lock(mutex_);
-    for (const auto &[name, value] : now)
-        if (const auto [values, is_new] = seen_.try_emplace(name); is_new && was_read_)
-            values->second.emplace();
-    was_read_ = true;
     VariableState state;
-    for (auto &seen : seen_) {
-        const std::string &name = seen.first;
-        std::set<std::string> &values = seen.second;
-        const std::string &value = now[name];
-        if (name == rules_.read_at_each_build)
-            values.clear();
-        values.insert(value);
-        if (std::any_of(values.begin(), values.end(), [&](const auto &each) { return may_name_files(name, each); }))
+    for (const auto &[name, value] : now) {
+        if (!was_read_ || name == rules_.may_be_set_late)
+            first_values_.try_emplace(name, value);
+        if (changed_.empty() && !first_values_.contains(name))
+            changed_ = name;
+        if (may_name_files(name, value))
             state.bypass_reason = fmt::format("{} may make the compiler use files that hotkern cannot follow", name);
         // Keys are stored and shared, and a variable that is known only by its prefix may hold a secret.
-        const bool is_shown = state.bypass_reason.empty() && (name == rules_.read_at_each_build || value.size() <= 4);
-        if (!value.empty())
-            state.fields.push_back({"variable " + name, is_shown ? value : support::hash(value).hex()});
-        if (values.size() > 1)
-            state.fields.push_back(
-                {"earlier values of " + name,
-                 support::hash(support::Writer().texts({values.begin(), values.end()}).bytes()).hex()});
+        const bool is_shown = state.bypass_reason.empty() && (name == rules_.may_be_set_late || value.size() <= 4);
+        state.fields.push_back({"variable " + name, is_shown ? value : support::hash(value).hex()});
+    }
+    was_read_ = true;
+    for (const auto &[name, value] : first_values_)
+        if (const auto found = now.find(name); changed_.empty() && (found == now.end() || found->second != value))
+            changed_ = name;
+    if (!changed_.empty()) {
+        state.fields.push_back({"changed variable", changed_});
+        state.bypass_reason =
+            fmt::format("{} has changed in this process, and the compiler may have kept the old value. "
+                        "Set it before the first use of a device",
+                        changed_);
     }
     return state;
 }

@@ -4,7 +4,6 @@
 
 #include <map>
 #include <mutex>
-#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -18,8 +17,8 @@ struct VariableRules {
     std::string_view harmless{};
     /// Beginnings of those that make it read files even if their value is no path.
     std::string_view file_readers{};
-    /// A variable that the compiler is known to read anew at each build.
-    std::string_view read_at_each_build{};
+    /// A variable that the compiler is known to look for at each build, until it finds it set.
+    std::string_view may_be_set_late{};
     /// It also has settings without a prefix, whose names are InCamelCase.
     bool takes_camel_case = false;
 };
@@ -33,7 +32,7 @@ struct VariableState {
 };
 
 /// Follows a compiler's variables through the life of a process. A compiler may keep a value that it has once read, so
-/// the values that a variable had earlier count too. Safe on any thread.
+/// after a change nobody can tell which one it uses, and the cache is bypassed. Safe on any thread.
 class VariableWatch {
 public:
     /// Takes the first reading.
@@ -41,7 +40,7 @@ public:
     VariableWatch(const VariableWatch &) = delete;
     VariableWatch &operator=(const VariableWatch &) = delete;
 
-    /// One pass over the environment, with no allocation if none of the variables was ever set.
+    /// One pass over the environment, with no allocation if none of the variables is set.
     VariableState read();
 
 private:
@@ -52,7 +51,8 @@ private:
     const std::vector<std::string_view> prefixes_;
     std::mutex mutex_;
     bool was_read_ = false;
-    std::map<std::string, std::set<std::string>> seen_; ///< All values of each. An empty one stands for unset.
+    std::map<std::string, std::string> first_values_;
+    std::string changed_; ///< The first variable that has changed
 };
 
 } // namespace hotkern::backend

@@ -3,7 +3,7 @@
 
 #include "fixture.hpp"
 
-#include <hotkern/bundle.hpp>
+#include <hotkern/cache_folder.hpp>
 
 #include <fcntl.h>
 #include <filesystem>
@@ -47,11 +47,13 @@ protected:
                                : write_digit("early/value.h", "FROM_HEADER", early_);
         case 3:
             has_flag_ = !has_flag_;
-            return has_flag_ ? void(scratch.write("project/flag.h", "")) : void(fs::remove(scratch.path("project/flag.h")));
+            return has_flag_ ? void(scratch.write("project/flag.h", ""))
+                             : void(fs::remove(scratch.path("project/flag.h")));
         case 4:
             return choose_options();
         case 5:
-            return choose_variable();
+            variable_ = pick(2) * pick(4);
+            return;
         case 6:
             tail_ = pick(3);
             return write_program();
@@ -69,13 +71,20 @@ protected:
 
     bool can_be_cached() const { return way_ < 5; }
 
+    /// A driver's variable cannot be taken back, so a build with one gets a process of its own.
     Outcome here(CacheMode mode) const {
+        if (variable_ != 0)
+            return elsewhere("cache", {{"HOTKERN_CACHE", mode == CacheMode::on ? "on" : "off"}});
         Job own = job;
         own.options.cache_mode = mode;
         return run_here(own);
     }
 
-    Outcome elsewhere(const std::string &cache, const Variables &variables) const {
+    Outcome elsewhere(const std::string &cache, Variables variables) const {
+        // NVRTC 13.0 reads its variable but does not act on it, and other drivers have none.
+        if (const std::string digit = std::to_string(variable_); variable_ != 0)
+            variables.insert(
+                {{"POCL_EXTRA_BUILD_FLAGS", "-DFROM_VARIABLE=" + digit}, {"NVRTC_APPEND_FLAGS", "-DUNUSED=" + digit}});
         Job own = job;
         own.options.cache_folder = scratch.path(cache);
         return run_in_new_process(own, variables);
@@ -119,14 +128,6 @@ private:
             job.options.options.push_back("-DFROM_OPTION=" + digit);
     }
 
-    /// NVRTC 13.0 reads its variable but does not act on it, and other drivers have none.
-    void choose_variable() {
-        set_variable_.reset();
-        if ((variable_ = pick(3)) != 0)
-            set_variable_.emplace(is_pocl() ? "POCL_EXTRA_BUILD_FLAGS" : "NVRTC_APPEND_FLAGS",
-                                  (is_pocl() ? "-DFROM_VARIABLE=" : "-DUNUSED=") + std::to_string(variable_));
-    }
-
     void write_program() const {
         constexpr const char *ways[] = {
             "#include \"inner.h\"\n",
@@ -141,9 +142,11 @@ private:
             ways[way_] + std::string(language == Language::cuda ? "#include <vector_types.h>\n" : "") +
             "#if __has_include(\"flag.h\")\n#define FROM_FLAG 1\n#else\n#define FROM_FLAG 0\n#endif\n"
             "#include <value.h>\n"
-            "#ifndef FROM_OPTION\n#define FROM_OPTION 0\n#endif\n#ifndef FROM_VARIABLE\n#define FROM_VARIABLE 0\n#endif\n";
+            "#ifndef FROM_OPTION\n#define FROM_OPTION 0\n#endif\n#ifndef FROM_VARIABLE\n#define FROM_VARIABLE "
+            "0\n#endif\n";
         const std::string value = "FROM_HEADER + 10 * FROM_INNER + 100 * FROM_FLAG + 1000 * FROM_OPTION + "
-                                  "10000 * FROM_VARIABLE + 100000 * " + std::to_string(tail_);
+                                  "10000 * FROM_VARIABLE + 100000 * " +
+                                  std::to_string(tail_);
         // The second result tells whether denormal numbers are flushed, which some drivers decide only when loading.
         std::string text = kernel(value);
         text.insert(text.rfind('}'), language == Language::opencl
@@ -161,7 +164,6 @@ private:
     int tail_ = 0;
     int way_ = 0;
     std::shared_ptr<char> mapping_;
-    std::optional<ScopedVariable> set_variable_;
 };
 HOTKERN_TEST_ON_EVERY_TARGET(RandomBuilds);
 
@@ -183,7 +185,8 @@ TEST_P(RandomBuilds, EqualABuildWithTheCacheOff) {
             EXPECT_EQ(outcome.values, plain.values) << way;
             EXPECT_EQ(outcome.binary_hash, plain.binary_hash) << way;
             EXPECT_EQ(outcome.log, plain.log) << way;
-            EXPECT_THAT(can_be_cached() ? results : "bypass", testing::HasSubstr(outcome.cache)) << way << ": " << outcome;
+            EXPECT_THAT(can_be_cached() ? results : "bypass", testing::HasSubstr(outcome.cache))
+                << way << ": " << outcome;
             ++tally[way + " " + outcome.cache];
         };
 
@@ -197,9 +200,14 @@ TEST_P(RandomBuilds, EqualABuildWithTheCacheOff) {
         for (int round = 0; round < 2 && language == Language::cuda; ++round)
             expect_same("repeated", here(CacheMode::off), "bypass");
         if (can_be_cached()) {
-            Bundle::of_this_run().save(scratch.path("bundle"));
-            expect_same("bundle", elsewhere("empty", {{"HOTKERN_BUNDLES", scratch.path("bundle")}, {"HOTKERN_CACHE", "require"},
-                                                      {"HOTKERN_NVRTC", "none"}}), "hit");
+            CacheSettings settings = cache_settings();
+            settings.folder = job.options.cache_folder;
+            CacheFolder(settings).export_bundle().save(scratch.path("bundle"));
+            expect_same("bundle",
+                        elsewhere("empty", {{"HOTKERN_BUNDLES", scratch.path("bundle")},
+                                            {"HOTKERN_CACHE", "require"},
+                                            {"HOTKERN_NVRTC", "none"}}),
+                        "hit");
         }
     }
     for (const std::string &line : log.lines())

@@ -62,6 +62,7 @@ TEST_P(SavedSource, WithLatin1InAComment) {
 
 TEST_P(SavedSource, WithBytesInALiteralThatAreNoUtf8) {
     write_main("", "1000 * sizeof(\"\xE9\") + (unsigned char)\"\xE9\"[0]");
+    const CapturedLog quiet; // Clang warns of the encoding
     EXPECT_THAT(run_here(job), misses_with(2233));
 }
 

@@ -225,15 +225,14 @@ TEST_P(Staleness, AVariableChangesWhileTheProcessRuns) {
     if (!is_pocl())
         GTEST_SKIP() << "only PoCL has such a variable";
     write_main("#ifndef VALUE\n#define VALUE 1\n#endif\n");
-    EXPECT_THAT(run_here(job), misses_with(1));
-    {
-        const ScopedVariable variable("POCL_EXTRA_BUILD_FLAGS", "-DVALUE=2");
-        EXPECT_THAT(run_here(job), misses_with(2));
-    }
-    flush_cache(); // completes both entries, and only one of them under its own variables
-    EXPECT_THAT(run_here(job), hits_with(1));
+    EXPECT_THAT(run_in_new_process(job, {{"LATER_POCL_FLAGS", "-DVALUE=2"}}), misses_with(2));
+    // PoCL 3.1 keeps the first value that it finds.
+    const Outcome changed = run_in_new_process(job, {{"LATER_POCL_FLAGS", "-DVALUE=2 -DVALUE=3"}});
+    EXPECT_EQ(changed.cache, "bypass");
+    EXPECT_THAT(changed.reason, mentions("POCL_EXTRA_BUILD_FLAGS has changed"));
     EXPECT_THAT(run_in_new_process(job), hits_with(1));
     EXPECT_THAT(run_in_new_process(job, {{"POCL_EXTRA_BUILD_FLAGS", "-DVALUE=2"}}), hits_with(2));
+    EXPECT_THAT(run_in_new_process(job, {{"POCL_EXTRA_BUILD_FLAGS", "-DVALUE=3"}}), misses_with(3));
 }
 
 TEST_P(Staleness, InlineAssemblyReadsAFile) {

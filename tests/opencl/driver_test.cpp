@@ -70,18 +70,17 @@ TEST(DriverVariables, ThatMayNameFilesBypass) {
         EXPECT_THAT(state_with(setting).bypass_reason, HasSubstr(setting.name));
 }
 
-TEST(DriverVariables, CountWithTheirEarlierValuesUnlessTheyAreReadAtEachBuild) {
+TEST(DriverVariables, ThatChangeBypassForGood) {
     for (const Setting &setting :
          {Setting{pocl, "POCL_EXTRA_BUILD_FLAGS", "-DV=7"}, {pocl, "POCL_KERNELLIB_NAME", "sse2"}}) {
-        const bool is_read_anew = setting.value[0] == '-';
+        const bool may_be_set_late = setting.value[0] == '-';
         VariableWatch watch(variable_rules_of(pocl));
-        const VariableState unset = watch.read();
         {
             const ScopedVariable variable(setting.name, setting.value);
-            EXPECT_NE(watch.read(), unset);
-            EXPECT_EQ(watch.read() == state_at_start(pocl), is_read_anew);
+            EXPECT_EQ(watch.read() == state_at_start(pocl), may_be_set_late);
+            EXPECT_EQ(watch.read().bypass_reason.empty(), may_be_set_late);
         }
-        EXPECT_EQ(watch.read() == unset, is_read_anew);
+        EXPECT_THAT(watch.read().bypass_reason, HasSubstr(std::string(setting.name) + " has changed"));
     }
 }
 

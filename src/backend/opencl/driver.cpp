@@ -20,7 +20,7 @@ struct KnownDriver {
     std::string_view prefixes;
     std::string_view harmless{};
     std::string_view file_readers{};
-    std::string_view read_at_each_build{};
+    std::string_view may_be_set_late{};
     bool takes_camel_case = false;
     std::string_view libraries{};      ///< The beginnings of their names
     std::string_view settings_files{}; ///< Beside the driver's library, or in the working folder after "./"
@@ -35,7 +35,7 @@ constexpr KnownDriver known_drivers[] = {
                  "POCL_CPU_MAX_CU_COUNT POCL_CPU_MIN_CU_COUNT POCL_MAX_COMPUTE_UNITS POCL_MEMORY_LIMIT POCL_SIG "
                  "POCL_STARTUP_DELAY POCL_ENABLE_UNINIT",
      .file_readers = "POCL_BUILDING POCL_BITCODE_FINALIZER",
-     .read_at_each_build = "POCL_EXTRA_BUILD_FLAGS"},
+     .may_be_set_late = "POCL_EXTRA_BUILD_FLAGS"},
     // Its compiler's libraries come with the driver, and have its version.
     {.platform = "nvidia", .prefixes = "NVVM_ LIBNVVM_ NV_NVVM_ __NV_CL __CL_"},
     {.platform = "amd",
@@ -100,7 +100,7 @@ void add_libraries(const KnownDriver &driver, const std::string &home, support::
 
 VariableRules variable_rules_of(const std::string &platform) {
     if (const KnownDriver *driver = known_driver(platform))
-        return {std::string(driver->prefixes), driver->harmless, driver->file_readers, driver->read_at_each_build,
+        return {std::string(driver->prefixes), driver->harmless, driver->file_readers, driver->may_be_set_late,
                 driver->takes_camel_case};
     std::string prefix(scanner::leading_name(platform));
     for (char &c : prefix)

@@ -114,7 +114,7 @@ VariableRules nvrtc_variables() {
     return {.prefixes = "NVRTC NVVM_ LIBNVVM_ NV_NVVM_ EDG_",
             .harmless = "NVRTC_DISABLE_CONCURRENT NVRTC_DISABLE_PCH NVRTC_PCH_HEAP_SIZE NVRTC_INTERNAL_GLOBAL_LOCK "
                         "LIBNVVM_DISABLE_CONCURRENT",
-            .read_at_each_build = "NVRTC_APPEND_FLAGS"};
+            .may_be_set_late = "NVRTC_APPEND_FLAGS"};
 }
 
 struct KnownCompilers {
