@@ -2,25 +2,33 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import ctypes
 from typing import Any
 
 import torch
 
-is_neg = torch.Tensor.is_neg
-is_conj = torch.Tensor.is_conj
-
-
-def _increment_each(tensors: tuple[Any, ...]) -> None:
-    for tensor in tensors:
-        if not tensor.is_inference():
-            torch.autograd.graph.increment_version(tensor)
-
-
-# The public function only calls this one, which takes several tensors from 2.5 on.
-increment_versions: Callable[[tuple[Any, ...]], None] = (
-    torch._C._increment_version if torch.__version__ >= "2.5" else _increment_each
+# Each takes a `const at::Tensor &`, but for the last, which is a method of the tensor's implementation. A mangled name
+# spells out the parameters, so one that is found can be called. They save a launch most of a microsecond.
+_SYMBOLS = (
+    "_ZN2at6native6is_negERKNS_6TensorE",
+    "_ZN2at6native7is_conjERKNS_6TensorE",
+    "_ZN2at6native12is_inferenceERKNS_6TensorE",
+    "_ZN5torch8autograd4impl12bump_versionERKN2at6TensorE",
+    "_ZNK3c1010TensorImpl13requires_gradEv",
 )
+
+
+def compiled_functions() -> list[int]:
+    """Where a tensor's object holds its at::Tensor, and then the addresses of `_SYMBOLS`. Empty if any is missing."""
+    library = ctypes.CDLL(torch._C.__file__)
+    tensor = torch.Tensor()
+    word = ctypes.sizeof(ctypes.c_void_p)
+    for offset in (object.__basicsize__, object.__basicsize__ + word):
+        if ctypes.c_void_p.from_address(id(tensor) + offset).value == tensor._cdata and all(
+            hasattr(library, name) for name in _SYMBOLS
+        ):
+            return [offset, *[ctypes.cast(library[name], ctypes.c_void_p).value or 0 for name in _SYMBOLS]]
+    return []
 
 
 def _refuse_gradient(gradient: Any) -> Any:

@@ -207,7 +207,7 @@ bool Target::take_stream_of(nb::handle array, Term term) {
     const ForeignClass lender = foreign_class_of(array);
     if (!lender.is_array())
         return false;
-    const DLDevice device = device_of_array(lender, array);
+    const DLDevice device = first_array.emplace(lender, array).device;
     if (device.device_type != kDLCUDA && device.device_type != kDLCUDAManaged && device.device_type != kDLOpenCL)
         throw ArgumentError("the " + type_name_of(array) + " is on " + name_of_place(device) +
                             ", where hotkern runs no kernels. Move it to a GPU");
@@ -225,7 +225,9 @@ void Target::find_queue(Term term) {
             return;
     for (PyObject *const argument : arguments) {
         const nb::object home = imported("hotkern._borrow", "home_of")(nb::handle(argument));
-        if (nb::try_cast(home, found_) || take_stream_of(home, term))
+        const bool is_found = nb::try_cast(home, found_) || take_stream_of(home, term);
+        first_array.reset(); // `home` goes
+        if (is_found)
             return;
     }
     throw ArgumentError("a queue is needed as the first argument (hotkern's, PyOpenCL's, or a stream of PyTorch or "
@@ -306,8 +308,8 @@ LaunchKeywords::LaunchKeywords(const Queue &queue, const Call &call,
 }
 
 Arguments::Arguments(const Queue &queue, std::span<PyObject *const> objects, std::span<const Scalar> expected,
-                     Term term)
-    : queue_(queue), term_(term), size_(objects.size()) {
+                     Term term, const ArrayReading *read)
+    : queue_(queue), term_(term), read_(read), size_(objects.size()) {
     if (size_ > on_stack) {
         raw_ = (many_raw_ = std::make_unique<RawArgument[]>(size_)).get();
         cells_ = (many_cells_ = std::make_unique<Cell[]>(size_)).get();
@@ -327,11 +329,13 @@ Arguments::Arguments(const Queue &queue, std::span<PyObject *const> objects, std
 }
 
 void Arguments::take_other(nb::handle object, std::size_t index) {
-    if (const ForeignClass lender = foreign_class_of(object); lender.is_array()) {
+    const bool is_read = read_ != nullptr && read_->source.is(object);
+    if (const ForeignClass lender = is_read ? read_->lender : foreign_class_of(object); lender.is_array()) {
         if (!loans_)
             loans_ = Loans::make();
         try {
-            raw_[index] = loans_->borrow(queue_, lender, nb::borrow(object), index, term_);
+            raw_[index] = is_read ? loans_->borrow(queue_, *read_, index, term_)
+                                  : loans_->borrow(queue_, {lender, object}, index, term_);
         } catch (const ArgumentError &error) {
             throw ArgumentError("argument " + std::to_string(index) + ": " + error.what());
         }

@@ -42,7 +42,8 @@ public:
 
     std::span<PyObject *const> arguments;
     bool has_no_queue = false;
-    ForeignClass current; ///< The class of arrays whose library has chosen the queue, if one has
+    ForeignClass current;                    ///< The class of arrays whose library has chosen the queue, if one has
+    std::optional<ArrayReading> first_array; ///< If it was read to find the queue
 
 private:
     bool take_stream_of(nb::handle array, Term term);
@@ -101,7 +102,11 @@ class Arguments {
 public:
     /// `expected` may give each parameter's scalar type, which lets a plain number skip the general conversion.
     Arguments(const Queue &queue, std::span<PyObject *const> objects, std::span<const Scalar> expected = {},
-              Term term = Term::one_call);
+              Term term = Term::one_call, const ArrayReading *read = nullptr);
+    /// For one call, without reading again what the target has.
+    explicit Arguments(const Target &target, std::span<const Scalar> expected = {})
+        : Arguments(target.queue(), target.arguments, expected, Term::one_call,
+                    target.first_array ? &*target.first_array : nullptr) {}
     Arguments(const Arguments &) = delete;
 
     const detail::RawArgument *data() const { return raw_; }
@@ -143,6 +148,7 @@ private:
     static constexpr std::size_t on_stack = 64;
     const Queue &queue_;
     Term term_;
+    const ArrayReading *read_; ///< One of the objects, if it has been read already
     std::size_t size_;
     Loans::Pointer loans_;
     detail::RawArgument *raw_ = few_raw_;

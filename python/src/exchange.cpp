@@ -47,7 +47,7 @@ nb::object lend_as(const AnyArray &array, std::vector<std::int64_t> strides) {
 
 AnyArray borrow_array(const Queue &queue, const Anything &array) {
     const Loans::Pointer loans = Loans::make();
-    const detail::RawArgument raw = loans->borrow(queue, foreign_class_of(array), array, 0, Term::lasting);
+    const detail::RawArgument raw = loans->borrow(queue, {foreign_class_of(array), array}, 0, Term::lasting);
     wait_for_lenders(queue, loans->list());
     return detail::array_in(raw);
 }

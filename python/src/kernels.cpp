@@ -21,7 +21,7 @@ nb::object launch_from_python(const PythonKernel &self, const Call &call, RealLa
     const Target target(call, "a kernel");
     const Queue &queue = target.queue();
     LaunchKeywords keywords(queue, call);
-    const Arguments arguments(queue, target.arguments, self.expected);
+    const Arguments arguments(target, self.expected);
     arguments.in_order(
         target, keywords.launch,
         [&] {

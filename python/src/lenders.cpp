@@ -51,6 +51,7 @@ struct SharedQueue {
 
 // All are guarded by the GIL.
 Recent<ForeignClass> recent_classes;
+Recent<std::uint64_t> recent_queue_handles;
 Recent<const Type *> recent_dtypes;
 Recent<bool> recent_svm_classes;
 std::vector<SharedQueue> &shared_queues = *new std::vector<SharedQueue>; // they must outlive the interpreter
@@ -205,7 +206,7 @@ ForeignClass foreign_class_of(nb::handle object) {
     return recent_classes.find(object.type().ptr(), [&] { return classify(object.type()); });
 }
 
-ArrayReading::ArrayReading(const ForeignClass &lender, nb::handle object) {
+ArrayReading::ArrayReading(const ForeignClass &kind, nb::handle object) : lender(kind), source(object) {
     try {
         if (lender.table != nullptr)
             read_by_table(*this, lender, object);
@@ -220,14 +221,6 @@ ArrayReading::ArrayReading(const ForeignClass &lender, nb::handle object) {
     } catch (const nb::python_error &error) {
         refuse_unreadable(object, error);
     }
-}
-
-DLDevice device_of_array(const ForeignClass &lender, nb::handle array) {
-    if (lender.kind == ForeignKind::cupy_array)
-        return {kDLCUDA, static_cast<int>(foreign::device_id.number_of(foreign::data.of(array)))};
-    if (lender.kind == ForeignKind::pyopencl_array)
-        return {kDLOpenCL, 0};
-    return ArrayReading(lender, array).device;
 }
 
 bool Stream::is(const Queue &queue) const {
@@ -258,7 +251,9 @@ std::optional<Stream> current_stream(const ForeignClass &lender, nb::handle arra
 
 Stream stream_from(const ForeignClass &kind, nb::handle stream) {
     if (kind.kind == ForeignKind::pyopencl_queue)
-        return {{kDLOpenCL, 0}, foreign::int_ptr.number_of(stream), nb::borrow(stream)};
+        return {{kDLOpenCL, 0},
+                recent_queue_handles.find(stream.ptr(), [&] { return foreign::int_ptr.number_of(stream); }),
+                nb::borrow(stream)};
     const bool is_torch = kind.kind == ForeignKind::torch_stream;
     std::int64_t device = Attribute::integer_from((is_torch ? foreign::device_index : foreign::device_id).of(stream));
     if (device < 0) // CuPy's default streams are those of whichever device is current

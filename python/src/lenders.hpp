@@ -35,9 +35,11 @@ ForeignClass foreign_class_of(nb::handle object);
 
 /// What was read of one array. It points into itself, and into the array or `holder`.
 struct ArrayReading {
-    ArrayReading(const ForeignClass &lender, nb::handle object);
+    ArrayReading(const ForeignClass &kind, nb::handle object);
     ArrayReading(const ArrayReading &) = delete;
 
+    ForeignClass lender;
+    nb::handle source;
     detail::ForeignArray array;
     DLDevice device{};
     nb::object holder; ///< Set if the array itself does not keep the memory alive
@@ -46,9 +48,6 @@ struct ArrayReading {
     std::int64_t shape[max_rank];
     std::int64_t strides[max_rank];
 };
-
-/// As `ArrayReading::device`, but quicker.
-DLDevice device_of_array(const ForeignClass &lender, nb::handle array);
 
 /// Another library's stream or queue.
 struct Stream {

@@ -38,8 +38,7 @@ private:
     bool is_tensor_;
 };
 
-bool is_on_device_of(const Queue &queue, const ForeignClass &lender, DLDevice place) {
-    const DLDevice own = dlpack_device_of(queue.device());
+bool is_usable_on(DLDevice own, const ForeignClass &lender, DLDevice place) {
     // On OpenCL the memory is the context's, which the driver is asked about.
     if (own.device_type == kDLOpenCL)
         return place.device_type == kDLOpenCL;
@@ -88,13 +87,16 @@ void Loans::Recycle::operator()(Loans *loans) const noexcept {
     idle_loans.push_back(loans);
 }
 
-detail::RawArgument Loans::borrow(const Queue &queue, ForeignClass lender, nb::object array, std::size_t index,
-                                  Term term) {
-    ArrayReading reading(lender, array);
-    if (!is_on_device_of(queue, lender, reading.device)) {
-        if (lender.kind == ForeignKind::cupy_array) // the driver knows whether it is managed or a peer's memory
-            return borrow(queue, {ForeignKind::described_array}, imported("hotkern._borrow", "describe")(array, queue),
-                          index, term);
+detail::RawArgument Loans::borrow(const Queue &queue, const ArrayReading &reading, std::size_t index, Term term) {
+    const ForeignClass &lender = reading.lender;
+    const nb::handle array = reading.source;
+    if (list_.empty())
+        device_ = dlpack_device_of(queue.device());
+    if (!is_usable_on(device_, lender, reading.device)) {
+        if (lender.kind == ForeignKind::cupy_array) { // the driver knows whether it is managed or a peer's memory
+            const nb::object description = imported("hotkern._borrow", "describe")(array, queue);
+            return borrow(queue, {{ForeignKind::described_array}, description}, index, term);
+        }
         throw ArgumentError("the " + type_name_of(array) + " is on " + name_of_place(reading.device) +
                             ", but the queue is on " + queue.device().info().id + ". Move it there");
     }
@@ -102,15 +104,19 @@ detail::RawArgument Loans::borrow(const Queue &queue, ForeignClass lender, nb::o
         if (term == Term::lasting)
             throw ArgumentError("the tensor is lazily negated or conjugated, so its memory does not hold its values. "
                                 "Pass tensor.resolve_conj().resolve_neg()");
-        const detail::RawArgument resolved = borrow(queue, lender, resolved_tensor(array), index, term);
-        list_.back().lazy = std::move(array);
+        const nb::object copy = resolved_tensor(array);
+        const detail::RawArgument resolved = borrow(queue, {foreign_class_of(copy), copy}, index, term);
+        list_.back().lazy = nb::borrow(array);
         return resolved;
     }
-    if (lender.kind == ForeignKind::described_array)
-        reading.device = dlpack_device_of(queue.device());
 
-    const Loan &loan = list_.emplace_back(
-        Loan{lender, reading.device, std::move(array), std::move(reading.holder), {}, reading.array.memory, index});
+    Loan &loan = list_.emplace_back();
+    loan.lender = lender;
+    loan.device = is_described(loan) ? device_ : reading.device;
+    loan.array = nb::borrow(array);
+    loan.holder = reading.holder;
+    loan.memory = reading.array.memory;
+    loan.index = index;
     if (term == Term::lasting)
         return detail::erase(lasting_.emplace_back(lasting_view(queue, loan, reading.array)));
     if (borrowed_.size() < list_.size())

@@ -45,7 +45,7 @@ public:
     static Pointer make();
 
     /// Throws ArgumentError if kernels on the queue cannot use the array. The result is good while this object is.
-    detail::RawArgument borrow(const Queue &queue, ForeignClass lender, nb::object array, std::size_t index, Term term);
+    detail::RawArgument borrow(const Queue &queue, const ArrayReading &reading, std::size_t index, Term term);
 
     /// Whether any tensor of PyTorch's has a lasting view. Otherwise `tensor_behind` need not be asked.
     static bool has_viewed_tensors();
@@ -60,6 +60,7 @@ public:
 
 private:
     std::vector<Loan> list_;
+    DLDevice device_{};                           ///< The queue's
     std::vector<detail::BorrowedArray> borrowed_; ///< By the place in `list_`
     std::vector<AnyArray> lasting_;
 };

@@ -7,8 +7,8 @@ namespace hotkern::python {
 namespace {
 
 namespace pyopencl {
-const Attribute events("events"), int_ptr("int_ptr"), from_int_ptr("from_int_ptr");
-const Import event_class("pyopencl", "Event"), enqueue_marker("pyopencl", "enqueue_marker");
+const Attribute events("events"), int_ptr("int_ptr");
+const Import enqueue_marker("pyopencl", "enqueue_marker");
 } // namespace pyopencl
 
 /// The events of the last launches. A later launch on the same queue need not look at them. Guarded by the GIL.
@@ -27,7 +27,10 @@ struct OwnEvents {
 } own_events;
 
 nb::list event_list_of(nb::handle array) {
-    return nb::cast<nb::list>(pyopencl::events.of(array));
+    nb::object events = pyopencl::events.of(array);
+    if (!PyList_Check(events.ptr()))
+        throw ArgumentError("the events of a PyOpenCL array must be a list, not a " + type_name_of(events));
+    return nb::steal<nb::list>(events.release());
 }
 
 Event adopted_event(nb::handle event, const Queue &queue) {
@@ -58,7 +61,10 @@ void add_events_of_array(nb::handle array, const Queue &queue, EventList &wait_f
 }
 
 nb::object pyopencl_event_of(const Event &event, const Queue &queue) {
-    nb::object made = pyopencl::from_int_ptr.of(pyopencl::event_class.get())(address_of(event.native()));
+    static nb::handle make;
+    if (!make)
+        make = nb::getattr(imported("pyopencl", "Event"), "from_int_ptr").release();
+    nb::object made = make(address_of(event.native()));
     OwnEvents::Entry &oldest = own_events.entries[own_events.next++ % std::size(own_events.entries)];
     Py_XDECREF(std::exchange(oldest, {made.inc_ref().ptr(), queue.native()}).event);
     return made;
@@ -66,6 +72,10 @@ nb::object pyopencl_event_of(const Event &event, const Queue &queue) {
 
 void set_event_of_array(nb::handle array, nb::handle event) {
     nb::list events = event_list_of(array);
+    if (events.size() == 1 && Py_TYPE(PyList_GetItem(events.ptr(), 0)) == Py_TYPE(event.ptr())) {
+        PyList_SetItem(events.ptr(), 0, event.inc_ref().ptr());
+        return;
+    }
     events.append(event);
     // Other classes of event guard host memory, and would wait here.
     drop_events_if(events, [&, is_last = true](PyObject *each) mutable {

@@ -11,6 +11,7 @@
 #include <nanobind/stl/tuple.h>
 
 #include <cstring>
+#include <memory_resource>
 #include <utility>
 
 namespace hotkern::python {
@@ -41,7 +42,7 @@ std::vector<RawArgument> raw_arguments_of(std::span<const Argument> arguments) {
 /// A call's arguments as the tracer takes them.
 class TracerArguments {
 public:
-    TracerArguments(const TracingJob &job, std::span<const RawArgument> given) {
+    TracerArguments(const TracingJob &job, std::span<const RawArgument> given) : list_(&room_) {
         list_.reserve(given.size());
         for (const RawArgument &raw : given) {
             TracedArgument &argument = list_.emplace_back(TracedArgument{raw});
@@ -73,7 +74,9 @@ public:
     operator TracedArguments() const { return list_; }
 
 private:
-    std::vector<TracedArgument> list_;
+    alignas(TracedArgument) std::byte few_[32 * sizeof(TracedArgument)];
+    std::pmr::monotonic_buffer_resource room_{few_, sizeof few_}; ///< So that a usual call allocates nothing
+    std::pmr::vector<TracedArgument> list_;
 };
 
 /// An argument as a function that gives sizes sees it, whichever library it came from.
@@ -271,7 +274,7 @@ nb::object call_job(const TracingJob &job, const Call &call) {
         });
     const Target target(call, "a kernel");
     LaunchKeywords keywords(target.queue(), call);
-    const Arguments arguments(target.queue(), target.arguments);
+    const Arguments arguments(target);
     bool written[detail::max_traced_arguments];
     arguments.in_order(
         target, keywords.launch,
