@@ -537,9 +537,9 @@ class Buffer(Memory):
         """
 
     @staticmethod
-    def adopt_svm(queue: Queue, address: int, nbytes: int, *, owner: Any | None = None) -> Buffer:
+    def adopt_svm(queue: Queue, handle: int, nbytes: int, *, owner: Any | None = None) -> Buffer:
         """
-        The same for an address in OpenCL's shared virtual memory. PyOpenCL's SVM objects need no such step.
+        As `adopt`, for an address in OpenCL's shared virtual memory. PyOpenCL's SVM objects need no such step.
         """
 
     def sub_buffer(self, offset: int, nbytes: int) -> Buffer:
@@ -1259,7 +1259,8 @@ class Future(Generic[_Result]):
     Work that runs in the background. It goes on if this object is dropped.
     """
 
-    def done(self) -> bool: ...
+    def done(self) -> bool:
+        """Whether the work has ended, well or not."""
 
     def wait(self, timeout: float | None = None) -> bool:
         """Waits for at most `timeout` seconds. True if it is done."""
@@ -1324,7 +1325,7 @@ class CacheSettings:
 
     @property
     def mode(self) -> Literal['on', 'off', 'read-only', 'require']:
-        """HOTKERN_CACHE"""
+        """HOTKERN_CACHE: what is read and what is written."""
 
     @mode.setter
     def mode(self, arg: Literal['on', 'off', 'read-only', 'require'], /) -> None: ...
@@ -1345,14 +1346,14 @@ class CacheSettings:
 
     @property
     def bundles(self) -> list[str]:
-        """HOTKERN_BUNDLES"""
+        """HOTKERN_BUNDLES: the bundles to search."""
 
     @bundles.setter
     def bundles(self, arg: hotkern._hints.Path | Iterable[hotkern._hints.Path], /) -> None: ...
 
     @property
     def remote(self) -> str:
-        """HOTKERN_REMOTE"""
+        """HOTKERN_REMOTE: the address of a Redis server."""
 
     @remote.setter
     def remote(self, arg: str, /) -> None: ...
@@ -1366,21 +1367,21 @@ class CacheSettings:
 
     @property
     def remote_password(self) -> str:
-        """HOTKERN_REMOTE_PASSWORD"""
+        """HOTKERN_REMOTE_PASSWORD: the server's password."""
 
     @remote_password.setter
     def remote_password(self, arg: str, /) -> None: ...
 
     @property
     def remote_secret(self) -> str:
-        """HOTKERN_REMOTE_SECRET"""
+        """HOTKERN_REMOTE_SECRET: what remote entries are signed with."""
 
     @remote_secret.setter
     def remote_secret(self, arg: str, /) -> None: ...
 
     @property
     def remote_read_only(self) -> bool:
-        """HOTKERN_REMOTE_READ_ONLY"""
+        """HOTKERN_REMOTE_READ_ONLY: store nothing on the server."""
 
     @remote_read_only.setter
     def remote_read_only(self, arg: bool, /) -> None: ...
@@ -1394,21 +1395,21 @@ class CacheSettings:
 
     @property
     def wait_seconds(self) -> float:
-        """HOTKERN_CACHE_WAIT"""
+        """HOTKERN_CACHE_WAIT: the longest wait for a build by another."""
 
     @wait_seconds.setter
     def wait_seconds(self, arg: float | str, /) -> None: ...
 
     @property
     def remote_expiry_seconds(self) -> float:
-        """HOTKERN_REMOTE_EXPIRY"""
+        """HOTKERN_REMOTE_EXPIRY: how long the server keeps an unused entry."""
 
     @remote_expiry_seconds.setter
     def remote_expiry_seconds(self, arg: float | str, /) -> None: ...
 
     @property
     def remote_timeout_seconds(self) -> float:
-        """HOTKERN_REMOTE_TIMEOUT"""
+        """HOTKERN_REMOTE_TIMEOUT: the longest wait for the server."""
 
     @remote_timeout_seconds.setter
     def remote_timeout_seconds(self, arg: float | str, /) -> None: ...
@@ -1429,22 +1430,28 @@ class CacheCounters:
         """The sum of the next four."""
 
     @property
-    def memory_hits(self) -> int: ...
+    def memory_hits(self) -> int:
+        """Hits in this process's memory."""
 
     @property
-    def disk_hits(self) -> int: ...
+    def disk_hits(self) -> int:
+        """Hits in the cache folder."""
 
     @property
-    def bundle_hits(self) -> int: ...
+    def bundle_hits(self) -> int:
+        """Hits in a bundle."""
 
     @property
-    def remote_hits(self) -> int: ...
+    def remote_hits(self) -> int:
+        """Hits in the remote store."""
 
     @property
-    def misses(self) -> int: ...
+    def misses(self) -> int:
+        """Builds that were compiled and stored."""
 
     @property
-    def bypasses(self) -> int: ...
+    def bypasses(self) -> int:
+        """Builds that went past the cache."""
 
     @property
     def waits(self) -> int:
@@ -1455,13 +1462,16 @@ class CacheCounters:
         """Look-ups that met a damaged or refused entry."""
 
     @property
-    def seconds_saved(self) -> float: ...
+    def seconds_saved(self) -> float:
+        """What the hits took to compile when they were made."""
 
     @property
-    def seconds_building(self) -> float: ...
+    def seconds_building(self) -> float:
+        """The time spent compiling misses."""
 
     @property
-    def seconds_waiting(self) -> float: ...
+    def seconds_waiting(self) -> float:
+        """The time spent waiting for others' builds."""
 
 def cache_counters() -> CacheCounters:
     """What this process's programs and `get_or_build` calls have met."""
@@ -1472,16 +1482,20 @@ class CacheEntry:
     def __repr__(self) -> str: ...
 
     @property
-    def key(self) -> str: ...
+    def key(self) -> str:
+        """32 hex digits, as `show` takes them."""
 
     @property
-    def name(self) -> str: ...
+    def name(self) -> str:
+        """What was built, such as 'saxpy.cl'."""
 
     @property
-    def nbytes(self) -> int: ...
+    def nbytes(self) -> int:
+        """The entry's size as stored."""
 
     @property
-    def build_seconds(self) -> float: ...
+    def build_seconds(self) -> float:
+        """What building it took."""
 
     @property
     def made(self) -> float:
@@ -1492,7 +1506,8 @@ class CacheEntry:
         """Likewise, to within a few minutes; 0 in a bundle."""
 
     @property
-    def damaged(self) -> bool: ...
+    def damaged(self) -> bool:
+        """Whether the entry could not be read."""
 
 class CacheEntryContent:
     """All that an entry holds."""
@@ -1510,22 +1525,28 @@ class CacheEntryContent:
         """The labels and values of this part of the key."""
 
     @property
-    def entry(self) -> CacheEntry: ...
+    def entry(self) -> CacheEntry:
+        """The entry as a listing shows it."""
 
     @property
-    def format(self) -> str: ...
+    def format(self) -> str:
+        """'opencl', 'cubin' or 'ptx'; 'bytes' for a result of `get_or_build`."""
 
     @property
-    def binary(self) -> bytes: ...
+    def binary(self) -> bytes:
+        """The program's binary, or the bytes that `get_or_build` stored."""
 
     @property
-    def source(self) -> str: ...
+    def source(self) -> str:
+        """The main text that was compiled."""
 
     @property
-    def log(self) -> str: ...
+    def log(self) -> str:
+        """The compiler's warnings."""
 
     @property
-    def kernels(self) -> list[str]: ...
+    def kernels(self) -> list[str]:
+        """The program's kernels."""
 
 class CacheDamage:
     """A damaged entry."""
@@ -1533,13 +1554,16 @@ class CacheDamage:
     def __repr__(self) -> str: ...
 
     @property
-    def key(self) -> str: ...
+    def key(self) -> str:
+        """The entry's key."""
 
     @property
-    def problem(self) -> str: ...
+    def problem(self) -> str:
+        """What is wrong with it."""
 
     @property
-    def removed(self) -> bool: ...
+    def removed(self) -> bool:
+        """Whether `verify` removed it."""
 
 class CacheVerification:
     """What `verify` found."""
@@ -1551,7 +1575,8 @@ class CacheVerification:
         """All that were checked."""
 
     @property
-    def damaged(self) -> list[CacheDamage]: ...
+    def damaged(self) -> list[CacheDamage]:
+        """The entries that failed the check."""
 
 class Bundle:
     """
@@ -1559,10 +1584,14 @@ class Bundle:
     """
 
     @staticmethod
-    def file(path: hotkern._hints.Path) -> Bundle: ...
+    def file(path: hotkern._hints.Path) -> Bundle:
+        """
+        Opens a bundle. Only its first bytes are read until an entry is needed.
+        """
 
     @staticmethod
-    def from_bytes(data: hotkern._hints.Bytes) -> Bundle: ...
+    def from_bytes(data: hotkern._hints.Bytes) -> Bundle:
+        """A bundle in memory, such as one that was broadcast."""
 
     @staticmethod
     def of_this_run() -> Bundle:
@@ -1587,7 +1616,8 @@ class Bundle:
         The file appears whole or not at all. It replaces only a bundle, and never one with entries by none.
         """
 
-    def entries(self) -> list[CacheEntry]: ...
+    def entries(self) -> list[CacheEntry]:
+        """Lists every entry."""
 
     def show(self, key: str) -> CacheEntryContent:
         """`key` may be the first digits of one."""
@@ -1604,7 +1634,8 @@ class CacheStats:
     def __repr__(self) -> str: ...
 
     @property
-    def entries(self) -> int: ...
+    def entries(self) -> int:
+        """The number of entries."""
 
     @property
     def nbytes(self) -> int:
@@ -1619,7 +1650,8 @@ class CacheStats:
         """In seconds since 1970; 0 if there are no entries."""
 
     @property
-    def most_recent_use(self) -> float: ...
+    def most_recent_use(self) -> float:
+        """Likewise."""
 
 class CacheRemoval:
     """What `prune` or `clear` removed."""
@@ -1627,10 +1659,12 @@ class CacheRemoval:
     def __repr__(self) -> str: ...
 
     @property
-    def entries(self) -> int: ...
+    def entries(self) -> int:
+        """The number of entries that were removed."""
 
     @property
-    def nbytes(self) -> int: ...
+    def nbytes(self) -> int:
+        """Their size in all."""
 
     @property
     def orphans(self) -> int:
@@ -1645,9 +1679,11 @@ class CacheFolder:
         """
 
     @property
-    def path(self) -> str: ...
+    def path(self) -> str:
+        """Where the folder is."""
 
-    def stats(self) -> CacheStats: ...
+    def stats(self) -> CacheStats:
+        """Counts what the folder holds."""
 
     def entries(self) -> list[CacheEntry]:
         """The most recently used first."""
@@ -1661,7 +1697,8 @@ class CacheFolder:
     def prune(self) -> CacheRemoval:
         """Removes the least recently used entries that are over the caps."""
 
-    def clear(self) -> CacheRemoval: ...
+    def clear(self) -> CacheRemoval:
+        """Removes every entry."""
 
     def export_bundle(self, keys: _Sequence[str] = ()) -> Bundle:
         """These entries; with none, all."""
@@ -1676,7 +1713,8 @@ class CacheKey:
         """`name` says what is built. It is no part of the key."""
 
     @property
-    def name(self) -> str: ...
+    def name(self) -> str:
+        """What is built."""
 
     def add(self, label: str, value: str | hotkern._hints.Bytes) -> CacheKey:
         """Any text or bytes. The order of the calls counts. Returns the key."""
@@ -1695,17 +1733,20 @@ class CachedBytes:
     """The result of `get_or_build`."""
 
     @property
-    def data(self) -> bytes: ...
+    def data(self) -> bytes:
+        """What `build` returned, now or earlier."""
 
     @property
-    def cache(self) -> Literal['hit', 'miss', 'bypass']: ...
+    def cache(self) -> Literal['hit', 'miss', 'bypass']:
+        """Whether it was a hit, a miss or a bypass."""
 
     @property
     def reason(self) -> str:
         """Empty for a hit."""
 
     @property
-    def key(self) -> str: ...
+    def key(self) -> str:
+        """32 hex digits, as `hotkern cache show` takes them."""
 
 def get_or_build(key: CacheKey, build: Callable[[], hotkern._hints.Bytes], *, validator: Callable[[bytes], object] | None = None, cache_folder: hotkern._hints.Path | None = None, cache_mode: Literal['on', 'off', 'read-only', 'require'] | None = None) -> CachedBytes:
     """

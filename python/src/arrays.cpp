@@ -120,21 +120,20 @@ void add_view_methods(nb::class_<Viewed, Memory> &bound) {
 void bind_buffer(nb::module_ &module) {
     nb::class_<Buffer, Memory> buffer(module, "Buffer", "Bytes on a device. It fits any pointer parameter.");
     add_view_methods(buffer);
+    const auto add_adoption = [&](const char *name, auto adopt, const char *documentation) {
+        buffer.def_static(
+            name,
+            [adopt](const Queue &queue, std::uint64_t handle, std::size_t bytes, const Anything &owner) {
+                return adopt(queue, handle, bytes, keep(owner));
+            },
+            "queue"_a, "handle"_a, "nbytes"_a, nb::kw_only(), "owner"_a = nb::none(), documentation);
+    };
+    add_adoption("adopt", Buffer::adopt,
+                 "Borrows a `cl_mem` or a CUDA device pointer, and keeps `owner` alive as long as any view of it.");
+    add_adoption(
+        "adopt_svm", Buffer::adopt_svm,
+        "As `adopt`, for an address in OpenCL's shared virtual memory. PyOpenCL's SVM objects need no such step.");
     buffer.def(nb::init<const Queue &, std::size_t>(), "queue"_a, "nbytes"_a, "Uninitialised, on the queue's device.")
-        .def_static(
-            "adopt",
-            [](const Queue &queue, std::uint64_t handle, std::size_t bytes, const Anything &owner) {
-                return Buffer::adopt(queue, handle, bytes, keep(owner));
-            },
-            "queue"_a, "handle"_a, "nbytes"_a, nb::kw_only(), "owner"_a = nb::none(),
-            "Borrows a `cl_mem` or a CUDA device pointer, and keeps `owner` alive as long as any view of it.")
-        .def_static(
-            "adopt_svm",
-            [](const Queue &queue, std::uint64_t address, std::size_t bytes, const Anything &owner) {
-                return Buffer::adopt_svm(queue, address, bytes, keep(owner));
-            },
-            "queue"_a, "address"_a, "nbytes"_a, nb::kw_only(), "owner"_a = nb::none(),
-            "The same for an address in OpenCL's shared virtual memory. PyOpenCL's SVM objects need no such step.")
         .def("sub_buffer", &Buffer::sub_buffer, "offset"_a, "nbytes"_a, "A sub-buffer that shares this memory.")
         .def(
             "write",
