@@ -127,6 +127,8 @@ def _with_objects(dtype: np.dtype[Any]) -> np.dtype[Any]:
 
 def _records(host: Any, dtype: np.dtype[Any]) -> NDArray[Any]:
     names = dtype.names or ()
+    if isinstance(host, list) and host and all(isinstance(record, np.void) for record in host):
+        host = np.array(host)
     is_structured = isinstance(host, (np.ndarray, np.generic)) and host.dtype.names
     given = np.asarray(host) if is_structured else np.array(host, _with_objects(dtype))
     given_names = given.dtype.names or ()

@@ -16,7 +16,7 @@ namespace hotkern::runtime {
 struct CopyKernels {
     Loaded loaded;
     std::unique_ptr<backend::Function> copy; ///< Null if the build failed
-    std::unique_ptr<backend::Function> turn;
+    std::unique_ptr<backend::Function> transpose;
 };
 
 namespace {
@@ -43,7 +43,7 @@ std::shared_ptr<CopyKernels> build_copy_kernels(const detail::QueueState &queue,
         return kernels;
     }
     kernels->copy = kernels->loaded.module->function(find_kernel(*kernels->loaded.artifact, "hotkern_copy"));
-    kernels->turn = kernels->loaded.module->function(find_kernel(*kernels->loaded.artifact, "hotkern_turn"));
+    kernels->transpose = kernels->loaded.module->function(find_kernel(*kernels->loaded.artifact, "hotkern_turn"));
     return kernels;
 }
 
@@ -91,7 +91,7 @@ bool arrange_for_tiles(std::vector<StridedCopy::Axis> &axes) {
 void launch_copy(const CopyKernels &kernels, backend::Queue &queue, backend::Native to, backend::Native from,
                  const StridedCopy &copy, std::size_t word, const backend::Sync &sync) {
     std::vector<StridedCopy::Axis> axes = axes_in_words(copy, word);
-    const bool in_tiles = kernels.turn->limits.max_local_size >= copy_group && arrange_for_tiles(axes);
+    const bool in_tiles = kernels.transpose->limits.max_local_size >= copy_group && arrange_for_tiles(axes);
     CopyAxes packed{copy.to / static_cast<std::ptrdiff_t>(word), copy.from / static_cast<std::ptrdiff_t>(word),
                     copy.bytes() / word};
     std::size_t tiles = 1;
@@ -101,7 +101,7 @@ void launch_copy(const CopyKernels &kernels, backend::Queue &queue, backend::Nat
         packed.from_stride[index] = axes[index].from;
         tiles *= index < 2 ? (axes[index].extent - 1) / copy_tile + 1 : axes[index].extent;
     }
-    backend::Function &function = in_tiles ? *kernels.turn : *kernels.copy;
+    backend::Function &function = in_tiles ? *kernels.transpose : *kernels.copy;
     backend::Grid grid;
     grid.local[0] = std::min(copy_group, function.limits.max_local_size);
     grid.groups[0] = in_tiles ? tiles : (packed.count - 1) / grid.local[0] + 1;

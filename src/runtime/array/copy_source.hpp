@@ -21,7 +21,8 @@ inline constexpr std::size_t copy_tile = 32;
 
 /// Portable source, which needs WORD defined as an unsigned type.
 /// - hotkern_copy moves one word for each work-item.
-/// - hotkern_turn is for a destination that is densest along axis 0 and a source that is densest along axis 1. Each
+/// - hotkern_turn transposes. Shipped bundles hold it under this name.
+///   It is for a destination that is densest along axis 0 and a source that is densest along axis 1. Each
 ///   group takes a tile through local memory, so that neighbours both read and write neighbouring words. Its
 ///   indices in the tile have 64 bits: with 32, Intel's CPU driver makes code that crashes.
 inline constexpr const char *copy_source = R"(

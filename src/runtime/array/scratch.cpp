@@ -61,6 +61,15 @@ ScratchArrays::ScratchArrays(const Queue &queue, ScratchPlan plan)
         arrays_[index] =
             AnyArray(blocks[block_of[index]], *entry.type, entry.shape, runtime::row_major_strides(entry.shape));
     }
+
+    // A launch refuses two arrays of one block, since each would overwrite the other.
+    for (std::size_t index = 0; index < entries.size(); ++index) {
+        if (entries[index].bytes == 0 || std::count(block_of.begin(), block_of.end(), block_of[index]) == 1)
+            continue;
+        detail::Placement placement = detail::Access::state(arrays_[index]);
+        placement.scratch_serial = entries[index].serial;
+        arrays_[index] = detail::Access::wrap<AnyArray>(runtime::make_view(std::move(placement)));
+    }
 }
 
 AnyArray ScratchArrays::operator[](const AnyScratchId &id) const {

@@ -61,7 +61,7 @@ void runtime::complete_view(detail::View &view) {
     else if ((view.part = memory.part(view.byte_offset, view.bytes())))
         view.address = view.part->native;
     // A typed view is aligned for its elements. An untyped one must be held against each parameter's type.
-    if (view.address != 0 && (view.type->size != 0 || view.byte_offset == 0))
+    if (view.address != 0 && (view.type->size != 0 || view.byte_offset == 0) && view.scratch_serial == 0)
         view.bare_domain = memory.domain;
 }
 

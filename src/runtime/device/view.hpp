@@ -73,6 +73,8 @@ struct Placement {
     std::vector<std::ptrdiff_t> strides; ///< In elements
     /// It is read-only just for the flags of its `cl_mem`, which do not keep it from a plain pointer.
     bool has_read_only_flag = false;
+    /// Which scratch array it is a view of, if that shares its memory with another; otherwise 0.
+    std::uint64_t scratch_serial = 0;
 
     std::size_t element_size() const { return type->size != 0 ? type->size : 1; }
 };
@@ -83,7 +85,7 @@ struct View : Placement, std::enable_shared_from_this<View> {
     bool contiguous = true;
     /// The handle of the first element; 0 if the view is empty or the device cannot address it as it is.
     backend::Native address = 0;
-    /// The memory's domain if `address` suits any parameter that takes `type`, else 0.
+    /// The memory's domain if `address` suits any parameter that takes `type` with no further check, else 0.
     backend::Native bare_domain = 0;
     std::shared_ptr<backend::Memory> part;
 

@@ -72,6 +72,19 @@ void check_count(const DeviceKernel &kernel, std::span<const RawArgument> argume
                                    to_string(*kernel.signature)));
 }
 
+void require_scratch_apart(const DeviceKernel &kernel, std::span<const RawArgument> arguments) {
+    for (std::size_t index = 0; index < arguments.size(); ++index) {
+        const detail::View *const view = view_in(arguments[index]);
+        for (std::size_t earlier = 0; view != nullptr && view->scratch_serial != 0 && earlier < index; ++earlier)
+            if (const detail::View *other = view_in(arguments[earlier]);
+                other != nullptr && other->storage == view->storage && other->scratch_serial != 0 &&
+                other->scratch_serial != view->scratch_serial)
+                refuse(kernel, fmt::format("arguments {} and {} are scratch arrays that share their memory. Declare "
+                                           "them to be live together in their plan",
+                                           earlier, index));
+    }
+}
+
 bool is_offset_parameter(const Parameter &parameter) {
     return parameter.kind == ParameterKind::value && parameter.type.kind == TypeKind::scalar &&
            (parameter.type.scalar == Scalar::i64 || parameter.type.scalar == Scalar::u64);
@@ -81,6 +94,7 @@ bool is_offset_parameter(const Parameter &parameter) {
 
 void Binder::bind_rest(std::span<const RawArgument> arguments, std::size_t first) {
     check_count(kernel, arguments);
+    require_scratch_apart(kernel, arguments);
     std::size_t parameter = first;
     for (const RawArgument &argument : arguments.subspan(first))
         parameter += bind(parameter, argument);

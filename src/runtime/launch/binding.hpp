@@ -21,7 +21,7 @@ struct Binder {
     std::size_t local_bytes = 0;
 
     void bind_all(std::span<const detail::RawArgument> arguments) {
-        // Only an argument that fills two parameters, or none, can make the counts differ, or hide that they do.
+        // Equal counts prove nothing if an argument fills two parameters or none, but those never pass this loop.
         std::size_t index = 0;
         if (arguments.size() == kernel.parameter_count)
             while (index < arguments.size() && bind_as_before(index, arguments[index]))

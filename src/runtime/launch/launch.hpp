@@ -7,7 +7,7 @@ namespace hotkern::runtime {
 
 [[noreturn]] void blame_launch(const detail::QueueState &queue, const DeviceKernel &kernel, const DeviceError &error);
 
-/// Whether a launch with these arguments has nothing to wait for on their account.
+/// Whether the launch can start without waiting for work on its arguments' memory.
 inline bool are_ready_for(const detail::QueueState &queue, std::span<const detail::RawArgument> arguments) {
     for (const detail::RawArgument &argument : arguments)
         if (const detail::View *view = view_in(argument); view != nullptr && !view->storage->is_ready_for(queue))
@@ -34,7 +34,7 @@ inline void start_kernel(detail::QueueState &queue, const DeviceKernel &kernel, 
     note_uses(queue, arguments);
 }
 
-/// The same among events, the pending ones of `arguments` too. A null `grid` is an empty launch.
+/// The same, but it also waits for events, those of its arguments' memory too. A null `grid` is an empty launch.
 void start_kernel_in_order(const Queue &queue, const DeviceKernel &kernel, const backend::Grid *grid, void **values,
                            std::span<const detail::RawArgument> arguments, const EventList &wait_for, Event *signal);
 

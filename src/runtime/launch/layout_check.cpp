@@ -172,23 +172,40 @@ private:
         return lanes_difference(type, first_element_of(host.path, device.extents) + ".", host.offset);
     }
 
+    /// Where the first spelling starts whose last name ends a declaration in the source; else 0.
+    std::size_t likeliest_spelling(const std::vector<std::string> &names, std::size_t lanes) const {
+        const std::string_view text = kernel_.artifact->artifact.source.view;
+        for (std::size_t first = 0; first < names.size(); first += lanes) {
+            const std::string &last = names[first + lanes - 1];
+            if (support::contains(text, ' ' + last + ';') || support::contains(text, ',' + last + ';'))
+                return first;
+        }
+        return 0;
+    }
+
     /// Holds a vector or a complex number against the device's struct of its size, whose members are at `prefix`.
     std::string lanes_difference(const Type &host, const std::string &prefix, std::size_t base) const {
         // Libraries' complex classes hide their members.
         const char *const complex_name = host.scalar == Scalar::f32 ? "complex<float>" : "complex<double>";
         if (prefix.empty() && host.kind == TypeKind::complex && wanted_.type_name.ends_with(complex_name))
             return "";
-        std::vector<std::string> paths;
-        for (const std::string &name : lane_names(host))
-            paths.push_back(prefix + name);
-        const std::optional<Layout> layout = ask(paths);
+        // Some drivers print a line for each question that does not compile, so the likeliest names go first, alone.
+        std::vector<std::string> names = lane_names(host);
+        const auto lanes = static_cast<std::ptrdiff_t>(host.lanes);
+        if (const std::size_t likely = likeliest_spelling(names, host.lanes); likely != 0)
+            std::swap_ranges(names.begin(), names.begin() + lanes, names.begin() + static_cast<std::ptrdiff_t>(likely));
+        std::vector<std::string> paths(names.size());
+        std::transform(names.begin(), names.end(), paths.begin(), [&](const std::string &name) { return prefix + name; });
+        std::optional<Layout> layout = ask({paths.begin(), paths.begin() + lanes});
+        if (layout && layout->members[0].presence == Layout::Presence::absent && paths.size() > host.lanes)
+            layout = ask(paths);
         if (!layout)
             return prefix.empty() && !stores_alike(host.scalar, wanted_.type.scalar) ? "its numbers differ in type"
                                                                                      : "";
 
         const std::size_t lane_size = type_of(host.scalar).size;
         std::vector<bool> is_found(host.lanes);
-        for (std::size_t index = 0; index < paths.size(); ++index) {
+        for (std::size_t index = 0; index < layout->members.size(); ++index) {
             const Layout::Member &device = layout->members[index];
             const std::size_t lane = index % host.lanes;
             if (device.presence == Layout::Presence::absent)
@@ -210,7 +227,7 @@ private:
         if (missing == host.lanes || host.kind == TypeKind::structure)
             return "";
         return fmt::format("the device's struct has no member '{}'. Pass a struct with the device's members",
-                           paths[missing]);
+                           prefix + lane_names(host)[missing]);
     }
 
     /// Whether hotkern declared the struct with members that only fill its gaps.

@@ -59,7 +59,7 @@ void bind_kernel(runtime::DeviceKernel &kernel, backend::Device &device, const r
 bool builds_alike(const runtime::Target &a, const runtime::Target &b) {
     const backend::CompilerTraits &first = a.compiler->traits();
     const backend::CompilerTraits &second = b.compiler->traits();
-    // A template can read what tells two parts of one GPU apart.
+    // Two partitions of one GPU have one target but differ in these limits, which a template can read.
     return first.target == second.target && first.identity == second.identity && a.device->name == b.device->name &&
            a.device->compute_units == b.device->compute_units && a.device->global_memory == b.device->global_memory;
 }

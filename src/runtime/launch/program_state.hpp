@@ -48,7 +48,7 @@ struct DeviceKernel {
     std::unique_ptr<backend::Function> function;
     std::size_t parameter_count = 0;
     std::unique_ptr<ParameterGate[]> gates;
-    /// Local memory is one more argument, for which no parameter stands.
+    /// Dynamic local memory is an argument that fills no parameter.
     bool takes_unnamed_local = false;
     /// The last search for a divisor of the global size, in each dimension.
     mutable std::atomic<std::uint64_t> last_divisor[3] = {};
@@ -69,7 +69,7 @@ struct KernelState {
     std::string name;
     std::vector<runtime::DeviceKernel> on_device;
 
-    /// Throws ArgumentError, naming both, if the queue is of no device of the program.
+    /// Throws ArgumentError, naming both, if the program was not built for the queue's device.
     const runtime::DeviceKernel &for_queue(const QueueState &queue) const {
         return on_device[0].device == queue.device ? on_device[0] : search(queue);
     }
@@ -95,8 +95,8 @@ namespace hotkern::runtime {
 std::shared_ptr<detail::ProgramState> build_program(const Context &context, const Source &source,
                                                     const BuildOptions &options, CompilePolicy policy);
 
-/// The same with options for each device, which declare the same constants. Only devices that have the very same
-/// object can share a build.
+/// The same with options for each device, which declare the same constants. Devices share a build only if they are given
+/// the same options object.
 std::shared_ptr<detail::ProgramState> build_program(const Context &context, const Source &source,
                                                     std::span<const BuildOptions *const> options, CompilePolicy policy);
 
