@@ -118,6 +118,8 @@ TEST_P(RunCommand, BuffersFillStructs) {
     EXPECT_EQ(printed("items", {"--print", "0", "i32:4", "i32:2:iota"}), json::parse("[[0, 0, 0, 1]]"));
     EXPECT_TRUE(fails_with(launch("items", {"i32:3", "i32:2"}), 1, "not a whole number of elements"));
     EXPECT_TRUE(fails_with(launch("items", {"i32:4", "i32:3"}), 1, "it has 12 bytes"));
+    EXPECT_TRUE(fails_with(launch("items", {"c64:2", "i32:2"}), 1, "complex<float> is laid out differently"));
+    EXPECT_TRUE(fails_with(launch("items", {"i32:4", "1,2,3"}), 1, "takes no list of numbers"));
 }
 
 TEST_P(RunCommand, SavesTheShapeAndTypeThatItRead) {

@@ -66,12 +66,22 @@ struct Deep {
 };
 HOTKERN_STRUCT(Deep, cells); // error: at most three dimensions
 
+namespace theirs {
+struct Point {
+    int id;
+};
+} // namespace theirs
+namespace ours {
+HOTKERN_STRUCT(theirs::Point, id); // error: in the struct's own namespace or at global scope
+}
+
 void Scene::wrong_uses() {
     untyped(queue, size, &host[0]); // error: a kernel cannot take a host pointer
     untyped(queue, size, host); // error: a kernel cannot take a host pointer
     untyped(queue, size, std::vector<float>(4)); // error: this type owns resources
     hk::Array<std::string>(queue, 4); // error: this type owns resources
     hk::with_offset(bytes); // error: with_offset takes an array
+    hk::with_byte_offset(host); // error: with_byte_offset takes an array or a buffer
     hk::Vec<float, 5>{}; // error: a vector has 2, 3, 4, 8 or 16 lanes
     hk::TypedKernel<float *>{}; // error: declare a kernel as a function type
 }
