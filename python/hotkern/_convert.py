@@ -112,10 +112,11 @@ def _bits_of(host: Any, dtype: np.dtype[Any], scalar: str) -> NDArray[Any]:
 
 def _opaque(host: Any, dtype: np.dtype[Any]) -> NDArray[Any]:
     items = np.asarray(host, object)
-    for item in items.flat:
-        if not isinstance(item, (bytes, np.void)) or len(bytes(item)) != dtype.itemsize:
-            raise ArgumentError(f"an element of {dtype} is {dtype.itemsize} bytes, not {item!r}")
-    return np.frombuffer(b"".join(map(bytes, items.flat)), dtype).reshape(items.shape)
+    pieces = [item.tobytes() if isinstance(item, np.void) else item for item in items.flat]
+    for piece in pieces:
+        if not isinstance(piece, bytes) or len(piece) != dtype.itemsize:
+            raise ArgumentError(f"an element of {dtype} is {dtype.itemsize} bytes, not {piece!r}")
+    return np.frombuffer(b"".join(pieces), dtype).reshape(items.shape)
 
 
 def _with_objects(dtype: np.dtype[Any]) -> np.dtype[Any]:

@@ -43,7 +43,7 @@ def _dtype_of_ctype(ctypes: Any, ctype: Any) -> np.dtype[Any]:
     if not issubclass(ctype, (ctypes.Structure, ctypes.Union)):
         return np.dtype(np.int8 if ctype is ctypes.c_char else ctype)
     fields = [field for base in reversed(ctype.__mro__) for field in vars(base).get("_fields_", ())]
-    if not fields or any(len(field) > 2 for field in fields) or getattr(ctype, "_anonymous_", ()):
+    if not fields or any(len(field) > 2 for field in fields) or hasattr(ctype, "_anonymous_"):
         return _bytes_dtype(ctypes.sizeof(ctype))  # bit-fields and anonymous members cannot be compared by name
     layout: Any = {
         "names": [name for name, _ in fields],

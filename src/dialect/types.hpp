@@ -23,6 +23,21 @@ struct StructSlot {
     std::size_t gap = 0;
 };
 
+/// While one lives, this thread declares no struct as packed, as the first release did. That finds its bundles'
+/// entries.
+class WithoutPacking {
+public:
+    WithoutPacking();
+    WithoutPacking(const WithoutPacking &) = delete;
+    WithoutPacking &operator=(const WithoutPacking &) = delete;
+    ~WithoutPacking();
+
+    bool changed_a_struct = false;
+
+private:
+    WithoutPacking *outer_;
+};
+
 /// The name of the member that fills a gap.
 std::string gap_name(const StructSlot &slot);
 

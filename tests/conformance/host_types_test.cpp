@@ -115,7 +115,8 @@ TEST_P(HostTypes, AnOffsetAfterAPointerWithoutElementsCountsBytes) {
     Array<int> out = zeros(1);
     program.kernel("untyped")(queue, one, out, with_byte_offset(numbers.slice(3, 4)));
     EXPECT_THAT(out.to_host(queue), ElementsAre(30));
-    program.kernel<void(int *, const char *, std::int64_t)>("bytes")(queue, one, out, with_byte_offset(numbers.slice(2, 3)));
+    program.kernel<void(int *, const char *, std::int64_t)>("bytes")(queue, one, out,
+                                                                     with_byte_offset(numbers.slice(2, 3)));
     EXPECT_THAT(out.to_host(queue), ElementsAre(20));
     program.kernel("bytes")(queue, one, out, with_byte_offset(numbers.buffer().sub_buffer(4, 4)));
     EXPECT_THAT(out.to_host(queue), ElementsAre(10));

@@ -1,5 +1,6 @@
 #include "runtime/build/build.hpp"
 
+#include "dialect/types.hpp"
 #include "runtime/build/background.hpp"
 #include "runtime/build/deferred_entry.hpp"
 #include "runtime/build/keep.hpp"
@@ -244,28 +245,35 @@ private:
     bool is_from_memory_ = false;
 };
 
-/// The first release wrote an integer define without its suffix. Where nothing can be compiled, its bundles still
-/// serve.
-Loaded build_or_find_untyped(const Target &target, const Source &source, const BuildOptions &options,
-                             backend::Device *device, CompilePolicy policy) {
+/// The first release wrote integer defines without a suffix, and declared no struct as packed. Null if this program
+/// has neither.
+PlanPointer plan_of_first_release(const Target &target, const Source &source, BuildOptions options) {
+    bool had_suffix = false;
+    for (Define &define : options.defines)
+        if (define.is_number && (define.value.ends_with('U') || define.value.ends_with('L'))) {
+            define.value.erase(define.value.find_last_not_of("UL") + 1);
+            had_suffix = true;
+        }
+    dialect::WithoutPacking unpacked; // NOLINT(misc-const-correctness): declaring a struct changes it
+    PlanPointer plan = make_plan(target, source, options);
+    return had_suffix || unpacked.changed_a_struct ? plan : nullptr;
+}
+
+/// Where nothing can be compiled, the first release's bundles go on serving.
+Loaded build_or_find_older(const Target &target, const Source &source, const BuildOptions &options,
+                           backend::Device *device, CompilePolicy policy) {
+    PlanPointer plan = make_plan(target, source, options);
     try {
-        return Builder(make_plan(target, source, options), device, policy).run();
+        return Builder(std::move(plan), device, policy).run();
     } catch (const BuildError &) {
-        const auto has_suffix = [](const Define &define) {
-            return define.is_number && (define.value.ends_with('U') || define.value.ends_with('L'));
-        };
-        if (!target.compiler->traits().identity.empty() ||
-            std::none_of(options.defines.begin(), options.defines.end(), has_suffix))
+        plan = target.compiler->traits().identity.empty() ? plan_of_first_release(target, source, options) : nullptr;
+        if (!plan)
             throw;
     }
-    BuildOptions untyped = options;
-    for (Define &define : untyped.defines)
-        if (define.is_number)
-            define.value.erase(define.value.find_last_not_of("UL") + 1);
-    Loaded loaded = Builder(make_plan(target, source, untyped), device, policy).run();
-    support::warn_once("untyped defines " + source.name(),
-                       fmt::format("the bundle's {} was built with its unsigned and 64-bit defines as plain integers. "
-                                   "Make the bundle again to give them their types",
+    Loaded loaded = Builder(std::move(plan), device, policy).run();
+    support::warn_once("older bundle " + source.name(),
+                       fmt::format("{} comes from a bundle of hotkern 0.1.0, where an integer define has no type and a "
+                                   "declared struct may lack the host's layout. Make the bundle again",
                                    source.name()));
     return loaded;
 }
@@ -277,7 +285,7 @@ Loaded build(const Target &target, const Source &source, const BuildOptions &opt
     const double start = support::steady_seconds();
     Loaded loaded;
     try {
-        loaded = build_or_find_untyped(target, source, options, device, policy);
+        loaded = build_or_find_older(target, source, options, device, policy);
     } catch (const support::FileError &error) {
         throw BuildError(error.what());
     }

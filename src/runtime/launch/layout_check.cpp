@@ -195,7 +195,8 @@ private:
         if (const std::size_t likely = likeliest_spelling(names, host.lanes); likely != 0)
             std::swap_ranges(names.begin(), names.begin() + lanes, names.begin() + static_cast<std::ptrdiff_t>(likely));
         std::vector<std::string> paths(names.size());
-        std::transform(names.begin(), names.end(), paths.begin(), [&](const std::string &name) { return prefix + name; });
+        std::transform(names.begin(), names.end(), paths.begin(),
+                       [&](const std::string &name) { return prefix + name; });
         std::optional<Layout> layout = ask({paths.begin(), paths.begin() + lanes});
         if (layout && layout->members[0].presence == Layout::Presence::absent && paths.size() > host.lanes)
             layout = ask(paths);

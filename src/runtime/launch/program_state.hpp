@@ -95,8 +95,8 @@ namespace hotkern::runtime {
 std::shared_ptr<detail::ProgramState> build_program(const Context &context, const Source &source,
                                                     const BuildOptions &options, CompilePolicy policy);
 
-/// The same with options for each device, which declare the same constants. Devices share a build only if they are given
-/// the same options object.
+/// The same with options for each device, which declare the same constants. Devices share a build only if they are
+/// given the same options object.
 std::shared_ptr<detail::ProgramState> build_program(const Context &context, const Source &source,
                                                     std::span<const BuildOptions *const> options, CompilePolicy policy);
 

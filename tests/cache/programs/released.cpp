@@ -37,7 +37,9 @@ void build_native() {
         {.defines = {{"N", 256}, {"SCALE", 0.5f}, {"FLAG"}}, .options = {"-std=c++20", "-DRAW=1"}, .fast_math = true});
     build("defines that have since got a type",
           hk::Source::cuda("extern \"C\" __global__ void k(float *x) { *x = N * SCALE + FLAG; }"),
-          {.defines = {{"N", std::size_t{256}}, {"SCALE", 0.5f}, {"FLAG"}}, .options = {"-std=c++20", "-DRAW=1"}, .fast_math = true});
+          {.defines = {{"N", std::size_t{256}}, {"SCALE", 0.5f}, {"FLAG"}},
+           .options = {"-std=c++20", "-DRAW=1"},
+           .fast_math = true});
     build("headers",
           hk::Source::cuda("#include <cstdint>\n#include <cuda_fp16.h>\n#include \"a.h\"\n"
                            "template <class T> __global__ void k(T *x) { *x = T(VALUE); } // gr\xc3\xbc\xc3\x9f\n"),
