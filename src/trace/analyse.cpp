@@ -1,10 +1,9 @@
 #include "trace/draft.hpp"
 #include "trace/types.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <map>
+#include <set>
 
 namespace hotkern::trace {
 
@@ -43,9 +42,7 @@ std::vector<Id> statements_of(const Graph &graph, Id block) {
 bool may_fault_before(const Graph &graph, Id end) {
     for (Id id = 0; id != end; ++id) {
         const Node &node = graph[id];
-        const bool divides = (node.is(Operator::divide) || node.is(Operator::remainder)) && is_integer(*node.type) &&
-                             graph[graph.operand(id, 1)].op != Op::constant;
-        if (node.op == Op::element || node.op == Op::pure_call || divides)
+        if (node.op == Op::element || node.op == Op::pure_call || graph.may_trap(id))
             return true;
     }
     return false;
@@ -82,32 +79,33 @@ bool checks_itself(const Graph &graph) {
     return graph[test].is(Operator::greater_equal) && !inner.empty() && graph[inner[0]].op == Op::return_;
 }
 
-/// The device's compiler assumes that numbers of different types lie apart, bytes and signs aside.
-void require_one_type_where_written(const Graph &graph) {
-    std::map<Id, const Type *> first_types;
+/// A compiler may assume that numbers of different types lie apart, bytes and signs aside.
+void find_mixed_types(Graph &graph) {
+    std::map<Id, std::set<const Type *>> types; // of each memory that is used
     for (Id id = 0; id != graph.nodes.size(); ++id) {
         if (graph[id].op != Op::element)
             continue;
-        const Array &array = graph.array(graph.operand(id, 0));
-        const Id memory = array.base != none ? array.base : graph.operand(id, 0);
-        if (!graph.array(memory).is_written || array.type->kind == TypeKind::structure)
+        const Type &type = *graph[id].type;
+        const Type *const number = type.kind == TypeKind::structure ? &type : &type_of(type.scalar);
+        if (number->size != 1)
+            types[graph.memory_of(graph.operand(id, 0))].insert(
+                is_integer(*number) ? &type_of(unsigned_of_size(number->size)) : number);
+    }
+    for (const auto &[memory, own] : types) {
+        const Array &array = graph.array(memory);
+        graph.mixes_types |= array.is_written && own.size() > 1;
+        if (array.space != Space::global || !array.is_written)
             continue;
-        const Type &number = type_of(array.type->scalar);
-        if (number.size == 1)
-            continue;
-        const Type &first = *first_types.try_emplace(memory, &number).first->second;
-        if (first.size != number.size || is_floating(first.scalar) != is_floating(number.scalar))
-            throw TraceError(graph.location(id),
-                             fmt::format("an array that is written is used as {} and as {}, and the device's compiler "
-                                         "may reorder those. Use one type, and hk::bit_cast",
-                                         to_string(first), to_string(number)));
+        for (const auto &[other, others] : types)
+            if (graph.array(other).space == Space::global && others != own)
+                graph.must_lie_apart.emplace_back(array.argument, graph.array(other).argument);
     }
 }
 
 } // namespace
 
 void analyse(Graph &graph) {
-    require_one_type_where_written(graph);
+    find_mixed_types(graph);
     IdUse &ids = graph.ids;
     if (ids.rank != 0)
         graph.accesses = find_accesses(graph);

@@ -36,6 +36,28 @@ Id shift(Draft &draft, Operator op, Id left, Id right) {
     return plain_binary(draft, op, left, right);
 }
 
+/// The divisor, or 1 where the division has no result, which is then reported.
+Id checked_divisor(Draft &draft, Id dividend, Id divisor) {
+    if (const std::optional<std::int64_t> known = draft.integer_of(divisor); known && *known != -1)
+        return divisor;
+    const Type &type = draft.type(divisor);
+    const auto is = [&](Id id, std::uint64_t bits) {
+        return draft.binary(equal, id, draft.constant(type.scalar, bits));
+    };
+    const auto code = [&](DivisionFault fault) {
+        return draft.constant(Scalar::i32, static_cast<std::uint64_t>(fault));
+    };
+    Id fault = code({});
+    if (!is_unsigned(type.scalar)) {
+        const Id is_least = is(dividend, std::uint64_t{1} << (8 * type.size - 1));
+        fault = draft.select(draft.binary(bit_and, is_least, is(divisor, UINT64_MAX)), code(DivisionFault::overflow),
+                             fault);
+    }
+    fault = draft.select(is(divisor, 0), code(DivisionFault::by_zero), fault);
+    return draft.select(draft.check(fault, draft.constant(Scalar::i32, 1), ""), divisor,
+                        draft.constant(type.scalar, 1));
+}
+
 /// Python's `//` and `%`, from C's. Both operands have one type.
 Id floored(Draft &draft, Operator op, Id left, Id right) {
     const Scalar scalar = draft.type(left).scalar;
@@ -94,8 +116,11 @@ Id scalar_binary(Draft &draft, Operator op, Id left, Id right) {
         return draft.weaken(floored(draft, op, left, right), is_weak);
     if (op == power && exponent >= 1 && exponent <= (is_floating(scalar) ? 2 : 16))
         return draft.weaken(multiply_out(draft, left, exponent), is_weak);
-    if (!is_floating(scalar))
+    if (!is_floating(scalar)) {
+        if ((op == divide || op == remainder) && draft.graph.checks_division)
+            right = checked_divisor(draft, left, right);
         return plain_binary(draft, op, left, right, is_weak);
+    }
     if (op == power || op == remainder)
         return draft.weaken(draft.math(op == power ? "pow" : "fmod", {left, right}), is_weak);
     if (op == min || op == max) {

@@ -54,9 +54,9 @@ std::string typed_format(trace::Draft &draft, std::string_view format, std::vect
 }
 
 bool may_synchronise(const NativeCode &code) {
-    for (const std::string *text : {&code.opencl, &code.cuda, &code.opencl_preamble, &code.cuda_preamble})
+    for (const std::string_view text : trace::texts_of(code))
         for (const char *word : {"barrier", "sync", "work_group_", "sub_group_"})
-            if (support::contains(*text, word))
+            if (support::contains(text, word))
                 return true;
     return false;
 }
@@ -225,7 +225,7 @@ Ref Builder::atomic(Atomic op, Ref place, Ref value, Ref expected) {
     if (op == Atomic::compare_exchange)
         operands.push_back(draft_.convert(type, draft_.value(expected)));
     operands.push_back(draft_.convert(type, draft_.value(value)));
-    draft_.note_write(id);
+    draft_.note_write(id, true);
     draft_.note_effect();
     return draft_.ref(draft_.add({Op::atomic, &type, 0, static_cast<std::uint8_t>(op)}, operands));
 }

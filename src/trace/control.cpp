@@ -37,13 +37,6 @@ std::vector<Id> cut_after(Draft &draft, Id last) {
     return cut;
 }
 
-void move_here(Draft &draft, const std::vector<Id> &items) {
-    for (const Id id : items) {
-        draft.graph.nodes[id].block = draft.current_block();
-        draft.graph.blocks[draft.current_block()].items.push_back(id);
-    }
-}
-
 bool is_positive(const Draft &draft, Id id, unsigned depth = 0) {
     const trace::Node &node = draft.graph[id];
     if (node.op == Op::work_item)
@@ -115,8 +108,8 @@ void unify_returns(Draft &draft, std::uint32_t index, const std::vector<Id> &ret
         draft.append_to(block, [&] {
             const Id value = draft.cast(type, draft.graph.operand(statement, 0));
             draft.graph.operand_pool[draft.graph[statement].first_operand] = value;
-            move_here(draft, {statement});
-            move_here(draft, unreachable);
+            draft.move_here({statement});
+            draft.move_here(unreachable);
         });
     }
 }
@@ -144,6 +137,27 @@ std::uint32_t trace_function(Draft &draft, std::string_view name, const std::vec
     unify_returns(draft, index, returns);
     draft.close_block();
     return index;
+}
+
+/// Traces the function again, and returns an earlier trace if that is the same. Then all that was recorded is dropped,
+/// so that many calls do not count towards the limit on nodes.
+std::uint32_t retrace_function(Draft &draft, Draft::Instances &known, Callback<std::uint32_t()> trace_it) {
+    trace::Graph &graph = draft.graph;
+    const std::size_t nodes = graph.nodes.size(), operands = graph.operand_pool.size(), blocks = graph.blocks.size(),
+                      arrays = graph.arrays.size(), indexings = graph.indexings.size();
+    const std::uint32_t fresh = trace_it();
+    const auto [found, is_new] = known.by_fingerprint.try_emplace(trace::fingerprint(graph, fresh), fresh);
+    if (is_new)
+        return fresh;
+    graph.nodes.resize(nodes);
+    graph.operand_pool.resize(operands);
+    graph.blocks.resize(blocks);
+    graph.arrays.resize(arrays);
+    graph.indexings.resize(indexings);
+    graph.functions.resize(fresh);
+    for (auto &[key, instances] : draft.instances)
+        std::erase_if(instances.by_fingerprint, [&](const auto &entry) { return entry.second >= fresh; });
+    return found->second;
 }
 
 } // namespace
@@ -177,7 +191,7 @@ void Builder::resume_else(Ref first_if) {
     draft_.open_blocks.push_back(graph[statement].block); // so that the chain counts towards the depth
     open_body(draft_, statement, 1);
     draft_.open_blocks.erase(draft_.open_blocks.end() - 2);
-    move_here(draft_, condition);
+    draft_.move_here(condition);
 }
 
 void Builder::begin_loop() {
@@ -243,7 +257,7 @@ Ref Builder::choose(Ref condition, Callback<Ref()> if_true, Callback<Ref()> if_f
     draft_.graph.blocks[branch.block].items.pop_back();
     if (!has_statement(draft_.graph, branch.bodies[0]) && !has_statement(draft_.graph, branch.bodies[1])) {
         for (const Id body : branch.bodies)
-            move_here(draft_, std::exchange(draft_.graph.blocks[body].items, {}));
+            draft_.move_here(std::exchange(draft_.graph.blocks[body].items, {}));
         const auto is_truth = [&](Id side, int value) {
             return draft_.type(sides[0]).scalar == Scalar::boolean && draft_.type(sides[1]).scalar == Scalar::boolean &&
                    draft_.integer_of(side) == value;
@@ -255,13 +269,14 @@ Ref Builder::choose(Ref condition, Callback<Ref()> if_true, Callback<Ref()> if_f
         return draft_.ref(draft_.select(test, sides[0], sides[1]));
     }
     const Id result = draft_.variable(draft_.common_type(sides[0], sides[1]), none);
-    move_here(draft_, {statement});
+    draft_.move_here({statement});
     for (std::size_t side = 0; side != 2; ++side)
         draft_.append_to(branch.bodies[side], [&] { draft_.store(result, sides[side]); });
     return draft_.ref(draft_.weaken(draft_.load(result), draft_.stay_weak(sides[0], sides[1])));
 }
 
-Ref Builder::call(std::uint64_t identity, std::string_view name, Refs arguments, Callback<Ref(Refs)> body) {
+Ref Builder::call(std::uint64_t identity, std::string_view name, Refs arguments, Callback<Ref(Refs)> body,
+                  bool may_change) {
     std::vector<std::uint64_t> key{identity};
     std::vector<Id> all;
     std::vector<Id> operands;
@@ -278,23 +293,31 @@ Ref Builder::call(std::uint64_t identity, std::string_view name, Refs arguments,
         if (!specialises(node))
             operands.push_back(all.back());
     }
-    const auto [instance, is_new] = draft_.instances.emplace(std::move(key), 0);
-    if (is_new) {
+    Draft::Instances &known = draft_.instances[key];
+    if (known.is_being_traced)
+        fail(fmt::format("the function {} calls itself, which a device cannot do. Write it as a loop", name));
+    const auto trace_it = [&] {
         const SourceLocation where = draft_.location();
         const std::string file = where.file;
-        instance->second = trace_function(draft_, name, all, body);
+        known.is_being_traced = true;
+        const std::uint32_t traced = trace_function(draft_, name, all, body);
+        known.is_being_traced = false;
         at({file.c_str(), where.line});
-    } else if (instance->second == 0)
-        fail(fmt::format("the function {} calls itself, which a device cannot do. Write it as a loop", name));
+        return traced;
+    };
+    if (!may_change && known.by_fingerprint.empty())
+        known.by_fingerprint.emplace("", trace_it());
+    const std::uint32_t index =
+        may_change ? retrace_function(draft_, known, trace_it) : known.by_fingerprint.begin()->second;
 
-    const trace::Function &function = draft_.graph.functions[instance->second];
+    const trace::Function &function = draft_.graph.functions[index];
     if (function.has_effects)
         draft_.note_effect();
     else if (function.result == nullptr)
         return {};
     const Op op = function.has_effects ? Op::call : Op::pure_call;
-    draft_.last_access = draft_.add({op, function.result, instance->second, 0, function.is_result_weak}, operands);
-    return function.result != nullptr ? draft_.ref(draft_.last_access) : Ref{};
+    const Id result = draft_.add({op, function.result, index, 0, function.is_result_weak}, operands);
+    return function.result != nullptr ? draft_.ref(result) : Ref{};
 }
 
 } // namespace hotkern::detail

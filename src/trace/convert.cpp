@@ -7,6 +7,8 @@
 
 #include <algorithm>
 #include <bit>
+#include <cfloat>
+#include <cmath>
 #include <cstring>
 
 namespace hotkern::trace {
@@ -106,6 +108,7 @@ Id struct_literal(Draft &draft, const Type &type, const unsigned char *bytes) {
     const Id whole = fill_struct(draft, type, [&](const Member &member, std::size_t number) {
         return draft.literal(canonical(*member.type), bytes + member.offset + number * member.type->size);
     });
+    draft.graph.nodes[draft.graph.operand(whole, 0)].variant = 1;
     items.insert(items.end(), waiting.begin(), waiting.end());
     return whole;
 }
@@ -186,6 +189,14 @@ Id Draft::convert(const Type &type, Id id) {
         fail(fmt::format("a value of type {} would lose its fraction as {}. Cast it, or start the variable as a "
                          "floating-point number",
                          type_name(id), to_string(type)));
+    // Like a host compiler's warning, it lets a literal change its sign, as in `mask = -1`.
+    if (const std::optional<std::int64_t> number = integer_of(id);
+        number && type.kind != TypeKind::structure && !is_floating(type.scalar) && type.scalar != Scalar::boolean) {
+        const unsigned bits = 8 * type_of(type.scalar).size;
+        if (bits != 64 && (*number >= std::int64_t{1} << bits || *number < -(std::int64_t{1} << (bits - 1))))
+            fail(fmt::format("{} does not fit in {}. Use a wider type, or cast it to keep its low bits", *number,
+                             to_string(type)));
+    }
     return cast(type, id);
 }
 
@@ -209,6 +220,20 @@ Id Draft::compose(const Type &type, Ids parts) {
     return add({.op = Op::compose, .type = &type, .is_weak = is_weak}, lanes);
 }
 
+bool Draft::exceeds_float(Id id, unsigned depth) const {
+    const Node &node = graph[id];
+    if (node.type == nullptr || node.type->scalar != Scalar::f64 || (depth == 0 && !node.is_weak) || depth == 6)
+        return false;
+    if (node.op == Op::constant) {
+        const double size = std::abs(std::bit_cast<double>(node.payload));
+        if (size < FLT_MIN) // subnormal floats have fewer digits
+            return std::abs(static_cast<float>(size) - size) > size * 0x1p-20;
+        return std::isfinite(size) && size >= 0x1.ffffffp127; // from there on it rounds to infinity
+    }
+    const std::span<const Id> operands = graph.operands(id);
+    return std::any_of(operands.begin(), operands.end(), [&](Id operand) { return exceeds_float(operand, depth + 1); });
+}
+
 Scalar Draft::common_scalar(Id a, Id b) const {
     const Scalar left = promoted(type(a).scalar);
     const Scalar right = promoted(type(b).scalar);
@@ -216,7 +241,7 @@ Scalar Draft::common_scalar(Id a, Id b) const {
         const Scalar strong = graph[a].is_weak ? right : left;
         const std::optional<std::int64_t> number = integer_of(graph[a].is_weak ? a : b);
         if (is_floating(strong))
-            return strong;
+            return exceeds_float(graph[a].is_weak ? a : b) ? Scalar::f64 : strong;
         if (number && (*number >= 0 || !is_unsigned(strong)) &&
             wrapped(strong, static_cast<std::uint64_t>(*number)) == static_cast<std::uint64_t>(*number))
             return strong;

@@ -24,6 +24,7 @@ Draft::Draft(const DraftOptions &options, std::vector<Argument> arguments) : ser
     line_ = graph.nodes[none].line = options.where.line;
     graph.index_type = &type_of(options.has_wide_index ? Scalar::i64 : Scalar::i32);
     graph.is_checked = options.is_checked;
+    graph.checks_division = options.checks_division;
     graph.blocks.emplace_back();
     open_blocks.push_back(1);
     graph.functions.push_back({.name = options.name, .body = current_block()});
@@ -118,7 +119,24 @@ Id Draft::open_block(Id owner) {
     return current_block();
 }
 
+void Draft::move_here(const std::vector<Id> &items) {
+    for (const Id id : items) {
+        graph.nodes[id].block = current_block();
+        graph.blocks[current_block()].items.push_back(id);
+    }
+}
+
+void Draft::note_rebinding(const void *name, Id from, Id to) {
+    if (const auto entry = rebound_.try_emplace({current_block(), name}, from).first; entry->second == to)
+        rebound_.erase(entry);
+}
+
 void Draft::close_block() {
+    if (std::ranges::any_of(rebound_, [&](const auto &entry) { return entry.first.first == current_block(); }))
+        fail(
+            "this traced branch, loop or function swaps or assigns an hk::ArrayRef from outside it, which happens only "
+            "once, on the host. Swap twice in each round, or use one array with a first axis of 2 and an hk::Var "
+            "as its index");
     graph.blocks[current_block()].is_open = false;
     open_blocks.pop_back();
 }

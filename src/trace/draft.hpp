@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace hotkern::trace {
@@ -22,6 +23,7 @@ struct DraftOptions {
     SourceLocation where;
     bool has_wide_index = false;
     bool is_checked = false;
+    bool checks_division = false;
 };
 
 /// A Graph while it is recorded. detail::Builder is its public face; here nodes go by Id and are known to be usable.
@@ -46,6 +48,11 @@ public:
     Id parameter(const Slot &slot, const Type &type);
     Id open_block(Id owner);
     void close_block();
+    /// Makes nodes that no block holds the next items of the current one.
+    void move_here(const std::vector<Id> &items);
+    /// The host object `name`, which is older than the current block, now stands for another array. The block cannot be
+    /// closed until that is undone.
+    void note_rebinding(const void *name, Id from, Id to);
     /// Records into a block that has been closed.
     void append_to(Id block, Callback<void()> record);
     Id current_block() const { return open_blocks.back(); }
@@ -83,6 +90,8 @@ public:
     /// The type in which arithmetic on the two, or on their lanes, is done.
     Scalar common_scalar(Id a, Id b) const;
     const Type &common_type(Id a, Id b) const;
+    /// Whether a weak value is, or is made of, a literal that a float would turn into 0 or infinity, or nearly so.
+    bool exceeds_float(Id id, unsigned depth = 0) const;
     /// Whether the result of arithmetic on the two is weak.
     bool stay_weak(Id a, Id b) const;
 
@@ -104,21 +113,25 @@ public:
     Id variable(const Type &type, Id first_value);
     Id load(Id place);
     void store(Id place, Id value);
-    void note_write(Id place_or_array);
+    void note_write(Id place_or_array, bool is_atomic = false);
+    /// A test that the index is from 0 up to the extent, whose failure a checked kernel reports. See Graph::checks.
+    Id check(Id index, Id extent, std::string what);
     void note_effect() { graph.functions[current_function()].has_effects = true; }
     Id add_array(Array array, Id block = none);
 
     Graph graph;
     std::vector<Id> open_blocks;
-    Id last_access = none; ///< The latest node that touches an array
 
-    /// A traced function's index; 0 while it is being traced.
-    std::map<std::vector<std::uint64_t>, std::uint32_t> instances;
+    /// The traces of a named function for one set of arguments.
+    struct Instances {
+        bool is_being_traced = false;
+        std::map<std::string, std::uint32_t> by_fingerprint;
+    };
+    std::map<std::vector<std::uint64_t>, Instances> instances;
     /// The return statements of the functions that are being traced.
     std::vector<Id> returns;
 
     // For the C++ front end
-    std::vector<bool> retired; ///< Variables whose host object is gone
     std::map<std::vector<std::uint64_t>, std::uint64_t> identities;
 
 private:
@@ -129,11 +142,15 @@ private:
     std::uint32_t line_ = 0;
     std::map<Slot, Id> parameters_;
     std::optional<TraceError> failure_;
+    std::map<std::pair<Id, const void *>, Id> rebound_; ///< The array that each object had when the block began
 };
 
 /// Makes reads of variables that never change read their first value, and fills Graph::ids and Graph::accesses.
 void analyse(Graph &graph);
 
 AccessTable find_accesses(const Graph &graph);
+
+/// Equal for two named functions exactly if they, and those that they call, do the same.
+std::string fingerprint(const Graph &graph, std::uint32_t function);
 
 } // namespace hotkern::trace

@@ -1,16 +1,20 @@
 #pragma once
 
 #include "trace/affine.hpp"
+#include "trace/types.hpp"
 
 #include <hotkern/trace/builder.hpp>
 #include <hotkern/type.hpp>
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
+#include <utility>
 #include <vector>
 
 // The IR of a traced kernel: small nodes that refer to earlier ones by index. Conversions are all explicit, and
@@ -37,7 +41,7 @@ enum class Op : std::uint8_t {
     input,     ///< A named function's parameter
     counter,   ///< A range's
     // Paths
-    variable,  ///< (first value?); payload: the number of stores
+    variable,  ///< (first value?); payload: the number of stores; variant: 1 for a struct literal
     element,   ///< (array, offset, in bounds?)
     member,    ///< (struct); payload: the member's index
     lane,      ///< (vector or complex); payload: the lane
@@ -92,6 +96,7 @@ struct Node {
     bool is_given() const { return op <= Op::counter; }
     /// It is spelled out at each use, and never given a name of its own.
     bool is_path() const { return op != Op::variable && (is_place || open_ranks != 0); }
+    bool is_literal() const { return op == Op::variable && variant != 0; }
     bool is(Operator what) const { return op == Op::binary && variant == static_cast<std::uint8_t>(what); }
     bool is(WorkItem what) const { return op == Op::work_item && variant == static_cast<std::uint8_t>(what); }
 };
@@ -164,12 +169,10 @@ struct Array {
     std::vector<Id> extents{};
     std::vector<Id> strides{}; ///< Empty if it is contiguous
     bool is_written = false;
+    bool is_overwritten = false; ///< It is written other than by atomics
 };
 
-struct Check {
-    std::string what; ///< Such as "axis 1 of argument 0"
-    Id node = none;
-};
+enum class DivisionFault : std::uint8_t { by_zero = 1, overflow };
 
 /// Stands for all of an array's elements, in row-major order.
 inline constexpr int flat_axis = -1;
@@ -243,13 +246,20 @@ struct Graph {
     std::vector<Argument> arguments;
     std::vector<Array> arrays;
     std::vector<Slot> slots;
-    std::vector<Check> checks;
+    /// What each check of an index is for, such as "axis 1 of argument 0". That of a division is empty, and has a
+    /// DivisionFault as its index.
+    std::vector<std::string> checks;
     std::vector<Indexing> indexings;
     std::vector<NativeCode> natives;
     std::vector<std::string> texts{1};
     std::vector<std::string> files;
     const Type *index_type = nullptr;
     bool is_checked = false;
+    bool checks_division = false;
+    /// It writes an array that it uses as several types. A compiler may assume that those lie apart.
+    bool mixes_types = false;
+    /// The pairs of arguments for which the same would hold if they shared memory.
+    std::vector<std::pair<std::uint32_t, std::uint32_t>> must_lie_apart;
     bool has_barrier = false;
     IdUse ids;
     AccessTable accesses;
@@ -262,6 +272,12 @@ struct Graph {
     const Array &array(Id id) const { return arrays[nodes[id].payload]; }
     SourceLocation location(Id id) const { return {files[nodes[id].file].c_str(), nodes[id].line}; }
 
+    /// Whether it is an integer division whose divisor is not known.
+    bool may_trap(Id id) const {
+        return (nodes[id].is(Operator::divide) || nodes[id].is(Operator::remainder)) && is_integer(*nodes[id].type) &&
+               nodes[operand(id, 1)].op != Op::constant;
+    }
+
     /// The array whose memory this one is, through any reinterpretation.
     Id memory_of(Id id) const { return array(id).base == none ? id : memory_of(array(id).base); }
 
@@ -272,6 +288,10 @@ struct Graph {
         return id;
     }
 };
+
+inline std::array<std::string_view, 4> texts_of(const NativeCode &code) {
+    return {code.opencl, code.cuda, code.opencl_preamble, code.cuda_preamble};
+}
 
 /// Such as "axis 1 of argument 0 (matrix)". The axis is left out if it is flat_axis or the only one.
 std::string describe_axis(const Graph &graph, Id array, int axis = flat_axis);

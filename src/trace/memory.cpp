@@ -40,9 +40,7 @@ Id bounds_test(Draft &draft, Id index, Id extent, Callback<std::string()> what) 
         draft.fail(fmt::format("index {} is out of bounds for {}, whose size is {}", *number, what(), *limit));
     if (!draft.graph.is_checked || (number && limit))
         return none;
-    const Id test = draft.add({Op::in_bounds, &type_of(Scalar::boolean), draft.graph.checks.size()}, {index, extent});
-    draft.graph.checks.push_back({what(), test});
-    return test;
+    return draft.check(index, extent, what());
 }
 
 /// `a * b` or `a + b`, without what is plainly needless.
@@ -78,7 +76,7 @@ Id offset_of(Draft &draft, const Array &array, Ids indices) {
 
 Id add_element(Draft &draft, Id array, Id offset, Id test) {
     const Node node{.op = Op::element, .type = draft.graph.array(array).type, .is_place = true};
-    return draft.last_access = test == none ? draft.add(node, {array, offset}) : draft.add(node, {array, offset, test});
+    return test == none ? draft.add(node, {array, offset}) : draft.add(node, {array, offset, test});
 }
 
 Id offset_of_flat(Draft &draft, const Array &array, Id index) {
@@ -179,7 +177,7 @@ void Draft::store(Id place, Id value) {
     add({Op::store}, {place, value});
 }
 
-void Draft::note_write(Id place_or_array) {
+void Draft::note_write(Id place_or_array, bool is_atomic) {
     Id id = graph.root(place_or_array);
     if (graph[id].op == Op::variable) {
         ++graph.nodes[id].payload;
@@ -188,9 +186,15 @@ void Draft::note_write(Id place_or_array) {
     for (id = graph[id].op == Op::element ? graph.operand(id, 0) : id; id != none; id = graph.array(id).base) {
         Array &array = graph.arrays[graph[id].payload];
         array.is_written = true;
+        array.is_overwritten |= !is_atomic;
         if (array.base == none && array.function != current_function())
             note_effect();
     }
+}
+
+Id Draft::check(Id index, Id extent, std::string what) {
+    graph.checks.push_back(std::move(what));
+    return add({Op::in_bounds, &type_of(Scalar::boolean), graph.checks.size() - 1}, {index, extent});
 }
 
 Id Draft::add_array(Array array, Id block) {

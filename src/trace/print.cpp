@@ -32,7 +32,10 @@ const std::string &Printer::refer(const Symbol &symbol) {
 }
 
 std::string Printer::pointer_to(const Array &array) {
-    return spelling_.pointer(array.space, spelling_.stored_type(*array.type), !array.is_written);
+    const bool needs_volatile = options_.may_alias && array.space != Space::thread &&
+                                *dialect::of(options_.api).address_space(trace::Space::global) != '\0';
+    return spelling_.pointer(array.space, (needs_volatile ? "volatile " : "") + spelling_.stored_type(*array.type),
+                             !array.is_written);
 }
 
 const Printer::Symbol &Printer::symbol_of(const Slot &slot) {

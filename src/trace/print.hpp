@@ -14,6 +14,7 @@ struct PrintOptions {
     bool is_exact = false;           ///< No multiplication is fused with an addition
     bool has_id_offset = false;      ///< Global ids start at Fill::id_offset
     std::vector<bool> with_offset{}; ///< For each argument: its memory comes with Fill::offset
+    bool may_alias = false;          ///< Numbers of different types may share memory
 };
 
 /// A checked kernel's fault buffer is 64-bit words: the failed check counted from 1, the index and the extent. From

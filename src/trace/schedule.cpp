@@ -1,7 +1,5 @@
 #include "trace/schedule.hpp"
 
-#include "trace/types.hpp"
-
 #include <fmt/core.h>
 
 #include <utility>
@@ -59,9 +57,8 @@ void Schedule::find_faults() {
         Entry &entry = entries_[id];
         if (entry.home == 0)
             continue;
-        const bool divides = (node.is(Operator::divide) || node.is(Operator::remainder)) && is_integer(*node.type) &&
-                             graph_[graph_.operand(id, 1)].op != Op::constant;
-        entry.can_fault = divides || node.op == Op::element || node.op == Op::subscript || node.op == Op::pure_call;
+        entry.can_fault =
+            graph_.may_trap(id) || node.op == Op::element || node.op == Op::subscript || node.op == Op::pure_call;
         for (const Id operand : graph_.operands(id))
             entry.can_fault |= entries_[operand].can_fault && entries_[operand].home == entry.home;
     }

@@ -17,7 +17,7 @@ struct PrivateCache {
 
     PrivateCache() {
         for (const char *name : {"HOTKERN_CACHE", "HOTKERN_CACHE_MAX_SIZE", "HOTKERN_CACHE_MAX_ENTRIES",
-                                 "HOTKERN_BUNDLES", "HOTKERN_REMOTE", "HOTKERN_DEVICE"})
+                                 "HOTKERN_BUNDLES", "HOTKERN_REMOTE", "HOTKERN_DEVICE", "HOTKERN_CHECKED"})
             ::unsetenv(name);
         ::setenv("HOTKERN_CACHE_DIR", folder.c_str(), 1);
         ::setenv("POCL_CACHE_DIR", sibling_program("driver-caches/pocl").c_str(), 0);

@@ -58,6 +58,21 @@ TEST_P(TracedAlgorithms, ReduceBlamesTheUsersLine) {
     EXPECT_THAT(refusal([] { hk::reduce(std::plus{}, 0, std::identity{}, {.local = 48}); }), mentions("power of two"));
 }
 
+TEST_P(TracedAlgorithms, AnIdentityNeverCutsTheValuesShort) {
+    const std::int64_t big = std::int64_t{1} << 32;
+    Array<std::int64_t> x = on_device<std::int64_t>({big, 5, -big});
+    const auto sum = hk::reduce(std::plus{}, 0);
+    EXPECT_EQ(sum(queue, x), 5);
+    EXPECT_THAT(refusal([&] { sum(queue, x.slice(0, 2)); }), mentions("4294967301", "does not fit", "identity"));
+    hk::scan(std::plus{}, 0).inclusive(queue, x, x);
+    EXPECT_THAT(x.to_host(queue), ElementsAre(big, big + 5, 5));
+
+    const auto least = hk::reduce([](auto a, auto b) { return hk::min(a, b); }, INT32_MAX);
+    EXPECT_THAT(refusal<TraceError>([&] { least(queue, x); }), mentions(place(__LINE__ - 1), "Give the identity as"));
+    const auto dot = hk::reduce(std::plus{}, 0.0f, std::multiplies{});
+    EXPECT_THAT(refusal<TraceError>([&] { dot(queue, zeros<double>(1), zeros<double>(1)); }), mentions("are double"));
+}
+
 TEST_P(TracedAlgorithms, ScanKeepsTheOrder) {
     // Composing the maps x -> a x + b is associative and not commutative.
     using Affine = Vec<unsigned, 2>;

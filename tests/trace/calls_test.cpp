@@ -6,6 +6,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <cstdlib>
 #include <functional>
 #include <thread>
 
@@ -57,17 +58,13 @@ TEST_P(TracedCalls, EachLocalArrayIsAlignedForItsType) {
     EXPECT_THAT(out.to_host(queue), ElementsAre(8, 0));
 }
 
-TEST_P(TracedCalls, AnArrayIsReadAsAnotherTypeOnlyWhereThatIsSafe) {
+TEST_P(TracedCalls, AnArrayIsReadAsAnotherTypeOnlyWhereItIsAligned) {
     const auto last_lane = hk::task([](auto out, ArrayRef x) { out[0] = x.as<Vec<int, 4>>()[0][3]; });
     Array<int> out = zeros(1);
     const Array<int> x = counting(9);
     last_lane(queue, out, x.slice(4, 9));
     EXPECT_THAT(out.to_host(queue), ElementsAre(7));
     EXPECT_THAT(refusal([&] { last_lane(queue, out, x.slice(1, 9)); }), mentions("argument 1", "multiple of 16"));
-
-    EXPECT_THAT(trace_error_of([](ArrayRef a) { a[0] = a.as<int>()[1]; }), mentions("int", "float", "bit_cast"));
-    EXPECT_NO_THROW(text_of([](ArrayRef a) { a[0] = a.as<Vec<float, 2>>()[1][0]; }));
-    EXPECT_NO_THROW(text_of([](ArrayRef a) { a.as<int>()[0] = a.as<unsigned>()[1]; }));
 }
 
 TEST_P(TracedCalls, AMapChecksTheShapeOfAViewWithItsOffset) {
@@ -329,7 +326,34 @@ TEST_P(TracedCalls, CheckedModeNamesTheArrayTheIndexAndTheLine) {
     EXPECT_THAT(fault_of(0, 0, 4), mentions(place(line + 1), "shared array", line - 1));
     run(poke, {}, a, 1, 2, 3);
     EXPECT_THAT(a.to_host(queue), ElementsAre(1, 0, 0, 0, 0, 1));
-    EXPECT_THAT(refusal([&] { poke.prepare(queue, {}, a, 0, 0, 0); }), mentions("cannot be prepared"));
+
+    const PreparedLaunch prepared = poke.prepare(queue, {}, a, 2, 0, 0);
+    const Sequence sequence{queue};
+    sequence.add(prepared);
+    EXPECT_THAT(refusal<BoundsError>([&] { prepared(); }), mentions("index 2"));
+    EXPECT_THAT(refusal<BoundsError>([&] { sequence.replay(); }), mentions("index 2"));
+    prepared.set(1, 1);
+    prepared();
+    EXPECT_THAT(a.to_host(queue), ElementsAre(1, 0, 0, 1, 0, 1));
+}
+
+TEST_P(TracedCalls, AVariableChecksTheIndicesAndDivisionsOfEveryKernel) {
+    ::setenv("HOTKERN_CHECKED", "1", 1);
+    const int line = __LINE__ + 3;
+    const auto divide = hk::kernel([](auto out, auto a, auto b, auto at) {
+        const auto i = hk::global_id();
+        out(i / out.shape(1), i % out.shape(1)) = hk::select(at >= 0, hk::floor_div(a, b), out[at] % b);
+    });
+    ::unsetenv("HOTKERN_CHECKED"); // a kernel reads it when it is made
+    Array<int> out = zeros(6).reshape(Shape{2, 3});
+    const auto fault_of = [&](int a, int b, int at) {
+        return refusal<BoundsError>([&] { divide(queue, out, a, b, at); });
+    };
+    EXPECT_THAT(fault_of(7, 0, 0), mentions(place(line), "divided by zero"));
+    EXPECT_THAT(fault_of(INT32_MIN, -1, 0), mentions("overflows"));
+    EXPECT_THAT(fault_of(7, 1, -1), mentions("index -1"));
+    run(divide, {}, out, -7, 2, 0);
+    EXPECT_THAT(out.to_host(queue), Each(-4));
 }
 
 } // namespace

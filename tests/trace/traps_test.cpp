@@ -146,29 +146,67 @@ TEST_P(Traps, AShortCircuitKeepsItsLoads) {
     EXPECT_THAT(out.to_host(queue), ElementsAre(4 + 16, 1 + 64 + 1000, 1 + 8 + 144, 2 + 8));
 }
 
-TEST(TrapsInText, ShortCircuitedStatementsMustBeALambda) {
-    EXPECT_THAT(trace_error_of([](auto a) { a[0] = a[1] > 0 && hk::atomic_add(a[2], 1) > 0; }), mentions("a && [&]"));
-    const auto sum = [](auto a) {
-        hk::Var total = 0.0f;
-        for (auto i : hk::range(4))
-            total += a[i];
-        return total * 2;
+TEST(TrapsInText, ArraysCannotStaySwappedWhenATracedBlockEnds) {
+    const auto ping_pong = [](int swaps) {
+        return [swaps](ArrayRef out) {
+            auto a = hk::per_thread<float>(1), b = hk::per_thread<float>(1);
+            std::swap(a, out);
+            for ([[maybe_unused]] auto round : hk::range(out.size()))
+                for (int step = 0; step != swaps; ++step) {
+                    ArrayRef own = a;
+                    own = b;
+                    own[0] = a[0] * 2;
+                    std::swap(a, b);
+                }
+        };
     };
-    EXPECT_THAT(trace_error_of([&](auto a) { a[0] = hk::select(a.size() >= 4, sum(a), 0); }),
-                mentions("hk::select(condition, [&]"));
-    const auto sign = [](auto x) {
-        hk::Var result = 1;
-        hk::if_(x < 0, [&] { result = -1; });
-        return result;
-    };
-    EXPECT_THAT(trace_error_of([&](auto a) { a[0] = a.size() > 1 && sign(a[1]) > 0; }), mentions("a && [&]"));
-    EXPECT_THAT(trace_error_of([&](auto a) { a[0] = a.size() > 1 && sign(a.size()) > a[1]; }), mentions("a && [&]"));
-    EXPECT_NO_THROW(text_of([&](auto a) { a[0] = a[1] > 0 && sign(a.size()) > 0; }));
-    EXPECT_NO_THROW(text_of([&](auto a) {
-        const auto known = sum(a);
-        const auto old = hk::atomic_add(a[2], 1);
-        a[0] = a[1] > 0 && known > old;
-    }));
+    EXPECT_THAT(trace_error_of(ping_pong(1)), mentions("traps_test.cpp", "hk::ArrayRef", "Swap twice"));
+    EXPECT_NO_THROW(text_of(ping_pong(2)));
+    EXPECT_THAT(trace_error_of([](ArrayRef a) { hk::if_(a[0] > 0, [&] { a = hk::shared<float>(1); }); }),
+                mentions("swaps or assigns"));
+}
+
+TEST_P(Traps, ANamedFunctionFollowsWhatItCaptures) {
+    const auto traced = hk::task([](ArrayRef out) {
+        int factor = 0;
+        const auto inner = hk::function("inner", [&](auto x) { return x * factor; });
+        const auto outer = hk::function("outer", [&](auto x) {
+            auto own = hk::per_thread<int>(1);
+            own[0] = inner(x);
+            return own[0] + 1;
+        });
+        for (int call = 0; call != 4; ++call) {
+            factor = 2 + call % 2;
+            out[call] = outer(out.size());
+        }
+    });
+    Array<int> out = zeros(4);
+    run(traced, {}, out);
+    EXPECT_THAT(out.to_host(queue), ElementsAre(9, 13, 9, 13));
+    EXPECT_THAT(traced.source(out), testing::AllOf(HasSubstr("outer_function_0"), Not(HasSubstr("_function_1"))));
+}
+
+TEST_P(Traps, ALiteralThatAFloatCannotHoldStaysDouble) {
+    Array<double> out = zeros<double>(5);
+    run(hk::task([](auto a, auto large, auto small) {
+            a[0] = large * 1e-60;
+            a[1] = -1e60 * small;
+            a[2] = small > 1e-60 && hk::fmin(large * large, 1e300) < 1e301;
+            a[3] = (hk::make<std::complex<float>>({large, 0}) * std::complex{0.0, 1e-60})["imag"];
+            a[4] = large * hk::select(small > 0, 1e-44, 1.0);
+        }),
+        {}, out, 0x1p100f, 0x1p-100f);
+    EXPECT_THAT(out.to_host(queue),
+                ElementsAre(0x1p100 * 1e-60, -1e60 * 0x1p-100, 1, 0x1p100 * 1e-60, 0x1p100 * 1e-44));
+    EXPECT_THAT(text_of([](auto a) { a[0] = a[1] * 3.4028235e38 + a[2] * 1e-37 + a[3] * 0.0 + a[4] * HUGE_VAL; }),
+                Not(HasSubstr("double")));
+}
+
+TEST(TrapsInText, AnIntegerLiteralMustFitWhereItIsStored) {
+    EXPECT_THAT(trace_error_of([](auto) { hk::Var<std::uint8_t>() = 256; }), mentions("256", "does not fit"));
+    EXPECT_THAT(trace_error_of([](auto) { hk::atomic_min(hk::shared<int>(1)[0], std::int64_t{1} << 40); }),
+                mentions("does not fit in int"));
+    EXPECT_NO_THROW(text_of([](auto) { hk::Var<std::uint8_t>(-1) = 255; }));
 }
 
 TEST(TrapsInText, APlainBreakOrReturnIsNoticed) {

@@ -34,6 +34,7 @@ struct ReduceScanCall {
     /// The value to combine, from one Ref for each argument, an array's being its element.
     Callback<Ref(Refs)> transform;
     Callback<Ref(Ref, Ref)> combine;
+    bool has_transform = true; ///< Otherwise the values are the elements of the one array
 };
 
 /// A reduction or a scan with its types erased. It keeps a little memory for each queue. Safe to share among threads.
@@ -97,7 +98,8 @@ private:
         use(erased_,
             ReduceScanCall{
                 all, [&](Refs refs) { return Operand(transform_(as_item(arguments, refs[Position])...), {}).ref; },
-                [&](Ref a, Ref b) { return Operand(combine_(Expr(a), Expr(b)), {}).ref; }});
+                [&](Ref a, Ref b) { return Operand(combine_(Expr(a), Expr(b)), {}).ref; },
+                !std::is_same_v<Transform, NoTransform>});
     }
 
     Combine combine_;
@@ -107,7 +109,8 @@ private:
 
 } // namespace detail
 
-/// A kernel that is called as `(queue, out, arguments...)` and sets each `out[i]` to the function's result.
+/// A kernel that is called as `(queue, out, arguments...)` and sets each `out[i]` to the function's result. The arrays
+/// may overlap: the result is as if all were read before anything is written.
 template <class Function>
 auto map(Function function, KernelOptions options = {}, SourceLocation at = SourceLocation::here()) {
     options.name = options.name.empty() ? "map" : options.name;
@@ -115,7 +118,7 @@ auto map(Function function, KernelOptions options = {}, SourceLocation at = Sour
         const Expr i = global_id(0, at);
         out[{i, at}] = Operand(function(detail::item_at(arguments, i)...), at);
     };
-    return kernel(body, std::move(options), at).with_sizes([](const auto &...arguments) {
+    return TracedKernel(body, detail::Tracer(std::move(options), at, true)).with_sizes([](const auto &...arguments) {
         const detail::TracedArgument all[] = {detail::shape_of(arguments)...};
         detail::common_size("map", all);
         return Launch{};

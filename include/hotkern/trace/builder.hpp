@@ -187,7 +187,9 @@ public:
     /// Calls a named device function. `body` is traced once for each `identity`, set of value types and set of
     /// arrays. It gives the result by `return_`, by its own result, or both; the type is the common one of them all.
     /// An argument that is none stays none: it is a constant, which `identity` must account for.
-    Ref call(std::uint64_t identity, std::string_view name, Refs arguments, Callback<Ref(Refs)> body);
+    /// A body that `may_change` is traced at each call, and printed again only where it records something else.
+    Ref call(std::uint64_t identity, std::string_view name, Refs arguments, Callback<Ref(Refs)> body,
+             bool may_change = false);
 
     void barrier();
     /// C's printf for numbers. Length modifiers are not needed.

@@ -44,9 +44,6 @@ private:
     Builder *outer_;
 };
 
-/// Notes that a variable's host object is being destroyed, so that no later code can read the variable.
-HOTKERN_API void retire(Ref variable) noexcept;
-
 namespace operators {
 
 /// The base of all that is traced, through which the operators are found.
@@ -65,17 +62,23 @@ struct Traced {
 
 } // namespace detail
 
+/// How much of the current trace has been recorded. As a default argument, it tells a function which statements
+/// belong to its other arguments.
+struct HOTKERN_API TracePosition {
+    /// The position now.
+    TracePosition() noexcept;
+
+    /// @private
+    std::uint32_t node;
+};
+
 /// Whatever can stand in a traced expression: a traced value, an element, a variable or a host value. Parameters have
 /// this type so that they take them all. Converting to it reads a variable, and notes the host's line for errors.
 struct HOTKERN_API Operand {
     /// A traced value or an element.
     Operand(const Expr &value, SourceLocation at = SourceLocation::here());
-    /// A temporary one.
-    Operand(Expr &&value, SourceLocation at = SourceLocation::here());
     /// The value that a variable has now.
     Operand(const AnyVar &variable, SourceLocation at = SourceLocation::here());
-    /// The last value of a variable, as when a helper returns it.
-    Operand(AnyVar &&variable, SourceLocation at = SourceLocation::here());
     /// A host value whose type is known only at run time.
     Operand(const Type &type, const void *bytes, SourceLocation at);
 
@@ -90,7 +93,7 @@ struct HOTKERN_API Operand {
 
     /// @cond INTERNAL
     detail::Ref ref;
-    detail::Ref origin; ///< As Expr's, if this is a temporary
+    TracePosition position; ///< After the host had evaluated it
     SourceLocation where;
     /// @endcond
 };
@@ -120,18 +123,13 @@ struct LocatedText {
 class HOTKERN_API Expr : public detail::operators::Traced {
 public:
     /// @private
-    explicit Expr(detail::Ref ref, detail::Ref origin = {}) : ref_(ref), origin_(origin) {}
+    explicit Expr(detail::Ref ref) : ref_(ref) {}
     /// A copy is the same value, and computes nothing again.
-    Expr(const Expr &other) : ref_(other.ref_) {}
-    /// So is a move.
-    Expr(Expr &&) noexcept = default;
+    Expr(const Expr &) = default;
 
     /// A host value, or what a variable holds now.
     template <class T, std::enable_if_t<detail::HostValue<T> || std::is_base_of_v<AnyVar, T>, int> = 0>
-    Expr(const T &value, SourceLocation at = SourceLocation::here()) : ref_(Operand(value, at).ref) {
-        if constexpr (!detail::HostValue<T>)
-            origin_ = value.place();
-    }
+    Expr(const T &value, SourceLocation at = SourceLocation::here()) : ref_(Operand(value, at).ref) {}
 
     /// Suppresses the implicit copy assignment.
     Expr &operator=(const volatile Expr &) = delete;
@@ -154,22 +152,16 @@ public:
     detail::Ref ref() const { return ref_; }
 
 private:
-    friend Operand;
-
     detail::Ref ref_;
-    /// A statement or variable that it came from through temporaries alone, and so within one host expression.
-    detail::Ref origin_;
 };
 
 /// What indexing gives: `a[i] = x` writes the element, and anything else, `auto e = a[i]` too, reads it there and then.
 class HOTKERN_API Element : public Expr {
 public:
     /// @private
-    explicit Element(detail::Ref place, detail::Ref origin = {});
+    explicit Element(detail::Ref place);
     /// A copy is the value that was read.
     Element(const Element &) = default;
-    /// So is a move.
-    Element(Element &&) noexcept = default;
 
     // NOLINTBEGIN(misc-unconventional-assign-operator)
     /// Writes the element. A floating-point value becomes an integer only by a cast.
@@ -225,7 +217,7 @@ protected:
     /// The untyped Type stands for the value's own.
     AnyVar(const Type &type, const Operand &value);
     AnyVar(const Type &type, const SourceLocation &where);
-    ~AnyVar() { detail::retire(place_); }
+    ~AnyVar() = default;
     /// @endcond
 
 private:

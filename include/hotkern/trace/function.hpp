@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <initializer_list>
 #include <string>
+#include <type_traits>
 #include <utility>
 
 // Named device functions, native code and printing. A plain C++ helper needs none of this: it is inlined.
@@ -33,7 +34,7 @@ HOTKERN_API std::uint64_t fresh_identity();
 HOTKERN_API std::uint64_t joint_identity(std::initializer_list<std::uint64_t> words);
 
 HOTKERN_API Expr call_function(std::uint64_t identity, const std::string &name, std::initializer_list<Ref> arguments,
-                               Callback<Ref(Refs)> body);
+                               Callback<Ref(Refs)> body, bool has_captures);
 
 HOTKERN_API Expr native(const Type &result, const NativeCode &code, std::initializer_list<OperandOrArray> arguments);
 HOTKERN_API void print(const LocatedText &format, std::initializer_list<OperandOrArray> arguments);
@@ -47,8 +48,8 @@ public:
     /// Use `function`, which deduces the type.
     DeviceFunction(std::string name, Body body) : name_(std::move(name)), body_(std::move(body)) {}
 
-    /// Takes values, arrays, constants and functions. It is traced once for each set of value types, arrays and
-    /// constants.
+    /// Takes values, arrays, constants and functions. It is printed once for each set of value types, arrays,
+    /// constants and captured values.
     template <class... Arguments>
     Expr operator()(const Arguments &...arguments) const {
         return call(std::index_sequence_for<Arguments...>(), arguments...);
@@ -71,7 +72,7 @@ private:
         return detail::call_function(
             detail::joint_identity({identity_, (detail::Specialises<Arguments> ? detail::mark_of<Arguments>() : 0)...,
                                     word(arguments)...}),
-            name_, {passed(arguments)...}, trace);
+            name_, {passed(arguments)...}, trace, !std::is_empty_v<Body> && !std::is_pointer_v<Body>);
     }
 
     template <class T>

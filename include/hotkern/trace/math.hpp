@@ -42,10 +42,11 @@ Expr make(Operands parts) {
     return make(type_of<T>(), parts);
 }
 
-/// As `?:`. What only one side reads is read only if that side is chosen.
-HOTKERN_API Expr select(const Operand &condition, const Operand &if_true, const Operand &if_false);
+/// As `?:`: the reads and statements within a side happen only if that side is chosen. Leave out `call`.
+HOTKERN_API Expr select(const Operand &condition, const Operand &if_true, const Operand &if_false,
+                        TracePosition call = {});
 
-/// The same for sides that hold statements, each as a lambda that returns its value.
+/// The same with each side as a lambda that returns its value.
 template <class IfTrue, class IfFalse,
           std::enable_if_t<std::is_invocable_r_v<Expr, const IfTrue &> && std::is_invocable_r_v<Expr, const IfFalse &>,
                            int> = 0>

@@ -3,6 +3,7 @@
 #include <hotkern/trace/operators.hpp>
 
 #include <cstddef>
+#include <cstdint>
 #include <initializer_list>
 
 // Arrays, atomics, and what a work-item knows of its launch.
@@ -13,7 +14,12 @@ namespace hotkern {
 class HOTKERN_API ArrayRef {
 public:
     /// @private
-    explicit ArrayRef(detail::Ref array) : array_(array) {}
+    explicit ArrayRef(detail::Ref array) noexcept;
+    /// Another name for the same elements.
+    ArrayRef(const ArrayRef &other) noexcept : ArrayRef(other.array_) {}
+    /// Makes this a name for `other`'s elements. That happens on the host, while tracing, so a traced branch or loop
+    /// must end with each ArrayRef from outside it as it was. Otherwise it throws TraceError.
+    ArrayRef &operator=(const ArrayRef &other);
 
     /// The element at `index`, counted in row-major order, whatever the rank and the strides.
     Element operator[](const Operand &index) const;
@@ -69,6 +75,7 @@ public:
 
 private:
     detail::Ref array_;
+    std::uint32_t block_; ///< Of the trace, in which this object was made
 };
 
 /// An extent of a shared or per-thread array, which must be known while tracing.

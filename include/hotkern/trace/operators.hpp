@@ -18,18 +18,14 @@ concept AnyTraced = std::is_base_of_v<operators::Traced, std::remove_cvref_t<T>>
 /// The left side of `&&` or `||`. C++ makes it before it evaluates the right side, so it knows where that begins.
 struct HOTKERN_API ShortCircuit {
     template <AnyTraced Value>
-    ShortCircuit(Value &&value,
-                 SourceLocation at = SourceLocation::here()) // NOLINT(bugprone-forwarding-reference-overload)
-        : condition(std::forward<Value>(value), at), right_side_start(next_node(at)) {}
+    ShortCircuit(const Value &value, SourceLocation at = SourceLocation::here()) : condition(value, at) {}
 
     Expr join(Operator op, const Operand &right) const;
 
     Operand condition;
-    std::uint32_t right_side_start;
-
-private:
-    static std::uint32_t next_node(const SourceLocation &where);
 };
+
+HOTKERN_API Expr join_host_bool(Operator op, bool left, const Operand &right);
 
 /// What an assignment to `target` changes.
 template <class T>
@@ -79,28 +75,28 @@ HOTKERN_DETAIL_BINARY(>=, greater_equal)
 HOTKERN_DETAIL_BINARY(==, equal)
 HOTKERN_DETAIL_BINARY(!=, not_equal)
 
-// What only the right side reads is short-circuited. A right side with statements must be a lambda. These are
-// templates so that they beat the built-in operators, which could reach the conversion to bool.
+// The right side is short-circuited. These are templates so that they beat the built-in operators, which could reach
+// the conversion to bool.
 #define HOTKERN_DETAIL_LOGICAL(symbol, name)                                                                           \
     template <AnyTraced Right>                                                                                         \
-    Expr operator symbol(const ShortCircuit &left, Right &&right) {                                                    \
-        return left.join(Operator::name, {std::forward<Right>(right), left.condition.where});                          \
+    Expr operator symbol(const ShortCircuit &left, const Right &right) {                                               \
+        return left.join(Operator::name, {right, left.condition.where});                                               \
     }                                                                                                                  \
     template <AnyTraced Left, class Right, std::enable_if_t<OperandLike<const Right &> && !AnyTraced<Right>, int> = 0> \
-    Expr operator symbol(Left &&left, const Right &right) {                                                            \
-        return apply(Operator::name, {std::forward<Left>(left), {}}, {right, {}});                                     \
+    Expr operator symbol(const Left &left, const Right &right) {                                                       \
+        return apply(Operator::name, {left, {}}, {right, {}});                                                         \
     }                                                                                                                  \
     template <AnyTraced Left>                                                                                          \
-    Expr operator symbol(Left &&left, bool right) {                                                                    \
-        return apply(Operator::name, {std::forward<Left>(left), {}}, {right, {}});                                     \
+    Expr operator symbol(const Left &left, bool right) {                                                               \
+        return apply(Operator::name, {left, {}}, {right, {}});                                                         \
     }                                                                                                                  \
     template <AnyTraced Right>                                                                                         \
-    Expr operator symbol(bool left, Right &&right) {                                                                   \
-        return apply(Operator::name, {left, {}}, {std::forward<Right>(right), {}});                                    \
+    Expr operator symbol(bool left, const Right &right) {                                                              \
+        return join_host_bool(Operator::name, left, {right, {}});                                                      \
     }                                                                                                                  \
     template <AnyTraced Left, class Right, std::enable_if_t<std::is_invocable_r_v<Expr, const Right &>, int> = 0>      \
-    Expr operator symbol(Left &&left, const Right &right) {                                                            \
-        return short_circuit(Operator::name, {std::forward<Left>(left), {}}, right);                                   \
+    Expr operator symbol(const Left &left, const Right &right) {                                                       \
+        return short_circuit(Operator::name, {left, {}}, right);                                                       \
     }
 
 HOTKERN_DETAIL_LOGICAL(&&, logical_and)
@@ -111,7 +107,7 @@ HOTKERN_DETAIL_LOGICAL(||, logical_or)
 #undef HOTKERN_DETAIL_BINARY
 
 inline Expr operator+(const Operand &operand) {
-    return Expr(operand.ref, operand.origin);
+    return Expr(operand.ref);
 }
 
 inline Expr operator-(const Operand &operand) {
@@ -123,8 +119,8 @@ inline Expr operator~(const Operand &operand) {
 }
 
 template <AnyTraced Value>
-Expr operator!(Value &&operand) {
-    return apply(Operator::logical_not, {std::forward<Value>(operand), {}});
+Expr operator!(const Value &operand) {
+    return apply(Operator::logical_not, {operand, {}});
 }
 
 /// Adds or subtracts one, and returns the value before or after.

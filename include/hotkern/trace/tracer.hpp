@@ -72,7 +72,8 @@ using SizeRule = std::function<Launch(TracedArguments)>;
 class HOTKERN_API Tracer : public Handle<TracerState> {
 public:
     Tracer() = default;
-    Tracer(KernelOptions options, const SourceLocation &where);
+    /// A map writes its first argument element by element, so inputs that this would overwrite are copied first.
+    Tracer(KernelOptions options, const SourceLocation &where, bool is_map = false);
 
     void launch(const Queue &queue, const Launch &launch, const TracedCall &call) const;
 

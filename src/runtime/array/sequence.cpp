@@ -205,6 +205,9 @@ void Sequence::replay(const Order &order) const {
     });
     for (const RecordedStep &step : sequence.steps)
         step.note_uses(queue);
+    for (const RecordedStep &step : sequence.steps)
+        if (step.launch && step.launch->is_checked)
+            step.launch->rebinder->throw_fault(sequence.queue);
 }
 
 const Queue &Sequence::queue() const {

@@ -1,6 +1,8 @@
 #include "runtime/array/strided_copy.hpp"
 
 #include <algorithm>
+#include <cstdlib>
+#include <utility>
 
 namespace hotkern::runtime {
 
@@ -26,13 +28,21 @@ void add_pieces(const StridedCopy &copy, std::size_t most_bytes, std::size_t mos
     }
 }
 
-/// The view's first byte, and the one after its last.
-std::pair<std::ptrdiff_t, std::ptrdiff_t> stretch_of(const detail::View &view) {
-    const StridedCopy copy = copy_between(&view, nullptr).sorted();
-    std::ptrdiff_t end = copy.to + times(copy.run, 1);
-    for (const StridedCopy::Axis &axis : copy.axes)
-        end += times(axis.extent - 1, axis.to);
-    return {copy.to, end};
+/// Whether memory's handles are addresses, so that two allocations can be parts of one.
+bool has_addresses(const detail::View &view) {
+    return view.storage->device->hardware->info.view_alignment == 1;
+}
+
+/// The view's first byte and the one after its last, from its first element. Axes whose strides are multiples of
+/// `period` bytes are left out, unless that is 0.
+std::pair<std::ptrdiff_t, std::ptrdiff_t> stretch_of(const detail::View &view, std::ptrdiff_t period = 0) {
+    std::pair<std::ptrdiff_t, std::ptrdiff_t> stretch{0, times(view.element_size(), 1)};
+    for (std::size_t axis = 0; axis != view.shape.rank(); ++axis) {
+        const std::ptrdiff_t stride = view.shape[axis] == 1 ? 0 : times(view.element_size(), view.strides[axis]);
+        if (period == 0 || stride % period != 0)
+            (stride < 0 ? stretch.first : stretch.second) += times(view.shape[axis] - 1, stride);
+    }
+    return stretch;
 }
 
 } // namespace
@@ -100,23 +110,46 @@ StridedCopy copy_between(const detail::View *to, const detail::View *from) {
     return copy.merged();
 }
 
+std::uintptr_t start_of(const detail::View &view) {
+    return view.storage->memory->native + view.byte_offset;
+}
+
 bool may_overlap(const detail::View &a, const detail::View &b) {
-    if (a.size == 0 || b.size == 0 || a.storage->memory->native != b.storage->memory->native)
+    if (a.size == 0 || b.size == 0 ||
+        (a.storage->memory->native != b.storage->memory->native && !(has_addresses(a) && has_addresses(b))))
         return false;
+    const auto distance = static_cast<std::ptrdiff_t>(start_of(b) - start_of(a));
     const auto [a_begin, a_end] = stretch_of(a);
     const auto [b_begin, b_end] = stretch_of(b);
-    return a_begin < b_end && b_begin < a_end;
+    if (a_begin >= distance + b_end || distance + b_begin >= a_end)
+        return false;
+    // Interleaved views, such as two columns of a matrix, take different parts of each stride.
+    for (std::size_t axis = 0; axis != a.shape.rank(); ++axis) {
+        const std::ptrdiff_t period = a.shape[axis] == 1 ? 0 : std::abs(times(a.element_size(), a.strides[axis]));
+        if (period == 0)
+            continue;
+        const auto own = stretch_of(a, period), other = stretch_of(b, period);
+        const std::ptrdiff_t gap = ((distance + other.first - own.first) % period + period) % period;
+        if (gap >= own.second - own.first && gap + other.second - other.first <= period)
+            return false;
+    }
+    return true;
 }
 
 bool may_overlap_itself(const detail::View &view) {
     if (view.contiguous)
         return false;
-    const StridedCopy copy = copy_between(&view, &view).sorted();
-    std::ptrdiff_t reach = times(copy.run, 1);
-    for (auto axis = copy.axes.rbegin(); axis != copy.axes.rend(); ++axis) {
-        if (axis->to < reach)
+    // Each stride must step over all that the shorter ones span.
+    const auto length = [&](std::size_t axis) { return std::pair(std::abs(view.strides[axis]), axis); };
+    for (std::size_t axis = 0; axis != view.shape.rank(); ++axis) {
+        if (view.shape[axis] == 1)
+            continue;
+        std::ptrdiff_t span = 1;
+        for (std::size_t inner = 0; inner != view.shape.rank(); ++inner)
+            if (view.shape[inner] != 1 && length(inner) < length(axis))
+                span += times(view.shape[inner] - 1, length(inner).first);
+        if (length(axis).first < span)
             return true;
-        reach += times(axis->extent - 1, axis->to);
     }
     return false;
 }

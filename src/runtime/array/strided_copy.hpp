@@ -39,6 +39,9 @@ struct StridedCopy {
 /// In row-major order, for views of one shape that are not empty. A null view is packed and starts at byte 0.
 StridedCopy copy_between(const detail::View *to, const detail::View *from);
 
+/// Equal for two overlapping views exactly if their first elements start at one byte.
+std::uintptr_t start_of(const detail::View &view);
+
 /// Whether the stretches of memory that two views span have a byte in common.
 bool may_overlap(const detail::View &a, const detail::View &b);
 

@@ -121,7 +121,7 @@ PreparedLaunch::PreparedLaunch(const Kernel &kernel, const Queue &queue, const L
 void PreparedLaunch::operator()() const {
     detail::PreparedState &prepared = state();
     detail::QueueState &queue = detail::Access::state(prepared.queue);
-    if (prepared.has_work && runtime::are_ready_for(queue, prepared.arguments))
+    if (prepared.has_work && !prepared.is_checked && runtime::are_ready_for(queue, prepared.arguments))
         runtime::start_kernel(queue, prepared.kernel, prepared.grid, prepared.values.data(), prepared.arguments, {});
     else
         (*this)(Order{});
@@ -140,6 +140,8 @@ void PreparedLaunch::operator()(const Queue &queue, const Order &order) const {
                                     runtime::describe(*prepared.kernel.device), runtime::describe(*other.device)));
     runtime::start_kernel_in_order(queue, prepared.kernel, prepared.has_work ? &prepared.grid : nullptr,
                                    prepared.values.data(), prepared.arguments, order.wait_for, order.signal);
+    if (prepared.is_checked)
+        prepared.rebinder->throw_fault(queue);
 }
 
 void PreparedLaunch::set_sizes(const Launch &launch) const {

@@ -14,6 +14,8 @@ public:
     virtual ~Rebinder() = default;
     virtual PreparedState with_argument(std::size_t index, const RawArgument &argument) const = 0;
     virtual PreparedState with_sizes(const Launch &launch) const = 0;
+    /// Waits for a launch in checked mode, and throws what it reports.
+    virtual void throw_fault(const Queue &queue) const = 0;
 };
 
 /// A checked launch that owns all that it points to.
@@ -32,6 +34,7 @@ struct PreparedState {
     const runtime::DeviceKernel &kernel;
     backend::Grid grid;
     bool has_work = false;
+    bool is_checked = false; ///< Each launch is followed by Rebinder::throw_fault
     std::vector<void *> values;
     /// As given, but a value's `data` is out of date: its bytes are in `cells`.
     std::vector<RawArgument> arguments;

@@ -70,6 +70,7 @@ Context devices_with_api(const Context &context, Api api) {
 
 trace::Printed print_trace(const KernelOptions &options, const Trace &trace, const TaggedCall &call) {
     trace::PrintOptions how{call.key.api, options.exact, call.key.has_id_offset};
+    how.may_alias = trace.graph.mixes_types || call.key.may_alias;
     for (const ArgumentTag &tag : call.tags())
         how.with_offset.push_back(tag.with_offset);
     return trace::print(trace.graph, how);
@@ -86,7 +87,9 @@ std::shared_ptr<Variant> build_variant(const KernelOptions &options, std::shared
     for (const Device &device : targets.devices())
         if (printed.uses_double && !device.info().has_double)
             throw TraceError(graph.location(printed.first_double),
-                             fmt::format("this needs double, which {} lacks. Use float", describe(device.info())));
+                             fmt::format("this needs double, which {} lacks. Use float, or in a Python kernel the "
+                                         "option single_precision=True",
+                                         describe(device.info())));
 
     auto variant = std::make_shared<Variant>(std::move(trace));
     BuildOptions build = options.build;
@@ -108,7 +111,8 @@ std::shared_ptr<Variant> build_variant(const KernelOptions &options, std::shared
             variant->fillers.push_back({slot, &type_as_passed(*graph.arguments[slot.argument].type)});
         else if (slot.fill == Fill::memory)
             variant->fillers.push_back({slot, graph.index_type, graph.arguments[slot.argument].alignment - 1,
-                                        graph.array(graph.arguments[slot.argument].node).is_written});
+                                        graph.array(graph.arguments[slot.argument].node).is_written,
+                                        graph.array(graph.arguments[slot.argument].node).is_overwritten});
         else if (slot.fill != Fill::offset) // it goes with the memory
             variant->fillers.push_back({slot, slot.fill == Fill::rounded ? &type_of(Scalar::f32) : graph.index_type});
     return variant;

@@ -1,7 +1,10 @@
 // What each call of a traced kernel does: tagging its arguments, settling its sizes and filling its parameters.
 
-#include "runtime/launch/program_state.hpp"
 #include "runtime/traced/state.hpp"
+
+#include "dialect/dialect.hpp"
+#include "runtime/array/strided_copy.hpp"
+#include "runtime/launch/program_state.hpp"
 
 #include <fmt/core.h>
 
@@ -66,8 +69,7 @@ std::uint64_t pool_units(const Variant &variant, const TaggedCall &call, std::si
 [[noreturn]] void refuse_array(const Variant &variant, std::uint32_t index, const View &view) {
     const trace::Graph &graph = variant.trace->graph;
     const trace::Argument &argument = graph.arguments[index];
-    const std::string which =
-        fmt::format("argument {}{}", index, argument.name.empty() ? "" : " (" + argument.name + ")");
+    const std::string which = trace::describe_axis(graph, argument.node);
     refuse_traced(
         graph.functions[0].name,
         view.byte_offset % argument.alignment != 0
@@ -76,7 +78,22 @@ std::uint64_t pool_units(const Variant &variant, const TaggedCall &call, std::si
             : which + " is const or read-only, but the kernel writes it");
 }
 
+[[noreturn]] void refuse_repeated_elements(const Variant &variant, std::uint32_t index) {
+    const trace::Graph &graph = variant.trace->graph;
+    refuse_traced(graph.functions[0].name,
+                  fmt::format("the kernel writes {}, whose strides make elements share their bytes, as a stride of 0 "
+                              "does. Pass a view that has each element once, or use atomics",
+                              trace::describe_axis(graph, graph.arguments[index].node)));
+}
+
 } // namespace
+
+bool needs_aliasing(const Trace &trace, const TaggedCall &call) {
+    for (const auto &[written, other] : trace.graph.must_lie_apart)
+        if (!call.has_planned && may_overlap(view_of(call.arguments[written]), view_of(call.arguments[other])))
+            return *dialect::of(call.key.api).address_space(trace::Space::global) != '\0';
+    return false;
+}
 
 void refuse_traced(const std::string &kernel, std::string_view problem) {
     throw ArgumentError(fmt::format("call of the traced kernel '{}': {}", kernel, problem));
@@ -135,7 +152,7 @@ TaggedCall::TaggedCall(const KernelOptions &options, const Launch &launch, const
 FilledCall::FilledCall(const Variant &variant, const Queue &queue, TaggedCall &call, const View *fault) {
     using detail::Access;
     const IdCounts counts = variant.sizes.settle(Access::state(variant.kernel).for_queue(Access::state(queue)), call);
-    for (const auto &[slot, type, misaligned_bits, is_written] : variant.fillers) {
+    for (const auto &[slot, type, misaligned_bits, is_written, is_overwritten] : variant.fillers) {
         const auto given = [&, index = slot.argument]() -> const TracedArgument & { return call.arguments[index]; };
         detail::RawArgument &argument = arguments[count];
         std::uint64_t &word = words[count++];
@@ -157,6 +174,8 @@ FilledCall::FilledCall(const Variant &variant, const Queue &queue, TaggedCall &c
             if (const View &view = view_of(given()); ((view.byte_offset & misaligned_bits) != 0 && view.size != 0) ||
                                                      (is_written && (argument.is_const || view.read_only))) [[unlikely]]
                 refuse_array(variant, slot.argument, view);
+            if (is_overwritten && !view_of(given()).contiguous && may_overlap_itself(view_of(given()))) [[unlikely]]
+                refuse_repeated_elements(variant, slot.argument);
             argument.passed = variant.tags[slot.argument].with_offset ? Passed::view_with_offset : Passed::view;
             break;
         case Fill::size:

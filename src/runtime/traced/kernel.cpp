@@ -1,6 +1,7 @@
+#include "runtime/traced/overlap.hpp"
 #include "runtime/traced/state.hpp"
 
-#include <fmt/core.h>
+#include "support/environment.hpp"
 
 namespace hotkern::detail {
 
@@ -15,29 +16,19 @@ void launch_variant(const Variant &variant, const Queue &queue, TaggedCall &call
     launch(variant.kernel, queue, call.sizes, filled.arguments, filled.count);
 }
 
-void launch_checked(const Variant &variant, const Queue &queue, TaggedCall &call) {
-    const trace::Graph &graph = variant.trace->graph;
-    std::size_t largest = 0;
-    for (const trace::Array &array : graph.arrays)
-        largest = std::max<std::size_t>(largest, array.type->size);
-    const Array<std::int64_t> fault(queue, std::vector<std::int64_t>(trace::first_spare_word + largest / 8 + 1));
-    launch_variant(variant, queue, call, &Access::state(fault));
-    const std::vector<std::int64_t> report = fault.to_host(queue);
-    const auto site = static_cast<std::size_t>(report[0]);
-    if (site == 0)
-        return;
-    const trace::Id check = variant.check_nodes.at(site - 1);
-    throw BoundsError(graph.location(check),
-                      fmt::format("in kernel '{}', index {} is out of bounds for {}, whose size is {}",
-                                  graph.functions[0].name, report[1], graph.checks[graph[check].payload].what,
-                                  report[2]));
+bool overwrites_input(const TracerState &tracer, const TracedCall &call) {
+    return tracer.is_map && call.arguments[0].role == Role::passed &&
+           runtime::overwrites_input(call.arguments[0].raw, call.arguments);
 }
 
 } // namespace
 
-Tracer::Tracer(KernelOptions options, const SourceLocation &where) {
+Tracer::Tracer(KernelOptions options, const SourceLocation &where, bool is_map) {
     state_ = std::make_shared<TracerState>();
     state_->options = std::move(options);
+    state_->is_map = is_map;
+    state_->checks_division = support::switch_setting("HOTKERN_CHECKED").value_or(false);
+    state_->options.checked |= state_->checks_division;
     state_->file = where.file;
     state_->line = where.line;
     if (state_->options.name.empty())
@@ -51,8 +42,14 @@ bool Tracer::try_launch(const Queue &queue, const Launch &launch, const TracedCa
     tagged.key.context = &Access::state(target.context);
     tagged.key.api = target.device->hardware->info.api;
     const TracerState::Reading reading(tracer);
-    const Variant *const variant = tracer.find(tagged);
-    if (variant == nullptr || tracer.options.checked || tagged.has_planned)
+    const Variant *variant = tracer.find(tagged);
+    if (variant == nullptr || runtime::needs_aliasing(*variant->trace, tagged)) [[unlikely]] {
+        tagged.key.may_alias = true;
+        variant = tracer.find(tagged);
+        if (variant == nullptr || !runtime::needs_aliasing(*variant->trace, tagged))
+            return false;
+    }
+    if (tracer.options.checked || tagged.has_planned || overwrites_input(tracer, call))
         return false;
     runtime::report_written(*variant->trace, call);
     launch_variant(*variant, queue, tagged);
@@ -63,12 +60,19 @@ void Tracer::launch(const Queue &queue, const Launch &launch, const TracedCall &
     if (try_launch(queue, launch, call))
         return;
     TracerState &tracer = state();
+    if (overwrites_input(tracer, call)) {
+        const runtime::StagedInputs staged(queue, call.arguments[0].raw, call.arguments, launch.wait_for);
+        TracedCall apart = call;
+        apart.arguments = staged.arguments;
+        return this->launch(queue, launch, apart);
+    }
     TaggedCall tagged(tracer.options, launch, call);
     const std::shared_ptr<const Variant> variant = tracer.variant_to_run(queue, tagged, call);
-    if (tracer.options.checked)
-        launch_checked(*variant, queue, tagged);
-    else
-        launch_variant(*variant, queue, tagged);
+    if (!tracer.options.checked)
+        return launch_variant(*variant, queue, tagged);
+    const Array<std::int64_t> report = runtime::make_fault_report(queue, variant->trace->graph);
+    launch_variant(*variant, queue, tagged, &Access::state(report));
+    runtime::throw_reported_fault(*variant, queue, report);
 }
 
 void Tracer::launch(const Context &context, const Launch &launch, const TracedCall &call) const {

@@ -7,7 +7,6 @@
 #include <hotkern/trace/function.hpp>
 #include <hotkern/trace/math.hpp>
 
-#include <algorithm>
 #include <atomic>
 #include <utility>
 
@@ -20,10 +19,6 @@ namespace {
 
 thread_local detail::Builder *current_builder = nullptr;
 
-Ref later_origin(Ref a, Ref b) {
-    return a.node > b.node ? a : b;
-}
-
 template <class Items>
 std::vector<Ref> refs_of(const Items &items) {
     std::vector<Ref> refs;
@@ -33,23 +28,8 @@ std::vector<Ref> refs_of(const Items &items) {
     return refs;
 }
 
-Ref origin_of(Operands operands) {
-    Ref origin;
-    for (const Operand &operand : operands)
-        origin = later_origin(origin, operand.origin);
-    return origin;
-}
-
 detail::Builder &builder_at(Operands operands) {
     return operands.size() != 0 ? builder(operands.begin()->where) : builder();
-}
-
-/// Of the current block, which must have one.
-Ref last_statement() {
-    const trace::Draft &draft = builder().draft();
-    const std::vector<trace::Id> &items = draft.graph.blocks[draft.current_block()].items;
-    return draft.ref(
-        *std::find_if(items.rbegin(), items.rend(), [&](trace::Id id) { return draft.graph[id].is_statement(); }));
 }
 
 void trace_body(const TracedBlock &body, const SourceLocation &where) {
@@ -81,24 +61,12 @@ detail::Tracing::~Tracing() {
     current_builder = outer_;
 }
 
-void detail::retire(Ref variable) noexcept {
-    if (current_builder == nullptr || !current_builder->draft().owns(variable))
-        return;
-    std::vector<bool> &marks = current_builder->draft().retired;
-    marks.resize(std::max<std::size_t>(marks.size(), variable.node + 1));
-    marks[variable.node] = true;
-}
+TracePosition::TracePosition() noexcept
+    : node(current_builder != nullptr ? static_cast<std::uint32_t>(current_builder->draft().graph.nodes.size()) : 0) {}
 
-Operand::Operand(const Expr &value, SourceLocation at) : ref(value.ref_), where(at) {}
+Operand::Operand(const Expr &value, SourceLocation at) : ref(value.ref()), where(at) {}
 
-Operand::Operand(Expr &&value, SourceLocation at) : ref(value.ref_), origin(value.origin_), where(at) {}
-
-Operand::Operand(const AnyVar &variable, SourceLocation at)
-    : ref(builder(at).read(variable.place())), origin(variable.place()), where(at) {}
-
-Operand::Operand(AnyVar &&variable, SourceLocation at) : Operand(std::as_const(variable), at) {
-    retire(origin);
-}
+Operand::Operand(const AnyVar &variable, SourceLocation at) : ref(builder(at).read(variable.place())), where(at) {}
 
 Operand::Operand(const Type &type, const void *bytes, SourceLocation at)
     : ref(builder(at).literal(type, bytes)), where(at) {}
@@ -108,14 +76,14 @@ const Type &Expr::type() const {
 }
 
 Expr Expr::operator[](const Operand &index) const {
-    return Expr(builder().read(builder(index.where).part(ref_, index.ref)), index.origin);
+    return Expr(builder().read(builder(index.where).part(ref_, index.ref)));
 }
 
 Expr Expr::operator[](const LocatedText &member) const {
     return Expr(builder().read(builder(member.where).member(ref_, member.text)));
 }
 
-Element::Element(Ref place, Ref origin) : Expr(builder().read(place), origin), place_(place) {}
+Element::Element(Ref place) : Expr(builder().read(place)), place_(place) {}
 
 void Element::operator=(const Operand &value) && { // NOLINT(misc-unconventional-assign-operator)
     detail::assign(place_, value);
@@ -140,11 +108,11 @@ const Type &AnyVar::type() const {
 }
 
 Element AnyVar::operator[](const Operand &index) {
-    return Element(builder(index.where).part(place_, index.ref), place_);
+    return Element(builder(index.where).part(place_, index.ref));
 }
 
 Element AnyVar::operator[](const LocatedText &member) {
-    return Element(builder(member.where).member(place_, member.text), place_);
+    return Element(builder(member.where).member(place_, member.text));
 }
 
 Expr AnyVar::operator[](const Operand &index) const {
@@ -160,22 +128,21 @@ void detail::assign(Ref place, const Operand &value) {
 }
 
 Expr detail::apply(Operator op, const Operand &operand) {
-    return Expr(builder(operand.where).apply(op, operand.ref), operand.origin);
+    return Expr(builder(operand.where).apply(op, operand.ref));
 }
 
 Expr detail::apply(Operator op, const Operand &left, const Operand &right) {
-    if (op == Operator::logical_and || op == Operator::logical_or)
-        runtime::require_short_circuit(right, runtime::remedy_for_logic);
-    return Expr(builder(right.where).apply(op, left.ref, right.ref), later_origin(left.origin, right.origin));
-}
-
-std::uint32_t detail::ShortCircuit::next_node(const SourceLocation &where) {
-    return static_cast<std::uint32_t>(builder(where).draft().graph.nodes.size());
+    return Expr(builder(right.where).apply(op, left.ref, right.ref));
 }
 
 Expr detail::ShortCircuit::join(Operator op, const Operand &right) const {
-    runtime::require_short_circuit_since(right_side_start, right.where);
-    return Expr(builder(right.where).apply(op, condition.ref, right.ref), later_origin(condition.origin, right.origin));
+    return Expr(runtime::lazy_logic(op, condition, right));
+}
+
+Expr detail::join_host_bool(Operator op, bool left, const Operand &right) {
+    if (left == (op == Operator::logical_or))
+        runtime::require_no_effect(right);
+    return apply(op, {left, {}}, right);
 }
 
 void detail::update(Operator op, Ref place, const Operand &value) {
@@ -186,22 +153,13 @@ void detail::update(Operator op, Ref place, const Operand &value) {
 Expr detail::operators::step(Operator op, Ref place, bool returns_old) {
     const Ref old = builder().read(place);
     update(op, place, {1, {}});
-    const Ref store = last_statement();
-    return Expr(returns_old ? old : builder().read(place), store);
+    return Expr(returns_old ? old : builder().read(place));
 }
 
 Expr detail::choose(const Operand &condition, Callback<Expr()> if_true, Callback<Expr()> if_false) {
-    const trace::Draft &draft = builder(condition.where).draft();
-    const Ref result = builder().choose(
-        condition.ref, [&] { return if_true().ref(); }, [&] { return if_false().ref(); });
-    // If a branch was recorded, a short circuit around this one must treat it like any other statement.
-    const std::vector<trace::Id> &items = draft.graph.blocks[draft.current_block()].items;
-    const auto last = std::find_if(items.rbegin(), items.rend(), [&](trace::Id id) {
-        return id <= condition.ref.node || draft.graph[id].is_statement();
-    });
-    const bool has_branch =
-        last != items.rend() && *last > condition.ref.node && draft.graph[*last].op == trace::Op::if_;
-    return Expr(result, has_branch ? draft.ref(*last) : condition.origin);
+    return Expr(builder(condition.where)
+                    .choose(
+                        condition.ref, [&] { return if_true().ref(); }, [&] { return if_false().ref(); }));
 }
 
 Expr detail::short_circuit(Operator op, const Operand &left, Callback<Expr()> right) {
@@ -211,15 +169,15 @@ Expr detail::short_circuit(Operator op, const Operand &left, Callback<Expr()> ri
 }
 
 Expr detail::math(std::string_view function, Operands arguments) {
-    return Expr(builder_at(arguments).math(function, refs_of(arguments)), origin_of(arguments));
+    return Expr(builder_at(arguments).math(function, refs_of(arguments)));
 }
 
 Expr detail::bit_cast(const Type &type, const Operand &value) {
-    return Expr(builder(value.where).bit_cast(type, value.ref), value.origin);
+    return Expr(builder(value.where).bit_cast(type, value.ref));
 }
 
 Expr cast(const Type &type, const Operand &value) {
-    return Expr(builder(value.where).cast(type, value.ref), value.origin);
+    return Expr(builder(value.where).cast(type, value.ref));
 }
 
 Expr as_index(const Operand &value) {
@@ -227,17 +185,11 @@ Expr as_index(const Operand &value) {
 }
 
 Expr make(const Type &type, Operands parts) {
-    const Ref whole = builder_at(parts).compose(type, refs_of(parts));
-    return Expr(whole, type.kind == TypeKind::structure ? last_statement() : origin_of(parts));
+    return Expr(builder_at(parts).compose(type, refs_of(parts)));
 }
 
-Expr select(const Operand &condition, const Operand &if_true, const Operand &if_false) {
-    for (const Operand *side : {&if_true, &if_false})
-        runtime::require_short_circuit(*side, "hk::select(condition, [&] { return a; }, [&] { return b; })");
-    for (const Operand *side : {&if_true, &if_false})
-        for (const Operand *other : {&condition, side == &if_true ? &if_false : &if_true})
-            runtime::require_no_statements_beside(*side, *other);
-    return Expr(builder(condition.where).select(condition.ref, if_true.ref, if_false.ref), condition.origin);
+Expr select(const Operand &condition, const Operand &if_true, const Operand &if_false, TracePosition call) {
+    return Expr(runtime::lazy_select(condition, if_true, if_false, call));
 }
 
 Branch if_(const Operand &condition, const TracedBlock &body) {
@@ -283,12 +235,24 @@ void Loop::Counter::operator++() {
     is_open_ = false;
 }
 
+ArrayRef::ArrayRef(Ref array) noexcept
+    : array_(array), block_(current_builder != nullptr ? current_builder->draft().current_block() : trace::none) {}
+
+ArrayRef &ArrayRef::operator=(const ArrayRef &other) { // NOLINT(bugprone-unhandled-self-assignment,cert-oop54-cpp)
+    if (current_builder == nullptr || !current_builder->draft().owns(array_))
+        block_ = ArrayRef(other).block_;
+    else if (block_ != current_builder->draft().current_block())
+        current_builder->draft().note_rebinding(this, array_.node, other.array_.node);
+    array_ = other.array_;
+    return *this;
+}
+
 Element ArrayRef::operator[](const Operand &index) const {
-    return Element(builder(index.where).flat_element(array_, index.ref), index.origin);
+    return Element(builder(index.where).flat_element(array_, index.ref));
 }
 
 Element ArrayRef::at(Operands indices) const {
-    return Element(builder_at(indices).element(array_, refs_of(indices)), origin_of(indices));
+    return Element(builder_at(indices).element(array_, refs_of(indices)));
 }
 
 ArrayRef detail::declare_array(Space space, const Type &type, std::initializer_list<ConstantExtent> extents) {
@@ -299,8 +263,7 @@ ArrayRef detail::declare_array(Space space, const Type &type, std::initializer_l
 }
 
 Expr detail::atomic(Atomic op, Ref place, const Operand &value, Ref expected) {
-    const Ref old = builder(value.where).atomic(op, place, value.ref, expected);
-    return Expr(old, old);
+    return Expr(builder(value.where).atomic(op, place, value.ref, expected));
 }
 
 std::uint64_t detail::fresh_identity() {
@@ -314,14 +277,12 @@ std::uint64_t detail::joint_identity(std::initializer_list<std::uint64_t> words)
 }
 
 Expr detail::call_function(std::uint64_t identity, const std::string &name, std::initializer_list<Ref> arguments,
-                           Callback<Ref(Refs)> body) {
-    const Ref result = builder().call(identity, name, arguments, body);
-    return Expr(result, result);
+                           Callback<Ref(Refs)> body, bool has_captures) {
+    return Expr(builder().call(identity, name, arguments, body, has_captures));
 }
 
 Expr detail::native(const Type &result, const NativeCode &code, std::initializer_list<OperandOrArray> arguments) {
-    const Ref value = builder().native(result, code, refs_of(arguments));
-    return Expr(value, value);
+    return Expr(builder().native(result, code, refs_of(arguments)));
 }
 
 void detail::print(const LocatedText &format, std::initializer_list<OperandOrArray> arguments) {

@@ -3,6 +3,7 @@
 #include "runtime/launch/prepared.hpp"
 #include "runtime/launch/convert.hpp"
 #include "runtime/launch/type_match.hpp"
+#include "runtime/traced/overlap.hpp"
 #include "runtime/traced/state.hpp"
 
 #include <fmt/core.h>
@@ -42,10 +43,15 @@ public:
         return bind(std::move(changed));
     }
 
+    void throw_fault(const Queue &queue) const override { runtime::throw_reported_fault(*variant_, queue, report_); }
+
     static PreparedState bind(std::shared_ptr<KeptCall> call) {
         for (std::size_t index = 0; index != call->owned_.size(); ++index)
             if (call->arguments_[index].role == Role::passed)
                 call->arguments_[index].raw = detail::erase(call->owned_[index]);
+        if (call->tracer_->is_map && runtime::overwrites_input(call->arguments_[0].raw, call->arguments_))
+            call->refuse("an input overlaps the output in another arrangement, and a prepared launch cannot copy it "
+                         "first. Call the map directly, or pass a copy");
         const Launch defaults = call->rule_ ? call->rule_(call->arguments_) : Launch{};
         runtime::TaggedCall tagged(call->tracer_->options, call->launch_,
                                    {call->arguments_, [](Builder &, Refs) {}, &defaults});
@@ -58,9 +64,14 @@ public:
                 tagged.tag_store[index].is_contiguous = false;
                 tagged.tag_store[index].with_offset = true;
             }
-        const auto variant = call->tracer_->variant_for(call->trace_, call->queue_.context(), tagged);
-        const runtime::FilledCall filled(*variant, call->queue_, tagged);
+        const auto variant = call->variant_ = call->tracer_->variant_for(call->trace_, call->queue_.context(), tagged);
+        const bool is_checked = call->trace_->graph.is_checked;
+        if (is_checked)
+            call->report_ = runtime::make_fault_report(call->queue_, call->trace_->graph);
+        const runtime::FilledCall filled(*variant, call->queue_, tagged,
+                                         is_checked ? &Access::state(call->report_) : nullptr);
         PreparedState prepared(variant->kernel, call->queue_, tagged.sizes, {filled.arguments, filled.count});
+        prepared.is_checked = is_checked;
         prepared.rebinder = std::move(call);
         return prepared;
     }
@@ -105,16 +116,14 @@ private:
     std::vector<TracedArgument> arguments_;
     std::vector<Argument> owned_;
     SizeRule rule_;
+    std::shared_ptr<const runtime::Variant> variant_;
+    Array<std::int64_t> report_; ///< Of a checked kernel
 };
 
 } // namespace
 
 PreparedLaunch Tracer::prepare(const Queue &queue, const Launch &launch, const TracedCall &call, SizeRule rule) const {
     TracerState &tracer = state();
-    if (tracer.options.checked)
-        runtime::refuse_traced(tracer.options.name,
-                               "a checked kernel waits for its report, so it cannot be prepared or "
-                               "recorded. Call it directly");
     runtime::TaggedCall tagged(tracer.options, launch, call);
     const bool has_fixed_sizes = !rule && call.sizes != nullptr;
     auto kept = std::make_shared<KeptCall>(state_, tracer.variant_to_run(queue, tagged, call)->trace, queue, launch,

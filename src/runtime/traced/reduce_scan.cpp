@@ -1,12 +1,20 @@
 // The host's side of reductions and scans: how the work is cut, and the memory between the steps.
 
 #include "runtime/launch/binding.hpp"
+#include "runtime/launch/convert.hpp"
+#include "runtime/traced/overlap.hpp"
 #include "runtime/traced/reduce_scan_kernels.hpp"
 #include "runtime/traced/state.hpp"
+
+#include "trace/types.hpp"
 
 #include <fmt/core.h>
 
 #include <bit>
+#include <cmath>
+#include <cstring>
+#include <map>
+#include <optional>
 
 namespace hotkern::detail {
 
@@ -37,6 +45,22 @@ std::uint8_t lanes_for(TracedArguments arguments, const DeviceInfo &info) {
     return static_cast<std::uint8_t>(widest_load / largest);
 }
 
+/// The identity as another type, if it is 0, 1 or infinite. Any other, such as INT_MAX, may be none in a wider type.
+std::optional<Argument> identity_as(const Type &type, const Argument &identity) {
+    const auto convert = [](RawArgument from, const Type &to, void *out) {
+        from.passed = Passed::number;
+        return runtime::convert_number(from, to, out) == runtime::Converted::done;
+    };
+    double numbers[2] = {};
+    if (!convert(erase(identity), type_of<double>(), numbers) ||
+        !(numbers[0] == 0 || numbers[0] == 1 || std::isinf(numbers[0])))
+        return std::nullopt;
+    runtime::Cell converted{};
+    if (!convert(erase(identity), type, &converted))
+        return std::nullopt;
+    return own({{&converted}, &type, Passed::value, false});
+}
+
 KernelOptions pass_options(KernelOptions options, const char *suffix) {
     // The default name is part of the printed text, by which bundles find their entries.
     options.name = (options.name.empty() ? "fold" : options.name) + suffix;
@@ -62,6 +86,25 @@ struct ReduceScanState {
           over_totals(pass_options(options, "_totals"), at) {}
 
     const Type &type() const { return *detail::erase(identity).type; }
+
+    /// Itself, or its like in the type of the call's elements, where those are wider than the identity and `out` is
+    /// not narrower than they are. A null `out` is the host's result, which is converted afterwards.
+    ReduceScanState &wide_enough_for(const ReduceScanCall &call, const View *out) {
+        const View *const values =
+            call.has_transform || call.arguments.empty() ? nullptr : view_given(call.arguments[0]);
+        if (values == nullptr || !trace::is_scalar(*values->type) || !trace::is_scalar(type()) ||
+            !runtime::is_narrower(type(), *values->type) ||
+            (out != nullptr ? runtime::is_narrower(*out->type, *values->type)
+                            : trace::is_floating(type().scalar) != trace::is_floating(values->type->scalar)))
+            return *this;
+        const std::lock_guard lock(mutex);
+        std::unique_ptr<ReduceScanState> &wider = widened[values->type->scalar];
+        if (!wider)
+            if (std::optional<Argument> converted = identity_as(type_of(values->type->scalar), identity))
+                wider = std::make_unique<ReduceScanState>(std::move(*converted), over_arguments.options(),
+                                                          SourceLocation{file.c_str(), line});
+        return wider ? *wider : *this;
+    }
 
     std::shared_ptr<ReduceScanScratch> scratch_for(const Queue &queue) {
         const std::lock_guard lock(mutex);
@@ -141,6 +184,7 @@ struct ReduceScanState {
 
     std::mutex mutex;
     std::vector<std::shared_ptr<ReduceScanScratch>> scratches;
+    std::map<Scalar, std::unique_ptr<ReduceScanState>> widened;
 };
 
 std::size_t common_size(const char *operation, TracedArguments arguments) {
@@ -171,28 +215,47 @@ ReduceScan::ReduceScan(const Argument &identity, const KernelOptions &options, c
 }
 
 void ReduceScan::reduce(const Queue &queue, void *host, const ReduceScanCall &call) const {
-    const auto scratch = state().scratch_for(queue);
+    ReduceScanState &passes = state().wide_enough_for(call, nullptr);
+    const auto scratch = passes.scratch_for(queue);
     const std::lock_guard lock(scratch->mutex);
-    state().reduce(queue, erase(scratch->result), call, *scratch);
-    scratch->result.read(queue, host, 1);
+    passes.reduce(queue, erase(scratch->result), call, *scratch);
+    if (&passes == &state())
+        return scratch->result.read(queue, host, 1);
+
+    runtime::Cell wide{}, narrow{};
+    scratch->result.read(queue, &wide, 1);
+    const RawArgument result{{&wide}, &passes.type(), Passed::number, false};
+    if (runtime::convert_number(result, state().type(), &narrow) != runtime::Converted::done)
+        throw ArgumentError(fmt::format("reduce: the result {} does not fit in {}, the identity's type. Give the "
+                                        "identity as {}",
+                                        runtime::number_text(result), to_string(state().type()),
+                                        to_string(passes.type())));
+    std::memcpy(host, &narrow, state().type().size);
 }
 
 void ReduceScan::reduce(const Queue &queue, const RawArgument &out, const ReduceScanCall &call) const {
     if (const View *const view = runtime::view_in(out); view == nullptr || view->size != 1)
         throw ArgumentError("reduce: its output must be an array of one element");
-    const auto scratch = state().scratch_for(queue);
+    ReduceScanState &passes = state().wide_enough_for(call, runtime::view_in(out));
+    const auto scratch = passes.scratch_for(queue);
     const std::lock_guard lock(scratch->mutex);
-    state().reduce(queue, out, call, *scratch);
+    passes.reduce(queue, out, call, *scratch);
 }
 
 void ReduceScan::scan(const Queue &queue, const RawArgument &out, bool is_inclusive, const ReduceScanCall &call) const {
-    ReduceScanState &passes = state();
     const std::size_t count = common_size("scan", call.arguments);
     const TracedArgument ends[] = {{out}, *std::find_if(call.arguments.begin(), call.arguments.end(), view_given)};
     if (runtime::view_in(out) == nullptr)
         throw ArgumentError("scan: its output must be an array");
     common_size("scan", ends);
+    if (runtime::overwrites_input(out, call.arguments)) {
+        const runtime::StagedInputs staged(queue, out, call.arguments, {});
+        ReduceScanCall apart = call;
+        apart.arguments = staged.arguments;
+        return scan(queue, out, is_inclusive, apart);
+    }
 
+    ReduceScanState &passes = state().wide_enough_for(call, runtime::view_in(out));
     const DeviceInfo &info = queue.device().info();
     PassShape last = passes.shape_for(info, is_inclusive ? PassKind::inclusive : PassKind::exclusive);
     const std::size_t groups = ReduceScanState::groups_for(info, last, count);

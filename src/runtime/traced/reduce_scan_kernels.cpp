@@ -1,7 +1,11 @@
 #include "runtime/traced/reduce_scan_kernels.hpp"
 
+#include "trace/types.hpp"
+
 #include <hotkern/trace/control.hpp>
 #include <hotkern/trace/math.hpp>
+
+#include <fmt/core.h>
 
 #include <vector>
 
@@ -81,6 +85,17 @@ private:
         return Expr(builder.read(builder.variable(type_, value)));
     }
 
+    /// As `fitted`, for a value that is to be combined, of which nothing may be cut off.
+    Expr whole(detail::Ref value) const {
+        const Expr converted = fitted(value);
+        const detail::Builder &builder = detail::builder();
+        if (const Type &given = builder.type(value); !builder.is_weak(value) && is_narrower(type_, given))
+            builder.fail(fmt::format("the values are {0}, but they would be combined as {1}, the identity's type. Give "
+                                     "the identity as {0}, or cast the values",
+                                     to_string(given), to_string(type_)));
+        return converted;
+    }
+
     void write(const Expr &index, const Expr &value) const {
         out_[{index, kernel_.where}] = Operand(value, kernel_.where);
     }
@@ -113,7 +128,7 @@ private:
                 for (const std::size_t input : arrays)
                     items[input] = Expr(loaded[input])[lane].ref();
             detail::builder(kernel_.where);
-            values.push_back(fitted(kernel_.transform(items)));
+            values.push_back(whole(kernel_.transform(items)));
         }
     }
 
@@ -163,6 +178,18 @@ private:
 };
 
 } // namespace
+
+bool is_narrower(const Type &identity, const Type &values) {
+    if (identity.kind == TypeKind::structure || values.kind == TypeKind::structure ||
+        identity.scalar == Scalar::boolean)
+        return false;
+    if (trace::is_floating(identity.scalar) != trace::is_floating(values.scalar))
+        return trace::is_floating(values.scalar);
+    const std::size_t room = type_of(identity.scalar).size, needed = type_of(values.scalar).size;
+    if (room != needed || identity.scalar == values.scalar || values.scalar == Scalar::boolean)
+        return room < needed;
+    return !trace::is_unsigned(identity.scalar);
+}
 
 void PassKernel::record(detail::Refs arguments) const {
     const PassRecorder recorder(*this, arguments);

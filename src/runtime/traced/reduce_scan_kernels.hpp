@@ -26,6 +26,9 @@ struct PassShape {
     std::size_t tile() const { return std::size_t{local} * items * lanes; }
 };
 
+/// Whether converting values to the identity's type would cut off bits of theirs, where C++ would widen the identity.
+bool is_narrower(const Type &identity, const Type &values);
+
 struct PassKernel {
     const Argument &identity;
     SourceLocation where;

@@ -3,140 +3,151 @@
 #include "trace/draft.hpp"
 
 #include <algorithm>
+#include <vector>
 
 namespace hotkern::runtime {
 
 using detail::builder;
+using detail::Ref;
+using trace::Id;
+using trace::Op;
 
 namespace {
 
-[[noreturn]] void refuse_statements(const trace::Draft &draft, const char *remedy) {
-    draft.fail(
-        std::string("this side has statements, which would run whatever the condition is. Give it as a lambda: ") +
-        remedy);
-}
-
-bool is_retired(const trace::Draft &draft, trace::Id id) {
-    return id < draft.retired.size() && draft.retired[id];
-}
-
-/// Sees through unchanged copies, as of a returned variable where the host's compiler does not elide that.
-trace::Id copied_variable(const trace::Graph &graph, trace::Id id) {
-    while (graph[id].op == trace::Op::variable && graph[id].payload == 0 && graph[id].operand_count == 1) {
-        const trace::Id value = graph.operand(id, 0);
-        if (graph[value].op != trace::Op::load || graph[graph.operand(value, 0)].op != trace::Op::variable)
-            break;
-        id = graph.operand(value, 0);
+/// What the host recorded in the current block while it evaluated one operand.
+class Side {
+public:
+    /// Its nodes are those from `first` up to `end`.
+    Side(const trace::Draft &draft, Id first, Id end) : graph_(draft.graph), first_(first), end_(end) {
+        // The values before a statement are in the order of their nodes, except around a struct literal.
+        const std::vector<Id> &all = graph_.blocks[draft.current_block()].items;
+        for (auto item = all.rbegin(); item != all.rend() && (*item >= first || !graph_[*item].is_statement()); ++item)
+            if (contains(*item))
+                items.push_back(*item);
+        std::reverse(items.begin(), items.end());
+        look_at(items, false);
     }
-    return id;
-}
 
-/// Whether a statement can be part of a helper that has returned: it has ended, and changes nothing that still lives.
-bool may_be_a_helpers(const trace::Draft &draft, trace::Id id) {
-    const trace::Graph &graph = draft.graph;
-    if (graph[id].op == trace::Op::store)
-        return is_retired(draft, graph.root(graph.operand(id, 0)));
-    const auto is_open = [&](trace::Id body) { return body != trace::none && graph.blocks[body].is_open; };
-    return graph[id].op >= trace::Op::if_ && !is_open(graph[id].bodies[0]) && !is_open(graph[id].bodies[1]);
-}
+    /// Whether it would do harm to run it whatever the condition is.
+    bool needs_branch() const { return has_effects || (has_statements && may_fault); }
 
-/// Whether the statements of the helper that `variable` was in, or `side`, need what was read for this expression.
-/// The host's compiler may have evaluated such a read before those statements, and then it cannot be moved.
-bool helper_reads_memory(const trace::Draft &draft, trace::Id variable, trace::Id side) {
-    const trace::Graph &graph = draft.graph;
-    trace::Id first = variable;
-    while (first != 1 && (!graph[first - 1].is_statement() || may_be_a_helpers(draft, first - 1)))
-        --first;
-    if (draft.last_access < first)
-        return false;
-    std::vector<bool> is_needed(graph.nodes.size() - first);
-    for (auto id = static_cast<trace::Id>(graph.nodes.size() - 1); id >= first; --id) {
-        if (id != side && !graph[id].is_statement() && !is_needed[id - first])
-            continue;
-        if (graph[id].op == trace::Op::element || graph[id].op == trace::Op::pure_call)
-            return true;
-        for (const trace::Id operand : graph.operands(id))
-            if (operand >= first)
-                is_needed[operand - first] = true;
+    /// Moves its items to the end of the block that is being recorded. They are in the block `home` now.
+    void move(trace::Draft &draft, Id home) const {
+        std::vector<Id> &all = draft.graph.blocks[home].items;
+        const auto from = items.empty() ? all.end() : std::find(all.rbegin(), all.rend(), items[0]).base() - 1;
+        all.erase(std::remove_if(from, all.end(), [&](Id id) { return contains(id); }), all.end());
+        draft.move_here(items);
     }
-    return false;
-}
 
-/// Says yes once it has looked at `budget` nodes.
-bool may_read_array(const trace::Graph &graph, trace::Id id, unsigned &budget) {
-    const trace::Node &node = graph[id];
-    if (node.is_given() || node.is_statement() || node.op == trace::Op::variable)
-        return false;
-    if (node.op == trace::Op::element || node.op == trace::Op::pure_call || --budget == 0)
-        return true;
-    const auto operands = graph.operands(id);
-    return std::any_of(operands.begin(), operands.end(),
-                       [&](trace::Id operand) { return may_read_array(graph, operand, budget); });
-}
-
-/// What the nodes from `first` on do. Variables and per-thread arrays made among them are their own business.
-struct SideSummary {
-    const trace::Graph &graph;
-    trace::Id first;
+    std::vector<Id> items;
     bool has_statements = false;
-    bool has_effects = false;
-    bool reads_memory = false;
+    bool has_effects = false; ///< It changes what outlives it, jumps out of itself, or may never end
+    bool may_fault = false;
+    bool reads = false;
 
-    bool is_own(trace::Id place) const {
-        const trace::Id root = graph.root(place);
-        if (graph[root].op != trace::Op::element)
-            return root >= first;
-        const trace::Id array = graph.operand(root, 0);
-        return array >= first && graph.array(array).space == trace::Space::thread;
+private:
+    bool contains(Id id) const { return id >= first_ && id < end_; }
+
+    /// Whether the place is in a variable or a per-thread array that the side itself declares.
+    bool is_own(Id place) const {
+        const Id root = graph_.root(place);
+        if (graph_[root].op != Op::element)
+            return contains(root);
+        const Id array = graph_.operand(root, 0);
+        return contains(array) && graph_.array(array).space == trace::Space::thread;
     }
 
-    void add(trace::Id block) {
-        using trace::Op;
-        const std::vector<trace::Id> &items = graph.blocks[block].items;
-        for (auto item = items.rbegin(); item != items.rend() && *item >= first; ++item) {
-            const trace::Node &node = graph[*item];
+    void look_at(const std::vector<Id> &block, bool is_in_loop) {
+        for (const Id id : block) {
+            const trace::Node &node = graph_[id];
+            if (node.op == Op::store && graph_[graph_.root(graph_.operand(id, 0))].is_literal())
+                continue;
             has_statements |= node.is_statement();
-            has_effects |=
-                node.op == Op::store ? !is_own(graph.operand(*item, 0)) : node.is_statement() && node.op < Op::if_;
-            reads_memory |= node.op == Op::pure_call || (node.op == Op::element && !is_own(*item));
-            for (const trace::Id body : node.bodies)
-                if (body != trace::none)
-                    add(body);
+            if (node.op == Op::store)
+                has_effects |= !is_own(graph_.operand(id, 0));
+            else if (node.op >= Op::break_unless)
+                has_effects |= node.op == Op::return_ || !is_in_loop;
+            else
+                has_effects |= node.is_statement() && node.op != Op::if_ && node.op != Op::range;
+            may_fault |= node.op == Op::pure_call || (node.op == Op::element && !is_own(id)) || graph_.may_trap(id);
+            reads |= node.op == Op::load && !is_own(graph_.operand(id, 0));
+            for (const Id body : node.bodies)
+                look_at(graph_.blocks[body].items, is_in_loop || node.op != Op::if_);
         }
     }
+
+    const trace::Graph &graph_;
+    Id first_;
+    Id end_;
 };
+
+bool has_statement_since(const trace::Graph &graph, Id first) {
+    return std::any_of(graph.nodes.begin() + first, graph.nodes.end(),
+                       [](const trace::Node &node) { return node.is_statement(); });
+}
 
 } // namespace
 
-void require_short_circuit(const Operand &side, const char *remedy) {
-    const trace::Draft &draft = builder(side.where).draft();
-    if (!side.origin || !draft.owns(side.origin))
-        return;
-    const trace::Id id = copied_variable(draft.graph, side.origin.node);
-    const trace::Node &node = draft.graph[id];
-    if (node.is_statement() ||
-        (is_retired(draft, id) && node.payload != 0 && helper_reads_memory(draft, id, side.ref.node)))
-        refuse_statements(draft, remedy);
+Ref lazy_select(const Operand &condition, const Operand &if_true, const Operand &if_false, TracePosition call) {
+    detail::Builder &in = builder(condition.where);
+    trace::Draft &draft = in.draft();
+    const auto plain = [&] { return in.select(condition.ref, if_true.ref, if_false.ref); };
+
+    // Compilers evaluate a call's arguments from the left or from the right. Positions in any other order come from
+    // operands that were made before the call, which are values like any other.
+    const Id now = TracePosition().node;
+    const Id tested = condition.position.node, yes_end = if_true.position.node, no_end = if_false.position.node;
+    const bool is_from_left = tested <= yes_end && yes_end <= no_end && no_end == now && call.node == now;
+    const bool is_from_right = call.node <= no_end && no_end <= yes_end && yes_end <= tested && tested == now;
+    if (!(is_from_left || is_from_right) || !has_statement_since(draft.graph, is_from_left ? tested : call.node))
+        return plain();
+    const Side yes(draft, is_from_left ? tested : no_end, yes_end);
+    const Side no(draft, is_from_left ? yes_end : call.node, no_end);
+    const Side test(draft, is_from_left ? now : yes_end, now);
+
+    const Id home = draft.current_block();
+    const bool may_fault = yes.may_fault || no.may_fault;
+    if (yes.has_effects || no.has_effects || (may_fault && (yes.has_statements || no.has_statements)))
+        return in.choose(
+            condition.ref, [&] { return yes.move(draft, home), if_true.ref; },
+            [&] { return no.move(draft, home), if_false.ref; });
+    if ((may_fault && test.has_statements) || ((yes.reads || no.reads) && test.has_effects)) {
+        yes.move(draft, home);
+        no.move(draft, home);
+    }
+    return plain();
 }
 
-void require_short_circuit_since(std::uint32_t first, const SourceLocation &where) {
-    const trace::Draft &draft = builder(where).draft();
-    SideSummary side{draft.graph, first};
-    side.add(draft.current_block());
-    if (side.has_effects || (side.has_statements && side.reads_memory))
-        refuse_statements(draft, remedy_for_logic);
+Ref lazy_logic(detail::Operator op, const Operand &left, const Operand &right) {
+    detail::Builder &in = builder(right.where);
+    trace::Draft &draft = in.draft();
+    if (!has_statement_since(draft.graph, left.position.node))
+        return in.apply(op, left.ref, right.ref);
+    const Side side(draft, left.position.node, TracePosition().node);
+    if (!side.needs_branch())
+        return in.apply(op, left.ref, right.ref);
+    const Id home = draft.current_block();
+    const bool is_or = op == detail::Operator::logical_or;
+    const auto open = [&] { return side.move(draft, home), in.cast(type_of<bool>(), right.ref); };
+    const auto settled = [&] { return in.literal(type_of<bool>(), &is_or); };
+    return is_or ? in.choose(left.ref, settled, open) : in.choose(left.ref, open, settled);
 }
 
-void require_no_statements_beside(const Operand &side, const Operand &other) {
-    const trace::Draft &draft = builder(other.where).draft();
-    if (!other.origin || !draft.owns(other.origin))
-        return;
-    const trace::Id id = copied_variable(draft.graph, other.origin.node);
-    const bool has_statements =
-        draft.graph[id].is_statement() || (is_retired(draft, id) && draft.graph[id].payload != 0);
-    if (unsigned budget = 64; has_statements && may_read_array(draft.graph, draft.use(side.ref), budget))
-        draft.fail("one argument of select has statements, which C++ may put after another's reads. Give it a name "
-                   "first: auto is_valid = ...; hk::select(is_valid, a, b)");
+void require_no_effect(const Operand &right) {
+    const trace::Draft &draft = builder(right.where).draft();
+    const trace::Graph &graph = draft.graph;
+    std::vector<Id> needed{draft.use(right.ref)};
+    const std::vector<Id> &items = graph.blocks[draft.current_block()].items;
+    for (auto item = items.rbegin(); item != items.rend(); ++item) {
+        const bool is_needed = std::erase(needed, *item) != 0;
+        if (graph[*item].is_statement() && is_needed)
+            draft.fail("a host bool on the left of && or || cannot stop the statements on its right. Write "
+                       "hk::Expr(flag) there, or test it with a plain if");
+        if (graph[*item].is_statement())
+            return;
+        if (is_needed)
+            needed.insert(needed.end(), graph.operands(*item).begin(), graph.operands(*item).end());
+    }
 }
 
 } // namespace hotkern::runtime

@@ -1,22 +1,21 @@
 #pragma once
 
-#include <hotkern/trace/expr.hpp>
+#include <hotkern/trace/operators.hpp>
 
-// Refuses a side of `&&`, `||` or `select` that the host has recorded in a way that cannot be short-circuited.
+// C++ evaluates every operand of a function or an overloaded operator, so the sides of `select`, `&&` and `||` have
+// been recorded by the time these are called. The printer short-circuits plain reads by itself. Where a side has
+// statements, these functions move all that it recorded into a branch.
 
 namespace hotkern::runtime {
 
-inline constexpr const char *remedy_for_logic = "a && [&] { return b; }";
+/// `call` is a default argument, so it was made either before all the operands or after them.
+detail::Ref lazy_select(const Operand &condition, const Operand &if_true, const Operand &if_false, TracePosition call);
 
-/// C++ has evaluated `side` before the operator sees it. Its reads can still be moved under the condition, but not the
-/// statements of an atomic, or of a helper that has a variable and touches memory.
-void require_short_circuit(const Operand &side, const char *remedy);
+/// `left` was made before the host began to evaluate `right`.
+detail::Ref lazy_logic(detail::Operator op, const Operand &left, const Operand &right);
 
-/// The same for all that was recorded from the node `first` on, where the side is known to begin.
-void require_short_circuit_since(std::uint32_t first, const SourceLocation &where);
-
-/// C++ evaluates a call's arguments in any order, and a read that has `other`'s statements after it cannot be
-/// short-circuited.
-void require_no_statements_beside(const Operand &side, const Operand &other);
+/// For the right side of a host bool that decides the result, where nothing tells at which node that side begins.
+/// Throws TraceError if the side uses the result of the statement just before it.
+void require_no_effect(const Operand &right);
 
 } // namespace hotkern::runtime

@@ -37,6 +37,7 @@ struct CallKey {
     bool is_wide = false;
     bool has_id_offset = false;
     bool is_changing = false;
+    bool may_alias = false; ///< Arrays of different types share memory
 
     bool operator==(const CallKey &) const = default;
 };
@@ -83,6 +84,7 @@ struct Variant {
         const Type *type = nullptr;        ///< What a value is passed as
         std::uint32_t misaligned_bits = 0; ///< Of an array's offset
         bool is_written = false;
+        bool is_overwritten = false; ///< Other than by atomics
     };
 
     CallKey key;
@@ -108,6 +110,15 @@ struct FilledCall {
 };
 
 [[noreturn]] void refuse_traced(const std::string &kernel, std::string_view problem);
+
+/// Whether the call's arrays overlap in a way that the device's compiler would not expect. `call.key` has the API.
+bool needs_aliasing(const Trace &trace, const TaggedCall &call);
+
+/// Zeroed memory in which a checked kernel reports.
+Array<std::int64_t> make_fault_report(const Queue &queue, const trace::Graph &graph);
+
+/// Waits for the queue, and throws BoundsError if the report has a fault, which it then clears.
+void throw_reported_fault(const Variant &variant, const Queue &queue, Array<std::int64_t> report);
 
 /// Prints the trace and builds it.
 std::shared_ptr<Variant> build_variant(const KernelOptions &options, std::shared_ptr<const Trace> trace,
@@ -160,6 +171,8 @@ struct TracerState {
     void clear();
 
     KernelOptions options;
+    bool is_map = false;
+    bool checks_division = false;
     std::string file;
     unsigned line = 0;
 

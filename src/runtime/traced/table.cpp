@@ -50,7 +50,7 @@ std::shared_ptr<const Trace> TracerState::trace_for(const TaggedCall &call, cons
     const std::lock_guard lock(tracing_);
     if (auto trace = known())
         return trace;
-    trace::Draft draft({options.name, {file.c_str(), line}, fresh->is_wide, options.checked},
+    trace::Draft draft({options.name, {file.c_str(), line}, fresh->is_wide, options.checked, checks_division},
                        describe_traced_arguments(options, call));
     std::vector<Ref> arguments;
     for (const trace::Argument &argument : draft.graph.arguments)
@@ -71,6 +71,7 @@ std::shared_ptr<const Trace> TracerState::trace_for(const TaggedCall &call, cons
 std::shared_ptr<const Variant> TracerState::variant_for(std::shared_ptr<const Trace> trace, const Context &context,
                                                         TaggedCall &call) {
     call.key.context = &Access::state(context);
+    call.key.may_alias = runtime::needs_aliasing(*trace, call);
     const auto known = [&]() -> std::shared_ptr<const Variant> {
         for (const auto &variant : variants_)
             if (variant->trace == trace && fits(*variant, call))
