@@ -40,8 +40,9 @@ public:
     /// A file's content. Its path does not count.
     CacheKey &add_file(std::string label, std::string path);
 
-    /// A C, C++, CUDA or OpenCL C file, the options, and every header that it can reach beside it or in the include
-    /// folders. Headers that only the compiler finds are not read: add the compiler's version for those.
+    /// A C, C++, CUDA or OpenCL C file, the options, and every header that it can reach beside it, in the include
+    /// folders, through CPATH or in the system's folders. The compiler's own headers are not read: add its version for
+    /// those. An option that hotkern does not know, or a quoted header that it cannot find, bypasses the cache.
     CacheKey &add_source(std::string path, SourceOptions options = {});
 
     /// As it was given to the constructor.

@@ -18,7 +18,7 @@ class SettledFiles {
 public:
     std::optional<FileDigest> find_unchanged(const std::string &path) {
         std::unique_lock lock(mutex_);
-        const auto found = by_path_.find(key_of(path));
+        const auto found = by_path_.empty() ? by_path_.end() : by_path_.find(key_of(path));
         if (found == by_path_.end())
             return std::nullopt;
         const auto [stamp, digest] = found->second;

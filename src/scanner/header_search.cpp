@@ -52,9 +52,10 @@ void check_comments(const Outline &outline, std::string_view path, const Dialect
         "this comment ends in a backslash after a non-ASCII byte, as some Shift-JIS, GBK and Big5 characters do";
     if (dialect.is_external) // it may know the encoding
         throw Untrackable{fmt::format("{}:{}: {}", path, outline.swallowing_comment, fault)};
-    throw BuildError(fmt::format("{}:{}: error: {}, so it would swallow the next line. Save the file as UTF-8, or end "
-                                 "the comment with another character",
-                                 path, outline.swallowing_comment, fault));
+    throw SwallowedLine(
+        fmt::format("{}:{}: error: {}, so it would swallow the next line. Save the file as UTF-8, or end "
+                    "the comment with another character",
+                    path, outline.swallowing_comment, fault));
 }
 
 HeaderSearch::HeaderSearch(const Request &request, const Options &options, InstalledHeaders installed)
@@ -113,23 +114,28 @@ Target HeaderSearch::find(const HeaderName &name, const SourceFile *includer, bo
     std::size_t place = is_next ? includer->next_place : first;
     for (; !target && !is_absolute && place < places_.first_system_place(); ++place)
         target = look({place, name.text}, place + 1, purpose);
-    return target ? *target : find_installed(name, place, purpose);
-}
-
-Target HeaderSearch::find_installed(const HeaderName &name, std::size_t first_place, Purpose purpose) {
-    const std::string plain = without_dots(name.text);
+    if (target)
+        return *target;
     // A name that climbs out of the compiler's folders may reach a file that its identity does not cover.
-    const bool may_be_installed = request_.dialect.has_own_headers && !support::is_absolute(name.text) &&
-                                  !support::contains(name.text, ">") && !plain.starts_with("../");
-    if (may_be_installed && dialect::is_compilers_header(plain))
-        return {Target::Kind::compilers, name.text};
-    for (std::size_t place = first_place; may_be_installed && place < places_.size(); ++place)
-        if (const std::optional<Target> target = look({place, name.text}, place + 1, purpose))
-            return target->kind == Target::Kind::users ? *target : Target{Target::Kind::compilers, name.text};
-    // Quotes are for the user's own headers, so the compiler must have a folder that is unknown here.
-    if (request_.dialect.is_external && !name.is_angled && purpose == Purpose::read)
+    const bool may_be_installed = request_.dialect.has_own_headers && !is_absolute &&
+                                  !support::contains(name.text, ">") && !without_dots(name.text).starts_with("../");
+    if (may_be_installed && (target = find_installed(name, place, purpose)))
+        return *target;
+    // Users put their own headers in quotes, so the compiler must have a folder that is unknown here.
+    if (request_.dialect.is_external && !name.is_angled && purpose == Purpose::read &&
+        (includer == nullptr || !includer->is_installed))
         throw Untrackable{missing_header_message(name.text)};
     return {may_be_installed ? Target::Kind::compilers : Target::Kind::missing, name.text};
+}
+
+std::optional<Target> HeaderSearch::find_installed(const HeaderName &name, std::size_t first_place, Purpose purpose) {
+    const Target compilers{Target::Kind::compilers, name.text};
+    if (dialect::is_compilers_header(without_dots(name.text)))
+        return compilers;
+    for (std::size_t place = first_place; place < places_.size(); ++place)
+        if (const std::optional<Target> target = look({place, name.text}, place + 1, purpose))
+            return target->kind == Target::Kind::users ? *target : compilers;
+    return std::nullopt;
 }
 
 std::optional<Target> HeaderSearch::look(Location location, std::size_t next_place, Purpose purpose) {

@@ -4,6 +4,8 @@
 #include "scanner/options.hpp"
 #include "scanner/outline.hpp"
 
+#include <hotkern/error.hpp>
+
 #include <deque>
 #include <map>
 #include <unordered_map>
@@ -56,7 +58,12 @@ std::string missing_header_message(std::string_view name, std::string_view searc
 /// What becomes of other libraries' headers in the compiler's folders.
 enum class InstalledHeaders { left_to_compiler, followed };
 
-/// Throws BuildError, or Untrackable for an external compiler, if a comment swallows a line by mistake.
+class SwallowedLine : public BuildError {
+public:
+    using BuildError::BuildError;
+};
+
+/// Throws SwallowedLine, or Untrackable for an external compiler, if a comment swallows a line by mistake.
 void check_comments(const Outline &outline, std::string_view path, const Dialect &dialect);
 
 /// Finds headers as a compiler does, and keeps a list of every path that it tries.
@@ -88,7 +95,7 @@ private:
 
     const SourceFile *find_in_memory(const HeaderName &name, const SourceFile *includer);
     std::optional<Target> look(Location location, std::size_t next_place, Purpose purpose);
-    Target find_installed(const HeaderName &name, std::size_t first_place, Purpose purpose);
+    std::optional<Target> find_installed(const HeaderName &name, std::size_t first_place, Purpose purpose);
     void examine(Seen &seen, std::size_t next_place, Purpose purpose);
     SourceFile &add_file(SourceFile file);
 

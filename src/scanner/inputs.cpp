@@ -16,7 +16,7 @@ namespace hotkern::scanner {
 
 namespace {
 
-/// Whether a splice may stand inside a word, and hide it from a plain search.
+/// Whether a splice may stand inside a word, and hide it from a plain search. Also true if it follows a non-ASCII byte.
 bool may_split_word(std::string_view text) {
     for (std::size_t at = text.find('\\', 1); at != std::string_view::npos; at = text.find('\\', at + 1))
         if (is_name_character(text[at - 1]) && (text[at + 1] == '\n' || is_blank(text[at + 1])))
@@ -183,6 +183,19 @@ Scan scan_headers(const Request &request, const Options &options, ScanMode mode)
     return scan;
 }
 
+/// A comment swallows a line just the same when the compiler reads the files itself.
+void check_comments_within_reach(const Request &request, const Options &options) {
+    try {
+        walk(request, options, WalkOrder::in_order, ScanMode::guess, InstalledHeaders::left_to_compiler);
+    } catch (const SwallowedLine &) {
+        throw;
+    } catch (const BuildError &) {
+        // The compiler may find what the scanner cannot.
+    } catch (const Untrackable &) {
+        // The rest is out of the scanner's reach.
+    }
+}
+
 /// The path by which a compiler can read the request's text itself; empty if there is none.
 std::string path_of_text(const Request &request) {
     std::string path = support::absolute_path(support::join_path(request.folder, support::file_name(request.name)));
@@ -247,11 +260,8 @@ Scan scan(const Request &request, ScanMode mode) {
     const Options options = read_options(request);
     Scan result;
     try {
-        const bool has_headers = may_include(request);
-        if (has_headers) // also true for any text with such a comment
-            check_comments(outline_of(*request.text), request.name, request.dialect);
         check_trackable(request, options);
-        if (has_headers) {
+        if (may_include(request)) {
             result = scan_headers(request, options, mode);
         } else {
             check_hidden_inputs({request.text.get()}, request, options);
@@ -263,6 +273,7 @@ Scan scan(const Request &request, ScanMode mode) {
             }
         }
     } catch (Untrackable &untrackable) {
+        check_comments_within_reach(request, options);
         return leave_to_compiler(request, options, std::move(untrackable));
     }
     bypass_for_clock_in_defines(request.defines, result);

@@ -88,6 +88,8 @@ public:
     /// Throws Error if the probes are damaged or a file cannot be read.
     bool all_hold(std::string_view probes) {
         inodes_.clear();
+        inodes_.reserve(probes.size() / 32); // about what a file's probe takes
+        reads_.reserve(inodes_.capacity());
         std::size_t reads = 0;
         for (support::Reader reader(probes); !reader.rest().empty();) {
             const std::size_t place = reader.at_most(places_.size() - 1);
@@ -136,7 +138,9 @@ private:
 
     /// Whether two paths lead to one file just where they did, which matters to `#pragma once`.
     bool links_are_as_before() {
-        std::sort(inodes_.begin(), inodes_.end());
+        std::sort(inodes_.begin(), inodes_.end(), [](const auto &left, const auto &right) {
+            return left.first.second != right.first.second ? left.first.second < right.first.second : left < right;
+        });
         inodes_.erase(std::unique(inodes_.begin(), inodes_.end()), inodes_.end());
         std::vector<bool> is_taken(max_headers + 1);
         for (std::size_t at = 0; at < inodes_.size(); ++at) {

@@ -48,6 +48,8 @@ TEST(Comments, ThatSwallowCodeAfterANonAsciiByteAreRefused) {
     Project project("#include \"a.h\"\n");
     project.write("a.h", "#define A 1 " + comment + comment + "#define B 2\n");
     EXPECT_THAT(project.refusal(), HasSubstr("a.h:2: error: this comment"));
+    project.request.options = {"--made-up"};
+    EXPECT_THAT(project.refusal(), HasSubstr("a.h:2: error: this comment"));
 
     for (const std::string &harmless : {comment + "\nint a;", comment + " // more\nint a;", "// a\\\nb"s,
                                         "/* \x94\\\nb */"s, "char *s = \"// \x94\\\nb\";"s})

@@ -195,6 +195,12 @@ TEST_F(ExternalCompiler, FoldersComeFromTheEnvironmentToo) {
     EXPECT_EQ(scanned({"-I", project.path("late"), "-isystem", project.path("late")}).origins.back().path, header);
 }
 
+TEST_F(ExternalCompiler, AnInstalledLibraryMayNameHeadersThatAreNotThere) {
+    project.write("inc/v.h", "#ifdef WITH_EXTRAS\n#include \"extras/more.h\"\n#endif\n");
+    const test::ScopedVariable variable("CPLUS_INCLUDE_PATH", folder);
+    EXPECT_EQ(scanned().bypass_reason, "");
+}
+
 TEST_F(ExternalCompiler, OptionsComeFromTheEnvironmentToo) {
     const support::Digest plain = digest_of(scanned({"-I" + folder}));
     for (const auto &[value, is_cached] : {std::pair{"-O1", true}, {"-include x.h", false}, {"-DV=2", false}}) {
