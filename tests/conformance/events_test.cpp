@@ -1,32 +1,19 @@
 // Order among queues. Each test starts a slow writer on another queue: what fails to wait for it reads zeros.
 
-#include "fixture.hpp"
+#include "late_writer.hpp"
 
 #include <unistd.h>
 
 namespace hotkern::test {
 namespace {
 
-class Events : public ConformanceTest {
+class Events : public LateWriterTest {
 protected:
-    void SetUp() override {
-        // A first launch may compile, for longer than the writer runs.
-        duplicate(queue, one, seen, late);
-        set_slowly(queue, one, late, 0, 1);
-        queue.finish();
-    }
-
     Event write_late(int value = 7) {
         Event written;
         set_slowly(other, items(1, {}, &written), late, value, slow_rounds());
         return written;
     }
-
-    const Kernel duplicate = basic("duplicate");
-    const Kernel set_slowly = basic("set_slowly");
-    const Queue other{context};
-    Array<int> late = zeros(1);
-    Array<int> seen = zeros(1);
 };
 HOTKERN_TEST_ON_EVERY_DEVICE(Events);
 

@@ -1,7 +1,7 @@
 // Memory remembers the queues that used it. Each test starts a slow writer: what fails to wait for it reads zeros.
 
-#include "fixture.hpp"
 #include "host.hpp"
+#include "late_writer.hpp"
 
 #include <thread>
 
@@ -10,15 +10,8 @@ namespace {
 
 using testing::IsEmpty;
 
-class Uses : public ConformanceTest {
+class Uses : public LateWriterTest {
 protected:
-    void SetUp() override {
-        // A first launch may compile, for longer than the writer runs.
-        duplicate(queue, one, seen, late);
-        set_slowly(queue, one, late, 0, 1);
-        queue.finish();
-    }
-
     void write_late(const Queue &on, int value = 7) { set_slowly(on, one, late, value, slow_rounds()); }
 
     int read_after_work() {
@@ -32,12 +25,6 @@ protected:
         cuda("cuStreamCreate", &stream, 1U);
         return stream;
     }
-
-    const Kernel duplicate = basic("duplicate");
-    const Kernel set_slowly = basic("set_slowly");
-    const Queue other{context};
-    Array<int> late = zeros(1);
-    Array<int> seen = zeros(1);
 };
 HOTKERN_TEST_ON_EVERY_DEVICE(Uses);
 
