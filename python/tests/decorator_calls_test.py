@@ -1,11 +1,15 @@
 """Calling decorated kernels: arguments, sizes, prepared launches, and what makes a trace stale."""
 
 import builtins
+import decimal
 import gc
 import inspect
 import pickle
 import runpy
+import sys
+import time
 import types
+import warnings
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 
@@ -272,7 +276,21 @@ class Lookup(dict):
     def __missing__(self, key):
         return Scale.value
 
-scale, lookup = Scale(), Lookup()
+class Scaled(float):
+    def __mul__(self, other):
+        return float(self) * other * Scale.value
+
+class Shifted(collections.namedtuple("Shifted", "v")):
+    def __new__(cls, v):
+        return tuple.__new__(cls, (v + Scale.value,))
+
+class Count:
+    def __index__(self):
+        return int(Scale.value)
+
+scale, lookup, scaled, count = Scale(), Lookup(), Scaled(2), Count()
+weighted = np.frompyfunc(lambda v: v * Scale.value, 1, 1)
+first = second = [1]
 
 def read(y):
     y[0] = """
@@ -293,6 +311,12 @@ def read(y):
         ("float(scale)", "scale.value = 7.0"),
         ("objects[0][0]", "objects[0][0] = 7"),
         ("lookup['absent']", "Scale.value = 7.0"),
+        ("scaled * 3", "Scale.value = 7.0"),
+        ("scaled * y.size", "Scale.value = 7.0"),
+        ("Shifted(1).v", "Scale.value = 7.0"),
+        ("weighted(2.0)", "Scale.value = 7.0"),
+        ("len(range(count))", "Scale.value = 7.0"),
+        ("first is second", "second = [1]"),
     ],
 )
 def test_a_change_within_an_object_is_seen(queue, arrays, tmp_path, expression, change):
@@ -308,6 +332,41 @@ def test_a_change_within_an_object_is_seen(queue, arrays, tmp_path, expression, 
         job = kernel._usual
         kernel(queue, y)
         assert (y.to_host(queue)[0], kernel._usual is job) == (expected[0], True)
+
+
+def test_the_clock_and_the_decimal_context_are_read_at_each_call():
+    one = decimal.Decimal(1)
+
+    def third(v):
+        return float(one / 3)
+
+    def seconds(v):
+        return int(np.datetime64("now").astype(np.int64) % 10000)
+
+    with decimal.localcontext() as context:
+        assert "0.333" in apply.source(HOST, third)
+        context.prec = 2
+        assert "0.33f" in apply.source(HOST, third)
+    before = apply.source(HOST, seconds)
+    time.sleep(1.1)
+    assert apply.source(HOST, seconds) != before
+
+
+def test_tracing_leaves_the_warning_filters_alone_and_repeats_no_warning(tmp_path):
+    file = tmp_path / "latex.py"
+    file.write_text('def twice(v):\n    "Gives 2 \\cdot v."\n    return v * len("\\d")\n')
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        twice = runpy.run_path(str(file))["twice"]
+        warnings.simplefilter("error")
+        filters, seen = warnings.filters, set()
+        # Another thread could run at any call, so the filters must be the same at each.
+        sys.setprofile(lambda *_: seen.add((id(warnings.filters), warnings.filters[0][0])))
+        try:
+            text = apply.source(HOST, twice)
+        finally:
+            sys.setprofile(None)
+    assert ("* 2.0f" in text, seen) == (True, {(id(filters), "error")})
 
 
 def test_changes_reach_function_arguments_and_builtins(monkeypatch):

@@ -11,6 +11,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Sequence
+from typing import Any
 
 from .._core import Builder
 from .._language import constant
@@ -33,7 +34,7 @@ class Translation:
 
         What the trace depends on is added to `checks`.
         """
-        self._function = settings.function
+        self._function: Any = settings.function
         self._constants = constants
         self._checks = checks
         self._plan = Plan(settings)

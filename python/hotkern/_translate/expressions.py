@@ -27,7 +27,7 @@ from .joins import RESULT, Join, Path
 from .kinds import BOOL, Kind, typed
 from .linear import Facts
 from .state import Binding, Frame, Trace
-from .values import Array, Place, Range, Text, Value, is_host
+from .values import Array, Place, Placeholder, Range, Text, Value, is_host
 
 _OPERATORS = {
     ast.Add: "add",
@@ -108,6 +108,8 @@ def _select(trace: Trace, node: ast.Attribute | ast.Subscript, *, is_target: boo
     owner = _within(trace, node.value, _path) if is_path else evaluate(trace, node.value)
     if isinstance(owner, DeviceArray) and isinstance(node, ast.Subscript):
         raise Refusal("a kernel cannot reach an array that it was not given. Pass it as an argument")
+    if isinstance(owner, Placeholder) and getattr(node, "attr", "") not in memory.NUMBER_ATTRIBUTES:
+        return owner
     if isinstance(node, ast.Attribute):
         return memory.attribute(trace, owner, node.attr)
     return series.subscript(trace, owner, evaluate(trace, node.slice))

@@ -16,7 +16,7 @@ from .kinds import BOOL, Kind
 from .linear import Facts
 from .specialisation import fingerprint, same
 from .state import Binding, Frame, Trace, Variable
-from .values import Element, Traced, Value, describe, form_of, is_host, is_operand, rebuilt
+from .values import Element, Placeholder, Traced, Value, describe, form_of, is_host, is_operand, rebuilt
 from .variables import Conflict, layout, read
 
 #: The name under which a function's or a conditional expression's result is joined.
@@ -331,7 +331,7 @@ def unbound(trace: Trace, frame: Frame, name: str) -> Value:
     if loop is None or (trace.depth == loop.depth + 1 and not loop.rounds):
         raise error
     trace.unbound = trace.unbound or (error, trace.locations())
-    return Value(trace.builder.read(trace.builder.variable(kinds.I32.core, 0)), kinds.python_int(0, 0))
+    return Placeholder(trace.builder.read(trace.builder.variable(kinds.I32.core, 0)), kinds.python_int(0, 0))
 
 
 def write(trace: Trace, name: str, value: object) -> None:

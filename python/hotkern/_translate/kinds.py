@@ -44,6 +44,10 @@ class Kind(NamedTuple):
         return self.is_python and self.type.family == "float"
 
     @property
+    def is_double(self) -> bool:
+        return self.is_python_float or self.type == F64
+
+    @property
     def fits_single(self) -> bool:
         return self.magnitude <= SINGLE_LIMIT if self.is_integer else not self.is_rounded
 
@@ -186,14 +190,14 @@ def of_cases(special: Kind, usual: Kind, *, is_integer: bool) -> Kind:
 
 
 def mixed(a: Kind, b: Kind, precision: DeviceType, *, is_integer: bool) -> Kind:
-    """The kind that keeps integers apart from Python floats, or else unsigned integers apart from signed ones."""
+    """The kind that keeps integers apart from doubles, or else unsigned integers apart from signed ones."""
 
     def holding(group: list[Kind]) -> Kind:
         return functools.reduce(lambda x, y: _either_plain(x, y, precision), group)
 
     plain = [case for kind in (a, b) for case in kind.cases or [kind]]
     floats = [kind for kind in plain if not kind.is_integer]
-    if floats and not all(kind.is_python_float for kind in floats):
+    if floats and not all(kind.is_double for kind in floats):
         return holding([*floats, *plain])
     unsigned = typed(U64 if any(kind.type == U64 for kind in plain) else U32)
     usual = [kind for kind in plain if is_usual(kind, unsigned, floats[0] if floats else unsigned)]
@@ -206,7 +210,7 @@ def mixed(a: Kind, b: Kind, precision: DeviceType, *, is_integer: bool) -> Kind:
 def either(a: Kind, b: Kind, precision: DeviceType) -> Kind:
     """The kind of a variable that may hold a value of either kind."""
     whole, other = (a, b) if a.is_integer else (b, a)
-    if a.cases or b.cases or (whole.magnitude > DOUBLE_LIMIT and other.is_python_float):
+    if a.cases or b.cases or (whole.magnitude > DOUBLE_LIMIT and other.is_double):
         return mixed(a, b, precision, is_integer=a.is_integer and b.is_integer)
     return _either_plain(a, b, precision)
 

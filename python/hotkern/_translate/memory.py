@@ -32,6 +32,7 @@ from .values import (
 
 _MAX_TABLE = 1024
 _METHODS = {"astype", "view", "copy", "conjugate", "conj", "bit_count", "bit_length", "item"}
+NUMBER_ATTRIBUTES = {*_METHODS, "dtype"}
 
 
 def count(trace: Trace, ref: int, low: int = 0, spare: int = 0) -> Value:

@@ -3,7 +3,7 @@
 They come from three places:
 - An int to a power that may be negative is a float or an int.
 - An unsigned integer with an int that may be negative is signed, or else unsigned as in NumPy.
-- A variable that may hold a Python float or a 64-bit integer would lose digits in either type.
+- A variable that may hold a double or a 64-bit integer would lose digits in either type.
 
 An operation is translated for both cases. What is never used is not printed.
 """

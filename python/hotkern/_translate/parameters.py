@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,12 @@ from .state import Trace
 from .values import HOST_NUMBERS, Array, Traced, Value, describe, form_of
 
 _FAMILIES = ["bool", "int", "float", "complex"]
+_TO_PYTHON: dict[type, Callable[..., Any]] = {
+    bool: arithmetic.truth,
+    int: mathematics.int_,
+    float: mathematics.float_,
+    complex: mathematics.complex_,
+}
 
 
 def argument(trace: Trace, ref: int, sign: int) -> Any:
@@ -69,10 +76,4 @@ def annotated(trace: Trace, name: str, value: Any, annotation: type[Any]) -> Any
         return _on_host(name, value, annotation)
     if is_numpy:
         return arithmetic.cast(trace, type, value)
-    to_python = {
-        bool: arithmetic.truth,
-        int: mathematics.int_,
-        float: mathematics.float_,
-        complex: mathematics.complex_,
-    }
-    return to_python[annotation](trace, value)
+    return _TO_PYTHON[annotation](trace, value)

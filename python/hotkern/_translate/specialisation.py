@@ -54,7 +54,11 @@ def has_own_operators(kind: type) -> bool:
 def fingerprint(value: Any, open_functions: tuple[object, ...] = ()) -> Hashable:
     """Equal for values that would give the same trace. It may hold addresses, so keep the value alive with it."""
     kind: Any = type(value)
-    if isinstance(value, (*_IMMUTABLE, tuple)) and not isinstance(value, enum.Enum) and getattr(value, "__dict__", 0):
+    if (
+        isinstance(value, (*_IMMUTABLE, tuple))
+        and not isinstance(value, enum.Enum)
+        and getattr(value, "__dict__", None)
+    ):
         return id(value)  # equal instances of a subclass may differ in their attributes
     if isinstance(value, (float, complex, np.inexact)):
         return kind, repr(value)  # -0.0 is not 0.0, and a NaN is itself
@@ -160,8 +164,9 @@ class HostReads:
 
     def module(self, module: Any) -> Any:
         """Returns a module that the kernel imports, and checks that an import would still give it."""
-        if sys.modules.get(module.__name__) is module:
-            self.item(sys.modules, module.__name__)
+        name = module.__name__
+        if sys.modules.get(name) is module:
+            self.item(sys.modules, name)
         return module
 
     def pin(self, *objects: object) -> None:

@@ -11,7 +11,7 @@ from . import arithmetic, calls, expressions, joins, loops, series, stores
 from .errors import Refusal
 from .joins import RESULT, Join
 from .state import Binding, Trace
-from .values import Array, Element, Place, Value, is_operand
+from .values import Array, Element, Place, Placeholder, Value, is_operand
 
 _REMEDIES = {
     ast.Try: "a device has no exceptions. Test with `if`",
@@ -118,7 +118,7 @@ def assign(trace: Trace, target: ast.expr, value: Any) -> None:
         _refuse_lost_write(trace, target, value)
         joins.write(trace, target.id, value)
     elif isinstance(target, (ast.Tuple, ast.List)):
-        items = series.unrolled(trace, value)
+        items = [value] * len(target.elts) if isinstance(value, Placeholder) else series.unrolled(trace, value)
         targets = [each.value if isinstance(each, ast.Starred) else each for each in target.elts]
         for star, each in enumerate(target.elts):
             if isinstance(each, ast.Starred) and (end := len(items) - len(targets) + star + 1) >= star:

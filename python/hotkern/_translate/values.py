@@ -44,6 +44,10 @@ class Value(Traced):
         self.form = form  #: Of an integer, if more is known of it than its kind
 
 
+class Placeholder(Value):
+    """Stands in for a variable whose type a later pass will know. It counts as a number, and so do its parts."""
+
+
 class Place(Traced):
     """Memory that has not been read: a struct or a vector, an array in a struct, or an assignment's target."""
 
