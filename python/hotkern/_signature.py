@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import contextlib
-from types import FunctionType
-from typing import Any, NamedTuple
+import sys
+from types import FunctionType, UnionType
+from typing import Annotated, Any, NamedTuple, Union, get_args, get_origin
 
 import numpy as np
 
@@ -20,8 +21,13 @@ class Settings(NamedTuple):
     checked: bool
 
 
-def number_class(annotation: object) -> type[Any] | None:
-    """The annotation if it is one of Python's or NumPy's classes of numbers. Any other says nothing to a kernel."""
+def _number_class(annotation: object) -> type[Any] | None:
+    """The class of numbers, Python's or NumPy's, that an annotation names. Any other says nothing to a kernel."""
+    origin, parts = get_origin(annotation), [part for part in get_args(annotation) if part is not type(None)]
+    if origin is Annotated or (origin in (Union, UnionType) and len(parts) == 1):
+        return _number_class(parts[0])
+    if isinstance(annotation, np.dtype):
+        annotation = annotation.type
     if not isinstance(annotation, type) or annotation in _ABSTRACT:
         return None
     is_numpy = annotation.__module__ == "numpy" and issubclass(annotation, (np.number, np.bool_))
@@ -39,12 +45,18 @@ def _visible_names(function: FunctionType) -> dict[str, Any]:
 
 def annotations_of(function: FunctionType) -> dict[str, type[Any]]:
     """The parameters that are annotated with a class of numbers. An annotation may be a string."""
+    if sys.version_info >= (3, 14):  # there, reading `__annotations__` raises for a name that is not defined
+        import annotationlib
+
+        given = annotationlib.get_annotations(function, format=annotationlib.Format.FORWARDREF)
+    else:
+        given = function.__annotations__
     found = {}
-    for name, annotation in function.__annotations__.items():
+    for name, annotation in given.items():
         for _ in range(2):  # with postponed annotations, one in quotes is a string within a string
             if isinstance(annotation, str):
                 with contextlib.suppress(Exception):  # Python never evaluates it, so it may be any text
                     annotation = eval(annotation, _visible_names(function))
-        if name != "return" and (number := number_class(annotation)):
+        if name != "return" and (number := _number_class(annotation)):
             found[name] = number
     return found

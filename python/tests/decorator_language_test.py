@@ -23,6 +23,9 @@ class Span(NamedTuple):
     def width(self):
         return self.high - self.low
 
+    def __rmul__(self, factor):
+        return Span(factor * self.low, factor * self.high)
+
 
 class Scaler:
     def __init__(self, factor):
@@ -65,7 +68,15 @@ def test_helpers_of_every_kind(queue):
         first, *rest = [v + k for k in range(power_of_two(3))]
         return (
             *(affine(v), affine(v, 3, 4, 5, shift=v, extra=7), partial(v), scaler(v), power(v, 3), twice(affine)),
-            *(twice(lambda w: w * v), *first_divisor(v), span.high, span.width(), first, max(rest), (n := v + 1) * n),
+            *(
+                twice(lambda w: w * v),
+                *first_divisor(v),
+                (2 * span)[1],
+                span.width(),
+                first,
+                max(rest),
+                (n := v + 1) * n,
+            ),
             *(int(WEIGHTS[v % 3] * 4), TABLE[v % 2, 1], TABLE[1][0], sum(map(scaler, range(v))), len(range(1, v, 3))),
             *(any(v % k == 0 for k in range(2, v)), all(k < 5 for k in range(v)), min(abs(k - 3) for k in range(v))),
         )

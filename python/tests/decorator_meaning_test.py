@@ -232,7 +232,9 @@ def test_a_write_reaches_every_name_of_a_struct(queue):
 
 def test_annotations_give_parameters_their_types(queue):
     @hk.task
-    def typed(out, a: np.float64, b: "np.float32", w: np.uint32, n: int, x: float, byte: np.uint8, k: np.int64):
+    def typed(
+        out, a: np.float64, b: "np.float32", w: "np.uint32 | None", n: int, x: float, byte: np.uint8, k: np.int64
+    ):
         out[0], out[1], out[2], out[3] = int(a), int(b), w * w, n * n
         out[4], out[5], out[6] = isinstance(x, float), ~byte, k << 40
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from types import FunctionType
 from typing import Any
 
 from . import integers, kinds, linear, mixed, prelude
@@ -22,7 +21,7 @@ _MIRRORED |= {right: left for left, right in _MIRRORED.items()}
 
 
 def truth(trace: Trace, operand: object) -> bool | Value:
-    if isinstance(operand, (tuple, list)) and not has_own_operators(type(operand)):
+    if isinstance(operand, (tuple, list)) and not has_own_operators(type(operand), "__bool__", "__len__"):
         return bool(operand)
     if not isinstance(operand, Traced):
         return bool(trace.host.call(bool, operand))
@@ -44,14 +43,15 @@ def negation(trace: Trace, operand: object) -> bool | Value:
 
 
 def _own_operator(trace: Trace, name: str, operands: list[Any]) -> Any:
-    """Inlines an operator that the user gave to a subclass of a number or a tuple. None if there is no such method."""
+    """Inlines an operator of a user's class, such as a named tuple. None if there is no such method."""
     word = ON_HOST[name].__name__.rstrip("_")
     reflected = ON_HOST[_MIRRORED[name]].__name__ if name in _MIRRORED else "r" + word
     for method, ordered in (word, operands), (reflected, operands[::-1]):
         owner = type(ordered[0])
-        if not issubclass(owner, Traced) and has_own_operators(owner):
-            if isinstance(getattr(owner, f"__{method}__", None), FunctionType):
-                return trace.call(trace.host.attribute(owner, f"__{method}__"), ordered, {})
+        if has_own_operators(owner, f"__{method}__"):
+            result = trace.call(trace.host.attribute(owner, f"__{method}__"), ordered, {})
+            if result is not NotImplemented:
+                return result
     return None
 
 

@@ -143,7 +143,7 @@ def call(trace: Trace, function: Any, arguments: list[Any], keywords: dict[str, 
     if isinstance(function, type) and issubclass(function, tuple) and hasattr(function, "_fields"):
         if len(arguments) + len(keywords) < len(function._fields):
             trace.host.attribute(function.__new__, "__defaults__")
-        if not has_own_operators(function):
+        if not has_own_operators(function, "__new__", "__init__"):
             return function(*arguments, **keywords)
         return trace.host.call(functools.partial(function, **keywords), *arguments, has_state=True)
     if isinstance(function, (FunctionType, Closure)) and not host_calls.is_pure(function):

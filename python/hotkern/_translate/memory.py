@@ -14,6 +14,7 @@ from . import arithmetic, kinds, linear, mixed, structs
 from .device_type import DeviceType
 from .errors import Refusal
 from .kinds import I32, I64, NARROW_LIMIT
+from .specialisation import has_own_operators
 from .state import Trace
 from .values import (
     Address,
@@ -227,6 +228,8 @@ def _table(trace: Trace, items: Any, indices: tuple[Any, ...]) -> Any:
 def subscript(trace: Trace, owner: Any, index: Any) -> Any:
     """The result is a Place if it is memory, which `loaded` reads."""
     indices = index if isinstance(index, tuple) else (index,)
+    if isinstance(owner, tuple) and type(index) is int and not has_own_operators(type(owner), "__getitem__"):
+        return owner[index]
     if not isinstance(owner, Traced):
         return trace.host.call(operator.getitem, owner, index) if is_host(index) else _table(trace, owner, indices)
     if not isinstance(owner, (Array, Place, Value)):

@@ -30,7 +30,7 @@ def unrolled(trace: Trace, items: Any) -> list[Any]:
     if isinstance(items, Iterator):
         raise Refusal("a host iterator would be used up. Make a tuple of it outside the kernel")
     if isinstance(items, (tuple, list)):
-        return list(trace.host.call(tuple, items) if has_own_operators(type(items)) else items)
+        return list(trace.host.call(tuple, items) if has_own_operators(type(items), "__iter__") else items)
     if isinstance(items, (Value, Place)) and not getattr(items, "extents", ()) and trace.kind(items).is_number:
         raise Refusal(f"{describe(items)} cannot be iterated")
     count = length(trace, items)

@@ -36,15 +36,16 @@ def _is_standard(kind: type) -> bool:
     return kind.__module__.partition(".")[0] in ("builtins", "numpy", "enum", "fractions", "numbers", "typing")
 
 
-def has_own_operators(kind: type) -> bool:
-    """Whether a user gave the class special methods, which may read anything."""
+def has_own_operators(kind: type, *names: str) -> bool:
+    """Whether a user gave the class one of these special methods, or with no names any. They may read anything."""
     if _is_standard(kind) or issubclass(kind, Traced):
         return False
     for base in kind.__mro__:
         own = {} if _is_standard(base) else vars(base)
         for name, member in own.items():
             code = getattr(member, "__func__", member)
-            if name.startswith("__") and name not in _HARMLESS and isinstance(code, FunctionType):
+            is_special = name in names if names else name.startswith("__") and name not in _HARMLESS
+            if is_special and isinstance(code, FunctionType):
                 is_generated = (name == "__new__" and "_fields" in own) or code.__module__ == "enum"
                 if not is_generated:
                     return True
