@@ -14,6 +14,7 @@ from pathlib import Path
 
 from suite.allocations import allocations
 from suite.batches import cub_variants, small_batch
+from suite.foreign import foreign_launches
 from suite.inputs import header_cost, input_checks
 from suite.launches import launches
 from suite.machine import Target, find_targets
@@ -52,6 +53,7 @@ def parts_of(targets: list[Target], arguments: argparse.Namespace) -> dict[str, 
             "one of many": one_of_many,
             "launches": launches,
             "python": python_package,
+            "foreign arrays": foreign_launches,
             "allocations": allocations,
             "batch": small_batch,
         }.items():

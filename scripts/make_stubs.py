@@ -14,6 +14,8 @@ from nanobind.stubgen import StubGen
 STUBS = Path(__file__).parent.parent / "python" / "hotkern" / "_core.pyi"
 
 HEADER = "# Written by scripts/make_stubs.py.\n# fmt: off\n# ruff: noqa\n"
+# A MultiQueue is an object too, so the overloads for it overlap those with no queue.
+HEADER += '# mypy: disable-error-code="overload-overlap"\n'
 RESULT = """
 from typing import TypeVar
 from typing_extensions import Unpack
@@ -52,7 +54,7 @@ MEMBERS = {
 }
 
 
-class Generator(StubGen):
+class Generator(StubGen):  # type: ignore[misc, unused-ignore]
     def put(self, value: object, name: str | None = None, parent: object = None) -> None:
         if text := MEMBERS.get((getattr(parent, "__name__", ""), name or "")):
             self.write(text + "\n")

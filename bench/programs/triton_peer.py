@@ -4,7 +4,7 @@ import triton
 import triton.language as tl
 
 
-@triton.jit  # type: ignore[untyped-decorator]
+@triton.jit
 def axpy(y, x, a, n):  # type: ignore[no-untyped-def]
     i = tl.arange(0, 64)
     inside = i < n

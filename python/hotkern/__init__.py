@@ -11,7 +11,7 @@ For example:
     result = y.to_host(queue)
 """
 
-from . import _calls, _core
+from . import _core
 from ._core import (
     ApiStatus,
     Argument,
@@ -229,8 +229,31 @@ __all__ = [
 
 __version__: str = _core.version()
 
-_calls.show_to_compilers(Kernel)
-_calls.show_to_compilers(StaticKernel)
+
+def _show_to_compilers(cls: type) -> None:
+    """Gives a class of kernels a `__call__` that torch.compile can trace. Real calls go straight to the extension."""
+    launch = cls.__call__
+
+    def call(self: object, /, *arguments: object, **keywords: object) -> object:
+        """Launches the kernel. Returns an Event with `event=True`, else None."""
+        import sys
+
+        if "torch" in sys.modules:
+            import torch
+
+            if torch.compiler.is_dynamo_compiling():
+                from ._torch_compile import call_as_operator
+
+                if call_as_operator(self, arguments, keywords):
+                    return None
+                torch._dynamo.graph_break()  # tracing on into the extension would draw a warning
+        return launch(self, *arguments, **keywords)
+
+    _core.show_as_call(cls, call)
+
+
+_show_to_compilers(Kernel)
+_show_to_compilers(StaticKernel)
 
 # These are imported at first use, from the module beside each name. List them for type checkers below too.
 _LAZY = {

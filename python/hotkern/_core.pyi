@@ -1,6 +1,7 @@
 # Written by scripts/make_stubs.py.
 # fmt: off
 # ruff: noqa
+# mypy: disable-error-code="overload-overlap"
 """The compiled part of hotkern. Import `hotkern` instead."""
 
 from collections.abc import (
@@ -1970,7 +1971,7 @@ class MultiArray:
         Copies into each halo the rows that it stands for, in the queues' order.
         """
 
-def is_read_directly(array: Any) -> bool:
+def is_read_directly(array: Any | None) -> bool:
     """Whether the extension reads such an array by itself."""
 
 def borrow(queue: Queue, array: Any) -> Array:
@@ -1990,7 +1991,7 @@ def work_on(memory: Memory, next: Queue | None) -> list[Event]:
     Events for the commands so far on the memory, less those that `next` follows.
     """
 
-def queue_over(stream: Any) -> Queue | None:
+def queue_over(stream: Any | None) -> Queue | None:
     """
     The shared queue for a stream of PyTorch, CuPy or PyOpenCL. None for any other object.
     """

@@ -11,8 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, overload
 
 import numpy as np
 
-from . import _core
-from ._calls import show_to_compilers
+from . import _core, _show_to_compilers
 from ._core import Argument, Array, Buffer, Context, MultiArray, PreparedLaunch, Program, Queue, Tracer, Type
 from ._errors import ArgumentError
 from ._interop import is_from, is_pyopencl, is_queue, name_of_type
@@ -289,7 +288,7 @@ class TracedKernel(_core.TracedCallable):
             """Launches it, and returns an Event with `event=True`, else None."""
 
 
-show_to_compilers(TracedKernel)
+_show_to_compilers(TracedKernel)
 
 
 @overload

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import inspect
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -61,7 +61,7 @@ def guess_arguments(operator: str, kernel: TracedKernel, fixed: dict[str, Any]) 
     ) from first_failure
 
 
-def _likeliest_first(choices: list[list[Any]]) -> Any:
+def _likeliest_first(choices: list[list[Any]]) -> Iterator[list[Any]]:
     """All combinations, ordered by how many parameters do not get their first choice."""
     for count in range(len(choices) + 1):
         for changed in itertools.combinations(range(len(choices)), count):

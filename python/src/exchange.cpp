@@ -88,7 +88,7 @@ void add_array_protocols(nb::module_ &module) {
 
 void bind_exchange(nb::module_ &module) {
     module.def(
-        "is_read_directly", [](const Anything &array) { return foreign_class_of(array).is_array(); }, "array"_a,
+        "is_read_directly", [](const Anything &array) { return foreign_class_of(array).is_array(); }, "array"_a.none(),
         "Whether the extension reads such an array by itself.");
     module.def("borrow", borrow_array, "queue"_a, "array"_a, "A lasting view of such an array.");
     module.def(
@@ -123,7 +123,7 @@ void bind_exchange(nb::module_ &module) {
             const ForeignClass kind = foreign_class_of(stream);
             return kind.is_stream() ? std::optional(lasting_queue_over(stream_from(kind, stream))) : std::nullopt;
         },
-        "stream"_a, "The shared queue for a stream of PyTorch, CuPy or PyOpenCL. None for any other object.");
+        "stream"_a.none(), "The shared queue for a stream of PyTorch, CuPy or PyOpenCL. None for any other object.");
     module.def(
         "context_of_queue",
         [](Api api, std::uint64_t handle) { return address_of(detail::context_of_queue(api, handle)); }, "api"_a,

@@ -17,6 +17,7 @@ nb::object launch_from_python(const PythonKernel &self, const Call &call, RealLa
     if (is_on_several_devices(call))
         return launch_on_each(call, [&](const Queue &queue, const Launch &launch, std::span<const Argument> arguments) {
             self.kernel.launch(queue, real_launch(queue, launch), arguments);
+            note_writes_to_views(arguments, [&](auto raw, std::size_t index) { return self.may_write(raw, index); });
         });
     const Target target(call, "a kernel");
     const Queue &queue = target.queue();
@@ -28,7 +29,9 @@ nb::object launch_from_python(const PythonKernel &self, const Call &call, RealLa
             const ReleasedGil released;
             detail::launch(self.kernel, queue, real_launch(queue, keywords.launch), arguments.data(), arguments.size());
         },
-        [&](std::size_t index) { return self.may_write(arguments, index); });
+        [&](std::size_t index) {
+            return self.may_write({arguments.data(), arguments.size()}, index);
+        });
     return keywords.result();
 }
 
@@ -42,7 +45,7 @@ PythonPrepared prepare_from_python(const PythonKernel &self, const Call &call, R
         [&] { return PreparedLaunch(self.kernel, queue, real_launch(queue, keywords.launch), arguments.owned()); });
     std::vector<bool> written;
     for (std::size_t index = 0; index < arguments.size(); ++index)
-        written.push_back(self.may_write(arguments, index));
+        written.push_back(self.may_write({arguments.data(), arguments.size()}, index));
     return {prepared, queue, arguments.bound(target, std::move(written))};
 }
 
@@ -252,12 +255,12 @@ PythonKernel::PythonKernel(Kernel built) : kernel(std::move(built)) {
         expected.clear();
 }
 
-bool PythonKernel::may_write(const Arguments &arguments, std::size_t index) const {
+bool PythonKernel::may_write(std::span<const detail::RawArgument> arguments, std::size_t index) const {
     std::size_t parameter = 0;
     std::size_t filled = 0;
     bool follows_local = false;
     for (std::size_t other = 0; other < arguments.size(); ++other) {
-        const detail::Passed passed = arguments.data()[other].passed;
+        const detail::Passed passed = arguments[other].passed;
         parameter = other == index ? filled : parameter;
         follows_local |= other < index && passed == detail::Passed::local;
         filled += detail::has_offset(passed) ? 2 : 1;

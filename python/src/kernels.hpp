@@ -15,7 +15,7 @@ struct PythonKernel {
     explicit PythonKernel(Kernel built);
 
     /// Whether the kernel may write the argument at `index`, among arguments that it has accepted.
-    bool may_write(const Arguments &arguments, std::size_t index) const;
+    bool may_write(std::span<const detail::RawArgument> arguments, std::size_t index) const;
 };
 
 /// A prepared launch, with the queue that other libraries' arrays and events are taken on.

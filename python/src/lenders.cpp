@@ -246,7 +246,9 @@ std::optional<Stream> current_stream(const ForeignClass &lender, nb::handle arra
         return std::nullopt;
     if (is_pyopencl)
         return stream_from({ForeignKind::pyopencl_queue}, stream);
-    return Stream{device, static_cast<std::uint64_t>(Attribute::integer_from(stream)), {}};
+    // It may be another GPU's stream. The driver can tell that of all but the default ones.
+    const std::int64_t handle = Attribute::integer_from(stream);
+    return Stream{{kDLCUDA, handle > 2 ? -1 : device.device_id}, static_cast<std::uint64_t>(handle), {}};
 }
 
 Stream stream_from(const ForeignClass &kind, nb::handle stream) {

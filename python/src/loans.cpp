@@ -195,6 +195,24 @@ void wait_for_lenders(const Queue &queue, std::span<const Loan> loans) {
         run_without_gil([&] { queue.wait_for(earlier); });
 }
 
+void note_writes_to_views(std::span<const Argument> arguments,
+                          const std::function<bool(std::span<const detail::RawArgument>, std::size_t)> &is_written) {
+    if (!Loans::has_viewed_tensors())
+        return;
+    std::vector<detail::RawArgument> raw;
+    for (const Argument &argument : arguments)
+        raw.push_back(detail::erase(argument));
+    call_into_python([&] {
+        const Loans::Pointer loans = Loans::make();
+        for (std::size_t index = 0; index < raw.size(); ++index)
+            if (const nb::handle tensor = Loans::tensor_behind(raw[index]); tensor && is_written(raw, index)) {
+                loans->add_viewed(tensor, index);
+                loans->list().back().is_written = true;
+            }
+        note_changed_tensors(loans->list());
+    });
+}
+
 void BoundArguments::add_loans(std::span<const Loan> fresh, std::size_t first) {
     for (Loan loan : fresh) {
         loan.index += first;

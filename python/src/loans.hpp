@@ -100,6 +100,10 @@ private:
 /// Makes the queue wait for the libraries' work so far, where no Handover will at each launch.
 void wait_for_lenders(const Queue &queue, std::span<const Loan> loans);
 
+/// For a launch that has only lasting views of other libraries' arrays, and no Handover. It takes the GIL if need be.
+void note_writes_to_views(std::span<const Argument> arguments,
+                          const std::function<bool(std::span<const detail::RawArgument>, std::size_t)> &is_written);
+
 /// The arguments of a prepared or recorded launch, as far as other libraries are concerned.
 struct BoundArguments {
     std::vector<Argument> arguments;

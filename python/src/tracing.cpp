@@ -176,7 +176,7 @@ TracedCall reporting_to(bool *written, TracedCall call) {
 }
 
 void launch_job(const TracingJob &job, const Queue &queue, const Launch &launch, std::span<const RawArgument> given,
-                bool *written = nullptr) {
+                bool *written) {
     const detail::Tracer &tracer = job.traces().tracer;
     const TracerArguments arguments(job, given);
     const Launch sizes = default_sizes(job, arguments);
@@ -270,7 +270,9 @@ Program compile_job(const nb::tuple &tuple, const Anything &place, const Anythin
 nb::object call_job(const TracingJob &job, const Call &call) {
     if (is_on_several_devices(call))
         return launch_on_each(call, [&](const Queue &queue, const Launch &launch, std::span<const Argument> arguments) {
-            call_into_python([&] { launch_job(job, queue, launch, raw_arguments_of(arguments)); });
+            bool written[detail::max_traced_arguments];
+            call_into_python([&] { launch_job(job, queue, launch, raw_arguments_of(arguments), written); });
+            note_writes_to_views(arguments, [&](auto, std::size_t index) { return written[index]; });
         });
     const Target target(call, "a kernel");
     LaunchKeywords keywords(target.queue(), call);

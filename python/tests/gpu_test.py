@@ -1,6 +1,7 @@
 """No-copy exchange with PyTorch, CuPy and JAX. Slow work stands before each hand-over, so that a missing wait shows."""
 
 import gc
+from concurrent.futures import ThreadPoolExecutor
 
 import hotkern as hk
 import numpy as np
@@ -184,3 +185,80 @@ def test_jax_borrows_an_array_in_stream_order(jax, kernels, queue):
     borrowed = jax.numpy.from_dlpack(array)
     assert np.asarray(borrowed * 2).tolist() == [2] * SIZE
     assert borrowed.unsafe_buffer_pointer() == array.native()
+
+
+def test_launch_with_no_queue_follows_cupys_stream(cupy, kernels):
+    x, y = cupy.full(SIZE, 2, np.float32), cupy.ones(SIZE, np.float32)
+    step = kernels.saxpy.prepare(y, x, 2.0, SIZE, global_size=SIZE)
+    cupy.cuda.runtime.deviceSynchronize()
+    with cupy.cuda.Stream(non_blocking=True):
+        kernels.slow_increment(x, SLOW, global_size=SIZE)
+        step()
+        assert (y * 2).get().tolist() == [14] * SIZE
+    beyond = cupy.lib.stride_tricks.as_strided(x, shape=(SIZE,), strides=(1 << 20,))
+    with pytest.raises(hk.ArgumentError, match="outside its memory"):
+        hk.as_array(cupy.cuda.get_current_stream(), beyond)
+
+
+def test_launch_with_no_queue_takes_arrays_of_any_protocol(cupy, jax, kernels):
+    class Described:
+        def __init__(self, array):
+            self.__cuda_array_interface__ = array.__cuda_array_interface__
+
+    with cupy.cuda.Stream(non_blocking=True):
+        y = cupy.zeros(SIZE, np.float32)
+        kernels.slow_increment(Described(y), SLOW, global_size=SIZE)
+        assert y.get().tolist() == [1] * SIZE
+    queue = hk.Queue(kernels.saxpy.context)
+    own = hk.Array.zeros(queue, SIZE, np.float32)
+    kernels.saxpy(own, jax.numpy.ones(SIZE, np.float32), 2.0, SIZE, global_size=SIZE)
+    assert own.to_host(queue).tolist() == [2] * SIZE
+
+
+def test_stream_may_be_closed_after_a_launch_or_a_capture(cupy, kernels, queue):
+    class Closable:
+        def __init__(self):
+            self.handle = cupy.cuda.runtime.streamCreateWithFlags(cupy.cuda.runtime.streamNonBlocking)
+
+        def __cuda_stream__(self):
+            return 0, self.handle
+
+    runtime, array = cupy.cuda.runtime, hk.Array.zeros(queue, SIZE, np.float32)
+    queue.finish()
+    launched, captured = Closable(), Closable()
+    kept = [hk.as_queue(launched), hk.as_queue(captured)]
+    kernels.slow_increment(kept[0], array, SLOW, global_size=SIZE)
+    runtime.streamBeginCapture(captured.handle)
+    kernels.slow_increment(kept[1], array, 1, global_size=SIZE)
+    runtime.graphDestroy(runtime.streamEndCapture(captured.handle))
+    runtime.streamDestroy(launched.handle)
+    runtime.streamDestroy(captured.handle)
+    hk.pinned_array(queue, 4, np.float32)  # freeing it looks for a capture
+    assert cupy.from_dlpack(array).get().tolist() == [1] * SIZE
+
+
+def test_lending_leaves_a_capture_alone(cupy, kernels, queue):
+    used, unrelated = (hk.Array.zeros(queue, SIZE, np.float32) for _ in range(2))
+    queue.finish()
+    captured, consumer = (cupy.cuda.Stream(non_blocking=True) for _ in range(2))
+    kernels.slow_increment(queue, unrelated, SLOW, global_size=SIZE)
+    captured.begin_capture()
+    kernels.slow_increment(captured, used, 1, global_size=SIZE)
+    with consumer:
+        borrowed = cupy.from_dlpack(unrelated)
+        was_captured = consumer.is_capturing()
+    captured.end_capture()
+    assert (was_captured, borrowed.get(stream=consumer).tolist()) == (False, [1] * SIZE)
+
+
+def test_lending_waits_for_another_threads_own_stream(cupy, kernels, queue):
+    array = hk.Array.zeros(queue, SIZE, np.float32)
+    queue.finish()
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(kernels.slow_increment, cupy.cuda.Stream.ptds, array, 3 * SLOW, global_size=SIZE).result()
+        with cupy.cuda.Stream(non_blocking=True):
+            assert cupy.from_dlpack(array).get().tolist() == [1] * SIZE
+
+
+def test_reversed_view_is_lent_to_cupy_beside_torch(cupy, torch, queue):
+    assert cupy.from_dlpack(hk.Array(queue, np.arange(3))[::-1]).get().tolist() == [2, 1, 0]

@@ -1,6 +1,8 @@
 """Kernels on PyTorch's tensors as they really come, as operators, and under torch.compile."""
 
+import subprocess
 import sys
+from pathlib import Path
 
 import hotkern as hk
 import numpy as np
@@ -350,3 +352,53 @@ def test_operators_that_cannot_work_are_refused(torch, kernels):
     ):
         with pytest.raises(hk.ArgumentError, match=words):
             hk.torch_op(name, kernels.axpy, **options)
+
+
+def test_launch_on_several_devices_counts_as_a_write(torch, axpy, context, ones):
+    y, x = ones(), ones()
+    axpy(hk.MultiQueue(context), hk.PerDevice([y]), x, 2.0, SIZE, at_least=SIZE)
+    torch.cuda.synchronize()
+    assert (y._version, x._version, y.tolist()) == (1, 0, [3] * SIZE)
+
+
+def test_kernel_is_found_by_name_in_a_compiled_function(torch, context, ones):
+    program = hk.Program(context, hk.Source.cuda(SOURCE))
+    tile = hk.local(3, np.float32)
+
+    @torch.compile(fullgraph=True, backend="aot_eager")
+    def function(x):
+        y = x * 2
+        program.kernels.mirror(y, tile, groups=1, local_size=3)
+        return y
+
+    y = function(torch.arange(3.0, device="cuda", requires_grad=True))
+    assert y.tolist() == [4, 2, 0]
+    with pytest.raises(RuntimeError, match="a kernel of hotkern's may have written it"):
+        y.sum().backward()
+
+
+@pytest.mark.parametrize("allocator", ["expandable_segments:True", "backend:cudaMallocAsync"])
+def test_tensor_that_is_made_during_a_capture_is_taken(torch, run_python, allocator):
+    script = """
+    import torch
+    from hotkern import _tensors
+    _tensors._SYMBOLS += ("lacking",)  # so that PyTorch is asked through Python, as a later version may need
+    saxpy = hk.Program(hk.Context("cuda"), source).kernel("saxpy")
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        y, x = torch.ones(2, 1 << 20, device="cuda").clone().unbind()
+        saxpy(y, torch._neg_view(x), 3.0, len(y), at_least=len(y))
+        stream = torch.cuda.current_stream()
+        saxpy(stream, hk.as_array(stream, y)[1:], x, 1.0, len(y) - 1, at_least=len(y))
+    graph.replay()
+    print(y[:2].tolist(), y._version)
+    """
+    assert run_python(script, PYTORCH_CUDA_ALLOC_CONF=allocator) == "[-2.0, -1.0] 2"
+
+
+def test_example_checks_its_operator_and_trains(torch):
+    example = Path(__file__).parents[2] / "examples" / "pytorch" / "swiglu.py"
+    if not example.exists():
+        pytest.skip("needs the checkout")
+    done = subprocess.run([sys.executable, example], capture_output=True, text=True, timeout=600)
+    assert done.returncode == 0, done.stderr
