@@ -246,7 +246,8 @@ def _show_to_compilers(cls: type) -> None:
 
                 if call_as_operator(self, arguments, keywords):
                     return None
-                torch._dynamo.graph_break()  # tracing on into the extension would draw a warning
+                # Tracing on into the extension would draw a warning.
+                torch._dynamo.graph_break(msg="a traced launch takes only tensors and Python's values, and no queue")
         return launch(self, *arguments, **keywords)
 
     _core.show_as_call(cls, call)

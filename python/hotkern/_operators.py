@@ -171,7 +171,7 @@ class _Operator:
                 raise ArgumentError(
                     f"{name}: the output {key} needs a function that makes it, such as torch.empty_like"
                 )
-            function = rule if callable(rule) else lambda value=rule: value
+            function = rule if callable(rule) and not isinstance(rule, type) else lambda value=rule: value
             taken = _rule(function, f"{name}: the function for {key}", self.known, self.given)
             self.rules.append((self.names.index(key), function, taken))
             self.known[key] = self.names.index(key)

@@ -57,7 +57,8 @@ def guess_arguments(operator: str, kernel: TracedKernel, fixed: dict[str, Any]) 
         except Error as failure:
             first_failure = first_failure or failure
     raise ArgumentError(
-        f"{operator}: the source of {kernel.__name__} does not tell what it takes. Give hk.torch_op an example"
+        f"{operator}: the source of {kernel.__name__} does not tell what it takes. Give hk.torch_op an example. "
+        f"With the likeliest arguments: {first_failure}"
     ) from first_failure
 
 

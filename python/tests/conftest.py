@@ -79,6 +79,33 @@ def kernels(context, source):
     return hk.Program(context, source).kernels
 
 
+@pytest.fixture(scope="session")
+def cuda_context():
+    if problem := hk.status_of("cuda").driver_problem:
+        pytest.skip(f"needs a CUDA device: {problem}")
+    return hk.Context("cuda:0")
+
+
+@pytest.fixture
+def torch(cuda_context):
+    torch = pytest.importorskip("torch")
+    if not torch.cuda.is_available():
+        pytest.skip("this PyTorch has no CUDA")
+    # The first use of a kernel may wait for the whole device, which would hide a missing wait.
+    torch.ones(256, device="cuda").fill_(2).mul(2).cpu()
+    torch.cuda._sleep(1)
+    torch.cuda.synchronize()
+    return torch
+
+
+@pytest.fixture
+def cl(context):
+    if context.device.api != "opencl":
+        pytest.skip("PyOpenCL needs an OpenCL device")
+    pytest.importorskip("pyopencl.array")
+    return pytest.importorskip("pyopencl")
+
+
 @pytest.fixture
 def start_python(tmp_path):
     """Starts a script, which finds `hk`, `np` and the shared kernels' `source` defined."""

@@ -39,6 +39,13 @@ def test_dlpack_of_scalars_and_empty_arrays(queue, shape):
     assert hk.as_array(queue, Foreign(hk.Array.zeros(queue, shape, np.int8))).to_host(queue).shape == shape
 
 
+@pytest.mark.parametrize("name", ["float8_e4m3fn", "float8_e5m2", "float4_e2m1fn_x2"])
+def test_formats_of_one_byte_cross_dlpack(queue, name):
+    host = np.arange(3, dtype=np.uint8).view([(name, np.uint8)])
+    back = hk.as_array(queue, Foreign(hk.Array(queue, host))).to_host(queue)
+    np.testing.assert_array_equal(back, host, strict=True)
+
+
 def test_lent_array_waits_for_other_queues(kernels, queue):
     x, y = hk.Array.zeros(queue, 4, np.float32), hk.Array.zeros(queue, 4, np.float32)
     queue.finish()
@@ -76,14 +83,6 @@ def test_owner_lives_as_long_as_any_view_or_capsule(queue):
     del capsule
     queue.finish()
     assert alive() is None
-
-
-@pytest.fixture
-def cl(context):
-    if context.device.api != "opencl":
-        pytest.skip("PyOpenCL needs an OpenCL device")
-    pytest.importorskip("pyopencl.array")
-    return pytest.importorskip("pyopencl")
 
 
 def test_kernel_runs_on_pyopencls_own_objects(cl, context, source):

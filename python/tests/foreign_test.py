@@ -19,21 +19,6 @@ def decorated_saxpy(y, x, a, n):
         y[i] += a * x[i]
 
 
-class Foreign:
-    """Shows nothing of an array but DLPack."""
-
-    def __init__(self, array):
-        self.__dlpack__, self.__dlpack_device__ = array.__dlpack__, array.__dlpack_device__
-
-
-@pytest.fixture
-def cl(context):
-    if context.device.api != "opencl":
-        pytest.skip("PyOpenCL needs an OpenCL device")
-    pytest.importorskip("pyopencl.array")
-    return pytest.importorskip("pyopencl")
-
-
 @pytest.fixture
 def theirs(cl, context):
     queue = cl.CommandQueue(hk.to_pyopencl(context))
@@ -212,13 +197,6 @@ def test_array_with_an_exchange_table_runs_on_its_librarys_stream(saxpy, kernels
         kernels.slow_increment(queue, own[1], SLOW, global_size=4)
         assert files_run_by(launch) <= {__file__}
     assert own[0].to_host(queue).tolist() == [11] * 4
-
-
-@pytest.mark.parametrize("name", ["float8_e4m3fn", "float8_e5m2", "float4_e2m1fn_x2"])
-def test_formats_of_one_byte_cross_dlpack(queue, name):
-    host = np.arange(3, dtype=np.uint8).view([(name, np.uint8)])
-    back = hk.as_array(queue, Foreign(hk.Array(queue, host))).to_host(queue)
-    np.testing.assert_array_equal(back, host, strict=True)
 
 
 def test_format_of_one_byte_fits_bytes_and_its_own_struct(queue):

@@ -13,10 +13,8 @@ SLEEP = 60_000_000  # cycles: the same
 
 
 @pytest.fixture(scope="module")
-def context():
-    if problem := hk.status_of("cuda").driver_problem:
-        pytest.skip(f"needs a CUDA device: {problem}")
-    return hk.Context("cuda:0")
+def context(cuda_context):
+    return cuda_context
 
 
 @pytest.fixture(scope="module")
@@ -24,17 +22,6 @@ def kernels(context, source):
     kernels = hk.Program(context, source).kernels
     list(kernels)  # loading a kernel may wait for the whole device, which would hide a missing wait
     return kernels
-
-
-@pytest.fixture
-def torch(context):
-    torch = pytest.importorskip("torch")
-    if not torch.cuda.is_available():
-        pytest.skip("this PyTorch has no CUDA")
-    torch.ones(SIZE, device="cuda").fill_(2).mul(2).cpu()
-    torch.cuda._sleep(1)
-    torch.cuda.synchronize()
-    return torch
 
 
 @pytest.fixture

@@ -47,18 +47,8 @@ def decorated_axpy(y, x, a, n):
 
 
 @pytest.fixture(scope="module")
-def context():
-    if problem := hk.status_of("cuda").driver_problem:
-        pytest.skip(f"needs a CUDA device: {problem}")
-    return hk.Context("cuda:0")
-
-
-@pytest.fixture(scope="module")
-def torch(context):
-    torch = pytest.importorskip("torch")
-    if not torch.cuda.is_available():
-        pytest.skip("this PyTorch has no CUDA")
-    return torch
+def context(cuda_context):
+    return cuda_context
 
 
 @pytest.fixture(scope="module")
