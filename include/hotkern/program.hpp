@@ -78,8 +78,8 @@ namespace detail {
 /// The program if it is a hit on a context's only device, else an empty one. For those who move slow builds elsewhere.
 HOTKERN_API Program program_at_once(const Context &context, const Source &source, const BuildOptions &options);
 
-/// Runs `work`. A normal exit on another thread waits for it, as it does for a build.
-HOTKERN_API void run_awaited_by_exit(const std::function<void()> &work);
+/// Wraps `work`, to be run once on another thread, so that a normal exit waits for it as for a build.
+HOTKERN_API std::function<void()> awaited_by_exit(std::function<void()> work);
 } // namespace detail
 
 /// Brings the cache up to date with this process. A program is stored when it is built, but on PoCL its entry gains the

@@ -264,7 +264,7 @@ void run_interruptibly(std::function<void()> work) {
     if (!gets_signals())
         return run_without_gil(work);
     // After Ctrl-C the work goes on, and a compiler must not see its static objects destroyed.
-    run_beside([work = std::move(work)]() mutable { detail::run_awaited_by_exit(std::exchange(work, nullptr)); });
+    run_beside(detail::awaited_by_exit(std::move(work)));
 }
 
 void try_without_python(const std::function<void()> &work) {

@@ -72,8 +72,6 @@ private:
 } // namespace
 
 BuildInProgress::BuildInProgress() {
-    if (thread_local bool is_first = true; std::exchange(is_first, false))
-        await_at_exit();
     // Counting comes first, so that an exit which begins now either sees the count or is seen here.
     ++builds_in_progress();
     is_awaited_ = !support::is_exiting();
@@ -107,7 +105,10 @@ void run_in_background(std::function<void()> work) {
 
 } // namespace hotkern::runtime
 
-void hotkern::detail::run_awaited_by_exit(const std::function<void()> &work) {
-    const runtime::BuildInProgress build;
-    work();
+std::function<void()> hotkern::detail::awaited_by_exit(std::function<void()> work) {
+    runtime::BuildInProgress::await_at_exit();
+    return [work = std::move(work)]() mutable {
+        const runtime::BuildInProgress build;
+        std::exchange(work, nullptr)();
+    };
 }

@@ -20,7 +20,8 @@ public:
 
     static bool on_another_thread();
 
-    /// Call after using a compiler in this process, so that the exit waits before it destroys that compiler's statics.
+    /// Call before and after using a compiler in this process, so that the exit waits before it destroys that
+    /// compiler's statics. It is not part of the constructor, which every hit runs.
     static void await_at_exit();
 
 private:

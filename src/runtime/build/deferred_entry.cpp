@@ -166,6 +166,7 @@ ResolvedInputs DeferredEntry::resolve_again() const {
 
 backend::SharedBytes DeferredEntry::binary_made_here() {
     const BuildInProgress build;
+    BuildInProgress::await_at_exit();
     if (std::string fetched = code_ ? code_->fetch_binary() : ""; !fetched.empty())
         return backend::SharedBytes::of(std::move(fetched));
     return plan_->target.compiler->compile(compile_request(*plan_, resolve_again())).binary;

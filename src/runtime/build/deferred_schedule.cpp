@@ -96,6 +96,7 @@ const FlushHook flush_deferred_entries([] {
 } // namespace
 
 void update_later(std::shared_ptr<DeferredEntry> entry, double due) {
+    BuildInProgress::await_at_exit();
     support::at_exit(support::ExitStep::store_entries,
                      [] { support::per_process<UpdateSchedule>().finish(DeferredEntry::Occasion::exit); });
     support::per_process<UpdateSchedule>().add(std::move(entry), due);

@@ -198,6 +198,7 @@ backend::Built run_compiler(const Target &target, const backend::CompileRequest 
         }
     }
     const BuildInProgress in_progress;
+    BuildInProgress::await_at_exit();
     give_up_at_exit();
     backend::Built built = device != nullptr ? device->build(*target.compiler, request)
                                              : backend::Built{target.compiler->compile(request), nullptr};

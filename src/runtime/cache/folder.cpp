@@ -53,8 +53,7 @@ struct detail::CacheFolderState {
         if (!disk.folder().trusts(status))
             throw support::FormatError("another user could have written it");
         std::string bytes = file->read(0, std::min(status.stamp.size, cache::max_entry_size + 1));
-        if (cache::verify_entry(bytes).id.combined() != listed.name)
-            throw support::FormatError("it belongs to another key");
+        runtime::open_entry(listed.name, bytes);
         return bytes;
     }
 
