@@ -85,6 +85,18 @@ def test_python_numbers_have_python_s_precision(queue):
     agrees(queue, compute, np.zeros(9, np.int64), np.zeros(4, np.float32), stamps, *arguments, exact=True)
 
 
+def test_ints_beyond_64_bits_still_give_floats_and_remainders(queue):
+    def compute(whole, real, n, m):
+        whole[0], whole[1], whole[2] = 3**n % 1000003, (m << n) % -97, (m**2 - n) % (2**61 - 1)
+        real[0], real[1], real[2], real[3] = 10 ** (n // 3), m * m / m, (1 << n) * 0.5, math.sqrt(m * m + 1)
+
+    for n, m in (70, 2**40), (7, 3):
+        expected = np.zeros(3, np.int64), np.zeros(4)
+        compute(*expected, n, m)
+        whole, real = run(queue, hk.task(compute), *map(np.zeros_like, expected), n, m)
+        assert (whole.tolist(), real.tolist()) == (expected[0].tolist(), pytest.approx(expected[1].tolist(), rel=1e-14))
+
+
 def test_round_takes_the_exact_value_of_a_python_float(queue):
     def rounded(v):
         return round(float(v), 1), round(float(v), 2), round(float(v), -1), np.round(float(v), 1)
@@ -222,6 +234,7 @@ def test_a_write_reaches_every_name_of_a_struct(queue):
         for k in range(3):
             low, r = r, low
             low["id"] += k
+        (p, r, high)[int(p["key"]) - 2]["id"] += 10000
         out[0], out[1], out[2], out[3] = p["id"], r["id"], low["id"], extra["id"]
 
     for keys in (1, 2), (2, 1):

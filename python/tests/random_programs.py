@@ -21,7 +21,6 @@ import numpy as np
 from random_expressions import TABLE
 from random_functions import INTEGER_RESULTS, REAL_RESULTS, TABLES, Writer
 
-FUNCTIONS_PER_BUILD = 10
 GRID = 5, 7
 
 
@@ -41,15 +40,15 @@ def _numbers(chance, dtype, shape):
 class Batch:
     """The functions of one seed, with their inputs. Those that hotkern refuses are left out of the kernel."""
 
-    def __init__(self, seed: int, folder: Path) -> None:
+    def __init__(self, seed: int, folder: Path, count: int = 10) -> None:
         self.file = folder / f"seed{seed}.py"
-        self.file.write_text(Writer(seed).module(FUNCTIONS_PER_BUILD))
+        self.file.write_text(Writer(seed).module(count))
         module = runpy.run_path(str(self.file))
         self.kernel, self.item = hk.kernel(module["kernel"], exact=True, cache_mode="off"), module["item"]
         self.functions = module["FUNCTIONS"]
         self.refusals: list[str] = []
         chance = np.random.default_rng(seed)
-        self.cells = _numbers(chance, "f4", (*GRID, FUNCTIONS_PER_BUILD, 4))
+        self.cells = _numbers(chance, "f4", (*GRID, count, 4))
         self.inputs = [
             *(_numbers(chance, "i4", (*GRID, 3)), _numbers(chance, "f8", GRID)),
             *(int(chance.choice(each)) for each in ([0, 5, 70000, 2**31 - 1], [-7, -1, 0, 6])),
@@ -60,7 +59,7 @@ class Batch:
 
     def _arguments(self, place):
         """`place` puts an array on the host or on a device. The last row of each output must stay untouched."""
-        shape = GRID[0] + 1, GRID[1], FUNCTIONS_PER_BUILD
+        shape = GRID[0] + 1, GRID[1], self.cells.shape[2]
         outputs = [np.zeros((*shape, INTEGER_RESULTS), np.int64), np.zeros((*shape, REAL_RESULTS)), self.cells.copy()]
         integers, reals, cells = outputs = [place(each) for each in outputs]
         inputs = [place(each) if isinstance(each, np.ndarray) else each for each in self.inputs]
@@ -114,7 +113,7 @@ def _run_seed(options: argparse.Namespace, deadline: float, seed: int) -> Counte
     if time.time() > deadline:
         return counts
     with tempfile.TemporaryDirectory() as folder:
-        batch = Batch(seed, options.keep or Path(folder))
+        batch = Batch(seed, options.keep or Path(folder), options.per_build)
         for name, queue in _queues(options.devices).items():
             lines = batch.differences(queue)
             counts[name, "agreed"] += len(batch.functions) - len(lines)
@@ -128,13 +127,14 @@ def _run_seed(options: argparse.Namespace, deadline: float, seed: int) -> Counte
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--programs", type=int, default=5000)
-    parser.add_argument("--first-seed", type=int, default=0, help=f"a seed gives {FUNCTIONS_PER_BUILD} programs")
+    parser.add_argument("--first-seed", type=int, default=0)
+    parser.add_argument("--per-build", type=int, default=10, help="programs for each seed, which share a kernel")
     parser.add_argument("--processes", type=int, default=multiprocessing.cpu_count())
     parser.add_argument("--seconds", type=float, default=float("inf"), help="start no build after this time")
     parser.add_argument("--devices", default="", help="a regular expression for the API or the platform")
     parser.add_argument("--keep", type=Path, help="a folder to write the programs to")
     options = parser.parse_args()
-    seeds = range(options.first_seed, options.first_seed + -(-options.programs // FUNCTIONS_PER_BUILD))
+    seeds = range(options.first_seed, options.first_seed + -(-options.programs // options.per_build))
     work = functools.partial(_run_seed, options, time.time() + options.seconds)
     with multiprocessing.get_context("spawn").Pool(options.processes) as pool:
         counts = sum(pool.imap_unordered(work, seeds), Counter())

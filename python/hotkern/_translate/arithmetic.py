@@ -102,6 +102,8 @@ def _exceeds_double(trace: Trace, operand: object) -> bool:
 def _with_large_int(trace: Trace, name: str, a: Any, b: Any) -> Any:
     """The operations for which turning an integer into a float first would change the result. Else None."""
     left, right = trace.kind(a), trace.kind(b)
+    if any(getattr(each, "expansion", None) for each in (a, b)):
+        return None  # it may have outgrown 64 bits, and then only its float is right
     if name == "true_divide" and all(type(each) is int or trace.kind(each).is_python_int for each in (a, b)):
         is_large = _exceeds_double(trace, a) or _exceeds_double(trace, b)
         return trace.call(prelude.exact_quotient, [a, b], {}) if is_large else None

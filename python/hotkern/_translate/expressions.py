@@ -112,7 +112,23 @@ def _select(trace: Trace, node: ast.Attribute | ast.Subscript, *, is_target: boo
         return owner
     if isinstance(node, ast.Attribute):
         return memory.attribute(trace, owner, node.attr)
-    return series.subscript(trace, owner, evaluate(trace, node.slice))
+    index = evaluate(trace, node.slice)
+    if isinstance(index, Value) and isinstance(owner, (tuple, list)) and owner and all(map(structs.is_struct, owner)):
+        if structs.can_join(trace, list(owner), trace.builder.mark()):
+            return _chosen_struct(trace, owner, memory.from_start(trace, index, lambda: len(owner)))
+    return series.subscript(trace, owner, index)
+
+
+def _chosen_struct(trace: Trace, items: Sequence[Any], index: Value, first: int = 0) -> Any:
+    """The struct itself, where a table would give a copy."""
+    if len(items) == 1:
+        return items[0]
+    half = len(items) // 2
+    sides = (
+        partial(_chosen_struct, trace, items[:half], index, first),
+        partial(_chosen_struct, trace, items[half:], index, first + half),
+    )
+    return choose(trace, arithmetic.binary(trace, "less", index, first + half), *sides)
 
 
 def _path(trace: Trace, node: ast.Attribute | ast.Subscript) -> Any:

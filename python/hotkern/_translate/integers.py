@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import operator
 from typing import Any
 
 from . import kinds, linear, mixed, prelude
@@ -22,6 +21,7 @@ TRUTH = kinds.typed(BOOL)
 _RING = {"add", "subtract", "multiply"}
 _OVERFLOWING = {*_RING, "shift_left", "power"}
 _MAX_TERMS = 8
+_MAX_EXPANSION = 64  #: Operations that are translated again for a `%` or a float
 _LARGE_FACTOR = 2**20
 
 
@@ -129,7 +129,30 @@ def _residue(trace: Trace, integer: Any, size: object) -> Any:
     if not (isinstance(integer, Value) and integer.expansion):
         return trace.call(prelude.residue, [integer, size], {})
     name, a, b = integer.expansion
+    if name in ("power", "shift_left"):
+        base = _residue(trace, a if name == "power" else 2, size)
+        power = trace.call(prelude.modular_power, [base, b, size], {})
+        return (
+            power
+            if name == "power"
+            else trace.call(prelude.MODULAR["multiply"], [_residue(trace, a, size), power, size], {})
+        )
     return trace.call(prelude.MODULAR[name], [_residue(trace, a, size), _residue(trace, b, size), size], {})
+
+
+def _may_exceed_64_bits(name: str, a: Kind, b: Kind) -> bool:
+    """A counter's bounds may reach 64 bits only because they are unknown, so a small factor is no sign of that."""
+    factor = {
+        "multiply": min(a.magnitude, b.magnitude),
+        "shift_left": 2 ** min(b.high, 64),
+        "power": a.magnitude ** min(max(b.high - 1, 0), 64),
+    }
+    return factor.get(name, 0) >= _LARGE_FACTOR and max(map(abs, kinds.bounds_of(name, a, b))) >= 2**63
+
+
+def _expanded_operations(integer: object) -> int:
+    expansion = integer.expansion if isinstance(integer, Value) else None
+    return 1 + sum(map(_expanded_operations, expansion[1:])) if expansion else 0
 
 
 def _python(trace: Trace, name: str, a: object, b: Any) -> Value:
@@ -143,10 +166,8 @@ def _python(trace: Trace, name: str, a: object, b: Any) -> Value:
     low, high = kinds.bounds_of(name, trace.kind(a), trace.kind(b))
     type = kinds.python_int(min(low, kind.low), max(high, kind.high)).type
     result = as_python_int(trace, _node(trace, name, type, a, b), low, high, _exact_form(name, a, b, spans))
-    # A counter's bounds may reach 64 bits only because they are unknown, so a small factor is no sign of an overflow.
-    sizes = [span.magnitude for span in spans]
-    may_overflow = name == "multiply" and min(sizes) >= _LARGE_FACTOR and operator.mul(*sizes) >= 2**63
-    if may_overflow or (name in _RING and any(getattr(each, "expansion", None) for each in (a, b))):
+    earlier = _expanded_operations(a) + _expanded_operations(b)
+    if (_may_exceed_64_bits(name, *spans) or (name in _RING and earlier)) and earlier < _MAX_EXPANSION:
         result.expansion = name, a, b
     return result
 

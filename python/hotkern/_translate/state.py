@@ -235,6 +235,8 @@ class Trace:
                 return self.convert(usual, type, is_modular=is_modular)
             sides = [self.convert(case, type, is_modular=is_modular) for case in (special, usual)]
             return builder.select(is_special, *sides)
+        if isinstance(operand, Value) and operand.expansion and type.family == "float":
+            return builder.cast(type.core, self._unbounded(operand, kinds.part_type(type)))
         if kind.is_integer:
             if not (is_modular and type.family in ("int", "uint") and type.size <= kind.type.size):
                 self.observe(kind)
@@ -249,6 +251,17 @@ class Trace:
                 operand = np.array(operand, ("u8" if operand >= 0 else "i8") if is_int else None)
             ref = builder.literal(device_type(operand.dtype).core, operand.tobytes())
         return builder.cast(type.core, ref)
+
+    def _unbounded(self, integer: Value, type: DeviceType) -> int:
+        """A Python int as a float. If it has outgrown 64 bits, its operation is done again in floats."""
+        assert integer.expansion is not None
+        builder, (name, a, b) = self.builder, integer.expansion
+        left, right = self.convert(a, type), self.convert(b, type)
+        if name == "shift_left":
+            name, right = "multiply", builder.math("exp2", [right])
+        rough = builder.binary(name, left, right)
+        has_outgrown = builder.binary("greater_equal", builder.math("fabs", [rough]), self.convert(2.0**63, type))
+        return builder.select(has_outgrown, rough, builder.cast(type.core, integer.ref))
 
     def read(self, operand: object) -> Value:
         kind = self.kind(operand)
