@@ -53,11 +53,7 @@ bool runs_over_one_axis(const Graph &graph) {
     const Id array = graph.arguments[graph.ids.first_array].node;
     return graph.array(array).extents.size() > 1 &&
            std::ranges::any_of(graph.accesses.accesses, [&](const Access &access) {
-               if (access.array != array || access.axis == flat_axis || !access.index)
-                   return false;
-               const TermId factor = access.index->affine.factors[0];
-               return graph.accesses.terms[factor] == Term{.value = 1} && access.index->is_an_id(factor) &&
-                      access.index->divisor == zero_term;
+               return access.array == array && access.axis != flat_axis && access.index && access.index->global_id(graph.accesses.terms);
            });
 }
 

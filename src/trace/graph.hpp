@@ -196,6 +196,14 @@ struct Index {
         return affine.base == zero_term && wrap == zero_term && std::ranges::count(affine.factors, one) == 1 &&
                std::ranges::count(affine.factors, zero_term) == id_kinds - 1;
     }
+    /// The dimension, if it is a global id and nothing else.
+    std::optional<unsigned> global_id(std::span<const Term> terms) const {
+        for (unsigned dimension = 0; dimension != 3; ++dimension)
+            if (const TermId factor = affine.factors[id_index(WorkItem::global_id, dimension)];
+                terms[factor] == Term{.value = 1} && divisor == zero_term && is_an_id(factor))
+                return dimension;
+        return std::nullopt;
+    }
     auto operator<=>(const Index &) const = default;
 };
 

@@ -152,7 +152,9 @@ SymbolicValue SymbolicEvaluator::of_test(Id id, const SymbolicValue &left, const
     if (node.is(Operator::greater) || node.is(Operator::less_equal))
         return node.is(Operator::greater) ? less(right, left, wraps) : negated(less(right, left, wraps));
     const ConditionId is_not_less = less(left, right, false).if_false;
-    const SymbolicValue equal{.if_true = both(is_not_less, less(right, left, false).if_false)};
+    SymbolicValue equal{.if_true = both(is_not_less, less(right, left, false).if_false)};
+    if (const Affine gap = pool.difference(*left.affine(), *right.affine()); gap.is_uniform())
+        equal.if_false = less({Index{}}, of_affine(pool.scaled(gap, gap.base)), false).if_true;
     return node.is(Operator::equal) ? equal : negated(equal);
 }
 
@@ -183,8 +185,10 @@ SymbolicValue SymbolicEvaluator::evaluate(Id id, std::span<const SymbolicValue> 
     switch (node.op) {
     case Op::constant:
         return of_constant(node);
-    case Op::parameter:
-        return is_bool ? opaque : of_affine({pool.leaf(Term::Kind::slot, static_cast<std::int64_t>(node.payload))});
+    case Op::parameter: {
+        const SymbolicValue value = of_affine({pool.leaf(Term::Kind::slot, static_cast<std::int64_t>(node.payload))});
+        return is_bool ? less({Index{}}, value, false) : value;
+    }
     case Op::work_item:
         return of_work_item(node);
     case Op::cast:

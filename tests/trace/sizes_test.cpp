@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <random>
 #include <string>
 #include <vector>
 
@@ -128,6 +129,17 @@ TEST_P(TracedSizes, FollowTheAxesThatTheIdsIndex) {
         2);
 }
 
+TEST_P(TracedSizes, AreHeldAgainstABoundThatIsAnArgument) {
+    Array<int> a = zeros(8);
+    const auto first_n = hk::kernel([](auto out, auto x, auto n) { hk::if_(id() < n, [&] { out[id()] += x[id()]; }); });
+    first_n(queue, a, counting(3), 3);
+    first_n(queue, {.at_least = 2}, a, counting(3), 2);
+    first_n(queue, {.global = 2}, a, counting(3), 100);
+    EXPECT_THAT(a.to_host(queue), ElementsAre(0, 3, 2, 0, 0, 0, 0, 0));
+    EXPECT_THAT(refusal([&] { first_n(queue, a, counting(3), 4); }), mentions("index 3", "argument 1"));
+    EXPECT_THAT(refusal([&] { first_n(queue, {.global = 4}, a, counting(3), 4); }), mentions("index 3"));
+}
+
 TEST_P(TracedSizes, AreAskedForWhereNoArrayTells) {
     Array<int> a = zeros(8);
     const auto scatter = hk::kernel([](auto out) { out[id() * id() % 8] = 1; });
@@ -216,6 +228,90 @@ TEST_P(TracedSizes, AKernelWithABarrierIsRoundedUpOnlyWhereThatIsProvedSafe) {
 }
 
 #undef HOTKERN_TEST_FORM
+
+/// An access with a random index, in random branches and loops. The proof is complete for those that are affine.
+void random_access(std::mt19937 &random, const ArrayRef &a, const Expr &n, bool is_affine, int depth,
+                   const Expr &counter) {
+    const auto pick = [&](int count) { return static_cast<int>(random() % static_cast<unsigned>(count)); };
+    const auto line = [&] {
+        const int factor = pick(5) - 2, base = pick(7) - 3;
+        const Expr start = std::vector<Expr>{0, n, a.size(), counter}[static_cast<std::size_t>(pick(4))];
+        const Expr own = is_affine || pick(3) != 0 ? id() : pick(2) == 0 ? hk::local_id() : hk::group_id();
+        return start + (factor != 0 ? factor : 1) * own + base;
+    };
+    const auto test = [&]() -> Expr {
+        const Expr left = line();
+        const std::vector<Expr> tests{left < n, left >= 0, left < a.size(), left > 2, left != n, left % 3 == 0,
+                                      hk::cast<unsigned>(left) < 5U, left < 0 || id() == 2};
+        return tests[static_cast<std::size_t>(pick(is_affine ? 4 : 8))];
+    };
+    const auto inner = [&](const Expr &value) { random_access(random, a, n, is_affine, depth - 1, value); };
+    switch (depth == 0 ? pick(2) : 2 + pick(is_affine ? 2 : 5)) {
+    case 0:
+        return a[line()] += 1;
+    case 1: {
+        const Expr condition = test();
+        const Expr index = line();
+        return a[0] = hk::select(condition, a[index], 0);
+    }
+    case 2:
+        return void(hk::if_(test(), [&] { inner(counter); }));
+    case 3:
+        hk::if_(test(), [] { hk::return_(); });
+        return inner(counter);
+    case 4:
+        for (const Expr j : hk::range(1, n, 1 + pick(2)))
+            inner(j);
+        return;
+    case 5:
+        for (const Expr j : hk::range(id(), n)) {
+            hk::if_(test(), [] { hk::break_(); });
+            inner(j);
+        }
+        return;
+    default:
+        hk::Var changing = line();
+        hk::if_(test(), [&] { changing = 0; });
+        inner(changing);
+    }
+}
+
+TEST_P(TracedSizes, RefusalsAgreeWithCheckedModeOnRandomKernels) {
+    constexpr int forms = 48;
+    const auto body = [](ArrayRef a, const Expr &n, const Expr &chosen) {
+        for (int form = 0; form != forms; ++form) {
+            std::mt19937 random(static_cast<unsigned>(form));
+            const auto one = hk::function("form", [&random, form](ArrayRef array, const Expr &count) {
+                random_access(random, array, count, form % 2 == 0, form % 3, 1);
+            });
+            hk::if_(chosen == form, [&] { one(a, n); });
+        }
+    };
+    const auto plain = hk::kernel(body), checked = hk::kernel(body, {.checked = true});
+    Array<int> all = zeros(40);
+    std::mt19937 random(1);
+    int refusals = 0;
+    for (int round = 0; round != 20 * forms; ++round) {
+        const int form = round % forms, n = static_cast<int>(random() % 12);
+        Array<int> a = all.slice(0, 1 + random() % 39);
+        const Launch launch{.groups = 1 + random() % 3, .local = 4};
+        bool is_refused = false, overruns = false;
+        try {
+            plain.prepare(queue, launch, a, n, form);
+        } catch (const ArgumentError &) {
+            is_refused = true;
+        }
+        try {
+            checked(queue, launch, a, n, form);
+        } catch (const BoundsError &) {
+            overruns = true;
+        }
+        refusals += is_refused;
+        ASSERT_TRUE(is_refused == overruns || (overruns && form % 2 != 0)) << "form " << form << ", round " << round;
+    }
+    EXPECT_GT(refusals, forms);
+    EXPECT_LT(refusals, 15 * forms);
+}
 
 } // namespace
 } // namespace hotkern::test

@@ -157,7 +157,8 @@ public:
         : body_(std::move(body)), sizes_(std::move(sizes)), tracer_(std::move(tracer)) {}
 
     /// On a Queue it returns at once, and on a Context when the kernel has finished. What `launch` leaves out comes
-    /// from `with_sizes`, then from the options; with no size at all, the launch covers the first array.
+    /// from `with_sizes`, then from the options; with no size at all, it covers the first array that
+    /// the ids index. Throws ArgumentError if no array tells the size, or if the launch is sure to overrun one.
     template <class Where, class... Arguments>
     void operator()(const Where &where, const Launch &launch, Arguments &&...arguments) const {
         static_assert(std::is_same_v<Where, Queue> || std::is_same_v<Where, Context>,

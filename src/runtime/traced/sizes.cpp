@@ -10,6 +10,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <set>
 #include <tuple>
 
 namespace hotkern::runtime {
@@ -23,12 +24,59 @@ std::int64_t as_count(std::size_t size) {
     return static_cast<std::int64_t>(std::min<std::size_t>(size, unbounded));
 }
 
-/// The work on one call whose answer is not known.
+std::optional<PlainAccess> as_plain(const trace::Graph &graph, const trace::Access &access) {
+    const std::vector<trace::Term> &terms = graph.accesses.terms;
+    const auto slot_of = [&](trace::TermId id) {
+        return terms[id].kind == trace::Term::Kind::slot
+                   ? std::optional(graph.slots[static_cast<std::size_t>(terms[id].value)])
+                   : std::nullopt;
+    };
+    const std::optional<unsigned> dimension = access.index ? access.index->global_id(terms) : std::nullopt;
+    if (!dimension || !slot_of(access.extent) || graph.array(access.array).space != trace::Space::global)
+        return std::nullopt;
+    PlainAccess plain{*dimension, *slot_of(access.extent)};
+    for (const trace::Affine &negative : access.condition.negative) {
+        if (negative.is_uniform()) // it may turn the access off, and then another array gives the size
+            return std::nullopt;
+        const trace::Term &base = terms[negative.base];
+        if (!plain.bound && negative.factors == access.index->affine.factors &&
+            base.kind == trace::Term::Kind::multiply && terms[base.right] == trace::Term{.value = -1})
+            plain.bound = slot_of(base.left);
+    }
+    return plain;
+}
+
+/// The work on one call.
 class SizeProof {
 public:
     SizeProof(const trace::Graph &graph, const DeviceKernel &kernel, TaggedCall &call)
         : graph_(graph), ids_(graph.ids), kernel_(kernel), call_(call), sizes_(call.sizes) {
         counts_.fill(graph.index_type->size == 8 ? INT64_MAX : INT32_MAX);
+    }
+
+    /// As `run`, where that is quickly seen to succeed. Otherwise it changes nothing.
+    std::optional<IdCounts> run_plain(const std::vector<PlainAccess> &accesses) {
+        const auto value = [&](const trace::Slot &slot) { return slot_value(slot, call_.arguments); };
+        std::optional<std::int64_t> chosen_end;
+        if (!has_size(sizes_)) {
+            if (ids_.rank != 1 || !ids_.skips_extra_items() || accesses.empty())
+                return std::nullopt;
+            chosen_end = ids_.checks_itself ? as_count(first_array_size()) : value(accesses[0].extent);
+        }
+        for (const auto &[dimension, extent, bound] : accesses) {
+            const std::int64_t end = chosen_end.value_or(
+                dimension < sizes_.global.rank ? as_count(sizes_.offset[dimension]) + as_count(sizes_.global[dimension])
+                                               : unbounded);
+            const std::int64_t room = value(extent);
+            if ((end > room && !(bound && value(*bound) <= room)) ||
+                (chosen_end && extent.argument == accesses[0].extent.argument && extent != accesses[0].extent))
+                return std::nullopt;
+        }
+        if (chosen_end)
+            sizes_.at_least = counts_[0] = count_up_to(*chosen_end, 0);
+        else
+            widen_groups();
+        return counts_;
     }
 
     IdCounts run() {
@@ -71,6 +119,11 @@ private:
 
     std::size_t first_array_size() const {
         return static_cast<std::size_t>(slot_value({ids_.first_array, trace::Fill::size}, call_.arguments));
+    }
+
+    /// How many work-items there are from the launch's offset up to the global id `end`.
+    std::size_t count_up_to(std::int64_t end, unsigned dimension) const {
+        return static_cast<std::size_t>(std::max<std::int64_t>(end - as_count(sizes_.offset[dimension]), 0));
     }
 
     /// The work-items that would run. Nothing if there are none.
@@ -205,11 +258,10 @@ private:
         Range size;
         size.rank = ids_.rank;
         for (unsigned dimension = 0; dimension != size.rank; ++dimension) {
-            const std::int64_t offset = known.offset[dimension];
             const std::int64_t end = ids_.checks_itself                         ? as_count(first_array_size())
                                      : (ids_.dimensions >> dimension & 1U) != 0 ? default_end(bounds, dimension)
-                                                                                : offset + 1;
-            counts_[dimension] = size.sizes[dimension] = static_cast<std::size_t>(std::max(end, offset) - offset);
+                                                                                : known.offset[dimension] + 1;
+            counts_[dimension] = size.sizes[dimension] = count_up_to(end, dimension);
         }
         const bool rounds_up = ids_.skips_extra_items() || sizes_.local.rank != 0;
         (rounds_up ? sizes_.at_least : sizes_.global) = size;
@@ -244,6 +296,16 @@ bool is_wide_launch(const Launch &launch) {
 }
 
 SizeProver::SizeProver(const trace::Graph &graph) : graph_(graph) {
+    std::set<PlainAccess> plain;
+    bool are_all_plain = true;
+    for (const trace::Access &access : graph.accesses.accesses)
+        if (const std::optional<PlainAccess> found = as_plain(graph, access))
+            plain.insert(*found);
+        else
+            are_all_plain = false;
+    if (are_all_plain)
+        plain_.emplace(plain.begin(), plain.end());
+
     for (const trace::Term &term : graph.accesses.terms)
         if (term.kind == trace::Term::Kind::slot)
             inputs_.push_back(graph.slots[static_cast<std::size_t>(term.value)]);
@@ -273,6 +335,9 @@ bool SizeProver::fits(const Answer &answer, const DeviceKernel &kernel, const Ta
 }
 
 IdCounts SizeProver::settle(const DeviceKernel &kernel, TaggedCall &call) const {
+    if (plain_)
+        if (const std::optional<IdCounts> counts = SizeProof(graph_, kernel, call).run_plain(*plain_))
+            return *counts;
     if (is_busy_.test_and_set(std::memory_order_acquire))
         return SizeProof(graph_, kernel, call).run();
     const struct Release {

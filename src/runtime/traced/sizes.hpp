@@ -8,6 +8,7 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 namespace hotkern::runtime {
@@ -28,8 +29,17 @@ bool is_wide_launch(const Launch &launch);
 /// For each dimension, how many work-items the hidden bounds check lets through.
 using IdCounts = std::array<std::size_t, 3>;
 
-/// Settles the sizes of one specialisation's launches. It keeps its last few answers, so that a repeated call only
-/// compares numbers. Safe to share among threads.
+/// The usual access, `a[global_id()]`, perhaps under `global_id() < bound`. A few comparisons prove it safe.
+struct PlainAccess {
+    unsigned dimension = 0;
+    trace::Slot extent{};
+    std::optional<trace::Slot> bound{};
+
+    auto operator<=>(const PlainAccess &) const = default;
+};
+
+/// Settles the sizes of one specialisation's launches. For a kernel whose accesses are not all plain it keeps its last
+/// few answers, so that a repeated call only compares numbers. Safe to share among threads.
 class SizeProver {
 public:
     explicit SizeProver(const trace::Graph &graph);
@@ -51,6 +61,7 @@ private:
     bool fits(const Answer &answer, const DeviceKernel &kernel, const TaggedCall &call) const;
 
     const trace::Graph &graph_;
+    std::optional<std::vector<PlainAccess>> plain_; ///< All accesses, in the order of their arguments
     std::vector<trace::Slot> inputs_; ///< All that an answer depends on besides the launch
     /// A thread that finds it set does without the answers.
     mutable std::atomic_flag is_busy_;
