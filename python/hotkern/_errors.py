@@ -17,7 +17,7 @@ class TraceError(BuildError):
 
 
 class BoundsError(Error):
-    """A kernel with `checked=True` used an index that is out of bounds."""
+    """A kernel in checked mode used an index that is out of bounds, or made an integer division with no result."""
 
     file: str = ""
     line: int = 0

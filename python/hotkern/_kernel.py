@@ -95,8 +95,8 @@ def _planned(value: Any) -> tuple[Any, int, bool, bool] | None:
 class TracedKernel(_core.TracedCallable):
     """A Python function as a kernel: `kernel(queue, *arguments, global_size=n)`.
 
-    It takes the keywords of any launch; with no size, the launch covers the first array. Given a Context in place of
-    a queue, it returns when the kernel has finished. It is translated once for each set of types, ranks and
+    It takes the keywords of any launch; with no size, it covers the first array that its ids index. Given a Context in
+    place of a queue, it returns when the kernel has finished. It is translated once for each set of types, ranks and
     constants, and again when a global or a helper that it used has changed. Safe to share among threads.
     """
 

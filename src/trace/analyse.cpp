@@ -53,7 +53,8 @@ bool runs_over_one_axis(const Graph &graph) {
     const Id array = graph.arguments[graph.ids.first_array].node;
     return graph.array(array).extents.size() > 1 &&
            std::ranges::any_of(graph.accesses.accesses, [&](const Access &access) {
-               return access.array == array && access.axis != flat_axis && access.index && access.index->global_id(graph.accesses.terms);
+               return access.array == array && access.axis != flat_axis && access.index &&
+                      access.index->global_id(graph.accesses.terms);
            });
 }
 

@@ -32,7 +32,7 @@ T read_bytes(const void *bytes) {
     return value;
 }
 
-/// None where the device has to do it.
+/// The converted constant, or none where the device has to convert it.
 Id cast_constant(Draft &draft, Scalar to, Scalar from, std::uint64_t bits) {
     if (is_half(to) || is_half(from))
         return none;
@@ -54,7 +54,7 @@ Id cast_scalar(Draft &draft, const Type &type, Id id) {
         if (const Id folded = cast_constant(draft, type.scalar, from, node.payload))
             return folded;
     if (node.is_weak && type.scalar == Scalar::f32) {
-        // What is weak has no need of a device with doubles.
+        // A weak double is rounded on the host, so that the device need not have doubles.
         if (node.op == Op::parameter && from == Scalar::f64)
             return draft.parameter({draft.graph.slots[node.payload].argument, Fill::rounded}, type);
         if (node.op == Op::lane && from == Scalar::f64)

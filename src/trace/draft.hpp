@@ -101,7 +101,7 @@ public:
     Id select(Id condition, Id if_true, Id if_false);
     Id math(std::string_view function, Ids arguments);
     Id math(std::string_view function, std::initializer_list<Id> arguments) { return math(function, Ids(arguments)); }
-    /// Of lanes that were computed from `source`'s, which they wrap to again.
+    /// A vector of lanes that were computed from those of `source`. Lanes that were promoted are narrowed again.
     Id recompose(const Type &source, Ids lanes);
 
     // memory.cpp

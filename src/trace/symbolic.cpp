@@ -131,7 +131,7 @@ SymbolicValue SymbolicEvaluator::less(const SymbolicValue &left, const SymbolicV
     };
     std::vector<Affine> if_true{pool.difference(a, b)};
     std::vector<Affine> if_false{at_least(a, b)};
-    if (is_unsigned) { // a negative number wraps to a large one, so the smaller side is none
+    if (is_unsigned) { // a negative number wraps to a large one, so the smaller side is not negative
         if_true.push_back(at_least(a, {}));
         if_false.push_back(at_least(b, {}));
     }
@@ -176,7 +176,7 @@ SymbolicValue SymbolicEvaluator::of_select(Id id, std::span<const SymbolicValue>
 SymbolicValue SymbolicEvaluator::evaluate(Id id, std::span<const SymbolicValue> operands) {
     const Node &node = graph_[id];
     SymbolicValue opaque;
-    if (node.op != Op::element) // what is read from memory is the kernel's own business
+    if (node.op != Op::element) // an element does not grow with its index
         for (const SymbolicValue &operand : operands)
             opaque.dimensions |= operand.dimensions;
     if (node.type == nullptr || !is_integer(*node.type))

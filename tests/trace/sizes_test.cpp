@@ -241,8 +241,13 @@ void random_access(std::mt19937 &random, const ArrayRef &a, const Expr &n, bool 
     };
     const auto test = [&]() -> Expr {
         const Expr left = line();
-        const std::vector<Expr> tests{left < n, left >= 0, left < a.size(), left > 2, left != n, left % 3 == 0,
-                                      hk::cast<unsigned>(left) < 5U, left < 0 || id() == 2};
+        const std::vector<Expr> tests{left < n,
+                                      left >= 0,
+                                      left<a.size(), left> 2,
+                                      left != n,
+                                      left % 3 == 0,
+                                      hk::cast<unsigned>(left) < 5U,
+                                      left < 0 || id() == 2};
         return tests[static_cast<std::size_t>(pick(is_affine ? 4 : 8))];
     };
     const auto inner = [&](const Expr &value) { random_access(random, a, n, is_affine, depth - 1, value); };

@@ -119,7 +119,10 @@ struct LocatedText {
     /// @endcond
 };
 
-/// A value on the device. It never changes: what it read, it read where it was made.
+/// A value on the device. It never changes, and any memory that it depends on was read where it was made.
+///
+/// Values, elements and variables have all of C++'s arithmetic, bitwise, comparing and logical operators, which take
+/// any Operand and give an Expr. Variables and elements also have the assigning ones, with `++` and `--`.
 class HOTKERN_API Expr : public detail::operators::Traced {
 public:
     /// @private

@@ -59,7 +59,8 @@ std::uint64_t pool_units(const Variant &variant, const TaggedCall &call, std::si
         bytes = rounded_up(bytes, std::max<std::uint64_t>(argument.alignment, argument.type->alignment));
         if (index == end)
             break;
-        // The launch refuses what is too much. A checked kernel uses an element in place of one out of bounds.
+        // The launch refuses a count that is too large. There is at least one element, since a checked kernel
+        // redirects a stray access to the first.
         const std::uint64_t count = std::clamp<std::uint64_t>(call.arguments[index].raw.word, 1, max_narrow_count);
         bytes = rounded_up(bytes + count * argument.type->size, trace::pool_unit);
     }

@@ -62,7 +62,7 @@ private:
 
     const trace::Graph &graph_;
     std::optional<std::vector<PlainAccess>> plain_; ///< All accesses, in the order of their arguments
-    std::vector<trace::Slot> inputs_; ///< All that an answer depends on besides the launch
+    std::vector<trace::Slot> inputs_;               ///< All that an answer depends on besides the launch
     /// A thread that finds it set does without the answers.
     mutable std::atomic_flag is_busy_;
     mutable std::array<Answer, 4> answers_;

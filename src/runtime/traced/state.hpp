@@ -20,13 +20,13 @@ namespace hotkern::runtime {
 using detail::max_traced_arguments;
 inline constexpr std::size_t max_traced_parameters = 512;
 
-/// What matters of one argument.
+/// What tells the specialisations for one argument apart.
 struct ArgumentTag {
     std::uint64_t first;  ///< The type, or a constant's identity
     std::uint64_t second; ///< The rank, or the rest of the identity
     trace::Argument::Kind kind;
     bool is_contiguous;
-    bool with_offset; ///< Matters to the variant alone
+    bool with_offset; ///< Tells variants apart, but not traces
 
     bool operator==(const ArgumentTag &) const = default;
 };
