@@ -18,7 +18,7 @@ from suite.foreign import foreign_launches
 from suite.inputs import header_cost, input_checks
 from suite.launches import launches
 from suite.machine import Target, find_targets
-from suite.python import import_time, python_package
+from suite.python import import_time, python_kernels, python_package
 from suite.starts import one_of_many, starts
 from suite.table import HEADING, Row, table_line
 
@@ -53,6 +53,7 @@ def parts_of(targets: list[Target], arguments: argparse.Namespace) -> dict[str, 
             "one of many": one_of_many,
             "launches": launches,
             "python": python_package,
+            "python kernels": python_kernels,
             "foreign arrays": foreign_launches,
             "allocations": allocations,
             "batch": small_batch,

@@ -55,6 +55,14 @@ def python_package(target: Target, rounds: int) -> Iterator[Row]:
         yield Row(f"Python: {work}", target.label, medians.pop("hotkern"), medians)
 
 
+def python_kernels(target: Target, _rounds: int) -> Iterator[Row]:
+    """The program prints a table of its own."""
+    if variables := package_variables(target):
+        command = [sys.executable, str(PEERS_SCRIPT.with_name("python_kernels.py"))]
+        print(f"\nPython kernels on {target.label}:\n{target.run(command, target.new_folder(), **variables)}")
+    return iter(())
+
+
 def import_time(target: Target, rounds: int) -> Iterator[Row]:
     if variables := package_variables(target):
         home = target.new_folder()

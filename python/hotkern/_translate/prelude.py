@@ -143,7 +143,8 @@ MODULAR = {"add": _residue_of_sum, "subtract": _residue_of_difference, "multiply
 
 def negative_divmod(a: Any, b: Any, is_divisor_unsigned: bool) -> tuple[Any, Any]:
     """`divmod` of a uint64 and a negative int, in either order."""
-    quotient, rest = divmod(np.uint64(abs(a)), max(np.uint64(abs(b)), 1))
+    size: Any = max(np.uint64(abs(b)), 1)
+    quotient, rest = divmod(np.uint64(abs(a)), size)
     floored = -int(np.int64(quotient)) - (rest != 0)
     if is_divisor_unsigned:
         return floored, (np.uint64(b) - rest if rest else rest)
