@@ -35,6 +35,7 @@ REFUSED = {
     "rebinds the name x": "x = x[0] * 2  #!",
     "rebinds the name m": "m = 0  #!\nfor v in x:\n    m += v",
     "writes nothing to the array": "def fill(row):\n    row = 1  #!\nfill(m[0])",
+    "the write would be lost": "v = hk.per_thread(hk.vector('f4', 2), 1)[0]\nv.x = 1  #!",
     "NameError": "x[0] = missing  #!",
     "ZeroDivisionError": "x[0] = 1 / 0  #!",
     "divides an integer by zero": "x[0] = n // 0  #!",

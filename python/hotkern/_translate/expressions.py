@@ -138,9 +138,14 @@ def _path(trace: Trace, node: ast.Attribute | ast.Subscript) -> Any:
 def place(trace: Trace, node: ast.expr) -> Place:
     """The memory that an assignment or an atomic operation changes."""
     found = _within(trace, node, _path) if isinstance(node, (ast.Attribute, ast.Subscript)) else None
-    if isinstance(found, Place) and not found.extents:
+    if isinstance(found, Place) and not found.extents and found.root is not None:
         return found
     trace.at(node)
+    if isinstance(found, Place) and found.root is None:
+        raise Refusal(
+            "this is a part of a copy, so the write would be lost. Write to the array's element, as in a[i].x = ..., "
+            "or change a struct's .copy(). A dtype with the fields x, y and so on is a vector unless hk.struct names it"
+        )
     if isinstance(found, (Array, Place)):
         raise Refusal("a row cannot be changed at once. Give an index for each axis, or one index to .flat")
     raise Refusal("only an array's element, or a field of one, can be changed. For a list, use hk.per_thread")

@@ -172,6 +172,7 @@ class HostReads:
 
     def pin(self, *objects: object) -> None:
         """For `is`. Any other check lets an equal object take the place of one that was read."""
+        objects = tuple(each for each in objects if not isinstance(each, (enum.Enum, type, bool)))
         for key, (how, owner, name, value) in list(self.found.items()):
             if how in (_ITEM, _ATTRIBUTE) and any(value is each for each in objects):
                 read = operator.getitem if how == _ITEM else getattr
