@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from .._types import vector
 from .errors import Refusal
 from .host_arithmetic import on_host, widening
 from .specialisation import has_own_operators, is_plain
@@ -24,6 +25,8 @@ _STATELESS = (type, FunctionType, BuiltinFunctionType, np.ufunc, type(np.sum))
 
 def is_pure(function: Any) -> bool:
     """Whether a call depends on nothing but its arguments and its own object, and changes nothing."""
+    if function is vector:
+        return True
     module = getattr(function, "__module__", None) or ""
     if isinstance(function, (FunctionType, MethodType)):
         module = getattr(function, "__globals__", {}).get("__name__", "")
