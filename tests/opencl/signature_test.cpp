@@ -119,12 +119,12 @@ DEVICE_TEST(Signatures, MacrosAndOptionsDoNotBreakTheProbe) {
 DEVICE_TEST(Probe, BothMethodsAgree) {
     const Site site{rig.context(), static_cast<ClHardware *>(rig.device->hardware)};
     Probe probe = type_probe(rig.info());
-    probe.questions = {type_question("big"), type_question("missing"), {{"0", "1", "2", "1 << 30"}}};
+    probe.queries = {type_query("big"), type_query("missing"), {{"0", "1", "2", "1 << 30"}}};
     for (const ProbeMethod method : {ProbeMethod::attributes, ProbeMethod::launch}) {
-        const auto answers = ask_compiler(site, request_of("typedef struct { long a[9000]; } big;"), probe, method);
-        EXPECT_EQ(type_text(answered_type(answers[0])), "struct 72000/8");
-        EXPECT_THAT(answers[1].values, ElementsAre());
-        EXPECT_THAT(answers[2].values, ElementsAre(0, 1, 2, 1 << 30));
+        const auto results = reflect(site, request_of("typedef struct { long a[9000]; } big;"), probe, method);
+        EXPECT_EQ(type_text(reflected_type(results[0])), "struct 72000/8");
+        EXPECT_THAT(results[1].values, ElementsAre());
+        EXPECT_THAT(results[2].values, ElementsAre(0, 1, 2, 1 << 30));
     }
 }
 

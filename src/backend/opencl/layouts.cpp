@@ -20,7 +20,7 @@ constexpr std::string_view array_macros = R"(
     __typeof__(*__builtin_choose_expr(__hotkern_is_array(__hotkern_t), *(__hotkern_t *)0, (__hotkern_t *)0))
 )";
 
-/// The places of a member's values in its answer. Each type has the three values of a `type_question`.
+/// The places of a member's values in its result. Each type has the three values of a `type_query`.
 enum Value : std::size_t { whole_type = 0, element_type = 3, first_extent = 6, member_offset = 9, holder_size = 10 };
 
 /// The struct of which `path` names a member.
@@ -29,34 +29,34 @@ std::string holder_type(const LayoutQuery &query, std::string_view path) {
     return holder.empty() ? query.type_name : fmt::format("__typeof__((0, (({} *)0)->{}))", query.type_name, holder);
 }
 
-Question member_question(const LayoutQuery &query, const std::string &path, std::size_t number) {
+ProbeQuery member_query(const LayoutQuery &query, const std::string &path, std::size_t number) {
     const auto level = [&](int dimensions_off) {
         return fmt::format("__hotkern_member_{}_{}", number, dimensions_off);
     };
-    Question question = type_question(level(0));
-    question.declarations = fmt::format("typedef __typeof__((({} *)0)->{}) {};\n", query.type_name, path, level(0));
-    for (std::string &expression : type_question(level(3)).expressions)
-        question.expressions.push_back(std::move(expression));
+    ProbeQuery asked = type_query(level(0));
+    asked.declarations = fmt::format("typedef __typeof__((({} *)0)->{}) {};\n", query.type_name, path, level(0));
+    for (std::string &expression : type_query(level(3)).expressions)
+        asked.expressions.push_back(std::move(expression));
     for (int outer = 0; outer != 3; ++outer) {
-        question.declarations += fmt::format("typedef __hotkern_element({}) {};\n", level(outer), level(outer + 1));
-        question.expressions.push_back(
+        asked.declarations += fmt::format("typedef __hotkern_element({}) {};\n", level(outer), level(outer + 1));
+        asked.expressions.push_back(
             fmt::format("__hotkern_is_array({0}) ? sizeof({0}) / sizeof({1}) : 0", level(outer), level(outer + 1)));
     }
-    question.expressions.push_back(fmt::format("__builtin_offsetof({}, {})", query.type_name, path));
-    question.expressions.push_back(fmt::format("sizeof({})", holder_type(query, path)));
-    return question;
+    asked.expressions.push_back(fmt::format("__builtin_offsetof({}, {})", query.type_name, path));
+    asked.expressions.push_back(fmt::format("sizeof({})", holder_type(query, path)));
+    return asked;
 }
 
-Layout::Member member_in(const Answer &answer) {
+Layout::Member member_in(const ProbeResult &result) {
     Layout::Member member;
-    if (answer.values.empty()) {
+    if (result.values.empty()) {
         member.presence = Layout::Presence::absent;
         return member;
     }
-    const auto from = [&](std::size_t place) { return answer.values.begin() + static_cast<std::ptrdiff_t>(place); };
-    member.offset = answer.values[member_offset];
-    member.type = answered_type({{from(whole_type), from(element_type)}});
-    member.element = answered_type({{from(element_type), from(first_extent)}});
+    const auto from = [&](std::size_t place) { return result.values.begin() + static_cast<std::ptrdiff_t>(place); };
+    member.offset = result.values[member_offset];
+    member.type = reflected_type({{from(whole_type), from(element_type)}});
+    member.element = reflected_type({{from(element_type), from(first_extent)}});
     std::copy(from(first_extent), from(member_offset), member.extents);
     return member;
 }
@@ -68,23 +68,23 @@ public:
 
     Layout read() {
         // A macro with a member's name has renamed it, if it came before the struct, and hides it otherwise.
-        std::vector<Answer> answers = ask_for_members();
-        const auto is_refused = [](const Answer &answer) { return answer.values.empty(); };
-        for (std::size_t index = 0; index < answers.size(); ++index)
-            if (is_refused(answers[index]))
+        std::vector<ProbeResult> results = ask_for_members();
+        const auto is_refused = [](const ProbeResult &result) { return result.values.empty(); };
+        for (std::size_t index = 0; index < results.size(); ++index)
+            if (is_refused(results[index]))
                 hidden_names_ += query_.members[index] + ' ';
         if (!hidden_names_.empty()) {
-            const std::vector<Answer> without_macros = ask_for_members();
-            for (std::size_t index = 0; index < answers.size(); ++index)
-                if (is_refused(answers[index]))
-                    answers[index] = without_macros[index];
+            const std::vector<ProbeResult> without_macros = ask_for_members();
+            for (std::size_t index = 0; index < results.size(); ++index)
+                if (is_refused(results[index]))
+                    results[index] = without_macros[index];
         }
 
         layout_.is_detailed = true;
-        for (const Answer &answer : answers)
-            layout_.members.push_back(member_in(answer));
-        if (std::none_of(answers.begin(), answers.end(), is_refused))
-            look_for_others(answers);
+        for (const ProbeResult &result : results)
+            layout_.members.push_back(member_in(result));
+        if (std::none_of(results.begin(), results.end(), is_refused))
+            look_for_others(results);
         return std::move(layout_);
     }
 
@@ -95,15 +95,15 @@ private:
         return probe;
     }
 
-    std::vector<Answer> ask(const Probe &probe) const {
-        return ask_compiler(site_, request_, probe, preferred_method(*site_.hardware));
+    std::vector<ProbeResult> ask(const Probe &probe) const {
+        return reflect(site_, request_, probe, preferred_method(*site_.hardware));
     }
 
-    std::vector<Answer> ask_for_members() const {
+    std::vector<ProbeResult> ask_for_members() const {
         Probe probe = new_probe();
         probe.declarations += array_macros;
         for (const std::string &path : query_.members)
-            probe.questions.push_back(member_question(query_, path, probe.questions.size()));
+            probe.queries.push_back(member_query(query_, path, probe.queries.size()));
         return ask(probe);
     }
 
@@ -123,10 +123,10 @@ private:
 
     /// C cannot list a struct's members, but it can count them. Given an initialiser for each known member and one
     /// more, an array of the struct gets a second element only if no other member takes one. If one does, the
-    /// initialisers may also not fit, so a second question shows that they do fit where they are designated.
-    void look_for_others(const std::vector<Answer> &answers) {
+    /// initialisers may also not fit, so a second query shows that they do fit where they are designated.
+    void look_for_others(const std::vector<ProbeResult> &results) {
         std::map<std::string_view, std::vector<std::size_t>> by_holder;
-        for (std::size_t index = 0; index < answers.size(); ++index)
+        for (std::size_t index = 0; index < results.size(); ++index)
             by_holder[holder_of(query_.members[index])].push_back(index);
         Probe probe = new_probe();
         std::vector<std::size_t> asked;
@@ -134,7 +134,7 @@ private:
             std::sort(members.begin(), members.end(), [&](std::size_t a, std::size_t b) {
                 return layout_.members[a].offset < layout_.members[b].offset;
             });
-            if (!leave_room(members, answers[members[0]].values[holder_size]))
+            if (!leave_room(members, results[members[0]].values[holder_size]))
                 continue;
             std::string in_order;
             std::string designated;
@@ -146,13 +146,13 @@ private:
             }
             const std::string type = holder_type(query_, query_.members[members[0]]);
             for (const std::string &list : {in_order + "{}", designated + "[1] = {}"})
-                probe.questions.push_back({{fmt::format("sizeof(({0}[]){{{1}}}) > sizeof({0})", type, list)}});
+                probe.queries.push_back({{fmt::format("sizeof(({0}[]){{{1}}}) > sizeof({0})", type, list)}});
             asked.push_back(members[0]);
         }
         if (asked.empty())
             return;
-        const std::vector<Answer> counted = ask(probe);
-        const auto spills = [&](std::size_t question) { return counted[question].values == std::vector{1U}; };
+        const std::vector<ProbeResult> counted = ask(probe);
+        const auto spills = [&](std::size_t asked) { return counted[asked].values == std::vector{1U}; };
         for (std::size_t index = 0; index < asked.size(); ++index)
             layout_.members[asked[index]].has_unlisted_sibling = !spills(2 * index) && spills(2 * index + 1);
     }

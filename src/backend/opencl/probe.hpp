@@ -4,21 +4,23 @@
 
 namespace hotkern::backend::opencl {
 
-/// Integer constant expressions, each below 2^31 - 1, that are evaluated behind a program's text.
-struct Question {
+// Reflection for OpenCL C: the compiler evaluates constant expressions that are appended to a program.
+
+/// Integer constant expressions, each below 2^31 - 1, that succeed or fail together.
+struct ProbeQuery {
     std::vector<std::string> expressions;
     std::string declarations{}; ///< Its own, which are dropped with it
 };
 
-struct Answer {
+struct ProbeResult {
     std::vector<std::uint32_t> values; ///< One for each expression; none if the compiler refused any of them
 };
 
 struct Probe {
-    std::string declarations; ///< Shared by the questions
+    std::string declarations; ///< Shared by the queries
     /// The names in all of the above that must not be read as the user's macros.
     std::vector<std::string> plain_names;
-    std::vector<Question> questions;
+    std::vector<ProbeQuery> queries;
 };
 
 enum class ProbeMethod {
@@ -29,9 +31,9 @@ enum class ProbeMethod {
 /// The cheaper one on this device.
 ProbeMethod preferred_method(const ClHardware &hardware);
 
-/// Compiles the request once more, in a program of its own, and again for as long as questions are refused. Falls back
-/// on the other method by itself. Throws CompileFailure if the request does not compile even without a question.
-std::vector<Answer> ask_compiler(const Site &site, const CompileRequest &request, const Probe &probe,
+/// Compiles the request once more, in a program of its own, and again for as long as queries are refused. Falls back
+/// on the other method by itself. Throws CompileFailure if the request does not compile even without a query.
+std::vector<ProbeResult> reflect(const Site &site, const CompileRequest &request, const Probe &probe,
                                  ProbeMethod method);
 
 } // namespace hotkern::backend::opencl

@@ -32,7 +32,7 @@ ClQueue::WaitList::WaitList(ClQueue &queue, const Sync &sync) {
             query<cl_command_type>(cl.GetEventInfo, event.handle(), CL_EVENT_COMMAND_TYPE) != CL_COMMAND_USER)
             event.wait();
         const cl_int stage = status_of(event.handle());
-        // What a driver does with an event that has already failed is its own choice, and may be to hang.
+        // Some drivers hang when a command waits for an event that has already failed.
         if (stage < 0)
             fail_on_device("wait for an event", stage, event.kernel());
         if (stage == CL_COMPLETE)

@@ -117,17 +117,17 @@ void resolve_types(const Site &site, const CompileRequest &request, std::vector<
     Probe probe = type_probe(site.hardware->info);
     for (const auto &entry : unknown) {
         protect_names(entry.first, probe);
-        probe.questions.push_back(type_question(entry.first));
+        probe.queries.push_back(type_query(entry.first));
     }
-    const std::vector<Answer> answers = ask_compiler(site, request, probe, preferred_method(*site.hardware));
-    auto answer = answers.begin();
+    const std::vector<ProbeResult> results = reflect(site, request, probe, preferred_method(*site.hardware));
+    auto result = results.begin();
     for (const auto &entry : unknown) {
         for (Parameter *const parameter : entry.second) {
-            parameter->type = answered_type(*answer);
-            if (is_sampler(*answer))
+            parameter->type = reflected_type(*result);
+            if (is_sampler(*result))
                 parameter->kind = ParameterKind::sampler;
         }
-        ++answer;
+        ++result;
     }
 }
 

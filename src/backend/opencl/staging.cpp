@@ -32,7 +32,7 @@ std::string whole_text(const CompileRequest &request, const Additions &additions
     return text;
 }
 
-/// A driver's own cache may overlook headers, or line numbers, and give old code or an old log. None overlooks options.
+/// Goes into the options. A driver's own cache may ignore headers or line numbers, but all of them key on the options.
 std::string digest_of_texts(std::string_view main, const std::vector<Header> &headers) {
     support::Writer writer;
     writer.digest(support::hash(main));
@@ -41,7 +41,7 @@ std::string digest_of_texts(std::string_view main, const std::vector<Header> &he
     return support::hash(writer.bytes()).hex();
 }
 
-/// Whether a directive names its file with angle brackets or a macro. It errs towards yes.
+/// Whether a directive names its file with angle brackets or a macro. When in doubt, it says yes.
 bool has_unquoted_include(std::string_view text) {
     constexpr std::string_view word = "include";
     for (std::size_t at = text.find(word); at != std::string_view::npos; at = text.find(word, at + 1)) {

@@ -22,8 +22,8 @@ constexpr ScalarName scalar_names[] = {
     {"half", Scalar::f16, 2}, {"float", Scalar::f32, 4}, {"double", Scalar::f64, 8},
 };
 
-constexpr std::pair<std::string_view, std::uint8_t> lane_endings[] = {{"", 1},  {"2", 2}, {"3", 3},
-                                                                      {"4", 4}, {"8", 8}, {"16", 16}};
+constexpr std::pair<std::string_view, std::uint8_t> lane_suffixes[] = {{"", 1},  {"2", 2}, {"3", 3},
+                                                                       {"4", 4}, {"8", 8}, {"16", 16}};
 
 // A type's code is 0 for a struct or the like, this for a sampler, and else its Scalar with its lanes above.
 constexpr std::uint32_t sampler_code = 255;
@@ -42,8 +42,8 @@ std::optional<Type> built_in_type(std::string_view name) {
     if (name == "void")
         return Type{};
     for (const ScalarName &element : scalar_names)
-        for (const auto &[ending, lanes] : lane_endings)
-            if (name.starts_with(element.name) && name.substr(element.name.size()) == ending) {
+        for (const auto &[suffix, lanes] : lane_suffixes)
+            if (name.starts_with(element.name) && name.substr(element.name.size()) == suffix) {
                 const std::uint32_t size = element.size * (lanes == 3 ? 4 : lanes);
                 return numeric_type(element.scalar, lanes, size, size);
             }
@@ -56,11 +56,11 @@ Probe type_probe(const DeviceInfo &device) {
         code += fmt::format("__builtin_types_compatible_p(__hotkern_t, {}) ? {} : ", type, value);
     };
     for (const ScalarName &element : scalar_names)
-        for (const auto &[ending, lanes] : lane_endings) {
+        for (const auto &[suffix, lanes] : lane_suffixes) {
             if ((element.scalar == Scalar::f64 && !device.has_double) ||
                 (element.scalar == Scalar::f16 && !device.has_half && lanes != 1))
                 continue;
-            add(fmt::format("{}{}", element.name, ending), type_code(element.scalar, lanes));
+            add(fmt::format("{}{}", element.name, suffix), type_code(element.scalar, lanes));
         }
     add("signed char", type_code(Scalar::i8, 1));
     add("_Bool", type_code(Scalar::boolean, 1));
@@ -85,7 +85,7 @@ void protect_names(std::string_view text, Probe &probe) {
             probe.plain_names.emplace_back(token.text);
 }
 
-Question type_question(std::string_view type) {
+ProbeQuery type_query(std::string_view type) {
     return {{fmt::format("__hotkern_code({})", type), fmt::format("sizeof({})", type),
              fmt::format("__alignof__({})", type)}};
 }
@@ -99,18 +99,18 @@ std::string_view stored_type(std::string_view name) {
                                                                                            : name;
 }
 
-Type answered_type(const Answer &answer) {
-    if (answer.values.empty() || is_sampler(answer))
+Type reflected_type(const ProbeResult &result) {
+    if (result.values.empty() || is_sampler(result))
         return {};
-    const std::uint32_t code = answer.values[0];
+    const std::uint32_t code = result.values[0];
     if (code == 0)
-        return {TypeKind::structure, Scalar::none, 0, answer.values[1], answer.values[2]};
-    return numeric_type(static_cast<Scalar>(code & 255), static_cast<std::uint8_t>(code >> 8), answer.values[1],
-                        answer.values[2]);
+        return {TypeKind::structure, Scalar::none, 0, result.values[1], result.values[2]};
+    return numeric_type(static_cast<Scalar>(code & 255), static_cast<std::uint8_t>(code >> 8), result.values[1],
+                        result.values[2]);
 }
 
-bool is_sampler(const Answer &answer) {
-    return !answer.values.empty() && answer.values[0] == sampler_code;
+bool is_sampler(const ProbeResult &result) {
+    return !result.values.empty() && result.values[0] == sampler_code;
 }
 
 } // namespace hotkern::backend::opencl

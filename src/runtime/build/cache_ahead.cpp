@@ -27,7 +27,7 @@ std::map<std::string, Artifact> compile_for_targets(const std::vector<Source> &s
             builds.push_back(compile_async(source, options));
         }
     }
-    // None may still be running when one's error is thrown: its folder may be a temporary one.
+    // Wait for all before throwing the first error, since their cache folder may be a temporary one.
     for (const std::future<Artifact> &build : builds)
         build.wait();
     std::map<std::string, Artifact> artifacts;
@@ -43,11 +43,11 @@ std::map<std::string, Artifact> compile_for_targets(const std::vector<Source> &s
 
 /// For an artifact that the cache could not keep.
 std::string entry_of(const detail::ArtifactState &built) {
-    const std::optional<runtime::ResolvedInputs> work = runtime::scan_again(*built.plan, built.id);
-    if (!work)
+    const std::optional<runtime::ResolvedInputs> inputs = runtime::scan_again(*built.plan, built.id);
+    if (!inputs)
         throw BuildError(
             fmt::format("a header of {} changed while the bundle was made. Make it again", built.plan->request.name));
-    return cache::encode_entry(work->key, backend::serialise(built.artifact), built.report.milliseconds / 1000,
+    return cache::encode_entry(inputs->key, backend::serialise(built.artifact), built.report.milliseconds / 1000,
                                support::wall_clock_ns());
 }
 

@@ -45,11 +45,11 @@ std::string keep_files(const std::string &wanted, const KeptFiles &files) {
 
 } // namespace
 
-void keep_inputs(const Plan &plan, const ResolvedInputs &work) {
-    const backend::CompileRequest request = compile_request(plan, work);
+void keep_inputs(const Plan &plan, const ResolvedInputs &inputs) {
+    const backend::CompileRequest request = compile_request(plan, inputs);
     const std::string wanted =
         support::join_path(plan.keep_folder, fmt::format("{:.100}-{:.8}", support::file_name(plan.request.name),
-                                                         work.id.combined().hex()));
+                                                         inputs.id.combined().hex()));
 
     std::string preamble;
     for (const Define &define : request.defines)

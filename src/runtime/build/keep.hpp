@@ -6,6 +6,6 @@ namespace hotkern::runtime {
 
 /// Saves all that the compiler is given, in a folder of this build's own under the plan's `keep_folder`.
 /// Throws Error if it cannot.
-void keep_inputs(const Plan &plan, const ResolvedInputs &work);
+void keep_inputs(const Plan &plan, const ResolvedInputs &inputs);
 
 } // namespace hotkern::runtime

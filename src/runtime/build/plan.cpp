@@ -106,12 +106,12 @@ PlanPointer make_plan(const Target &target, const Source &source, const BuildOpt
 }
 
 ResolvedInputs scan_plan(const Plan &plan, scanner::ScanMode mode) {
-    ResolvedInputs work{scan_inputs(plan, mode)};
-    work.key = {followed_by(std::move(work.scan.fields), plan.own_fields), plan.traits().target,
-                followed_by(plan.identity, work.scan.installed_headers),
-                std::string(support::file_name(plan.request.name))};
-    work.id = work.key.id();
-    return work;
+    ResolvedInputs inputs{scan_inputs(plan, mode)};
+    inputs.key = {followed_by(std::move(inputs.scan.fields), plan.own_fields), plan.traits().target,
+                  followed_by(plan.identity, inputs.scan.installed_headers),
+                  std::string(support::file_name(plan.request.name))};
+    inputs.id = inputs.key.id();
+    return inputs;
 }
 
 std::optional<ResolvedInputs> scan_again(const Plan &plan, const cache::KeyId &id) {
@@ -119,24 +119,24 @@ std::optional<ResolvedInputs> scan_again(const Plan &plan, const cache::KeyId &i
         return std::nullopt;
     try {
         for (const scanner::ScanMode mode : scanner::scan_modes)
-            if (ResolvedInputs work = scan_plan(plan, mode); work.id == id)
-                return work;
+            if (ResolvedInputs inputs = scan_plan(plan, mode); inputs.id == id)
+                return inputs;
     } catch (const Error &) {
         // A header that is gone is a change like any other.
     }
     return std::nullopt;
 }
 
-backend::CompileRequest compile_request(const Plan &plan, const ResolvedInputs &work) {
-    const scanner::Unit &unit = work.scan.unit;
+backend::CompileRequest compile_request(const Plan &plan, const ResolvedInputs &inputs) {
+    const scanner::Unit &unit = inputs.scan.unit;
     std::vector<std::string> folders = unit.include_folders;
     for (std::string &folder : folders)
         folder = support::absolute_path(folder);
     backend::CompileRequest request{
         unit.main,    unit.headers,   std::move(folders), plan.preamble, scanner::defines_in_force(plan.request),
         unit.options, plan.fast_math, plan.instances};
-    request.has_untracked_inputs = !work.scan.bypass_reason.empty() || !plan.traits().bypass_reason.empty();
-    request.includes_are_quoted = work.scan.bypass_reason.empty() && request.include_folders.empty();
+    request.has_untracked_inputs = !inputs.scan.bypass_reason.empty() || !plan.traits().bypass_reason.empty();
+    request.includes_are_quoted = inputs.scan.bypass_reason.empty() && request.include_folders.empty();
     if (plan.has_prelude)
         add_builtins(request, plan.target);
     return request;

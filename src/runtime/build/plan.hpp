@@ -51,10 +51,10 @@ struct ResolvedInputs {
 
 ResolvedInputs scan_plan(const Plan &plan, scanner::ScanMode mode);
 
-/// The work that led to `id`, to compile it once more. Empty if a header or a variable has changed since.
+/// The inputs whose key is `id`, for compiling them again. Empty if a header or a variable has changed since.
 std::optional<ResolvedInputs> scan_again(const Plan &plan, const cache::KeyId &id);
 
-backend::CompileRequest compile_request(const Plan &plan, const ResolvedInputs &work);
+backend::CompileRequest compile_request(const Plan &plan, const ResolvedInputs &inputs);
 
 /// A stored log as the user should see it.
 std::string shown_log(const Plan &plan, std::string_view log, const std::vector<scanner::Origin> &origins);

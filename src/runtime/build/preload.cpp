@@ -70,7 +70,7 @@ public:
         backend::Device &device = *devices_[entry.device];
         const backend::CompilerTraits &traits = device.hardware->compiler("").traits();
         const cache::FoundPointer found = cache_->prefetch(entry.id);
-        // A driver must never see a binary of another driver, as it may after an upgrade.
+        // After an upgrade the list names binaries of the old driver, which the new one must not be given.
         if (!found || entry.id.target != cache::digest_of(traits.target) ||
             (entry.id.compiler != cache::digest_of(traits.identity) &&
              entry.id.compiler != cache::digest_of(runtime::identity_with_builtins(device.hardware->info.api, traits))))

@@ -8,8 +8,8 @@
 #include <string>
 #include <string_view>
 
-// What a process and its worker say. The worker answers each job twice: whether it takes it, and then the result.
-// Both run the same library, so the messages have no version.
+// The messages between a process and its worker. The worker answers each job twice: whether it takes it, and then the
+// result. Both run the same library, so the messages have no version.
 
 namespace hotkern::runtime {
 
@@ -30,5 +30,5 @@ WorkerJob read_job(std::string_view message);
 
 } // namespace hotkern::runtime
 
-/// All of the worker program.
+/// The worker program's `main`.
 extern "C" HOTKERN_API int hotkern_worker_main();
