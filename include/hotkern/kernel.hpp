@@ -39,7 +39,7 @@ public:
     void operator()(const Order &order) const;
 
     /// Launches on another queue of the same device.
-    void operator()(const Queue &queue, const Order &order = {}) const;
+    void operator()(const Queue &queue, const Order &order) const;
 
     /// Changes one argument, counted from 0 as it was given. If that is refused, the old one stays.
     template <class T>

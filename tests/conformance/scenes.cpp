@@ -4,6 +4,8 @@
 #include "common/devices.hpp"
 #include "kernels.hpp"
 
+#include <hotkern/borrow.hpp>
+
 #include <cstdio>
 #include <cstdlib>
 #include <fstream>
@@ -147,7 +149,20 @@ void allocations(const std::string &device) {
     });
     print_count("many", [&](int round) { launch_many(many, stage, out, round, std::make_index_sequence<31>{}); });
     print_count("struct", [&](int round) { absorb(queue, one, bodies, round, Body{}); });
-    print_count("list", [&](int) { saxpy.launch(queue, one, list); });
+    detail::BorrowedArray borrowed; // as a front end passes other libraries' arrays
+    const std::int64_t shape[] = {8, 8};
+    print_count("list", [&](int round) {
+        saxpy.launch(queue, one, list);
+        const detail::ForeignArray foreign{.memory = floats[round % 2].native(),
+                                           .type = &type_of<float>(),
+                                           .shape = shape,
+                                           .is_address = queue.device().info().api == Api::cuda,
+                                           .is_vouched_for = true};
+        const detail::RawArgument raw[] = {borrowed.point_at(queue, foreign), detail::erase(list[1]),
+                                           detail::erase(list[2]), detail::erase(list[3])};
+        detail::launch(saxpy, queue, one, raw, std::size(raw));
+        borrowed.release([] { return nullptr; });
+    });
     print_count("prepared", [&](int round) {
         prepared.set(0, floats[round % 2]);
         prepared.set(2, static_cast<float>(round));
