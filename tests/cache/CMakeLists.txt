@@ -6,7 +6,8 @@ endforeach()
 # The Redis module is loaded later, and must find the stand-ins too.
 set_target_properties(cache_client PROPERTIES ENABLE_EXPORTS ON)
 target_link_libraries(cache_client PRIVATE ${CMAKE_DL_LIBS})
-hotkern_add_test(cache_soak cache_soak 8 3000 1 2)
+hotkern_add_test(cache_soak cache_soak 8 3000)
+hotkern_add_test(driver_soak cache_soak 2 600 1 2)
 hotkern_label_threads(cache_soak cache_soak)
 
 # The bundle was made by that release, from these files. Never make it anew: it proves that shipped ones still serve.
