@@ -64,6 +64,11 @@ struct IndexBounds::Box {
     bool is_empty = false;
     bool is_exact = true; ///< Every work-item in it makes the access
 
+    /// The first global id past it.
+    std::int64_t end(unsigned dimension) const {
+        return is_empty ? 0 : high[id_index(WorkItem::global_id, dimension)] + 1;
+    }
+
     std::int64_t extreme(const Line &line, bool is_greatest) const {
         WideInteger sum = line.base;
         for (std::size_t id = 0; id != id_kinds; ++id)
@@ -238,6 +243,13 @@ std::optional<std::int64_t> IndexBounds::row_major_extent(const trace::Access &a
     return index.base >= 0 && index.base < static_cast<std::int64_t>(stride) ? found : std::nullopt;
 }
 
+std::int64_t IndexBounds::bound(const trace::Access &access, unsigned dimension) const {
+    Box box;
+    box.high.fill(unbounded);
+    narrow(box, access.condition, std::nullopt);
+    return box.end(dimension);
+}
+
 std::optional<Reach> IndexBounds::reach(const trace::Access &access, unsigned dimension) const {
     const std::optional<Line> index = access.index ? line_of(access.index->affine) : std::nullopt;
     if (!index || !terms_[access.extent])
@@ -247,7 +259,7 @@ std::optional<Reach> IndexBounds::reach(const trace::Access &access, unsigned di
     narrow(box, access.condition, index);
     const std::size_t global = id_index(WorkItem::global_id, dimension);
     Reach reach{.extent = *terms_[access.extent],
-                .bound = box.is_empty ? 0 : box.high[global] + 1,
+                .bound = box.end(dimension),
                 .is_certain = box.is_exact,
                 .is_off = box.is_off};
     if (reach.extent == 0 && (access.dimensions >> dimension & 1U) != 0)

@@ -60,6 +60,9 @@ public:
     /// Nothing unless the dimension's ids alone make the index, or make one axis of a row-major index.
     std::optional<Reach> reach(const trace::Access &access, unsigned dimension) const;
 
+    /// The first global id that the conditions around the access keep out.
+    std::int64_t bound(const trace::Access &access, unsigned dimension) const;
+
 private:
     struct Line;
     struct Box;

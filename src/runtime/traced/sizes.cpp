@@ -117,6 +117,10 @@ private:
                            where.line);
     }
 
+    std::uint32_t argument_of(const trace::Access &access) const {
+        return graph_.array(graph_.memory_of(access.array)).argument;
+    }
+
     std::size_t first_array_size() const {
         return static_cast<std::size_t>(slot_value({ids_.first_array, trace::Fill::size}, call_.arguments));
     }
@@ -179,7 +183,7 @@ private:
                                       : ids_.rank == 1       ? good_local_size
                                                              : 0;
             if (reach && (reach->form != Reach::Form::local || reach->end <= as_count(group)))
-                sources.push_back({&access, *reach, graph_.array(graph_.memory_of(access.array)).argument});
+                sources.push_back({&access, *reach, argument_of(access)});
         }
         return sources;
     }
@@ -221,6 +225,13 @@ private:
             ask_for_size(fmt::format("{} needs {} work-items in dimension {}, but {} has room for {}",
                                      describe(*source.access), wanted, dimension, describe(*shortest->access), end));
         }
+        // An array that the kernel tests its id against says nothing of an earlier one that it indexes in another way.
+        if (std::ranges::none_of(sources, [&](const Source &source) { return source.reach.limit() <= end; }))
+            for (const trace::Access &access : graph_.accesses.accesses)
+                if ((access.dimensions >> dimension & 1U) != 0 && argument_of(access) < first.argument &&
+                    !bounds.reach(access, dimension) && bounds.bound(access, dimension) > end)
+                    ask_for_size(
+                        fmt::format("its id in dimension {} does not simply run over {}", dimension, describe(access)));
         return end;
     }
 
