@@ -57,8 +57,14 @@ TEST(DriverVariables, ThatChangeNoBinaryDoNotSplitKeys) {
                                    {amd, "OCL_ICD_VENDORS", "/etc/vendors"},
                                    {amd, "GPU_DEVICE_ORDINAL", "3"},
                                    {intel, "NEO_CACHE_DIR", "/elsewhere"},
+                                   {intel, "SomeOtherTool", "1"},
                                    {"NVIDIA CUDA", "NVIDIA_VISIBLE_DEVICES", "3"}})
         EXPECT_EQ(state_with(setting), state_at_start(setting.platform)) << setting.name;
+}
+
+TEST(DriverVariables, OfIntelNeedNoPrefixUnderItsDebugSwitch) {
+    const ScopedVariable debug("NEOReadDebugKeys", "1");
+    EXPECT_NE(state_with({intel, "ForceLargeGrfCompilationMode", "1"}), state_at_start(intel));
 }
 
 TEST(DriverVariables, ThatMayNameFilesBypass) {

@@ -21,9 +21,9 @@ struct KnownDriver {
     std::string_view harmless{};
     std::string_view file_readers{};
     std::string_view may_be_set_late{};
-    bool takes_camel_case = false;
-    std::string_view libraries{};      ///< The beginnings of their names
-    std::string_view settings_files{}; ///< Beside the driver's library, or in the working folder after "./"
+    const char *camel_case_switch = nullptr; ///< While it is set, the driver also reads names without a prefix
+    std::string_view libraries{};            ///< The beginnings of their names
+    std::string_view settings_files{};       ///< Beside the driver's library, or in the working folder after "./"
 };
 
 constexpr KnownDriver known_drivers[] = {
@@ -46,11 +46,11 @@ constexpr KnownDriver known_drivers[] = {
                  "HSA_ENABLE_INTERRUPT HSA_ENABLE_IPC HSA_CU_MASK HSA_TOOLS_",
      .libraries = "libamd_comgr.so"},
     {.platform = "intel",
-     .prefixes = "NEO IGC_ CL_CONFIG_ OPENCL_PROGRAM_ VOLCANO_",
+     .prefixes = "NEO IGC_ CL_CONFIG_ OPENCL_PROGRAM_ VOLCANO_ Override Inject",
      .harmless = "NEO_CACHE_ CL_CONFIG_CPU_FORCE_GLOBAL_MEM_SIZE CL_CONFIG_CPU_FORCE_MAX_MEM_ALLOC_SIZE "
                  "CL_CONFIG_TBB_ CL_CONFIG_LOG_FILE CL_CONFIG_USE_LOGGER",
      .file_readers = "IGC_ShaderOverride",
-     .takes_camel_case = true,
+     .camel_case_switch = "NEOReadDebugKeys",
      .libraries = "libigc.so libigdfcl.so libopencl-clang libcommon_clang.so libOclCpuBackEnd.so",
      .settings_files = "cl.cfg ./igdrcl.config ./neo.config"},
     {.platform = "clover", .prefixes = "CLOVER_", .harmless = "CLOVER_DEBUG"},
@@ -101,7 +101,7 @@ void add_libraries(const KnownDriver &driver, const std::string &home, support::
 VariableRules variable_rules_of(const std::string &platform) {
     if (const KnownDriver *driver = known_driver(platform))
         return {std::string(driver->prefixes), driver->harmless, driver->file_readers, driver->may_be_set_late,
-                driver->takes_camel_case};
+                driver->camel_case_switch != nullptr && !support::environment(driver->camel_case_switch).empty()};
     std::string prefix(scanner::leading_name(platform));
     for (char &c : prefix)
         c = c >= 'a' && c <= 'z' ? static_cast<char>(c - 'a' + 'A') : c;
