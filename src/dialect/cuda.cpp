@@ -81,7 +81,11 @@ public:
     }
 
     bool has_long_long() const override { return true; }
-    std::string_view rounding_option(const DeviceInfo &, std::span<const std::string>) const override { return ""; }
+    std::string_view rounding_option(const DeviceInfo &) const override { return ""; }
+
+    bool loosens_arithmetic(const std::vector<std::string> &options) const override {
+        return has_any_option(options, "-use_fast_math -ftz=true -prec-div=false -prec-sqrt=false -fmad=true");
+    }
 
     std::string sincos(Scalar real, std::string_view angle, std::string_view sine,
                        std::string_view cosine) const override {
@@ -118,6 +122,7 @@ public:
     }
 
     const char *address_space(Space) const override { return ""; }
+    bool has_strict_aliasing() const override { return false; }
     const char *shared_qualifier() const override { return "__shared__ "; }
 
     std::string declare_dynamic_memory(std::string_view name) const override {
@@ -186,6 +191,7 @@ public:
     }
 
     const char *barrier() const override { return "__syncthreads();"; }
+    void add_faults(const DeviceInfo &, DriverFaults &) const override {}
     const char *long_modifier() const override { return "ll"; }
 
     /// NVRTC does so if the test reads a lane or a member, which costs a tight loop 5%.

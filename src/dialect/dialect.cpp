@@ -2,7 +2,11 @@
 
 #include "dialect/scalars.hpp"
 
+#include "support/text.hpp"
+
 #include <hotkern/error.hpp>
+
+#include <algorithm>
 
 // The switches have no default, so that the compiler points at each one when a language is added.
 
@@ -71,6 +75,12 @@ std::vector<Define> prelude_flags(const DeviceInfo &device, bool fast_math) {
         flags.emplace_back("GRUNNUR_FAST_MATH");
     }
     return flags;
+}
+
+bool has_any_option(const std::vector<std::string> &options, std::string_view words) {
+    const std::string all = support::join(options, " ");
+    const std::vector<std::string_view> sought = support::split(words, ' ');
+    return std::any_of(sought.begin(), sought.end(), [&](std::string_view word) { return support::contains(all, word); });
 }
 
 std::string word_for(Scalar scalar) {

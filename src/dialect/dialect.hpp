@@ -34,6 +34,14 @@ struct Builtin {
     std::string_view text;
 };
 
+/// Ways in which a driver is known to miscompile kernels with barriers. A trace is then printed so as to avoid them.
+struct DriverFaults {
+    /// Near a loop or branch that holds a barrier, all work-items may follow the first one's branch.
+    bool mixes_up_branches = false;
+    /// A value that was read before a barrier may be read again after it, when the memory has changed.
+    bool reads_again = false;
+};
+
 /// All that one device language says in its own way. Each language implements every member in a file of its own, and
 /// no code elsewhere asks which language it has. A dialect has no state, and lasts for ever.
 ///
@@ -86,9 +94,10 @@ public:
     virtual std::string enclose_builtins(const std::string &definitions, bool has_includes) const = 0;
     /// Whether `long long` has 64 bits. If not, it becomes `long` in a portable source.
     virtual bool has_long_long() const = 0;
-    /// The option that makes `/` and `sqrt` of floats round correctly. Empty if they do so already, if the device
-    /// cannot, or if the given options ask for speed instead.
-    virtual std::string_view rounding_option(const DeviceInfo &device, std::span<const std::string> options) const = 0;
+    /// The option that makes `/` and `sqrt` of floats round correctly. Empty if they do so already, or cannot.
+    virtual std::string_view rounding_option(const DeviceInfo &device) const = 0;
+    /// Whether one of a compiler's options gives up IEEE 754's results for speed.
+    virtual bool loosens_arithmetic(const std::vector<std::string> &options) const = 0;
     /// A statement that sets two variables to the sine and the cosine of an angle.
     virtual std::string sincos(Scalar real, std::string_view angle, std::string_view sine,
                                std::string_view cosine) const = 0;
@@ -111,6 +120,8 @@ public:
                                        std::size_t alignment) const = 0;
     /// What stands before the element type of a pointer. Empty if pointers are generic.
     virtual const char *address_space(Space space) const = 0;
+    /// Whether the compiler assumes that numbers of different types never share memory.
+    virtual bool has_strict_aliasing() const = 0;
     /// What stands before the declaration of an array in a group's memory.
     virtual const char *shared_qualifier() const = 0;
     /// Declares a kernel's dynamic local memory as an array of uint4. Empty if that memory is a parameter.
@@ -134,6 +145,8 @@ public:
     virtual std::string convert_half(Scalar to, Scalar from) const = 0;
     /// A statement that waits for the group, and orders its local and global memory.
     virtual const char *barrier() const = 0;
+    /// Adds those of this device's driver.
+    virtual void add_faults(const DeviceInfo &device, DriverFaults &faults) const = 0;
     /// printf's length modifier for 64 bits.
     virtual const char *long_modifier() const = 0;
     /// Whether the compiler makes a branch of `a && b` even where b is cheap and harmless.
@@ -182,6 +195,9 @@ const char *extension_of(Language language);
 
 /// The flags of the prelude. They are defines so that the include scanner can follow an `#if` on them.
 std::vector<Define> prelude_flags(const DeviceInfo &device, bool fast_math);
+
+/// Whether one of the options holds one of the words, which spaces separate.
+bool has_any_option(const std::vector<std::string> &options, std::string_view words);
 
 /// One word for a type as it is stored, such as "uint". It is the same in every language, and can be part of a name.
 std::string word_for(Scalar scalar);

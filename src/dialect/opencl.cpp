@@ -58,14 +58,12 @@ public:
     bool has_long_long() const override { return false; }
 
     /// Without it, NVIDIA's 21.0f / 7.0f is a little over 3. A CPU has only the one division.
-    std::string_view rounding_option(const DeviceInfo &device, std::span<const std::string> options) const override {
-        const auto asks_for_speed = [](const std::string &option) {
-            return support::contains(option, "-cl-fast-relaxed-math") || support::contains(option, "-cl-unsafe-math");
-        };
-        return device.type != DeviceType::cpu && device.has_exact_division &&
-                       std::none_of(options.begin(), options.end(), asks_for_speed)
-                   ? exact_option()
-                   : "";
+    std::string_view rounding_option(const DeviceInfo &device) const override {
+        return device.type != DeviceType::cpu && device.has_exact_division ? exact_option() : "";
+    }
+
+    bool loosens_arithmetic(const std::vector<std::string> &options) const override {
+        return has_any_option(options, "-cl-fast-relaxed-math -cl-unsafe-math-optimizations -cl-denorms-are-zero -cl-mad-enable");
     }
 
     std::string sincos(Scalar, std::string_view angle, std::string_view sine, std::string_view cosine) const override {
@@ -104,6 +102,7 @@ public:
         return space == Space::global ? "global " : space == Space::shared ? "local " : "private ";
     }
 
+    bool has_strict_aliasing() const override { return true; }
     const char *shared_qualifier() const override { return "local "; }
     std::string declare_dynamic_memory(std::string_view) const override { return ""; }
     const char *kernel_head() const override { return "kernel void "; }
@@ -138,6 +137,17 @@ public:
     }
 
     const char *barrier() const override { return "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);"; }
+
+    /// Later versions are taken to have a fault too, until one is seen not to.
+    void add_faults(const DeviceInfo &device, DriverFaults &faults) const override {
+        if (device.platform != "Portable Computing Language" || device.type != DeviceType::cpu)
+            return;
+        std::string_view version = device.driver;
+        std::size_t major = 0;
+        faults.mixes_up_branches = true;
+        faults.reads_again |= !support::take_number(version, major) || major >= 7;
+    }
+
     const char *long_modifier() const override { return "l"; }
     bool branches_around_tests() const override { return false; }
     std::string_view exact_pragma() const override { return "#pragma OPENCL FP_CONTRACT OFF\n"; }

@@ -30,14 +30,6 @@ void forward_copies(Graph &graph) {
         operand = forward[operand];
 }
 
-std::vector<Id> statements_of(const Graph &graph, Id block) {
-    std::vector<Id> statements;
-    for (const Id id : graph.blocks[block].items)
-        if (graph[id].is_statement())
-            statements.push_back(id);
-    return statements;
-}
-
 /// Whether something before the node `end` is unsafe for a work-item past the array.
 bool may_fault_before(const Graph &graph, Id end) {
     for (Id id = 0; id != end; ++id) {
@@ -60,7 +52,7 @@ bool runs_over_one_axis(const Graph &graph) {
 
 /// Whether the kernel is all `if (id < size)`, or starts with `if (id >= size) return`.
 bool checks_itself(const Graph &graph) {
-    const std::vector<Id> statements = statements_of(graph, graph.functions[0].body);
+    const std::vector<Id> statements = graph.statements_of(graph.functions[0].body);
     const auto sees_launch_size = [](const Node &node) { return node.is(WorkItem::global_size); };
     if (graph.ids.rank != 1 || runs_over_one_axis(graph) || statements.empty() || graph[statements[0]].op != Op::if_ ||
         std::any_of(graph.nodes.begin(), graph.nodes.end(), sees_launch_size) || may_fault_before(graph, statements[0]))
@@ -72,7 +64,7 @@ bool checks_itself(const Graph &graph) {
         return false;
     if (graph[test].is(Operator::less))
         return statements.size() == 1 && branch.bodies[1] == none;
-    const std::vector<Id> inner = statements_of(graph, branch.bodies[0]);
+    const std::vector<Id> inner = graph.statements_of(branch.bodies[0]);
     return graph[test].is(Operator::greater_equal) && !inner.empty() && graph[inner[0]].op == Op::return_;
 }
 

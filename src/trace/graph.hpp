@@ -289,6 +289,15 @@ struct Graph {
     /// The array whose memory this one is, through any reinterpretation.
     Id memory_of(Id id) const { return array(id).base == none ? id : memory_of(array(id).base); }
 
+    /// A block's items, less the values between its statements.
+    std::vector<Id> statements_of(Id block) const {
+        std::vector<Id> statements;
+        for (const Id id : blocks[block].items)
+            if (nodes[id].is_statement())
+                statements.push_back(id);
+        return statements;
+    }
+
     /// The variable, element or value that a path starts from.
     Id root(Id id) const {
         while (nodes[id].op == Op::member || nodes[id].op == Op::lane || nodes[id].op == Op::subscript)

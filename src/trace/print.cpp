@@ -32,10 +32,13 @@ const std::string &Printer::refer(const Symbol &symbol) {
 }
 
 std::string Printer::pointer_to(const Array &array) {
-    const bool needs_volatile = options_.may_alias && array.space != Space::thread &&
-                                *dialect::of(options_.api).address_space(trace::Space::global) != '\0';
-    return spelling_.pointer(array.space, (needs_volatile ? "volatile " : "") + spelling_.stored_type(*array.type),
-                             !array.is_written);
+    return spelling_.pointer(array.space, element_of(array), !array.is_written);
+}
+
+std::string Printer::element_of(const Array &array) {
+    const bool may_be_read_again = options_.faults.reads_again && graph_.has_barrier && array.is_written;
+    const bool may_alias = options_.may_alias && array.space != Space::thread && dialect_.has_strict_aliasing();
+    return (may_be_read_again || may_alias ? "volatile " : "") + spelling_.stored_type(*array.type);
 }
 
 const Printer::Symbol &Printer::symbol_of(const Slot &slot) {
@@ -93,7 +96,7 @@ const Printer::Symbol &Printer::symbol_of(Id id) {
     if (array.argument == no_argument)
         routines_[array.function].declarations.push_back(
             {fmt::format("    {}{} {}[{}];", is_shared ? dialect_.shared_qualifier() : "",
-                         spelling_.stored_type(*array.type), symbol.name, graph_[array.size].payload),
+                         element_of(array), symbol.name, graph_[array.size].payload),
              id});
     return symbol;
 }

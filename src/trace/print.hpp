@@ -1,5 +1,6 @@
 #pragma once
 
+#include "dialect/dialect.hpp"
 #include "trace/graph.hpp"
 
 #include <hotkern/device_info.hpp>
@@ -15,6 +16,7 @@ struct PrintOptions {
     bool has_id_offset = false;      ///< Global ids start at Fill::id_offset
     std::vector<bool> with_offset{}; ///< For each argument: its memory comes with Fill::offset
     bool may_alias = false;          ///< Numbers of different types may share memory
+    dialect::DriverFaults faults{};
 };
 
 /// A checked kernel's fault buffer is 64-bit words: the failed check counted from 1, the index and the extent. From

@@ -43,8 +43,12 @@ Id Printer::first_statement(Id block) const {
 void Printer::print_items(Id block, Id skipped) {
     for (const Id id : graph_.blocks[block].items)
         if (graph_[id].is_statement() && id != skipped) {
+            if (extra_barriers_.before(id))
+                line(dialect_.barrier(), id);
             print_names(id);
             print_statement(id);
+            if (extra_barriers_.after(id))
+                line(dialect_.barrier(), id);
         }
 }
 
@@ -132,7 +136,7 @@ void Printer::print_if(Id id) {
         if (next == none)
             break;
         if (graph_[next].op != Op::if_ || next != graph_.blocks[otherwise].items.back() ||
-            !schedule_.names_before(next).empty()) {
+            !schedule_.names_before(next).empty() || extra_barriers_.before(next)) {
             line("} else {", id);
             print_nested(otherwise);
             break;

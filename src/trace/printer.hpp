@@ -1,6 +1,7 @@
 #pragma once
 
 #include "dialect/dialect.hpp"
+#include "trace/barriers.hpp"
 #include "trace/names.hpp"
 #include "trace/print.hpp"
 #include "trace/schedule.hpp"
@@ -17,7 +18,8 @@ namespace hotkern::trace {
 class Printer {
 public:
     Printer(const Graph &graph, const PrintOptions &options)
-        : graph_(graph), options_(options), schedule_(graph), dialect_(dialect::of(options.api)),
+        : graph_(graph), options_(options), schedule_(graph),
+ extra_barriers_(options.faults.mixes_up_branches && graph.has_barrier ? ExtraBarriers(graph) : ExtraBarriers()), dialect_(dialect::of(options.api)),
           spelling_(dialect_, names_), words_(graph.nodes.size()), routines_(graph.functions.size()) {}
 
     Printed run();
@@ -59,6 +61,7 @@ private:
     const Symbol &symbol_of(Id array);
     std::string array_text(Id array);
     std::string pointer_to(const Array &array);
+    std::string element_of(const Array &array);
 
     // print_statements.cpp
     void line(const std::string &text, Id node);
@@ -94,6 +97,7 @@ private:
     const Graph &graph_;
     const PrintOptions &options_;
     Schedule schedule_;
+    ExtraBarriers extra_barriers_;
     Names names_;
     const dialect::Dialect &dialect_;
     Spelling spelling_;

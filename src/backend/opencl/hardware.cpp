@@ -87,6 +87,7 @@ ClHardware::ClHardware(cl_device_id handle, std::string id)
     info.vendor = device_text(device, CL_DEVICE_VENDOR);
     info.platform = query_text(cl.GetPlatformInfo, platform, CL_PLATFORM_NAME);
     info.driver = device_text(device, CL_DRIVER_VERSION);
+    hides_local_memory = is_pocl && (info.driver.starts_with("5.") || info.driver.starts_with("6."));
     info.target = device_text(device, CL_DEVICE_VERSION);
     info.type = type_of_device(device);
     info.compute_units = query<cl_uint>(cl.GetDeviceInfo, device, CL_DEVICE_MAX_COMPUTE_UNITS);

@@ -23,6 +23,7 @@ public:
     bool is_pocl = false;
     std::string pocl_folder; ///< PoCL's own cache. Empty for other drivers.
     BitcodePathFunction pocl_bitcode_path = nullptr;
+    bool hides_local_memory = false; ///< The driver reports no static local memory for any kernel
     bool is_nvidia = false;
 
 private:

@@ -7,8 +7,43 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstring>
 
 namespace hotkern::backend::opencl {
+
+namespace {
+
+template <class Number>
+Number number_at(std::string_view bytes, std::size_t offset) {
+    Number number = 0;
+    if (offset + sizeof number <= bytes.size())
+        std::memcpy(&number, bytes.data() + offset, sizeof number);
+    return number;
+}
+
+/// A kernel's record in a binary of PoCL's starts so:
+///
+///     u64 record size, u64 size of files, u32 size of argument info, u32 name length, name,
+///     u32 arguments, u32 local arrays, 3 * u64 required local size, u64 size of each local array
+std::size_t local_memory_in(std::string_view binary, const std::string &name) {
+    constexpr std::size_t before_name = 24;
+    for (std::size_t at = binary.find(name, before_name); at != std::string_view::npos; at = binary.find(name, at + 1)) {
+        const std::string_view record = binary.substr(at - before_name);
+        const std::size_t counts = before_name + name.size();
+        const auto size = number_at<std::uint64_t>(record, 0);
+        const std::size_t arrays = number_at<std::uint32_t>(record, counts + 4);
+        if (number_at<std::uint32_t>(record, before_name - 4) != name.size() || size > record.size() ||
+            size <= number_at<std::uint64_t>(record, 8) || arrays > size / 8)
+            continue;
+        std::size_t total = 0;
+        for (std::size_t index = 0; index != arrays; ++index)
+            total += number_at<std::uint64_t>(record, counts + 32 + 8 * index);
+        return total;
+    }
+    return 0;
+}
+
+} // namespace
 
 PoclCode::PoclCode(const ClHardware &hardware, cl_program program, Origin origin, const Artifact &artifact)
     : hardware_(hardware), program_(retain(cl.RetainProgram, program)), origin_(origin),
@@ -42,6 +77,15 @@ bool PoclCode::has_files() const {
 void PoclCode::prepare_launch(const std::string &kernel, VariantKey variant) const {
     if (!support::file_status(fmt::format("{0}/{1}/{2}/{1}.so", folder_, kernel, variant_folder(variant))))
         check_pocl_folder(hardware_.pocl_folder);
+}
+
+std::size_t PoclCode::static_local_memory(const std::string &kernel) {
+    constexpr std::size_t most_kernels_to_compile = 16;
+    if (!may_have_local_arrays(folder_, kernel) ||
+        (origin_ != Origin::binary && kernels_without_code() > most_kernels_to_compile))
+        return 0;
+    was_fetched_ = true;
+    return local_memory_in(binary_of(hardware_, program_.get()), kernel);
 }
 
 bool PoclCode::add_variant(const std::string &variant) {

@@ -8,6 +8,16 @@
 
 namespace hotkern::backend::opencl {
 
+/// Stands before every source on PoCL. Clang would merge the barrier before a loop with the one at its end, and PoCL 3.1
+/// then skips the loop's work, as in the usual tree reduction up to `get_local_size(0)`.
+inline constexpr std::string_view unmerged_barriers =
+    "#if __clang_major__ >= 12\n"
+    "void __attribute__((overloadable, convergent, nomerge)) barrier(cl_mem_fence_flags);\n"
+    "#if __OPENCL_C_VERSION__ >= 200\n"
+    "void __attribute__((overloadable, convergent, nomerge)) work_group_barrier(cl_mem_fence_flags);\n"
+    "void __attribute__((overloadable, convergent, nomerge)) work_group_barrier(cl_mem_fence_flags, memory_scope);\n"
+    "#endif\n#endif\n";
+
 /// The machine code that PoCL makes of one program.
 class PoclCode final : public LateCode {
 public:
@@ -25,6 +35,10 @@ public:
 
     /// For before a variant's first launch. Throws DeviceError if PoCL would abort for want of room for the code.
     void prepare_launch(const std::string &kernel, VariantKey variant) const;
+
+    /// The bytes of a kernel's local arrays, for PoCL 5, which reports none and aborts a launch that has too many. They
+    /// are read from the binary. It is 0 where asking for that would have PoCL compile a great many kernels.
+    std::size_t static_local_memory(const std::string &kernel);
 
     /// False if the module or its artifact knew it already.
     bool add_variant(const std::string &variant);

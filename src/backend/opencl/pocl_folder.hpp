@@ -28,6 +28,9 @@ std::string folder_of_program(BitcodePathFunction bitcode_path, cl_program progr
 
 bool has_bitcode(const std::string &program_folder);
 
+/// False if the bitcode is gone, or surely declares no local array in this kernel.
+bool may_have_local_arrays(const std::string &program_folder, const std::string &kernel);
+
 /// A program's bitcode and libraries in one string. Empty if the bitcode is gone.
 std::string pack_snapshot(const std::string &program_folder);
 

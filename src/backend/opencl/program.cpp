@@ -4,6 +4,7 @@
 #include "backend/opencl/build_log.hpp"
 #include "backend/opencl/pocl_folder.hpp"
 #include "support/text.hpp"
+#include "backend/opencl/pocl_code.hpp"
 
 #include <fmt/core.h>
 
@@ -62,6 +63,8 @@ Compiled compile_once(const Site &site, const CompileRequest &request, const Add
     Additions staged = additions;
     if (silences_by_pragma(request, additions))
         staged.before.insert(0, "#pragma clang diagnostic ignored \"-Weverything\"\n");
+    if (site.hardware->is_pocl)
+        staged.before.insert(0, unmerged_barriers);
     const Staging staging(request, staged);
     const char *text = staging.source().c_str();
     const std::size_t length = staging.source().size();

@@ -7,6 +7,7 @@
 #include "support/machine.hpp"
 #include "support/serial.hpp"
 #include "support/text.hpp"
+#include "backend/opencl/pocl_code.hpp"
 
 #include <fmt/core.h>
 
@@ -113,6 +114,8 @@ CompilerTraits read_traits(const ClHardware &hardware) {
     traits.identity = {{"platform version", query_text(cl.GetPlatformInfo, hardware.platform, CL_PLATFORM_VERSION)},
                        {"OpenCL C version", query_text(cl.GetDeviceInfo, hardware.device, CL_DEVICE_OPENCL_C_VERSION)}};
     add_driver_builds(hardware, traits);
+    if (hardware.is_pocl)
+        traits.identity.push_back({"hotkern's declarations for PoCL", support::hash(unmerged_barriers).hex()});
     const DriverStart &start = start_of(hardware);
     traits.identity.insert(traits.identity.end(), start.files.begin(), start.files.end());
     traits.add_variables(start.variables, start.variables->read());

@@ -216,8 +216,8 @@ void add_builtins(backend::CompileRequest &request, const Target &target) {
         for (Define &define : request.defines)
             shorten_long_long(define.value);
     }
-    if (target.device != nullptr && !request.fast_math)
-        if (const std::string_view option = language.rounding_option(*target.device, request.options); !option.empty())
+    if (target.device != nullptr && !request.fast_math && !language.loosens_arithmetic(request.options))
+        if (const std::string_view option = language.rounding_option(*target.device); !option.empty())
             request.options.emplace_back(option);
 }
 

@@ -66,24 +66,53 @@ Context devices_with_api(const Context &context, Api api) {
     throw TraceError(graph.location(first.value_or(trace::none)), log);
 }
 
+/// Refuses `exact` where it cannot be kept. Without it, `/` and `sqrt` are still correctly rounded where they can be.
+void choose_rounding(BuildOptions &build, const KernelOptions &options, const Context &targets,
+                     const SourceLocation &where) {
+    const dialect::Dialect &language = dialect::of(targets.device().info().api);
+    const bool is_loose = build.fast_math || language.loosens_arithmetic(build.options);
+    if (options.exact && is_loose)
+        throw TraceError(where, "the option exact cannot be kept together with fast_math or a like option of the "
+                                "compiler. Leave one of them out");
+    bool all_need_option = !options.exact && !is_loose;
+    for (const Device &device : targets.devices()) {
+        const DeviceInfo &info = device.info();
+        if (options.exact && !(info.has_exact_division && info.has_ieee_floats))
+            throw TraceError(where, fmt::format("the option exact cannot be kept on {}, {}. Leave it out, or choose "
+                                                "another device",
+                                                describe(info),
+                                                info.has_exact_division
+                                                    ? "whose floats lack IEEE 754's subnormals or rounding"
+                                                    : "which does not promise to round / and sqrt of floats correctly"));
+        all_need_option &= !language.rounding_option(info).empty();
+    }
+    if (all_need_option)
+        build.options.emplace_back(language.rounding_option(targets.device().info()));
+}
+
 } // namespace
 
-trace::Printed print_trace(const KernelOptions &options, const Trace &trace, const TaggedCall &call) {
+trace::Printed print_trace(const KernelOptions &options, const Trace &trace, const TaggedCall &call, const dialect::DriverFaults &faults) {
     trace::PrintOptions how{call.key.api, options.exact, call.key.has_id_offset};
     how.may_alias = trace.graph.mixes_types || call.key.may_alias;
     for (const ArgumentTag &tag : call.tags())
         how.with_offset.push_back(tag.with_offset);
+    how.faults = faults;
     return trace::print(trace.graph, how);
 }
 
 std::shared_ptr<Variant> build_variant(const KernelOptions &options, std::shared_ptr<const Trace> trace,
                                        const Context &context, const TaggedCall &call) {
     const trace::Graph &graph = trace->graph;
-    const trace::Printed printed = print_trace(options, *trace, call);
+    const dialect::Dialect &language = dialect::of(call.key.api);
+    const Context targets = devices_with_api(context, call.key.api);
+    dialect::DriverFaults faults;
+    for (const Device &device : targets.devices())
+        language.add_faults(device.info(), faults);
+    const trace::Printed printed = print_trace(options, *trace, call, faults);
     if (printed.parameters.size() > max_traced_parameters)
         refuse_traced(options.name, fmt::format("with shapes and strides it has {} parameters, and the limit is {}",
                                                 printed.parameters.size(), max_traced_parameters));
-    const Context targets = devices_with_api(context, call.key.api);
     for (const Device &device : targets.devices())
         if (printed.uses_double && !device.info().has_double)
             throw TraceError(graph.location(printed.first_double),
@@ -93,8 +122,8 @@ std::shared_ptr<Variant> build_variant(const KernelOptions &options, std::shared
 
     auto variant = std::make_shared<Variant>(std::move(trace));
     BuildOptions build = options.build;
+    choose_rounding(build, options, targets, graph.location(trace::none));
     build.options.insert(build.options.end(), printed.compiler_options.begin(), printed.compiler_options.end());
-    const dialect::Dialect &language = dialect::of(call.key.api);
     const std::string name = printed.kernel + language.extension();
     try {
         variant->program = Program(targets, Source::text(printed.text, language.language(), name), build);

@@ -96,13 +96,18 @@ Program Tracer::compile(const Context &context, const TracedCall &call) const {
 std::string Tracer::source(std::optional<Api> api, const TracedCall &call) const {
     TracerState &tracer = state();
     TaggedCall tagged(tracer.options, {}, call);
-    for (std::size_t index = 0; index != call.arguments.size() && !api; ++index)
-        if (tagged.tags()[index].kind == trace::Argument::Kind::array && call.arguments[index].role == Role::passed)
-            api = static_cast<const View *>(call.arguments[index].raw.data)->storage->device->hardware->info.api;
+    dialect::DriverFaults faults;
+    for (std::size_t index = 0; index != call.arguments.size(); ++index)
+        if (tagged.tags()[index].kind == trace::Argument::Kind::array && call.arguments[index].role == Role::passed) {
+            const DeviceInfo &device = static_cast<const View *>(call.arguments[index].raw.data)->storage->device->hardware->info;
+            api = api.value_or(device.api);
+            dialect::of(*api).add_faults(device, faults);
+            break;
+        }
     tagged.key.api = api.value_or(apis().back());
     const std::shared_ptr<const runtime::Trace> trace = tracer.trace_for(tagged, call);
     runtime::report_written(*trace, call);
-    return runtime::print_trace(tracer.options, *trace, tagged).text;
+    return runtime::print_trace(tracer.options, *trace, tagged, faults).text;
 }
 
 const KernelOptions &Tracer::options() const {
