@@ -71,6 +71,9 @@ public:
     /// A list of values of any kinds.
     static TemplateValue list(std::vector<TemplateValue> elements);
 
+    /// A list in every way, which a Python function is given as a tuple.
+    static TemplateValue tuple(std::vector<TemplateValue> elements);
+
     /// Its fields are read as `r.name` or `r["name"]`.
     static TemplateValue record(std::vector<NamedValue> fields);
 
@@ -80,6 +83,9 @@ public:
 
     /// What it is.
     Kind kind() const { return kind_; }
+
+    /// Whether it is a list that was made as a tuple.
+    bool is_tuple() const;
 
     // Each throws ArgumentError if the value is of another kind or out of range.
     bool as_bool() const;                              ///< Any value is true or false, as in Python

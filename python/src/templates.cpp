@@ -7,6 +7,7 @@
 
 #include <nanobind/stl/complex.h>
 
+#include <algorithm>
 #include <complex>
 #include <utility>
 
@@ -22,6 +23,17 @@ constexpr int deepest_value = 256;
 thread_local const TemplateCall *current_call = nullptr;
 
 nb::object python_value_of(const TemplateValue &value);
+
+/// The elements of whatever Python can loop over, or a null object.
+nb::object listed(nb::handle object) {
+    const auto has = [&](const char *method) { return nb::hasattr(object.type(), method); };
+    if (!has("__iter__") && !has("__getitem__"))
+        return {};
+    // An endless iterator is cut where a render has passed its limit anyway.
+    constexpr std::size_t most_elements = (std::size_t{1} << 22) + 1;
+    const std::size_t count = !has("__iter__") && has("__len__") ? std::min(nb::len(object), most_elements) : most_elements;
+    return nb::list(imported("itertools", "islice")(object, count));
+}
 
 /// Any Python object, as templates see it.
 class PythonObject : public TemplateObject {
@@ -67,8 +79,7 @@ public:
     }
 
     std::optional<std::vector<TemplateValue>> elements() const override {
-        const auto list = unless_raises(
-            nullptr, [&] { return nb::hasattr(object(), "__iter__") ? nb::object(nb::list(object())) : nb::object(); });
+        const auto list = unless_raises(nullptr, [&] { return listed(object()); });
         return list ? std::optional(list->as_list()) : std::nullopt;
     }
 
@@ -132,7 +143,7 @@ nb::object python_value_of(const TemplateValue &value) {
         nb::list list;
         for (const TemplateValue &element : value.as_list())
             list.append(python_value_of(element));
-        return list;
+        return value.is_tuple() ? nb::object(nb::tuple(list)) : nb::object(list);
     }
     case Kind::record: {
         nb::dict record;
@@ -197,7 +208,7 @@ TemplateValue value_at_depth(nb::handle object, int depth) {
         std::vector<TemplateValue> elements;
         for (const nb::handle element : object)
             elements.push_back(value_at_depth(element, depth + 1));
-        return TemplateValue::list(std::move(elements));
+        return PyTuple_CheckExact(object.ptr()) ? TemplateValue::tuple(std::move(elements)) : TemplateValue::list(std::move(elements));
     }
     if (PyDict_CheckExact(object.ptr()) && has_only_text_keys(object)) {
         std::vector<NamedValue> fields;
@@ -254,10 +265,10 @@ TemplateValue literal_from(const ArrayLike &value, const DtypeLike &dtype) {
                                                  : literal(type, bytes.data(), bytes.size() / type.size);
 }
 
-void bind_ready_modules(nb::module_ &module) {
+void bind_builtin_modules(nb::module_ &module) {
     struct Functions {};
     nb::class_<Functions> bound(module, "functions",
-                                "Ready modules for any mix of integer, real and complex dtypes. Each is one function, "
+                                "Built-in modules for any mix of integer, real and complex dtypes. Each is one function, "
                                 "called as `${mul}(a, b)`. Its result has the type `out`, or else `result_type`.");
     const auto optional_type = [](nb::handle dtype) { return dtype.is_none() ? nullptr : &type_from(dtype); };
     const auto types_in = [](const nb::args &dtypes) {
@@ -335,7 +346,7 @@ void bind_templates(nb::module_ &module) {
                        "is also what `${module}` and `${module(a, b)}` give.");
     module.def("literal", literal_from, "value"_a, "dtype"_a = nb::none(),
                "A value that a template writes as an exact C literal; an array or a struct as an initialiser.");
-    bind_ready_modules(module);
+    bind_builtin_modules(module);
 }
 
 } // namespace hotkern::python

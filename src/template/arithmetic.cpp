@@ -138,7 +138,7 @@ Value repeat(const Value &sequence, Integer times, Budget &budget) {
         return repeated(sequence.as_text(), times);
     }
     budget.spend_elements(checked_product(times, sequence.as_list().size()));
-    return Value::list(repeated(sequence.as_list(), times));
+    return sequence_like(sequence, repeated(sequence.as_list(), times));
 }
 
 Value concatenate(const Value &left, const Value &right, Budget &budget) {
@@ -149,7 +149,7 @@ Value concatenate(const Value &left, const Value &right, Budget &budget) {
     budget.spend_elements(left.as_list().size() + right.as_list().size());
     Values elements = left.as_list();
     elements.insert(elements.end(), right.as_list().begin(), right.as_list().end());
-    return Value::list(std::move(elements));
+    return sequence_like(left, std::move(elements));
 }
 
 } // namespace
@@ -168,6 +168,15 @@ Value apply_unary(Operator op, const Value &operand) {
     if (operand.kind() == Kind::complex)
         return -complex_of(operand);
     return Inside::is_single(operand) ? Value(-static_cast<float>(operand.as_real())) : Value(-operand.as_real());
+}
+
+void apply_in_place(Operator op, Value &left, const Value &right, Budget &budget) {
+    if (op != Operator::add || !is_sequence(left) || left.kind() != right.kind() || !Inside::append(left, right))
+        left = apply_binary(op, left, right, budget);
+    else if (left.kind() == Kind::text)
+        budget.spend_text(right.as_text().size(), left.as_text().size());
+    else
+        budget.spend_elements(right.as_list().size());
 }
 
 Value apply_binary(Operator op, const Value &left, const Value &right, Budget &budget) {

@@ -112,7 +112,7 @@ Value record_method(const Value &record, std::string_view name, const TemplateCa
     call.require_arguments(0);
     Values values = name == "keys" ? data.names : data.elements;
     for (std::size_t i = 0; name == "items" && i < values.size(); ++i)
-        values[i] = Value::list({data.names[i], values[i]});
+        values[i] = Value::tuple({data.names[i], values[i]});
     return Value::list(std::move(values));
 }
 

@@ -79,7 +79,7 @@ Value enumerate_builtin(Call call) {
     budget_of(call).spend_elements(4 * pairs.size());
     Integer index = start != nullptr ? start->as_integer() : 0;
     for (Value &element : pairs)
-        element = Value::list({Inside::of(index++), element});
+        element = Value::tuple({Inside::of(index++), element});
     return Value::list(std::move(pairs));
 }
 
@@ -95,7 +95,7 @@ Value zip_builtin(Call call) {
         Values row;
         for (const Value &column : columns)
             row.push_back(column.as_list()[i]);
-        rows.push_back(Value::list(std::move(row)));
+        rows.push_back(Value::tuple(std::move(row)));
     }
     return Value::list(std::move(rows));
 }
@@ -158,7 +158,7 @@ Value abs_builtin(Call call) {
 Value divmod_builtin(Call call) {
     const auto [a, b, _] = bound_arguments(call, {"a", "b"}, 2);
     budget_of(call).spend_elements(4);
-    return Value::list({apply_binary(Operator::floor_divide, *a, *b, budget_of(call)),
+    return Value::tuple({apply_binary(Operator::floor_divide, *a, *b, budget_of(call)),
                         apply_binary(Operator::modulo, *a, *b, budget_of(call))});
 }
 
@@ -227,8 +227,8 @@ constexpr BuiltinEntry global_functions[] = {
     {"hex", hex_builtin},
     {"complex", complex_builtin},
     {"dtype", dtype_builtin},
-    {"list", [](Call call) { return iterated(only_argument(call), budget_of(call)); }},
-    {"tuple", [](Call call) { return iterated(only_argument(call), budget_of(call)); }},
+    {"list", [](Call call) { return Value::list(elements_of(call, only_argument(call))); }},
+    {"tuple", [](Call call) { return Value::tuple(elements_of(call, only_argument(call))); }},
     {"str", [](Call call) { return Inside::renderer(call).text_of(only_argument(call)); }},
     {"bool", [](Call call) { return Value(only_argument(call).as_bool()); }},
     {"float", [](Call call) { return Value(number_of(call).as_real()); }},

@@ -84,6 +84,7 @@ Value Renderer::evaluate_call(const Node &call_node) {
 
 Value Renderer::evaluate_list(const Node &list) {
     ListData data;
+    data.is_tuple = list.form == Form::tuple;
     for (NodeId id = list.first; id != 0; id = node(id).next) {
         budget_.spend_elements(1);
         Value value = evaluate(node(id));
@@ -194,6 +195,7 @@ Value Renderer::evaluate(const Node &expression) {
     case Form::name:
         return look_up(expression.word);
     case Form::list:
+    case Form::tuple:
     case Form::record:
         return evaluate_list(expression);
     case Form::format:

@@ -77,7 +77,7 @@ NodeId ExpressionParser::expressions() {
     const NodeId first = expression();
     if (!lexer_.is(","))
         return first;
-    ChildList list(syntax_, add_node(syntax_, Form::list, offset));
+    ChildList list(syntax_, add_node(syntax_, Form::tuple, offset));
     list.add(first);
     while (lexer_.accept(",") && !at_list_end())
         list.add(expression());
@@ -302,7 +302,7 @@ NodeId ExpressionParser::bracketed() {
     if (lexer_.is("for")) {
         result = comprehension(result);
     } else if (result == 0 || closer == "]" || lexer_.is(",")) {
-        ChildList list(syntax_, add_node(syntax_, Form::list, opener.offset));
+        ChildList list(syntax_, add_node(syntax_, closer == ")" ? Form::tuple : Form::list, opener.offset));
         list.add(result);
         while (lexer_.accept(",") && !lexer_.is(closer))
             list.add(expression());

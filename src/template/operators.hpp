@@ -13,6 +13,9 @@ Value apply_unary(Operator op, const Value &operand);
 /// From Operator::bit_or to Operator::power.
 Value apply_binary(Operator op, const Value &left, const Value &right, Budget &budget);
 
+/// `left = left op right`. Adding to a string or a list that nothing else holds takes time only for what is added.
+void apply_in_place(Operator op, Value &left, const Value &right, Budget &budget);
+
 /// From Operator::equal to Operator::is_not.
 bool compare(Operator op, const Value &left, const Value &right, Budget &budget);
 

@@ -23,7 +23,7 @@ std::optional<Value> plain_value(const Syntax &syntax, const Node &node) {
             is_number(syntax.constants[operand.first]))
             return apply_unary(operand.link, syntax.constants[operand.first]);
     }
-    if (node.form != Form::list)
+    if (node.form != Form::list && node.form != Form::tuple)
         return {};
     Values elements;
     for (NodeId child = node.first; child != 0; child = syntax.nodes[child].next) {
@@ -32,7 +32,7 @@ std::optional<Value> plain_value(const Syntax &syntax, const Node &node) {
             return {};
         elements.push_back(*element);
     }
-    return Value::list(std::move(elements));
+    return node.form == Form::tuple ? Value::tuple(std::move(elements)) : Value::list(std::move(elements));
 }
 
 } // namespace
@@ -48,7 +48,7 @@ hotkern::TemplateValue hotkern::TemplateValue::parse(std::string_view text) {
         const NodeId root = ExpressionParser(syntax, lexer).expressions();
         const bool is_all = lexer.token().kind == Token::end && !support::contains(text, "#");
         // Bare commas and round brackets are more likely a piece of C than a list.
-        const bool is_c = text.starts_with('(') || (syntax.nodes[root].form == Form::list && !text.starts_with('['));
+        const bool is_c = text.starts_with('(') || (syntax.nodes[root].form == Form::tuple && !text.starts_with('['));
         if (const auto value = is_all && !is_c ? plain_value(syntax, syntax.nodes[root]) : std::nullopt)
             return *value;
     } catch (const PlacedError &) {

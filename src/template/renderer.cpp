@@ -196,6 +196,26 @@ void Renderer::run_branch(const Node &branch) {
     }
 }
 
+// `s += x` and `s = s + x` work on the variable itself, so that a loop of appends takes linear time.
+void Renderer::run_assignment(const Node &target, const Node &expression) {
+    auto &locals = scope_->locals;
+    const auto is_target = [&](const auto &local) { return local.first == target.word; };
+    const bool updates = target.form == Form::name && target.word != "loop" && expression.form == Form::chain &&
+                         node(expression.first).form == Form::name && node(expression.first).word == target.word;
+    if (!updates || std::none_of(locals.begin(), locals.end(), is_target))
+        return assign(target, evaluate(expression), 0);
+
+    // The operands may read the variable, so they come first.
+    std::vector<std::pair<Operator, Value>> operands;
+    for (NodeId id = node(expression.first).next; id != 0; id = node(id).next)
+        operands.emplace_back(node(id).link, evaluate(node(id)));
+    mark(expression);
+    budget_.spend(2 + locals.size() / 2);
+    Value &variable = std::find_if(locals.rbegin(), locals.rend(), is_target)->second;
+    for (const auto &[op, operand] : operands)
+        apply_in_place(op, variable, operand, budget_);
+}
+
 void Renderer::execute(const Node &block) {
     const auto level = descend();
     for (NodeId id = block.first; id != 0; id = node(id).next) {
@@ -209,7 +229,7 @@ void Renderer::execute(const Node &block) {
         else if (statement.form == Form::branch)
             run_branch(statement);
         else
-            assign(node(statement.first), evaluate(node(node(statement.first).next)), 0);
+            run_assignment(node(statement.first), node(node(statement.first).next));
     }
 }
 

@@ -95,6 +95,7 @@ private:
     void execute(const Node &block);
     void run_loop(const Node &loop);
     void run_branch(const Node &branch);
+    void run_assignment(const Node &target, const Node &expression);
     void assign(const Node &target, const Value &value, std::size_t first_local);
     LineMap assemble(TextData main);
 

@@ -169,7 +169,7 @@ Value slice_of(const Value &owner, const Value &begin, const Value &end, const V
         return part;
     };
     return owner.kind() == Kind::text ? Value(cut(owner.as_text()))
-                                      : Value::list(cut(iterated(owner, budget).as_list()));
+                                      : sequence_like(owner, cut(iterated(owner, budget).as_list()));
 }
 
 } // namespace hotkern::templates

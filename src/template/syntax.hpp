@@ -16,6 +16,7 @@ enum class Form : std::uint8_t {
     constant,      ///< No children; `first` indexes the constants
     name,          ///< `word`
     list,          ///< element*
+    tuple,         ///< The same
     record,        ///< (key value)*
     format,        ///< part*, of an f-string
     comprehension, ///< element (each | condition)+

@@ -88,7 +88,7 @@ using templates::TextData;
 TemplateValue detail::ValueAccess::of(TextData data) {
     TemplateValue value;
     value.kind_ = TemplateValue::Kind::text;
-    value.shared_ = std::make_shared<const TextData>(std::move(data));
+    value.shared_ = std::make_shared<TextData>(std::move(data));
     return value;
 }
 
@@ -100,8 +100,23 @@ TemplateValue detail::ValueAccess::of(TemplateValue::Kind kind, ListData list) {
         templates::fail("lists are nested more than {} deep, which is the limit", templates::max_nesting);
     TemplateValue value;
     value.kind_ = kind;
-    value.shared_ = std::make_shared<const ListData>(std::move(list));
+    value.shared_ = std::make_shared<ListData>(std::move(list));
     return value;
+}
+
+bool detail::ValueAccess::append(TemplateValue &whole, const TemplateValue &more) {
+    if (whole.shared_.use_count() != 1)
+        return false;
+    if (whole.kind_ == TemplateValue::Kind::text) {
+        auto &text = const_cast<TextData &>(data<TextData>(whole));
+        text.text += more.as_text();
+        text.spans.clear();
+    } else {
+        auto &list = const_cast<ListData &>(data<ListData>(whole));
+        list.elements.insert(list.elements.end(), more.as_list().begin(), more.as_list().end());
+        list.depth = std::max(list.depth, data<ListData>(more).depth);
+    }
+    return true;
 }
 
 TemplateValue detail::ValueAccess::complex(double real, double imaginary) {
@@ -132,6 +147,14 @@ TemplateValue::TemplateValue(std::shared_ptr<const TemplateObject> object)
 
 TemplateValue TemplateValue::list(std::vector<TemplateValue> elements) {
     return Inside::of(Kind::list, {std::move(elements), {}});
+}
+
+TemplateValue TemplateValue::tuple(std::vector<TemplateValue> elements) {
+    return Inside::of(Kind::list, {.elements = std::move(elements), .names = {}, .is_tuple = true});
+}
+
+bool TemplateValue::is_tuple() const {
+    return kind_ == Kind::list && Inside::data<ListData>(*this).is_tuple;
 }
 
 TemplateValue TemplateValue::record(std::vector<NamedValue> fields) {

@@ -35,6 +35,7 @@ struct ListData {
     Values elements;
     Values names; ///< Of a record, one for each element
     unsigned depth = 1;
+    bool is_tuple = false;
 };
 
 /// A fault of the template. The renderer adds the place.
@@ -65,6 +66,9 @@ struct ValueAccess {
     static TemplateValue of(templates::Kind kind, templates::ListData data);
     static TemplateValue complex(double real, double imaginary);
 
+    /// Adds a string to a string, or a list to a list, in place. False if another value shares its data.
+    static bool append(TemplateValue &whole, const TemplateValue &more);
+
     static Module module(std::shared_ptr<const TemplateObject> piece) { return Module(std::move(piece)); }
 
     static bool is_single(const TemplateValue &value) { return value.is_single_; }
@@ -93,6 +97,11 @@ inline bool is_number(const Value &value) {
 
 inline const TemplateObject &object_of(const Value &value) {
     return Inside::data<TemplateObject>(value);
+}
+
+/// A list, or a tuple if `like` is one.
+inline Value sequence_like(const Value &like, Values elements) {
+    return like.is_tuple() ? Value::tuple(std::move(elements)) : Value::list(std::move(elements));
 }
 
 /// Fails unless it is an integer or a boolean.
