@@ -1208,7 +1208,7 @@ def literal(value: numpy.typing.ArrayLike, dtype: numpy.typing.DTypeLike | None 
 
 class functions:
     """
-    Ready modules for any mix of integer, real and complex dtypes. Each is one function, called as `${mul}(a, b)`. Its result has the type `out`, or else `result_type`.
+    Built-in modules for any mix of integer, real and complex dtypes. Each is one function, called as `${mul}(a, b)`. Its result has the type `out`, or else `result_type`.
     """
 
     @staticmethod

@@ -40,6 +40,7 @@ struct Job {
     std::exception_ptr failure;
     std::vector<Message> messages;
     std::atomic<bool> abandoned{false};
+    Kept context;                       ///< A copy of the caller's context variables
     unsigned long thread_in_python = 0; ///< Guarded by the GIL
 };
 
@@ -190,6 +191,7 @@ bool gets_signals() {
 
 void run_beside(std::function<void()> work) {
     const auto job = std::make_shared<Job>();
+    job->context = copy_of_context();
     std::thread([job, work = std::move(work)]() mutable {
         own_job = job.get();
         job->failure = run_collecting(std::exchange(work, nullptr), job->messages);
@@ -210,6 +212,20 @@ void run_beside(std::function<void()> work) {
         throw;
     }
     conclude(job->messages, job->failure);
+}
+
+/// What `work` throws comes out as it is, without passing through Python.
+void run_in_context(nb::handle context, const std::function<void()> &work) {
+    std::exception_ptr failure;
+    context.attr("run")(nb::cpp_function([&] {
+        try {
+            work();
+        } catch (...) {
+            failure = std::current_exception();
+        }
+    }));
+    if (failure)
+        std::rethrow_exception(failure);
 }
 
 void end_interpreter() {
@@ -340,11 +356,24 @@ void call_into_python(const std::function<void()> &work) {
     if (own_job != nullptr && own_job->abandoned)
         throw Error("the build was interrupted");
     try {
-        work();
+        if (own_job != nullptr && holding.outer == 0)
+            run_in_context(own_job->context.get(), work);
+        else
+            work();
     } catch (const nb::python_error &error) {
         const nb::str summary = nb::str("{}: {}").format(error.type().attr("__name__"), error.value());
         throw CallbackFailure(summary.c_str(), keep(error.value()));
     }
+}
+
+Kept copy_of_context() {
+    return keep(imported("contextvars", "copy_context")());
+}
+
+void call_into_python_in(const Kept &context, const std::function<void()> &work) {
+    if (own_job != nullptr || Py_IsInitialized() == 0 || PyGILState_GetThisThreadState() != nullptr)
+        return call_into_python(work);
+    call_into_python([&] { run_in_context(nb::handle(context.get()).attr("copy")(), work); });
 }
 
 void bind_interpreter(nb::module_ &module) {

@@ -93,6 +93,13 @@ struct CallbackFailure : std::runtime_error {
 /// was interrupted or the interpreter is ending.
 void call_into_python(const std::function<void()> &work);
 
+/// A copy of the running code's context variables.
+Kept copy_of_context();
+
+/// The same as `call_into_python`. On a thread of the library's, which has no caller, `work` runs in a copy of
+/// `context`.
+void call_into_python_in(const Kept &context, const std::function<void()> &work);
+
 template <class Work>
 auto with_gil(Work work) {
     return result_of(call_into_python, std::move(work));

@@ -31,7 +31,8 @@ nb::object listed(nb::handle object) {
         return {};
     // An endless iterator is cut where a render has passed its limit anyway.
     constexpr std::size_t most_elements = (std::size_t{1} << 22) + 1;
-    const std::size_t count = !has("__iter__") && has("__len__") ? std::min(nb::len(object), most_elements) : most_elements;
+    const std::size_t count =
+        !has("__iter__") && has("__len__") ? std::min(nb::len(object), most_elements) : most_elements;
     return nb::list(imported("itertools", "islice")(object, count));
 }
 
@@ -39,7 +40,7 @@ nb::object listed(nb::handle object) {
 class PythonObject : public TemplateObject {
 public:
     explicit PythonObject(nb::handle object)
-        : object_(keep(object)), description_("a Python " + type_name_of(object)) {}
+        : object_(keep(object)), context_(copy_of_context()), description_("a Python " + type_name_of(object)) {}
 
     nb::handle object() const { return object_.get(); }
 
@@ -93,20 +94,21 @@ public:
 
 private:
     /// `work` gives a null object, or raises `absent`, for what the object lacks.
-    static std::optional<TemplateValue> unless_raises(PyObject *absent, const std::function<nb::object()> &work) {
-        return with_gil([&]() -> std::optional<TemplateValue> {
+    std::optional<TemplateValue> unless_raises(PyObject *absent, const std::function<nb::object()> &work) const {
+        std::optional<TemplateValue> value;
+        call_into_python_in(context_, [&] {
             try {
                 if (const nb::object result = work())
-                    return template_value_from(result);
+                    value = template_value_from(result);
             } catch (const nb::python_error &error) {
                 if (absent == nullptr || !error.matches(absent))
                     throw;
             }
-            return std::nullopt;
         });
+        return value;
     }
 
-    static std::optional<TemplateValue> within(const TemplateCall &call, const std::function<nb::object()> &work) {
+    std::optional<TemplateValue> within(const TemplateCall &call, const std::function<nb::object()> &work) const {
         struct Scope {
             const TemplateCall *outer;
             ~Scope() { current_call = outer; }
@@ -115,6 +117,7 @@ private:
     }
 
     Kept object_;
+    Kept context_; ///< For a build in the background
     std::string description_;
 };
 
@@ -208,7 +211,8 @@ TemplateValue value_at_depth(nb::handle object, int depth) {
         std::vector<TemplateValue> elements;
         for (const nb::handle element : object)
             elements.push_back(value_at_depth(element, depth + 1));
-        return PyTuple_CheckExact(object.ptr()) ? TemplateValue::tuple(std::move(elements)) : TemplateValue::list(std::move(elements));
+        return PyTuple_CheckExact(object.ptr()) ? TemplateValue::tuple(std::move(elements))
+                                                : TemplateValue::list(std::move(elements));
     }
     if (PyDict_CheckExact(object.ptr()) && has_only_text_keys(object)) {
         std::vector<NamedValue> fields;
@@ -267,9 +271,10 @@ TemplateValue literal_from(const ArrayLike &value, const DtypeLike &dtype) {
 
 void bind_builtin_modules(nb::module_ &module) {
     struct Functions {};
-    nb::class_<Functions> bound(module, "functions",
-                                "Built-in modules for any mix of integer, real and complex dtypes. Each is one function, "
-                                "called as `${mul}(a, b)`. Its result has the type `out`, or else `result_type`.");
+    nb::class_<Functions> bound(
+        module, "functions",
+        "Built-in modules for any mix of integer, real and complex dtypes. Each is one function, "
+        "called as `${mul}(a, b)`. Its result has the type `out`, or else `result_type`.");
     const auto optional_type = [](nb::handle dtype) { return dtype.is_none() ? nullptr : &type_from(dtype); };
     const auto types_in = [](const nb::args &dtypes) {
         std::vector<const Type *> types;

@@ -1,7 +1,9 @@
 """Python's values and functions in templates. Most of these only render."""
 
 import collections
+import contextvars
 import dataclasses
+import itertools
 import pathlib
 import traceback
 
@@ -102,3 +104,59 @@ def test_a_function_runs_once_for_each_build_and_its_result_counts(queue, tmp_pa
         program.kernels.k(queue, z, global_size=1)
         assert (program.report().cache, f", {factor})" in program.source()) == (outcome, True)
     assert z.to_host(queue).tolist() == [12 + 24j]
+
+
+@pytest.mark.parametrize(
+    ("expression", "expected"),
+    [
+        ("shape", (2, 3)),
+        ("(1, [2, (3,)])", (1, [2, (3,)])),
+        ("shape[::-1] + (4,) * 2", (3, 2, 4, 4)),
+        ("tuple([1]), list(shape)", ((1,), [2, 3])),
+        ("zip(shape, 'ab')", [(2, "a"), (3, "b")]),
+        ("enumerate(shape)[1]", (1, 3)),
+        ("divmod(7, 2)", (3, 1)),
+        ("{'a': 1}.items()", [("a", 1)]),
+    ],
+)
+def test_tuples_stay_tuples(expression, expected):
+    seen = []
+    render(f"<% x = {expression} %>${{see(x) or ''}}", shape=(2, 3), see=seen.append)
+    assert seen == [expected]
+
+
+def test_a_tuple_is_a_key():
+    assert render("${table[shape]} ${table[2, 3]}", shape=(2, 3), table={(2, 3): 7}) == "7 7"
+
+
+def test_loops_take_any_sequence():
+    class Squares:
+        def __len__(self):
+            return 3
+
+        def __getitem__(self, index):
+            return index * index
+
+    class Letters:
+        def __getitem__(self, index):
+            return "ab"[index]
+
+    text = "${','.join(s)} ${len(s)} ${4 in s}"
+    assert render(text, s=Squares()) == "0,1,4 3 1"
+    assert render(text, s=Letters()) == "a,b 2 0"
+    assert render("${sum(s)}", s=itertools.chain(range(3), [4])) == "7"
+
+
+def test_functions_see_the_callers_context_variables(context):
+    variable = contextvars.ContextVar("variable", default=0)
+    inner = hk.Module("// ${ask()}", values={"ask": variable.get})
+    values = {"ask": variable.get, "use": lambda: str(inner)}
+    text = "KERNEL void k() {} // ${ask()} ${use()}"
+    token = variable.set(7)
+    try:
+        source = hk.Source.generated(lambda device: text.replace("${ask()}", str(variable.get())))
+        texts = [hk.render(given, context.devices[0], values=values) for given in (source, hk.Source.portable(text))]
+        texts.append(hk.build_async(context, hk.Source.portable(text), values=values).result().source())
+    finally:
+        variable.reset(token)
+    assert [each.strip() for each in texts] == ["// 7\nKERNEL void k() {} // 7 hk0_module_"] * 3

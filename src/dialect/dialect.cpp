@@ -80,7 +80,8 @@ std::vector<Define> prelude_flags(const DeviceInfo &device, bool fast_math) {
 bool has_any_option(const std::vector<std::string> &options, std::string_view words) {
     const std::string all = support::join(options, " ");
     const std::vector<std::string_view> sought = support::split(words, ' ');
-    return std::any_of(sought.begin(), sought.end(), [&](std::string_view word) { return support::contains(all, word); });
+    return std::any_of(sought.begin(), sought.end(),
+                       [&](std::string_view word) { return support::contains(all, word); });
 }
 
 std::string word_for(Scalar scalar) {

@@ -63,7 +63,8 @@ public:
     }
 
     bool loosens_arithmetic(const std::vector<std::string> &options) const override {
-        return has_any_option(options, "-cl-fast-relaxed-math -cl-unsafe-math-optimizations -cl-denorms-are-zero -cl-mad-enable");
+        return has_any_option(
+            options, "-cl-fast-relaxed-math -cl-unsafe-math-optimizations -cl-denorms-are-zero -cl-mad-enable");
     }
 
     std::string sincos(Scalar, std::string_view angle, std::string_view sine, std::string_view cosine) const override {

@@ -1,3 +1,4 @@
+#include "dialect/complex.hpp"
 #include "dialect/dialect.hpp"
 #include "support/per_process.hpp"
 #include "template/builtins.hpp"
@@ -11,7 +12,7 @@
 #include <mutex>
 
 // Each module has the operands' types as `In`, the result's as `Out`, the type of the work as `W`, and the type of
-// W's parts as `R`. A real operand is never made complex: its zero would turn an infinity into a NaN.
+// W's parts as `R`. A real operand is never made complex.
 
 namespace hotkern::templates {
 
@@ -19,7 +20,7 @@ namespace {
 
 using Types = std::vector<const Type *>;
 
-constexpr std::string_view ready_head = R"hk(<%def name="converted(x, From, To)">\
+constexpr std::string_view module_head = R"hk(<%def name="converted(x, From, To)">\
 % if From == To:
 ${x}\
 % elif From.is_complex:
@@ -37,7 +38,7 @@ FUNCTION INLINE ${Out} ${prefix}(${', '.join(f'{T} hk_in{i}' for i, T in enumera
 % endfor
 )hk";
 
-constexpr std::string_view ready_tail = R"hk(    return ${converted('hk_z', W, Out)};
+constexpr std::string_view module_tail = R"hk(    return ${converted('hk_z', W, Out)};
 }
 )hk";
 
@@ -59,10 +60,10 @@ complexes = [f'hk_{i}' for i, T in enumerate(In) if T.is_complex]
 %>\
     ${W} hk_z = ${complexes[0] if complexes else converted(f'({reals})', R, W)};
 % for b in complexes[1:]:
-    hk_z = COMPLEX_CTR(${W})(hk_z.x * ${b}.x - hk_z.y * ${b}.y, hk_z.x * ${b}.y + hk_z.y * ${b}.x);
+    hk_z = COMPLEX_CTR(${W})(${formula('product', 'hk_z', b)});
 % endfor
 % if complexes and reals:
-    hk_z = COMPLEX_CTR(${W})(hk_z.x * (${reals}), hk_z.y * (${reals}));
+    hk_z = COMPLEX_CTR(${W})(${formula('real product', 'hk_z', f'({reals})')});
 % endif
 )hk";
 
@@ -76,7 +77,7 @@ constexpr std::string_view div_body = R"hk(% if In[1].is_complex:
     ${R} hk_ratio = hk_1.y / hk_1.x, hk_scale = hk_1.x + hk_1.y * hk_ratio;
     ${W} hk_z = COMPLEX_CTR(${W})((hk_a.x + hk_a.y * hk_ratio) / hk_scale, (hk_a.y - hk_a.x * hk_ratio) / hk_scale);
 % elif In[0].is_complex:
-    ${W} hk_z = COMPLEX_CTR(${W})(hk_0.x / hk_1, hk_0.y / hk_1);
+    ${W} hk_z = COMPLEX_CTR(${W})(${formula('real quotient', 'hk_0', 'hk_1')});
 % else:
     ${W} hk_z = ${converted('(hk_0 / hk_1)', R, W)};
 % endif
@@ -117,11 +118,11 @@ constexpr std::string_view pow_body = R"hk(<% base = converted('hk_0', W if In[0
 )hk";
 
 constexpr std::string_view conj_body =
-    R"hk(    ${W} hk_z = ${f'COMPLEX_CTR({W})(hk_0.x, -hk_0.y)' if W.is_complex else 'hk_0'};
+    R"hk(    ${W} hk_z = ${f'COMPLEX_CTR({W})(' + formula('conjugate', 'hk_0') + ')' if W.is_complex else 'hk_0'};
 )hk";
 
 constexpr std::string_view norm_body = R"hk(% if W.is_complex:
-    return hk_0.x * hk_0.x + hk_0.y * hk_0.y;
+    return ${formula('norm', 'hk_0')};
 % else:
     return hk_0 * hk_0;
 % endif
@@ -166,39 +167,66 @@ const Type &promoted(std::string_view function, const Types &types) {
     return any_complex ? complex_type_of(widest) : type_of(widest);
 }
 
-struct ReadySyntaxes {
+struct ModuleSyntaxes {
     std::mutex mutex;
     std::map<std::string_view, std::shared_ptr<const Syntax>> by_name;
 };
 
 /// Parsed once a process. `name` lasts for ever.
-std::shared_ptr<const Syntax> ready_syntax(std::string_view name, std::string_view body) {
-    auto &known = support::per_process<ReadySyntaxes>();
+std::shared_ptr<const Syntax> module_syntax(std::string_view name, std::string_view body) {
+    auto &known = support::per_process<ModuleSyntaxes>();
     const std::lock_guard lock(known.mutex);
     std::shared_ptr<const Syntax> &syntax = known.by_name[name];
     if (!syntax) {
-        std::string text = fmt::format("{}{}{}", ready_head, body, body.ends_with("\n}\n") ? "" : ready_tail);
+        std::string text = fmt::format("{}{}{}", module_head, body, body.ends_with("\n}\n") ? "" : module_tail);
         syntax = std::make_shared<const Syntax>(
             parse({fmt::format("functions.{}", name), std::make_shared<const std::string>(std::move(text))}));
     }
     return syntax;
 }
 
+/// A real expression. The formulas that it goes through need no parentheses.
+struct RealText {
+    std::string text;
+
+    RealText operator+(const RealText &other) const { return {text + " + " + other.text}; }
+    RealText operator-(const RealText &other) const { return {text + " - " + other.text}; }
+    RealText operator*(const RealText &other) const { return {text + " * " + other.text}; }
+    RealText operator/(const RealText &other) const { return {text + " / " + other.text}; }
+    RealText operator-() const { return {'-' + text}; }
+};
+
+/// `formula(name, a, b)` gives the parts of a result, with a comma between them.
+Value complex_formula(const TemplateCall &call) {
+    const std::string &name = call.arguments()[0].as_text();
+    const std::string &last = call.arguments().back().as_text();
+    const auto parts_of = [](const std::string &z) { return dialect::Complex<RealText>{{z + ".x"}, {z + ".y"}}; };
+    const auto z = parts_of(call.arguments()[1].as_text());
+    if (name == "norm")
+        return dialect::norm(z).text;
+    const auto [re, im] = name == "product"        ? dialect::product(z, parts_of(last))
+                          : name == "real product" ? dialect::product(z, RealText{last})
+                          : name == "conjugate"    ? dialect::conjugate(z)
+                                                   : dialect::quotient(z, RealText{last});
+    return re.text + ", " + im.text;
+}
+
 Value sincos_statement(const TemplateCall &call) {
     return dialect::of(call.device().api).sincos(call.arguments()[0].as_type().scalar, "hk_0", "hk_sine", "hk_cosine");
 }
 
-Module ready_module(std::string_view name, std::string_view body, const Types &in, const Type &work, const Type &out) {
+Module builtin_module(std::string_view name, std::string_view body, const Types &in, const Type &work,
+                      const Type &out) {
     Values operands;
     const auto piece = std::make_shared<Piece>();
-    const auto note = [&](const Type &type) {
-        piece->ready_types += {static_cast<char>(type.kind), static_cast<char>(type.scalar)};
+    const auto add_code = [&](const Type &type) {
+        piece->builtin_types += {static_cast<char>(type.kind), static_cast<char>(type.scalar)};
     };
-    note(work);
-    note(out);
+    add_code(work);
+    add_code(out);
     for (const Type *type : in) {
         operands.emplace_back(*type);
-        note(*type);
+        add_code(*type);
     }
     piece->is_module = true;
     piece->options = {.name = std::string(name),
@@ -207,8 +235,9 @@ Module ready_module(std::string_view name, std::string_view body, const Types &i
                                  {"W", work},
                                  {"R", type_of(work.scalar)},
                                  {"keeps_integers", name == "pow"},
+                                 {"formula", detail::make_template_function(complex_formula)},
                                  {"sincos", detail::make_template_function(sincos_statement)}}};
-    piece->syntax = ready_syntax(name, body);
+    piece->syntax = module_syntax(name, body);
     return Inside::module(piece);
 }
 
@@ -219,7 +248,7 @@ Module arithmetic_module(std::string_view name, std::string_view body, const Typ
     if (is_complex(natural) && !is_complex(out))
         fail("functions.{}: a result of type {} would lose the imaginary part; ask for a complex one, and take its .x",
              name, type_word(out));
-    return ready_module(name, body, in, *work, out);
+    return builtin_module(name, body, in, *work, out);
 }
 
 const Type &complex_for(std::string_view function, const Type &real) {
@@ -256,7 +285,7 @@ constexpr ModuleMaker module_makers[] = {
     {"result_type", 0, false, [](const Types &in, Out) -> Value { return functions::result_type(in); }},
 };
 
-Value make_ready_module(const ModuleMaker &maker, const TemplateCall &call) {
+Value make_builtin_module(const ModuleMaker &maker, const TemplateCall &call) {
     Inside::renderer(call).budget().spend(256); // it is kept to the render's end
     if (maker.operands != 0 && call.arguments().size() != maker.operands)
         fail("functions.{} takes {} type{}, not {}", maker.name, maker.operands, maker.operands == 1 ? "" : "s",
@@ -275,11 +304,11 @@ Value make_ready_module(const ModuleMaker &maker, const TemplateCall &call) {
 
 } // namespace
 
-std::optional<Value> ready_module_maker(std::string_view name) {
+std::optional<Value> builtin_module_maker(std::string_view name) {
     for (const ModuleMaker &maker : module_makers)
         if (maker.name == name)
             return detail::make_template_function(
-                [&maker](const TemplateCall &call) { return make_ready_module(maker, call); });
+                [&maker](const TemplateCall &call) { return make_builtin_module(maker, call); });
     return {};
 }
 
@@ -321,23 +350,23 @@ Module conj(const Type &type) {
 
 Module norm(const Type &type) {
     const Type *work = &promoted("norm", {&type});
-    return ready_module("norm", norm_body, {&type}, *work, type_of(work->scalar));
+    return builtin_module("norm", norm_body, {&type}, *work, type_of(work->scalar));
 }
 
 Module exp(const Type &type) {
     if (!is_floating(promoted("exp", {&type}).scalar))
         fail("functions.exp takes a real or complex type, not {}", type_word(type));
-    return ready_module("exp", exp_body, {&type}, type, type);
+    return builtin_module("exp", exp_body, {&type}, type, type);
 }
 
 Module polar(const Type &real) {
     const Type &out = complex_for("polar", real);
-    return ready_module("polar", polar_body, {&real, &real}, out, out);
+    return builtin_module("polar", polar_body, {&real, &real}, out, out);
 }
 
 Module polar_unit(const Type &real) {
     const Type &out = complex_for("polar_unit", real);
-    return ready_module("polar_unit", polar_unit_body, {&real}, out, out);
+    return builtin_module("polar_unit", polar_unit_body, {&real}, out, out);
 }
 
 } // namespace hotkern::functions

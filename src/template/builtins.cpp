@@ -159,7 +159,7 @@ Value divmod_builtin(Call call) {
     const auto [a, b, _] = bound_arguments(call, {"a", "b"}, 2);
     budget_of(call).spend_elements(4);
     return Value::tuple({apply_binary(Operator::floor_divide, *a, *b, budget_of(call)),
-                        apply_binary(Operator::modulo, *a, *b, budget_of(call))});
+                         apply_binary(Operator::modulo, *a, *b, budget_of(call))});
 }
 
 Value hex_builtin(Call call) {
@@ -291,7 +291,7 @@ std::optional<Value> builtin(std::string_view name) {
     if (name == "math")
         return Value(std::make_shared<const BuiltinGroup>("'math'", math_member));
     if (name == "functions")
-        return Value(std::make_shared<const BuiltinGroup>("'functions'", ready_module_maker));
+        return Value(std::make_shared<const BuiltinGroup>("'functions'", builtin_module_maker));
     return function_among(global_functions, name);
 }
 

@@ -24,7 +24,7 @@ bool has_methods(const Value &owner, std::string_view name);
 Value call_method(const Value &owner, std::string_view name, const TemplateCall &call);
 
 /// A member of `functions`.
-std::optional<Value> ready_module_maker(std::string_view name);
+std::optional<Value> builtin_module_maker(std::string_view name);
 
 /// A call's arguments in the order of `parameters`, of which the first `required` must be given. Others are null.
 std::array<const Value *, 3> bound_arguments(const TemplateCall &call,

@@ -132,22 +132,22 @@ Value Renderer::expand_definition(std::uint64_t scope_serial, NodeId definition,
     return Inside::of(expand({syntax, {}, owner}, {self.word, {}, self.first, call}, syntax.nodes[self.first].next));
 }
 
-TextData Renderer::replay(const ReadyText &ready) {
-    budget_.spend(32 * ready.frames.size() + 4 * ready.spans.size());
+TextData Renderer::replay(const ModuleText &cached) {
+    budget_.spend(32 * cached.frames.size() + 4 * cached.spans.size());
     const auto first = static_cast<std::uint32_t>(frames_.size());
-    for (const auto &[document, used_at] : ready.frames)
+    for (const auto &[document, used_at] : cached.frames)
         frames_.push_back({document, {used_at.frame + first, used_at.offset}});
     frames_[first].used_at = place_;
-    TextData body{ready.text, ready.spans, serial_};
+    TextData body{cached.text, cached.spans, serial_};
     for (Span &span : body.spans)
         span.place.frame += first;
     return body;
 }
 
 TextData Renderer::expand_module(const Piece &module, const std::string &prefix, const TemplateCall &call) {
-    std::string key = has_no_arguments(call) ? ready_text_key(module, prefix, environment_.device) : "";
-    if (const auto ready = key.empty() ? nullptr : find_ready_text(key))
-        return replay(*ready);
+    std::string key = has_no_arguments(call) ? module_text_key(module, prefix, environment_.device) : "";
+    if (const auto cached = key.empty() ? nullptr : find_module_text(key))
+        return replay(*cached);
 
     const auto first = static_cast<std::uint32_t>(frames_.size());
     const std::size_t uses_before = module_uses_;
@@ -159,13 +159,13 @@ TextData Renderer::expand_module(const Piece &module, const std::string &prefix,
 
     // The text of one that uses other modules holds their prefixes, which depend on the rest of the program.
     if (!key.empty() && module_uses_ == uses_before) {
-        ReadyText ready{body.text, body.spans, {frames_.begin() + first, frames_.end()}};
-        ready.frames[0].used_at = {first, 0};
-        for (Frame &frame : ready.frames)
+        ModuleText cached{body.text, body.spans, {frames_.begin() + first, frames_.end()}};
+        cached.frames[0].used_at = {first, 0};
+        for (Frame &frame : cached.frames)
             frame.used_at.frame -= first;
-        for (Span &span : ready.spans)
+        for (Span &span : cached.spans)
             span.place.frame -= first;
-        remember_ready_text(std::move(key), std::move(ready));
+        cache_module_text(std::move(key), std::move(cached));
     }
     return body;
 }

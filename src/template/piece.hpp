@@ -16,7 +16,8 @@ struct Piece final : TemplateObject, std::enable_shared_from_this<Piece> {
     TemplateOptions options;
     std::shared_ptr<const Syntax> syntax; ///< Null for a file
     std::string path;
-    std::string ready_types; ///< Of a ready module: a code for its types, which with its name tells it from all others
+    std::string
+        builtin_types; ///< Of a built-in module: a code for its types, which with its name tells it from all others
 
     std::string description() const override;
     std::optional<Value> call(const TemplateCall &call) const override;

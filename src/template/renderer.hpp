@@ -117,7 +117,7 @@ private:
     void bind(const Binding &binding);
     TextData expand(Scope scope, const Binding &binding, NodeId body);
     TextData expand_module(const Piece &module, const std::string &prefix, const TemplateCall &call);
-    TextData replay(const ReadyText &ready);
+    TextData replay(const ModuleText &cached);
 
     const Environment &environment_;
     Budget budget_;

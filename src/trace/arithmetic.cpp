@@ -1,6 +1,7 @@
 // The operators. Those on vectors and complex numbers, and Python's, become plain arithmetic on scalars, which means
 // the same on both APIs.
 
+#include "trace/complex.hpp"
 #include "trace/draft.hpp"
 #include "trace/types.hpp"
 
@@ -156,20 +157,18 @@ Id complex_binary(Draft &draft, Operator op, Id left, Id right) {
     const Id x = draft.cast(type, left);
     const Id y = draft.cast(type, right);
     const Id a = draft.lane(x, 0), b = draft.lane(x, 1), c = draft.lane(y, 0), d = draft.lane(y, 1);
-    if (is_scalar(draft.type(right)))
-        return make(apply(op, a, c), op == add || op == subtract ? b : apply(op, b, c));
+    const ComplexNodes p{{draft, a}, {draft, b}}, q{{draft, c}, {draft, d}};
+    const auto made = [&](const ComplexNodes &z) { return make(z.re.id, z.im.id); };
     if (op == add || op == subtract)
-        return make(apply(op, a, c), apply(op, b, d));
-    if (op == multiply && is_scalar(draft.type(left)))
-        return make(apply(op, a, c), apply(op, a, d));
+        return make(apply(op, a, c), is_scalar(draft.type(right)) ? b : apply(op, b, d));
+    if (is_scalar(draft.type(right)))
+        return made(op == multiply ? product(p, q.re) : quotient(p, q.re));
     if (op == multiply)
-        return make(apply(subtract, apply(op, a, c), apply(op, b, d)), apply(add, apply(op, a, d), apply(op, b, c)));
+        return made(is_scalar(draft.type(left)) ? ComplexNodes{p.re * q.re, p.re * q.im} : product(p, q));
     // Scaled, so that the divisor's square neither overflows nor vanishes.
-    const Id scale = draft.math("fmax", {draft.math("fabs", {c}), draft.math("fabs", {d})});
-    const Id u = apply(divide, c, scale), v = apply(divide, d, scale);
-    const Id divisor = apply(add, apply(multiply, c, u), apply(multiply, d, v));
-    return make(apply(divide, apply(add, apply(multiply, a, u), apply(multiply, b, v)), divisor),
-                apply(divide, apply(subtract, apply(multiply, b, u), apply(multiply, a, v)), divisor));
+    const RealNode scale{draft, draft.math("fmax", {draft.math("fabs", {c}), draft.math("fabs", {d})})};
+    const auto [u, v] = quotient(q, scale);
+    return made(quotient(ComplexNodes{p.re * u + p.im * v, p.im * u - p.re * v}, q.re * u + q.im * v));
 }
 
 Id lanewise_binary(Draft &draft, Operator op, Id left, Id right) {

@@ -44,7 +44,8 @@ ExtraBarriers::Statement ExtraBarriers::survey(const Graph &graph, Id block) {
                      node.op == Op::break_ || node.op == Op::break_unless || node.op == Op::continue_};
         if (node.op == Op::call) {
             std::optional<bool> &known = function_has_barrier_[node.payload];
-            own.has_barrier = known ? *known : known.emplace(survey(graph, graph.functions[node.payload].body).has_barrier);
+            own.has_barrier =
+                known ? *known : known.emplace(survey(graph, graph.functions[node.payload].body).has_barrier);
         }
         for (const Id body : node.bodies)
             add(own, survey(graph, body), !is_loop(node));
@@ -69,23 +70,27 @@ ExtraBarriers::Jumps ExtraBarriers::place(const Graph &graph, Id block, Jumps un
         Jumps loose{own.jumps.returns && !taken_by_all.returns && !is_jump(node),
                     own.jumps.leaves_iteration && !taken_by_all.leaves_iteration && !is_jump(node)};
         const bool is_together = !divergent.returns && !divergent.leaves_iteration;
-        const bool jumps_together = (own.jumps.returns || own.jumps.leaves_iteration) && !loose.returns && !loose.leaves_iteration;
+        const bool jumps_together =
+            (own.jumps.returns || own.jumps.leaves_iteration) && !loose.returns && !loose.leaves_iteration;
         const bool decides = is_together && (own.has_barrier || jumps_together);
-        const bool is_plain_branch = node.op == Op::if_ && (ends_with_jump(graph, node.bodies[0]) || ends_with_jump(graph, node.bodies[1]));
+        const bool is_plain_branch =
+            node.op == Op::if_ && (ends_with_jump(graph, node.bodies[0]) || ends_with_jump(graph, node.bodies[1]));
         if (decides && (own.has_barrier || is_plain_branch)) {
             // In a loop, a return skips the barriers of the next iteration.
             const Jumps inner = is_loop(node) ? Jumps{true, false} : taken_by_all;
             loose = {};
             for (const Id body : node.bodies) {
                 const Jumps some = place(graph, body, inner);
-                loose = {loose.returns || some.returns, loose.leaves_iteration || (some.leaves_iteration && !is_loop(node))};
+                loose = {loose.returns || some.returns,
+                         loose.leaves_iteration || (some.leaves_iteration && !is_loop(node))};
             }
         }
         divergent = {divergent.returns || loose.returns, divergent.leaves_iteration || loose.leaves_iteration};
         const bool is_barrier = node.op == Op::barrier;
         const bool closes = id + 1 == ids.end() && graph.blocks[block].owner != none;
         own.before = (decides || needs_barrier) && !follows_barrier && !is_barrier;
-        own.after = (decides || closes) && !is_barrier && !is_jump(node) && !divergent.returns && !divergent.leaves_iteration;
+        own.after =
+            (decides || closes) && !is_barrier && !is_jump(node) && !divergent.returns && !divergent.leaves_iteration;
         needs_barrier = false;
         follows_barrier = own.after || is_barrier;
     }

@@ -5,6 +5,7 @@
 #include "trace/types.hpp"
 
 #include "support/text.hpp"
+#include "trace/complex.hpp"
 
 #include <fmt/core.h>
 
@@ -82,6 +83,7 @@ Id complex_function(Draft &draft, std::string_view function, Id z) {
     using enum detail::Operator;
     const Id re = draft.lane(z, 0);
     const Id im = draft.lane(z, 1);
+    const ComplexNodes number{{draft, re}, {draft, im}};
     const Scalar scalar = draft.type(z).scalar;
     const auto make = [&](Id real, Id imaginary) {
         const Id parts[] = {real, imaginary};
@@ -94,9 +96,9 @@ Id complex_function(Draft &draft, std::string_view function, Id z) {
     if (function == "arg")
         return draft.math("atan2", {im, re});
     if (function == "norm")
-        return draft.binary(add, times(re, re), times(im, im));
+        return norm(number).id;
     if (function == "conj")
-        return make(re, draft.unary(negate, im));
+        return make(re, conjugate(number).im.id);
     if (function == "log")
         return make(of("log", of("abs", z)), of("arg", z));
     if (function == "sin")

@@ -95,8 +95,8 @@ const Printer::Symbol &Printer::symbol_of(Id id) {
     symbol.function = array.function;
     if (array.argument == no_argument)
         routines_[array.function].declarations.push_back(
-            {fmt::format("    {}{} {}[{}];", is_shared ? dialect_.shared_qualifier() : "",
-                         element_of(array), symbol.name, graph_[array.size].payload),
+            {fmt::format("    {}{} {}[{}];", is_shared ? dialect_.shared_qualifier() : "", element_of(array),
+                         symbol.name, graph_[array.size].payload),
              id});
     return symbol;
 }

@@ -19,8 +19,10 @@ class Printer {
 public:
     Printer(const Graph &graph, const PrintOptions &options)
         : graph_(graph), options_(options), schedule_(graph),
- extra_barriers_(options.faults.mixes_up_branches && graph.has_barrier ? ExtraBarriers(graph) : ExtraBarriers()), dialect_(dialect::of(options.api)),
-          spelling_(dialect_, names_), words_(graph.nodes.size()), routines_(graph.functions.size()) {}
+          extra_barriers_(options.faults.mixes_up_branches && graph.has_barrier ? ExtraBarriers(graph)
+                                                                                : ExtraBarriers()),
+          dialect_(dialect::of(options.api)), spelling_(dialect_, names_), words_(graph.nodes.size()),
+          routines_(graph.functions.size()) {}
 
     Printed run();
 

@@ -113,20 +113,20 @@ TEST_P(Static, RunsNothingForAnEmptySize) {
     EXPECT_EQ(out.to_host(queue)[0], 7);
 }
 
-TEST_P(Static, FoldsGroupsOntoASmallGrid) {
+TEST_P(Static, SpreadsGroupsOverASmallGrid) {
     DeviceInfo small = info;
     std::copy_n(Extents{7, 4, 5}.begin(), 3, small.max_groups);
-    const runtime::VirtualGrid fold = runtime::make_virtual_grid({9, 13, 3}, {2, 2, 1}, small);
-    ASSERT_EQ(fold.real_groups, Range(7, 4, 4)); // 112 for 105
-    std::vector<NamedValue> names{{"global_shape", fold.global}};
+    const runtime::VirtualGrid grid = runtime::make_virtual_grid({9, 13, 3}, {2, 2, 1}, small);
+    ASSERT_EQ(grid.real_groups, Range(7, 4, 4)); // 112 for 105
+    std::vector<NamedValue> names{{"global_shape", grid.global}};
     for (const std::string name : {"local_id", "local_size", "group_id", "num_groups", "global_id", "global_size",
                                    "global_flat_id", "global_flat_size", "skip"})
-        names.push_back({name, "folded_" + name});
+        names.push_back({name, "virtual_" + name});
     const Program program{context,
-                          Source::portable(runtime::virtual_grid_functions(fold, "folded_") + ids_text),
+                          Source::portable(runtime::virtual_grid_functions(grid, "virtual_") + ids_text),
                           {.values = {{"static", TemplateValue::record(names)}}}};
-    expect_ids(fold.global, fold.local, [&](auto &out) {
-        program.kernel("ids")(queue, {.groups = fold.real_groups, .local = fold.real_local}, out);
+    expect_ids(grid.global, grid.local, [&](auto &out) {
+        program.kernel("ids")(queue, {.groups = grid.real_groups, .local = grid.real_local}, out);
     });
 }
 
@@ -157,7 +157,7 @@ TEST_P(Static, ShrinksItsGroupsAndHitsInASecondProcess) {
     EXPECT_THAT(second.out, testing::HasSubstr("[  PASSED  ] 1 test")) << second.err;
 }
 
-TEST_P(Static, RefusesWhatCannotBeFolded) {
+TEST_P(Static, RefusesWhatFitsNoGrid) {
     EXPECT_THAT(refusal([&] { ids_kernel({{4, 4}, 4}); }), mentions("(4, 4)", "ranks"));
     EXPECT_THAT(refusal([&] { ids_kernel({{4, 4}, {4, 0}}); }), mentions("(4, 0)"));
     EXPECT_THAT(refusal([&] { ids_kernel({{4, 4}, {4, info.max_local_size}}); }), mentions(info.max_local_size));
@@ -165,7 +165,7 @@ TEST_P(Static, RefusesWhatCannotBeFolded) {
     EXPECT_THAT(refusal<BuildError>([&] { StaticKernel(context, source(""), "k", {4}); }), mentions("portable"));
 }
 
-TEST(Folds, StayWithinAnyLimitsAndCoverTheGrid) {
+TEST(VirtualGrids, StayWithinAnyLimitsAndCoverTheGrid) {
     std::mt19937_64 random(1);
     for (int round = 0; round < 2000; ++round) {
         DeviceInfo limits{.max_local_size = 1024, .max_local_sizes = {1024, 1024, 64}};
@@ -175,33 +175,33 @@ TEST(Folds, StayWithinAnyLimitsAndCoverTheGrid) {
         for (std::size_t &extent : global)
             extent = 1 + random() % (global.size() == 1 ? 60'000'000 : global.size() == 2 ? 7000 : 36);
         const std::size_t budget = 1 + random() % 300;
-        const runtime::VirtualGrid fold =
+        const runtime::VirtualGrid grid =
             runtime::make_virtual_grid(global, runtime::choose_local_extents(global, budget, 32), limits);
         std::size_t needed = 1;
         for (std::size_t d = 0; d < global.size(); ++d) {
-            ASSERT_GE(fold.groups[d] * fold.local[d], global[d]);
-            needed *= fold.groups[d];
+            ASSERT_GE(grid.groups[d] * grid.local[d], global[d]);
+            needed *= grid.groups[d];
         }
         std::size_t launched = 1;
-        for (unsigned d = 0; d < fold.real_groups.rank; ++d) {
-            ASSERT_LE(fold.real_groups[d], limits.max_groups[d]);
-            launched *= fold.real_groups[d];
+        for (unsigned d = 0; d < grid.real_groups.rank; ++d) {
+            ASSERT_LE(grid.real_groups[d], limits.max_groups[d]);
+            launched *= grid.real_groups[d];
         }
-        ASSERT_LE(fold.real_local[0], budget);
+        ASSERT_LE(grid.real_local[0], budget);
         ASSERT_THAT(launched, testing::AllOf(testing::Ge(needed), testing::Le(needed + needed / 100)));
     }
 }
 
-TEST(Folds, CompileForCudaPastItsGridsFirstDimension) {
+TEST(VirtualGrids, CompileForCudaPastItsGridsFirstDimension) {
     use_private_cache();
     if (const std::string problem = status_of(Api::cuda).compiler_problem; !problem.empty())
         GTEST_SKIP() << problem;
     const DeviceInfo gpu{.max_local_size = 1024, .max_local_sizes = {1024}, .max_groups = {INT32_MAX, 65535, 65535}};
-    const runtime::VirtualGrid fold = runtime::make_virtual_grid({100'003, 100'003, 7}, {1, 1, 4}, gpu);
-    EXPECT_EQ(fold.real_groups.rank, 2U);
+    const runtime::VirtualGrid grid = runtime::make_virtual_grid({100'003, 100'003, 7}, {1, 1, 4}, gpu);
+    EXPECT_EQ(grid.real_groups.rank, 2U);
     const std::string kernel = "KERNEL void k(GLOBAL_MEM SIZE_T *out) { if (!v_skip()) *out = v_global_flat_id(); }";
     EXPECT_EQ(
-        compile(Source::portable(runtime::virtual_grid_functions(fold, "v_") + kernel), {.target = "sm_90"}).log(), "");
+        compile(Source::portable(runtime::virtual_grid_functions(grid, "v_") + kernel), {.target = "sm_90"}).log(), "");
 }
 
 } // namespace

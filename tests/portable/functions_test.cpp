@@ -13,7 +13,7 @@ namespace {
 using Wide = std::complex<double>;
 using Narrow = std::complex<float>;
 
-class ReadyModules : public PortableTest {
+class BuiltinModules : public PortableTest {
 protected:
     struct Operand {
         const Type *type;
@@ -75,9 +75,9 @@ KERNEL void run(GLOBAL_MEM double2 *out, GLOBAL_MEM int *sizes, GLOBAL_MEM const
     const Type *i32 = &type_of<int>(), *u8 = &type_of<std::uint8_t>(), *i64 = &type_of<std::int64_t>();
     const Type *f32 = &type_of<float>(), *f64 = &type_of<double>(), *c64 = &type_of<Narrow>(), *c128 = &type_of<Wide>();
 };
-HOTKERN_TEST_ON_EVERY_DEVICE(ReadyModules);
+HOTKERN_TEST_ON_EVERY_DEVICE(BuiltinModules);
 
-TEST_P(ReadyModules, AreRightForEveryMixOfTypes) {
+TEST_P(BuiltinModules, AreRightForEveryMixOfTypes) {
     const Operand left[] = {{i32, -7}, {u8, 200}, {f32, 1.5}, {f64, 0.7}, {c64, {0.5, -1.25}}, {c128, {-1.1, 0.3}}};
     const Operand right[] = {{i32, 3}, {u8, 2}, {f32, 2}, {f64, -3}, {c64, {0.25, 1.5}}, {c128, {-1.7, 0.6}}};
     // By row and column of those: C's conversions, and complex if either is.
@@ -111,7 +111,7 @@ TEST_P(ReadyModules, AreRightForEveryMixOfTypes) {
     check(cases);
 }
 
-TEST_P(ReadyModules, HoldAtTheEdges) {
+TEST_P(BuiltinModules, HoldAtTheEdges) {
     const double infinity = std::numeric_limits<double>::infinity();
     const Wide z{0.5, -1.25};
     const std::vector<Operand> four{{f32, 3}, {c64, z}, {i32, -2}, {c128, {0.1, 0.2}}};

@@ -106,6 +106,15 @@ TEST(Expressions, StringsAndLists) {
                    {"{'a': 1}.get('z', 7) + {'a': 1}.a + {'a': 1}['a']", "9"}});
 }
 
+TEST(Expressions, AppendingTakesLinearTimeAndChangesNoOtherName) {
+    EXPECT_EQ(rendered("<% s = []; t = '' %>\\\n% for i in range(20000):\n<% s += [i]; t = t + 'eight by' + '.' %>\\\n"
+                       "% endfor\n${len(s)} ${s[-1]} ${len(t)}"),
+              "20000 19999 180000");
+    EXPECT_EQ(
+        rendered("<% a = [1]; b = a; a += [2]; a = a + [len(a)] + [len(a)]; a += a %>${''.join(a)} ${''.join(b)}"),
+        "12221222 1");
+}
+
 TEST(Expressions, FaultsAreNamedAtTheirPlace) {
     const Cases cases{{"1 // 0", "division by zero"},
                       {"0.0 ** -1", "division by zero"},

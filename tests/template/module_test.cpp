@@ -137,7 +137,7 @@ TEST(Literals, AreExactOrRefused) {
     EXPECT_THAT(error_of("${literal(1j, 'f32')}"), HasSubstr("a real number is needed"));
 }
 
-TEST(ReadyModules, RenderAlikeWhenRemembered) {
+TEST(BuiltinModules, RenderAlikeWhenRemembered) {
     Rendering rendering{{{"s", Snippet{"s"}}}};
     const auto outcome = [&](const std::string &text) {
         const auto map = rendering.map(text);
@@ -162,7 +162,7 @@ TEST(ReadyModules, RenderAlikeWhenRemembered) {
     EXPECT_THAT(outcome("${functions.mul('u16', 'f64')}"), HasSubstr("unsigned short hk_in0"));
 }
 
-TEST(ReadyModules, RefuseWhatTheyCannotDo) {
+TEST(BuiltinModules, RefuseWhatTheyCannotDo) {
     EXPECT_THAT(error_of("${functions.cast('c64', 'f32')}"), HasSubstr("imaginary part"));
     EXPECT_THAT(error_of("${functions.mul('c64', 'f32', out='f64')}"), HasSubstr("imaginary part"));
     EXPECT_THAT(error_of("${functions.exp('i32')}"), HasSubstr("real or complex"));

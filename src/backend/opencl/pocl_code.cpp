@@ -27,7 +27,8 @@ Number number_at(std::string_view bytes, std::size_t offset) {
 ///     u32 arguments, u32 local arrays, 3 * u64 required local size, u64 size of each local array
 std::size_t local_memory_in(std::string_view binary, const std::string &name) {
     constexpr std::size_t before_name = 24;
-    for (std::size_t at = binary.find(name, before_name); at != std::string_view::npos; at = binary.find(name, at + 1)) {
+    for (std::size_t at = binary.find(name, before_name); at != std::string_view::npos;
+         at = binary.find(name, at + 1)) {
         const std::string_view record = binary.substr(at - before_name);
         const std::size_t counts = before_name + name.size();
         const auto size = number_at<std::uint64_t>(record, 0);

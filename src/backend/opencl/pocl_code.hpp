@@ -8,8 +8,8 @@
 
 namespace hotkern::backend::opencl {
 
-/// Stands before every source on PoCL. Clang would merge the barrier before a loop with the one at its end, and PoCL 3.1
-/// then skips the loop's work, as in the usual tree reduction up to `get_local_size(0)`.
+/// Stands before every source on PoCL. Clang would merge the barrier before a loop with the one at its end, and
+/// PoCL 3.1 then skips the loop's work, as in the usual tree reduction up to `get_local_size(0)`.
 inline constexpr std::string_view unmerged_barriers =
     "#if __clang_major__ >= 12\n"
     "void __attribute__((overloadable, convergent, nomerge)) barrier(cl_mem_fence_flags);\n"

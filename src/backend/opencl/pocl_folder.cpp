@@ -94,7 +94,8 @@ std::string folder_of_program(BitcodePathFunction bitcode_path, cl_program progr
 bool may_have_local_arrays(const std::string &program_folder, const std::string &kernel) {
     try {
         // Clang makes each a global variable named `kernel.array`.
-        return support::read_file(support::join_path(program_folder, bitcode_name), UINT32_MAX).find(kernel + '.') != std::string::npos;
+        return support::read_file(support::join_path(program_folder, bitcode_name), UINT32_MAX).find(kernel + '.') !=
+               std::string::npos;
     } catch (const support::FileError &) {
         return false;
     }

@@ -2,9 +2,9 @@
 
 #include "backend/binary_check.hpp"
 #include "backend/opencl/build_log.hpp"
+#include "backend/opencl/pocl_code.hpp"
 #include "backend/opencl/pocl_folder.hpp"
 #include "support/text.hpp"
-#include "backend/opencl/pocl_code.hpp"
 
 #include <fmt/core.h>
 

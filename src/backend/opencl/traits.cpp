@@ -1,13 +1,13 @@
 #include "backend/opencl/traits.hpp"
 
 #include "backend/opencl/driver.hpp"
+#include "backend/opencl/pocl_code.hpp"
 #include "support/file.hpp"
 #include "support/forever.hpp"
 #include "support/library.hpp"
 #include "support/machine.hpp"
 #include "support/serial.hpp"
 #include "support/text.hpp"
-#include "backend/opencl/pocl_code.hpp"
 
 #include <fmt/core.h>
 

@@ -37,9 +37,9 @@ namespace {
 using runtime::VirtualGrid;
 
 /// A function of a module, whose text is the function's full name.
-class FoldFunction final : public TemplateObject {
+class GridFunction final : public TemplateObject {
 public:
-    FoldFunction(Module functions, const char *name) : functions_(std::move(functions)), name_(name) {}
+    GridFunction(Module functions, const char *name) : functions_(std::move(functions)), name_(name) {}
 
     std::string description() const override { return fmt::format("static.{}", name_); }
     std::optional<TemplateValue> text(const TemplateCall &call) const override { return call.text(functions_) + name_; }
@@ -49,12 +49,12 @@ private:
     const char *name_;
 };
 
-BuildOptions with_static_value(BuildOptions options, const VirtualGrid &fold) {
-    const Module functions(runtime::virtual_grid_functions(fold, "${prefix}"), {.name = "static"}, {"<static>", 1});
-    std::vector<NamedValue> fields{{"global_shape", fold.global}, {"local_shape", fold.local}};
+BuildOptions with_static_value(BuildOptions options, const VirtualGrid &grid) {
+    const Module functions(runtime::virtual_grid_functions(grid, "${prefix}"), {.name = "static"}, {"<static>", 1});
+    std::vector<NamedValue> fields{{"global_shape", grid.global}, {"local_shape", grid.local}};
     for (const char *name : {"local_id", "local_size", "group_id", "num_groups", "global_id", "global_size",
                              "global_flat_id", "global_flat_size", "skip"})
-        fields.push_back({name, TemplateValue(std::make_shared<const FoldFunction>(functions, name))});
+        fields.push_back({name, TemplateValue(std::make_shared<const GridFunction>(functions, name))});
     options.values.push_back({"static", TemplateValue::record(std::move(fields))});
     return options;
 }
@@ -72,15 +72,15 @@ void check_static_build(const Context &context, const Source &source, const Stat
     runtime::require_one_each("local", sizes.local, context);
 }
 
-/// Devices with equal folds share their options, and so their build if they are alike.
-Program build_folded(const Context &context, const Source &source, const BuildOptions &options,
-                     const std::vector<VirtualGrid> &folds) {
-    std::vector<BuildOptions> distinct(folds.size());
+/// Devices with equal virtual grids share their options, and so their build if they are alike.
+Program build_for_grids(const Context &context, const Source &source, const BuildOptions &options,
+                        const std::vector<VirtualGrid> &grids) {
+    std::vector<BuildOptions> distinct(grids.size());
     std::vector<const BuildOptions *> of_device;
-    for (const VirtualGrid &fold : folds) {
-        const auto first = static_cast<std::size_t>(std::find(folds.begin(), folds.end(), fold) - folds.begin());
+    for (const VirtualGrid &grid : grids) {
+        const auto first = static_cast<std::size_t>(std::find(grids.begin(), grids.end(), grid) - grids.begin());
         if (first == of_device.size())
-            distinct[first] = with_static_value(options, fold);
+            distinct[first] = with_static_value(options, grid);
         of_device.push_back(&distinct[first]);
     }
     return detail::Access::wrap<Program>(
@@ -101,45 +101,45 @@ StaticKernel::StaticKernel(const Context &context, const Source &source, std::st
                            const StaticSizes &sizes, const BuildOptions &options) {
     check_static_build(context, source, sizes, options);
     const std::size_t count = context.devices().size();
-    std::vector<VirtualGrid> folds(count);
-    const auto fold_for = [&](std::size_t device, std::size_t budget) {
+    std::vector<VirtualGrid> grids(count);
+    const auto choose_grid = [&](std::size_t device, std::size_t budget) {
         const DeviceInfo &info = context.device(device).info();
         const std::vector<std::size_t> &global = sizes.global[device].extents();
         budget = std::min({budget, info.max_local_size, info.max_local_sizes[0]});
-        folds[device] = runtime::make_virtual_grid(global,
+        grids[device] = runtime::make_virtual_grid(global,
                                                    sizes.local[device].rank() != 0
                                                        ? sizes.local[device].extents()
                                                        : runtime::choose_local_extents(global, budget, info.warp_size),
                                                    info);
     };
     for (std::size_t device = 0; device < count; ++device)
-        fold_for(device, runtime::good_local_size);
+        choose_grid(device, runtime::good_local_size);
 
     auto built = std::make_shared<detail::StaticKernelState>();
     for (bool is_settled = false; !std::exchange(is_settled, true);) {
-        built->program = build_folded(context, source, options, folds);
+        built->program = build_for_grids(context, source, options, grids);
         built->kernel = built->program.kernel(name);
         for (std::size_t device = 0; device < count; ++device) {
             const std::size_t budget = smaller_budget(built->kernel.limits(device), context.device(device).info(),
-                                                      folds[device].real_local[0]);
+                                                      grids[device].real_local[0]);
             if (budget != 0 && sizes.local[device].rank() == 0) {
-                fold_for(device, budget);
+                choose_grid(device, budget);
                 is_settled = false;
             }
         }
     }
 
     for (std::size_t device = 0; device < count; ++device) {
-        const VirtualGrid &fold = folds[device];
+        const VirtualGrid &grid = grids[device];
         const runtime::DeviceKernel &kernel = detail::Access::state(built->kernel).on_device[device];
-        backend::Grid grid;
-        runtime::plan_grid(kernel, {.groups = fold.real_groups, .local = fold.real_local}, grid);
+        backend::Grid real;
+        runtime::plan_grid(kernel, {.groups = grid.real_groups, .local = grid.real_local}, real);
         if (kernel.function->limits.local_memory > kernel.info->local_memory)
             runtime::refuse(kernel, fmt::format("with the local size {} it needs {} bytes of local memory, but the "
                                                 "limit on {} is {}",
-                                                to_string(Shape(fold.local)), kernel.function->limits.local_memory,
+                                                to_string(Shape(grid.local)), kernel.function->limits.local_memory,
                                                 runtime::describe(*kernel.info), kernel.info->local_memory));
-        built->on_device.push_back({Shape(fold.global), Shape(fold.local), fold.real_groups, fold.real_local});
+        built->on_device.push_back({Shape(grid.global), Shape(grid.local), grid.real_groups, grid.real_local});
     }
     state_ = std::move(built);
 }

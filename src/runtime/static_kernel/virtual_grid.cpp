@@ -73,19 +73,19 @@ VirtualGrid make_virtual_grid(const std::vector<std::size_t> &global, const std:
     if (items == 0 || items > most_items)
         throw refusal(fmt::format("a group on {} has from 1 to {} work-items", device.id, most_items));
 
-    VirtualGrid fold{global, local, global, {}, items};
-    std::transform(global.begin(), global.end(), local.begin(), fold.groups.begin(), divide_up);
-    const std::size_t count = product_of(fold.groups);
+    VirtualGrid grid{global, local, global, {}, items};
+    std::transform(global.begin(), global.end(), local.begin(), grid.groups.begin(), divide_up);
+    const std::size_t count = product_of(grid.groups);
     if (count > INT64_MAX / items || count > product_of(device.max_groups))
         throw refusal(fmt::format("{} runs at most {} such groups", device.id,
                                   std::min<std::size_t>(INT64_MAX / items, product_of(device.max_groups))));
-    fold.real_groups = spread_groups(count, device.max_groups);
-    fold.real_local.rank = fold.real_groups.rank;
-    std::fill_n(fold.real_local.sizes + 1, fold.real_local.rank - 1, 1);
-    return fold;
+    grid.real_groups = spread_groups(count, device.max_groups);
+    grid.real_local.rank = grid.real_groups.rank;
+    std::fill_n(grid.real_local.sizes + 1, grid.real_local.rank - 1, 1);
+    return grid;
 }
 
-std::string virtual_grid_functions(const VirtualGrid &fold, const std::string &prefix) {
+std::string virtual_grid_functions(const VirtualGrid &grid, const std::string &prefix) {
     std::string text;
     const auto define = [&](const char *type, const char *name, const char *parameter, const std::string &value) {
         text += fmt::format("FUNCTION INLINE {} {}{}({}) {{ return {}; }}\n", type, prefix, name, parameter, value);
@@ -93,7 +93,7 @@ std::string virtual_grid_functions(const VirtualGrid &fold, const std::string &p
     // Past the rank an id is 0 and a size is 1, as in OpenCL.
     const auto define_each = [&](const char *name, const char *past_rank, const auto &value_at) {
         std::string value;
-        for (std::size_t dimension = 0; dimension < fold.global.size(); ++dimension)
+        for (std::size_t dimension = 0; dimension < grid.global.size(); ++dimension)
             value += fmt::format("hk_d == {} ? {} : ", dimension, value_at(dimension));
         define("VSIZE_T", name, "uint hk_d", value + past_rank);
     };
@@ -102,7 +102,7 @@ std::string virtual_grid_functions(const VirtualGrid &fold, const std::string &p
     };
 
     // 32 bits where they will do: a GPU has no 64-bit multiplier to divide with.
-    const Range &real = fold.real_groups;
+    const Range &real = grid.real_groups;
     const std::size_t launched = product_of({real.sizes, real.rank});
     std::string flat_group = fmt::format("get_group_id({})", real.rank - 1);
     for (unsigned dimension = real.rank - 1; dimension-- > 0;)
@@ -110,26 +110,26 @@ std::string virtual_grid_functions(const VirtualGrid &fold, const std::string &p
     define(launched <= UINT32_MAX ? "uint" : "VSIZE_T", "flat_group", "void", flat_group);
     flat_group = prefix + "flat_group()";
 
-    define_sizes("local_size", fold.local);
-    define_sizes("num_groups", fold.groups);
-    define_sizes("global_size", fold.global);
+    define_sizes("local_size", grid.local);
+    define_sizes("num_groups", grid.groups);
+    define_sizes("global_size", grid.global);
     define_each("local_id", "0",
-                [&](std::size_t at) { return coordinate_of("(uint)get_local_id(0)", fold.local, at); });
-    define_each("group_id", "0", [&](std::size_t at) { return coordinate_of(flat_group, fold.groups, at); });
+                [&](std::size_t at) { return coordinate_of("(uint)get_local_id(0)", grid.local, at); });
+    define_each("group_id", "0", [&](std::size_t at) { return coordinate_of(flat_group, grid.groups, at); });
     define("VSIZE_T", "global_id", "uint hk_d",
            fmt::format("{0}group_id(hk_d) * {0}local_size(hk_d) + {0}local_id(hk_d)", prefix));
 
     std::string flat_id = "0";
     std::string skip =
-        launched != product_of(fold.groups) ? fmt::format("{} >= {}u", flat_group, product_of(fold.groups)) : "";
-    for (std::size_t dimension = 0; dimension < fold.global.size(); ++dimension) {
+        launched != product_of(grid.groups) ? fmt::format("{} >= {}u", flat_group, product_of(grid.groups)) : "";
+    for (std::size_t dimension = 0; dimension < grid.global.size(); ++dimension) {
         const std::string id = fmt::format("{}global_id({})", prefix, dimension);
-        flat_id += fmt::format(" + {} * {}u", id, product_of(std::span(fold.global).subspan(dimension + 1)));
-        if (fold.global[dimension] % fold.local[dimension] != 0)
-            skip += fmt::format("{}{} >= {}u", skip.empty() ? "" : " || ", id, fold.global[dimension]);
+        flat_id += fmt::format(" + {} * {}u", id, product_of(std::span(grid.global).subspan(dimension + 1)));
+        if (grid.global[dimension] % grid.local[dimension] != 0)
+            skip += fmt::format("{}{} >= {}u", skip.empty() ? "" : " || ", id, grid.global[dimension]);
     }
     define("VSIZE_T", "global_flat_id", "void", flat_id);
-    define("VSIZE_T", "global_flat_size", "void", fmt::format("{}u", product_of(fold.global)));
+    define("VSIZE_T", "global_flat_size", "void", fmt::format("{}u", product_of(grid.global)));
     define("bool", "skip", "void", skip.empty() ? "false" : skip);
     return text;
 }

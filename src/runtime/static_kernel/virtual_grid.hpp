@@ -32,6 +32,6 @@ VirtualGrid make_virtual_grid(const std::vector<std::size_t> &global, const std:
                               const DeviceInfo &device);
 
 /// Portable source for the virtual ids and sizes and the skip test, whose names start with `prefix`.
-std::string virtual_grid_functions(const VirtualGrid &fold, const std::string &prefix);
+std::string virtual_grid_functions(const VirtualGrid &grid, const std::string &prefix);
 
 } // namespace hotkern::runtime

@@ -78,12 +78,13 @@ void choose_rounding(BuildOptions &build, const KernelOptions &options, const Co
     for (const Device &device : targets.devices()) {
         const DeviceInfo &info = device.info();
         if (options.exact && !(info.has_exact_division && info.has_ieee_floats))
-            throw TraceError(where, fmt::format("the option exact cannot be kept on {}, {}. Leave it out, or choose "
-                                                "another device",
-                                                describe(info),
-                                                info.has_exact_division
-                                                    ? "whose floats lack IEEE 754's subnormals or rounding"
-                                                    : "which does not promise to round / and sqrt of floats correctly"));
+            throw TraceError(where,
+                             fmt::format("the option exact cannot be kept on {}, {}. Leave it out, or choose "
+                                         "another device",
+                                         describe(info),
+                                         info.has_exact_division
+                                             ? "whose floats lack IEEE 754's subnormals or rounding"
+                                             : "which does not promise to round / and sqrt of floats correctly"));
         all_need_option &= !language.rounding_option(info).empty();
     }
     if (all_need_option)
@@ -92,7 +93,8 @@ void choose_rounding(BuildOptions &build, const KernelOptions &options, const Co
 
 } // namespace
 
-trace::Printed print_trace(const KernelOptions &options, const Trace &trace, const TaggedCall &call, const dialect::DriverFaults &faults) {
+trace::Printed print_trace(const KernelOptions &options, const Trace &trace, const TaggedCall &call,
+                           const dialect::DriverFaults &faults) {
     trace::PrintOptions how{call.key.api, options.exact, call.key.has_id_offset};
     how.may_alias = trace.graph.mixes_types || call.key.may_alias;
     for (const ArgumentTag &tag : call.tags())

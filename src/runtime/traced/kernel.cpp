@@ -99,7 +99,8 @@ std::string Tracer::source(std::optional<Api> api, const TracedCall &call) const
     dialect::DriverFaults faults;
     for (std::size_t index = 0; index != call.arguments.size(); ++index)
         if (tagged.tags()[index].kind == trace::Argument::Kind::array && call.arguments[index].role == Role::passed) {
-            const DeviceInfo &device = static_cast<const View *>(call.arguments[index].raw.data)->storage->device->hardware->info;
+            const DeviceInfo &device =
+                static_cast<const View *>(call.arguments[index].raw.data)->storage->device->hardware->info;
             api = api.value_or(device.api);
             dialect::of(*api).add_faults(device, faults);
             break;

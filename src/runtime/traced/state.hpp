@@ -124,7 +124,8 @@ void throw_reported_fault(const Variant &variant, const Queue &queue, Array<std:
 std::shared_ptr<Variant> build_variant(const KernelOptions &options, std::shared_ptr<const Trace> trace,
                                        const Context &context, const TaggedCall &call);
 
-trace::Printed print_trace(const KernelOptions &options, const Trace &trace, const TaggedCall &call, const dialect::DriverFaults &faults);
+trace::Printed print_trace(const KernelOptions &options, const Trace &trace, const TaggedCall &call,
+                           const dialect::DriverFaults &faults);
 
 } // namespace hotkern::runtime
 
