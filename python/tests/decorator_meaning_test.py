@@ -123,7 +123,8 @@ def test_unsigned_integers_beside_ints_of_either_sign(queue):
 def test_signed_integers_wrap_and_unsigned_ones_keep_their_width(queue):
     def functions(v):
         byte, short = v.astype(np.uint8), v.astype(np.uint16)
-        return v + 1 > v, v * 2 // 2, abs(v) < 0, ~byte >> 4, ~(byte | 1) >> 4, ~(short & byte), bool(~byte), ~v
+        rest = int(v) % int(~(v & 0xFF))  # the least int32 by -1 too
+        return v + 1 > v, v * 2 // 2, abs(v) < 0, ~byte >> 4, ~(byte | 1) >> 4, ~(short & byte), bool(~byte), rest
 
     check(queue, functions, np.array([200, 255, 2**31 - 1, -(2**31)], np.int32), np.int64)
 

@@ -165,6 +165,8 @@ def _python(trace: Trace, name: str, a: object, b: Any) -> Value:
     kind, spans = trace.common(a, b), [trace.span(a), trace.span(b)]
     low, high = kinds.bounds_of(name, trace.kind(a), trace.kind(b))
     type = kinds.python_int(min(low, kind.low), max(high, kind.high)).type
+    if name == "floor_modulo" and type == I32 and spans[0].low == -(2**31) and spans[1].low <= -1 <= spans[1].high:
+        type = I64  # the least int32 divided by -1 overflows, even where only the remainder is wanted
     result = as_python_int(trace, _node(trace, name, type, a, b), low, high, _exact_form(name, a, b, spans))
     earlier = _expanded_operations(a) + _expanded_operations(b)
     if (_may_exceed_64_bits(name, *spans) or (name in _RING and earlier)) and earlier < _MAX_EXPANSION:
