@@ -223,6 +223,16 @@ class DeviceInfo:
     def has_cooperative_launch(self) -> bool:
         """Whether a launch can be cooperative."""
 
+    @property
+    def has_exact_division(self) -> bool:
+        """Whether / and sqrt of floats can be correctly rounded."""
+
+    @property
+    def has_ieee_floats(self) -> bool:
+        """
+        Whether floats round to nearest, and have subnormals, infinities and NaN.
+        """
+
 class Device:
     """A device that a context can be made on."""
 
@@ -323,6 +333,16 @@ class Device:
     @property
     def has_cooperative_launch(self) -> bool:
         """Whether a launch can be cooperative."""
+
+    @property
+    def has_exact_division(self) -> bool:
+        """Whether / and sqrt of floats can be correctly rounded."""
+
+    @property
+    def has_ieee_floats(self) -> bool:
+        """
+        Whether floats round to nearest, and have subnormals, infinities and NaN.
+        """
 
     def __eq__(self, other: object, /) -> bool: ...
 

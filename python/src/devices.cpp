@@ -62,6 +62,10 @@ void add_device_fields(nb::class_<T> &bound, InfoOf info_of) {
     add("has_global_offset", &DeviceInfo::has_global_offset, "Whether a launch can have an offset.");
     add("has_clusters", &DeviceInfo::has_clusters, "Whether groups can be launched in clusters.");
     add("has_cooperative_launch", &DeviceInfo::has_cooperative_launch, "Whether a launch can be cooperative.");
+    add("has_exact_division", &DeviceInfo::has_exact_division,
+        "Whether / and sqrt of floats can be correctly rounded.");
+    add("has_ieee_floats", &DeviceInfo::has_ieee_floats,
+        "Whether floats round to nearest, and have subnormals, infinities and NaN.");
 }
 
 std::string device_text(const Device &device) {

@@ -134,3 +134,21 @@ KERNEL void total(GLOBAL_MEM int *x) {
     x = hk.Array(queue, np.arange(1, SIZE + 1, dtype=np.int32))
     hk.Program(queue.context, source).kernels.total(queue, x, groups=1, local_size=SIZE)
     assert x.to_host(queue)[0] == 136
+
+
+def test_a_portable_source_keeps_what_it_read_before_a_barrier(queue):
+    source = hk.Source.portable("""
+KERNEL void turn(GLOBAL_MEM int *x) {
+    LOCAL_MEM_DECL int tile[16];
+    const int t = get_local_id(0);
+    tile[t] = x[t];
+    LOCAL_BARRIER;
+    const int kept = tile[15 - t];
+    LOCAL_BARRIER;
+    tile[t] = 100;
+    LOCAL_BARRIER;
+    x[t] = kept + tile[1];
+}""")
+    x = hk.Array(queue, np.arange(SIZE, dtype=np.int32))
+    hk.Program(queue.context, source).kernels.turn(queue, x, groups=1, local_size=SIZE)
+    assert x.to_host(queue).tolist() == list(range(115, 99, -1))

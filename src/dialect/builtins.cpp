@@ -54,19 +54,27 @@ constexpr Constant reals[] = {
 
 class Choice {
 public:
-    explicit Choice(const NamesInUse &names)
-        : names_(names), pastes_(names.mentioned.contains("##")),
-          has_vectors_(names.is_incomplete || pastes_ ||
-                       std::any_of(names.mentioned.begin(), names.mentioned.end(), may_make_vector)) {}
+    explicit Choice(const NamesInUse &names) : names_(names), pastes_(names.mentioned.contains("##")) {
+        has_vectors_ = needs_operators_ = names.is_incomplete || pastes_;
+        for (const std::string &name : names.mentioned) {
+            // Pairs of reals have their arithmetic from the prelude. What their comparisons give needs a further name.
+            const bool is_pair = name.ends_with("float2") || name.ends_with("double2");
+            has_vectors_ |= may_make_vector(name);
+            needs_operators_ |=
+                (may_make_vector(name) && !is_pair) || name == "any" || name == "all" || name == "select";
+        }
+    }
 
     bool wants(std::string_view name) const { return is_used(name) && !names_.defined.contains(name); }
 
     bool wants(const Builtin &builtin, const std::string &name) const {
         if (names_.defined.contains(name) || (builtin.when != Builtin::named && !has_vectors_))
             return false;
+        if (builtin.when == Builtin::with_vectors)
+            return needs_operators_;
         // `convert_##T` may come to any name of its family.
         const std::string_view stem = builtin.name.substr(0, builtin.name.find('$'));
-        return builtin.when == Builtin::with_vectors || is_used(name) || (pastes_ && !stem.empty() && is_used(stem));
+        return is_used(name) || (pastes_ && !stem.empty() && is_used(stem));
     }
 
 private:
@@ -85,7 +93,8 @@ private:
 
     const NamesInUse &names_;
     bool pastes_;
-    bool has_vectors_;
+    bool has_vectors_ = false;
+    bool needs_operators_ = false;
 };
 
 std::string constants_for(const Dialect &dialect, const Choice &choice) {
@@ -127,7 +136,7 @@ std::string builtins_for(const Dialect &dialect, const NamesInUse &names) {
 
 std::string builtins_digest(const Dialect &dialect) {
     support::Writer all;
-    all.text(builtins_revision).text(dialect.enclose_builtins("", true));
+    all.text(builtins_revision).text(dialect.enclose_builtins("", true)).text(dialect.volatile_local_memory({}));
     for (const std::span<const Constant> table : {std::span<const Constant>(limits), {reals}})
         for (const auto &[name, value] : table)
             all.text(name).text(value);

@@ -2,8 +2,6 @@
 
 #include "dialect/dialect.hpp"
 
-#include <functional>
-#include <set>
 #include <string>
 #include <string_view>
 
@@ -12,8 +10,6 @@
 // Unlike the prelude they count in the compiler part of a key, so they can change and released bundles still serve.
 
 namespace hotkern::dialect {
-
-using NameSet = std::set<std::string, std::less<>>;
 
 /// What a program's texts say about names, read without expanding any macro.
 struct NamesInUse {

@@ -80,6 +80,7 @@ public:
                "#pragma nv_diagnostic pop\n" + (has_includes ? "#pragma nv_diag_suppress 47\n" : "");
     }
 
+    std::string_view volatile_local_memory(const NameSet &) const override { return ""; }
     bool has_long_long() const override { return true; }
     std::string_view rounding_option(const DeviceInfo &) const override { return ""; }
 

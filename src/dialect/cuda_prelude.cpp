@@ -102,12 +102,12 @@ constexpr std::string_view real_types = "float double float2 float3 float4 doubl
 // - A comparison gives -1 in each lane where it holds.
 // - The prelude has the arithmetic of float2 and double2, and min and max of the two spellings of 64 bits.
 constexpr Builtin cuda_table[] = {
-    {Builtin::helper, "$", "HK_MAP HK_TWO HK_WHERE HK_EACH HK_COUNTED HK_ASSIGN",
-     R"(template <bool, class hk_T = void> struct hk_if {};
+    {Builtin::helper, "$", "hk_if< hk_same<", R"(template <bool, class hk_T = void> struct hk_if {};
 template <class hk_T> struct hk_if<true, hk_T> { typedef hk_T hk_type; };
 template <class, class> struct hk_same { static const bool hk_is = false; };
-template <class hk_T> struct hk_same<hk_T, hk_T> { static const bool hk_is = true; };
-template <class hk_L, int hk_count, class hk_M = int> struct hk_lanes { typedef hk_L hk_lane; typedef hk_M hk_mask;
+template <class hk_T> struct hk_same<hk_T, hk_T> { static const bool hk_is = true; };)"},
+    {Builtin::helper, "$", "HK_MAP HK_TWO HK_WHERE HK_EACH HK_COUNTED HK_ASSIGN",
+     R"(template <class hk_L, int hk_count, class hk_M = int> struct hk_lanes { typedef hk_L hk_lane; typedef hk_M hk_mask;
     static const int hk_n = hk_count; static const bool hk_real = hk_same<hk_L, float>::hk_is || hk_same<hk_L, double>::hk_is; };
 template <class> struct hk_of : hk_lanes<void, 0> {};
 #define HK_TYPES(L, V, M) template <> struct hk_of<L> : hk_lanes<L, 1> {}; template <> struct hk_of<V##2> : hk_lanes<L, 2, M##2> {}; \
@@ -131,7 +131,6 @@ template <class hk_L> HK_FUNCTION hk_L hk_least() { return (hk_L)~hk_most<hk_L>(
 #define HK_N hk_of<hk_T>::hk_n
 #define HK_REAL hk_of<hk_T>::hk_real
 #define HK_MASK typename hk_of<hk_T>::hk_mask
-#define HK_ARE_TWINS (sizeof(hk_A) == 8 && sizeof(hk_B) == 8 && !HK_REAL && (hk_lane_of<hk_A>(-1) < 0) == (hk_lane_of<hk_B>(-1) < 0))
 #define HK_IS_PAIR (HK_N == 2 && HK_REAL)
 #define HK_WHERE(W) class hk_L = hk_lane_of<hk_T>, class = typename hk_if<HK_N != 0 && (W)>::hk_type> HK_FUNCTION
 #define HK_EACH(R, D, E) { R hk_r; for (int hk_i = 0; hk_i < HK_N; ++hk_i) { D; ((hk_lane_of<R> *)&hk_r)[hk_i] = (hk_lane_of<R>)(E); } return hk_r; }
@@ -210,15 +209,24 @@ template <class hk_T, class hk_L = hk_lane_of<hk_T> > HK_FUNCTION hk_L hk_length
     {Builtin::named_with_vectors, "$", "isnan isinf isfinite signbit",
      "HK_MAP1($, HK_N > 1 && HK_REAL, HK_MASK, -($(hk_x) != 0))"},
 
+    {Builtin::named_with_vectors, "$", "abs",
+     "HK_MAP1(abs, HK_N > 1, hk_T, HK_REAL ? (hk_L)fabs((decltype(hk_x + 0.0f))hk_x) : hk_x < 0 ? (hk_L)(0 - hk_x) : "
+     "hk_x)"},
+    {Builtin::named_with_vectors, "$", "min max", "HK_MAP2($, HK_N > 1, hk_T, hk_$(hk_x, hk_y))"},
+
+    // Many programs name these, so they do without the machinery for vectors, which takes 9 ms to compile.
     {Builtin::named, "$", "copysign",
-     "template <class hk_T, HK_WHERE(HK_N == 1 && HK_REAL) hk_T copysign(hk_T hk_x, int hk_y) { return copysign(hk_x, "
-     "(hk_T)hk_y); }"},
-    // Narrow scalars are promoted, as in C.
+     "template <class hk_T> HK_FUNCTION typename hk_is<hk_T>::hk_real copysign(hk_T hk_x, int hk_y) { return "
+     "copysign(hk_x, (hk_T)hk_y); }"},
     {Builtin::named, "$", "abs",
-     "HK_MAP1(abs, HK_N > 1 || (sizeof(hk_L) > 2 && hk_L(-1) > 0), hk_T, HK_REAL ? (hk_L)fabs((decltype(hk_x + "
-     "0.0f))hk_x) : hk_x < 0 ? (hk_L)(0 - hk_x) : hk_x)"},
+     "template <class hk_T, class = typename hk_is<hk_T>::hk_order> HK_FUNCTION typename hk_if<(hk_T(-1) > 0), "
+     "hk_T>::hk_type abs(hk_T hk_x) { return hk_x; }"},
     {Builtin::named, "$", "min max",
-     "HK_MAP2($, HK_N > 1 || (!hk_same<hk_A, hk_B>::hk_is && !HK_ARE_TWINS), hk_T, hk_$(hk_x, hk_y))"},
+     R"(template <class hk_A, class hk_B, class hk_T = decltype(hk_A() + hk_B()), class hk_W = typename hk_is<hk_T>::hk_bits,
+    int = 0, class = typename hk_if<!hk_same<hk_A, hk_B>::hk_is && !(sizeof(hk_A) + sizeof(hk_B) == 16 && hk_same<hk_W, uint64_t>::hk_is && (hk_A(-1) < 0) == (hk_B(-1) < 0))>::hk_type>
+HK_FUNCTION hk_T $(hk_A hk_a, hk_B hk_b) { return hk_$((hk_T)hk_a, (hk_T)hk_b); })"},
+
+    // Narrow scalars are promoted, as in C.
     {Builtin::named, "$", "clamp",
      "HK_MAP3(clamp, true, typename hk_promoted<hk_T>::hk_type, hk_min(hk_max(hk_x, hk_y), hk_z))"},
 

@@ -8,6 +8,8 @@
 #include <hotkern/type.hpp>
 
 #include <cstddef>
+#include <functional>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -18,6 +20,8 @@ namespace hotkern::dialect {
 using detail::Atomic;
 using detail::Space;
 using detail::WorkItem;
+
+using NameSet = std::set<std::string, std::less<>>;
 
 /// The definitions of a family of portable built-ins: see builtins.hpp. A `$` stands for each of the words in turn.
 struct Builtin {
@@ -92,6 +96,9 @@ public:
     /// Some of those definitions, with what must stand around them in a program that may include the compiler's
     /// headers.
     virtual std::string enclose_builtins(const std::string &definitions, bool has_includes) const = 0;
+    /// Redefines the prelude's macros so that no local memory is read twice: see DriverFaults::reads_again. Empty if a
+    /// program that mentions these names might then not compile.
+    virtual std::string_view volatile_local_memory(const NameSet &mentioned) const = 0;
     /// Whether `long long` has 64 bits. If not, it becomes `long` in a portable source.
     virtual bool has_long_long() const = 0;
     /// The option that makes `/` and `sqrt` of floats round correctly. Empty if they do so already, or cannot.

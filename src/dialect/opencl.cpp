@@ -54,6 +54,23 @@ public:
     std::span<const Builtin> builtins() const override { return opencl_builtins(); }
     std::string enclose_builtins(const std::string &definitions, bool) const override { return definitions; }
 
+    std::string_view volatile_local_memory(const NameSet &mentioned) const override {
+        for (const std::string &name : mentioned)
+            if (name.starts_with("vload") || name.starts_with("vstore") || name.starts_with("async_work_group"))
+                return "";
+        return R"(#pragma clang diagnostic ignored "-Wincompatible-pointer-types-discards-qualifiers"
+#pragma clang diagnostic ignored "-Wduplicate-decl-specifier"
+#undef LOCAL_MEM
+#undef LOCAL_MEM_DECL
+#undef LOCAL_MEM_DYNAMIC
+#undef LOCAL_MEM_ARG
+#define LOCAL_MEM volatile __local
+#define LOCAL_MEM_DECL LOCAL_MEM
+#define LOCAL_MEM_DYNAMIC LOCAL_MEM
+#define LOCAL_MEM_ARG(T) LOCAL_MEM T *
+)";
+    }
+
     /// Clang gives it 128 bits, so products that should wrap would not.
     bool has_long_long() const override { return false; }
 

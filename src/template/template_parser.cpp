@@ -17,6 +17,33 @@ bool starts_line(std::string_view text, std::size_t at) {
     return at == 0 || text[at - 1] == '\n';
 }
 
+/// Whether the `##` at `at` starts a continued line of a C macro, after a name. It is then C's operator, and no
+/// comment.
+bool pastes_tokens(std::string_view text, std::size_t at) {
+    if (!starts_line(text, at))
+        return false;
+    const auto line_before = [&](std::size_t end) {
+        const std::size_t start = text.substr(0, end).rfind('\n') + 1;
+        return text.substr(start, end - start);
+    };
+    const std::size_t own = at - line_before(at).size();
+    // The bound keeps a long run of such lines from taking quadratic time.
+    constexpr std::size_t longest_macro = 1 << 14;
+    for (std::size_t start = own; start != 0 && own - start < longest_macro;) {
+        const std::string_view whole = line_before(start - 1);
+        std::string_view line = support::trim(whole);
+        if (!line.ends_with('\\'))
+            return false;
+        line = support::trim(line.substr(0, line.size() - 1));
+        if (start == own && (line.empty() || !support::is_identifier_character(line.back())))
+            return false;
+        if (line.starts_with('#') && !line.starts_with("##"))
+            return support::trim(line.substr(1)).starts_with("define");
+        start -= whole.size() + 1;
+    }
+    return false;
+}
+
 /// The first of `${`, `<%`, `</%`, a backslash at a line's end, and `%` or `##` at a line's start.
 class MarkFinder {
 public:
@@ -39,7 +66,7 @@ public:
             if (rest[0] == '%' && (before.ends_with('<') || before.ends_with("</")))
                 return at - (before.ends_with('<') ? 1 : 2);
             if (rest.starts_with("${") || rest.starts_with("\\\n") || rest.starts_with("\\\r\n") ||
-                ((rest[0] == '%' || rest.starts_with("##")) && starts_line(text_, at)))
+                ((rest[0] == '%' || (rest.starts_with("##") && !pastes_tokens(text_, at))) && starts_line(text_, at)))
                 return at;
             search = at + 1;
         }

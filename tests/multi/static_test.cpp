@@ -107,6 +107,20 @@ TEST_P(Static, TakesEveryKindOfCall) {
     EXPECT_THAT(refusal([&] { kernel.typed<void(float *)>(); }), mentions("float"));
 }
 
+TEST_P(Static, HasNoExtraWorkItemsWhereTheKernelChecksNoBounds) {
+    const StaticKernel kernel{
+        context,
+        Source::portable("KERNEL void mark(GLOBAL_MEM int *out) { atomic_inc(out + ${static.global_flat_id}()); }"),
+        "mark",
+        {.global = {3, 303}}};
+    EXPECT_EQ(kernel.local_size(), Shape({1, 101}));
+    Array<int> out{queue, std::vector<int>(1000)};
+    kernel(queue, out);
+    std::vector<int> expected(1000);
+    std::fill_n(expected.begin(), 909, 1);
+    EXPECT_EQ(out.to_host(queue), expected);
+}
+
 TEST_P(Static, RunsNothingForAnEmptySize) {
     Array<int> out{queue, std::vector{7}};
     ids_kernel({.global = {4, 0, 3}})(queue, out);

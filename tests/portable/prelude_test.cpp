@@ -171,6 +171,8 @@ KERNEL void mirror(LOCAL_MEM_ARG(uchar) bytes, GLOBAL_MEM int *out, LOCAL_MEM_AR
     launch(local<int>(7));
     EXPECT_THAT(out.to_host(queue), ElementsAre(66665, 55555, 44445, 33335, 22225, 11115, 5));
     EXPECT_THROW(launch(local<float>(7)), ArgumentError);
+    EXPECT_THROW(mirror(queue, {.global = 7}, local(7), out, local(112), 10, local(28), local(4), local(4)),
+                 ArgumentError);
     EXPECT_THROW(launch(local<int>(info.local_memory)), ArgumentError);
 }
 

@@ -9,6 +9,12 @@ TEST(Syntax, PlainCIsLeftAlone) {
     EXPECT_EQ(rendered(text), text);
 }
 
+TEST(Syntax, AMacrosLineMayStartWithItsPastingOperator) {
+    EXPECT_EQ(rendered("#define CAT(a, b, c) a \\\n  ## b \\\n  ## c\n## gone\n"),
+              "#define CAT(a, b, c) a   ## b   ## c\n");
+    EXPECT_EQ(rendered("#define TWO x; \\\n## gone\n y;\nz \\\n## gone\n"), "#define TWO x;  y;\nz ");
+}
+
 TEST(Syntax, ControlLinesLeaveNothingBehind) {
     EXPECT_EQ(rendered("a\n  % for i in range(4):  # each\n%if i == 0:\nzero\n\t% elif i < 3 and \\\n i != 2:\none\n"
                        "% else:\n${i}\n% endif\n## gone\n  % endfor\nb"),

@@ -216,9 +216,15 @@ void add_builtins(backend::CompileRequest &request, const Target &target) {
         for (Define &define : request.defines)
             shorten_long_long(define.value);
     }
-    if (target.device != nullptr && !request.fast_math && !language.loosens_arithmetic(request.options))
-        if (const std::string_view option = language.rounding_option(*target.device); !option.empty())
-            request.options.emplace_back(option);
+    if (target.device == nullptr)
+        return;
+    dialect::DriverFaults faults;
+    language.add_faults(*target.device, faults);
+    if (faults.reads_again)
+        request.preamble.insert(prelude_size, language.volatile_local_memory(names.mentioned));
+    const std::string_view rounding = language.rounding_option(*target.device);
+    if (!rounding.empty() && !request.fast_math && !language.loosens_arithmetic(request.options))
+        request.options.emplace_back(rounding);
 }
 
 } // namespace hotkern::runtime

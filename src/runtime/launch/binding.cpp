@@ -103,6 +103,11 @@ void Binder::bind_rest(std::span<const RawArgument> arguments, std::size_t first
 std::size_t Binder::check_and_bind(std::size_t parameter, const RawArgument &argument) {
     const std::size_t filled = parameters_filled(kernel, argument);
     if (filled == 0) {
+        const std::vector<Parameter> &parameters = kernel.signature->parameters;
+        if (std::any_of(parameters.begin(), parameters.begin() + static_cast<std::ptrdiff_t>(parameter),
+                        [](const Parameter &earlier) { return earlier.kind == ParameterKind::local; }))
+            refuse(kernel, "it is given more dynamic local memory than it has LOCAL_MEM_ARG parameters, and an `extern "
+                           "__shared__` array would lie over those. Declare that array with LOCAL_MEM_ARG too");
         reserve_local(argument, 1);
         return 0;
     }

@@ -5,12 +5,16 @@
 #include "runtime/launch/refusal.hpp"
 #include "runtime/multi/state.hpp"
 #include "runtime/static_kernel/virtual_grid.hpp"
+#include "scanner/lexer.hpp"
+#include "support/text.hpp"
 
+#include <hotkern/artifact.hpp>
 #include <hotkern/module.hpp>
 
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 namespace hotkern {
 
@@ -87,6 +91,21 @@ Program build_for_grids(const Context &context, const Source &source, const Buil
         runtime::build_program(context, source, of_device, runtime::CompilePolicy::alone));
 }
 
+/// False if a rendered source surely does not keep extra work-items from running: it neither calls `skip`, nor
+/// compares or limits any number.
+bool may_check_bounds(const std::string &text) {
+    std::string own;
+    for (const std::string_view line : support::split(text, '\n'))
+        if (!line.starts_with("FUNCTION INLINE") || !support::contains(line.substr(0, line.find('(')), "_static_"))
+            (own += line) += '\n';
+    scanner::Lexer lexer(own, scanner::Lexer::Directives::as_tokens);
+    for (scanner::Lexeme previous, token; (token = lexer.next()); previous = token)
+        if (token.text.ends_with("_static_skip") || (token == ">" && previous != "-") ||
+            support::contains(" < <= >= % min clamp include ", ' ' + std::string(token.text) + ' '))
+            return true;
+    return false;
+}
+
 /// The most work-items to try next, or 0 if the kernel can run as it is. Its registers or its local memory may depend
 /// on the local size, so only another build can tell.
 std::size_t smaller_budget(const KernelLimits &limits, const DeviceInfo &device, std::size_t items) {
@@ -111,6 +130,9 @@ StaticKernel::StaticKernel(const Context &context, const Source &source, std::st
                                                        ? sizes.local[device].extents()
                                                        : runtime::choose_local_extents(global, budget, info.warp_size),
                                                    info);
+        if (sizes.local[device].rank() == 0 && grids[device].has_partial_groups() &&
+            !may_check_bounds(render(context.device(device), source, with_static_value(options, grids[device]))))
+            grids[device] = runtime::make_virtual_grid(global, runtime::choose_dividing_extents(global, budget), info);
     };
     for (std::size_t device = 0; device < count; ++device)
         choose_grid(device, runtime::good_local_size);

@@ -60,6 +60,19 @@ std::vector<std::size_t> choose_local_extents(const std::vector<std::size_t> &gl
     return local;
 }
 
+std::vector<std::size_t> choose_dividing_extents(const std::vector<std::size_t> &global, std::size_t budget) {
+    std::vector<std::size_t> local(global.size(), 1);
+    for (std::size_t dimension = global.size(); dimension-- > 0; budget /= local[dimension])
+        for (local[dimension] = budget; global[dimension] % local[dimension] != 0;)
+            --local[dimension];
+    return local;
+}
+
+bool VirtualGrid::has_partial_groups() const {
+    return !std::equal(global.begin(), global.end(), local.begin(),
+                       [](std::size_t whole, std::size_t part) { return whole % part == 0; });
+}
+
 VirtualGrid make_virtual_grid(const std::vector<std::size_t> &global, const std::vector<std::size_t> &local,
                               const DeviceInfo &device) {
     const auto refusal = [&](std::string_view problem) {

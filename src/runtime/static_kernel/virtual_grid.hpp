@@ -20,12 +20,18 @@ struct VirtualGrid {
     Range real_groups;
     Range real_local;
 
+    /// Whether some groups reach past the global size.
+    bool has_partial_groups() const;
+
     bool operator==(const VirtualGrid &) const = default;
 };
 
 /// A local size of at most `budget` work-items that keeps the last dimension's together and leaves few idle.
 std::vector<std::size_t> choose_local_extents(const std::vector<std::size_t> &global, std::size_t budget,
                                               std::size_t warp);
+
+/// The same where no work-item may be idle: each extent divides the global one.
+std::vector<std::size_t> choose_dividing_extents(const std::vector<std::size_t> &global, std::size_t budget);
 
 /// Throws ArgumentError if the sizes do not fit each other or the device.
 VirtualGrid make_virtual_grid(const std::vector<std::size_t> &global, const std::vector<std::size_t> &local,
