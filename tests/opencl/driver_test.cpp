@@ -1,6 +1,6 @@
 // Drivers' variables and files, by the platform's name. None of these drivers has to be installed.
 
-#include "backend/opencl/driver.hpp"
+#include "backend/opencl/traits.hpp"
 #include "common/files.hpp"
 #include "common/process.hpp"
 

@@ -1,6 +1,5 @@
 #include "backend/opencl/traits.hpp"
 
-#include "backend/opencl/driver.hpp"
 #include "backend/opencl/pocl_code.hpp"
 #include "support/file.hpp"
 #include "support/forever.hpp"

@@ -1,4 +1,4 @@
-#include "backend/opencl/driver.hpp"
+#include "backend/opencl/traits.hpp"
 
 #include "backend/elf.hpp"
 #include "scanner/lexer.hpp"
