@@ -61,9 +61,9 @@ TEST_P(SavedSource, WithLatin1InAComment) {
 }
 
 TEST_P(SavedSource, WithBytesInALiteralThatAreNoUtf8) {
-    write_main("", "1000 * sizeof(\"\xE9\") + (unsigned char)\"\xE9\"[0]");
+    write_main("", "1000 * sizeof(\"\xE9\xFF\") + (unsigned char)\"\xE9\"[0] + (unsigned char)\"\xFF\"[0]");
     const CapturedLog quiet; // Clang warns of the encoding
-    EXPECT_THAT(run_here(job), misses_with(2233));
+    EXPECT_THAT(run_here(job), misses_with(3000 + 0xE9 + 0xFF));
 }
 
 TEST_P(SavedSource, WithNoFinalNewline) {

@@ -37,6 +37,30 @@ bool needs_full_built_in_header(std::string_view text) {
     return false;
 }
 
+/// NVRTC takes the byte FF in a text from memory for the end, and says nothing. In a literal it becomes an escape.
+/// Anywhere else it becomes a character that is harmless in a comment and an error in code.
+std::string without_byte_ff(std::string_view text) {
+    std::string result;
+    std::size_t copied = 0;
+    scanner::Lexer lexer(text, scanner::Lexer::Directives::as_tokens);
+    while (const scanner::Lexeme token = lexer.next()) {
+        if (token.kind != scanner::TokenKind::literal || !support::contains(token.text, "\xFF"))
+            continue;
+        if (scanner::is_name_character(token.text[0]))
+            throw CompileFailure("error: NVRTC cannot read the byte FF in a raw string. Write it as \\xFF in an "
+                                 "ordinary string, or save the file as UTF-8\n");
+        const auto begin = static_cast<std::size_t>(token.text.data() - text.data());
+        result += text.substr(copied, begin - copied);
+        bool is_escaped = false;
+        for (const char c : token.text) {
+            result += c != '\xFF' ? std::string(1, c) : is_escaped ? "377" : "\\377";
+            is_escaped = c == '\\' && !is_escaped;
+        }
+        copied = begin + token.text.size();
+    }
+    return support::replace_all(result.append(text.substr(copied)), "\xFF", "@");
+}
+
 } // namespace
 
 Unit::Unit(const CompileRequest &request, const Toolkit &toolkit, const Target &target,
@@ -83,6 +107,8 @@ const char *Unit::prepared(const std::string &text) {
     }
     if (text.find('\0') != std::string::npos) // NVRTC would take it for the end
         std::replace(changed().begin(), changed().end(), '\0', ' ');
+    if (text.find('\xFF') != std::string::npos)
+        changed() = without_byte_ff(changed());
     return copy != nullptr ? copy->c_str() : text.c_str();
 }
 
