@@ -92,7 +92,7 @@ std::uint64_t pool_units(const Variant &variant, const TaggedCall &call, std::si
 bool needs_aliasing(const Trace &trace, const TaggedCall &call) {
     for (const auto &[written, other] : trace.graph.must_lie_apart)
         if (!call.has_planned && may_overlap(view_of(call.arguments[written]), view_of(call.arguments[other])))
-            return *dialect::of(call.key.api).address_space(trace::Space::global) != '\0';
+            return dialect::of(call.key.api).has_strict_aliasing();
     return false;
 }
 
