@@ -58,7 +58,7 @@ def test_every_public_name_is_listed_and_documented():
 def has_docstring(member):
     """nanobind puts a function's signatures into `__doc__`, so that is never empty."""
     if overloads := getattr(member, "__nb_signature__", None):
-        return any(text for _, text, *_ in overloads)
+        return any(overload[1:2] not in ((), (None,), ("",)) for overload in overloads)
     if overloads := getattr(getattr(member, "fget", None), "__nb_signature__", None):
         return bool(overloads[0][1])
     return bool(member.__doc__) or inspect.ismemberdescriptor(member)  # a slot cannot have one
