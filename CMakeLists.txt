@@ -27,6 +27,7 @@ function(hotkern_add_folder folder wanted)
 endfunction()
 
 add_subdirectory(src)
+add_subdirectory(c)
 include(cmake/Package.cmake)
 hotkern_add_folder(worker ON)
 hotkern_add_folder(cli ${HOTKERN_BUILD_CLI})

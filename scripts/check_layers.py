@@ -59,6 +59,8 @@ LAYERS = {
     "src/backend/cuda/": Layer((*BELOW_BACKENDS, BACKEND_INTERFACE), ("fmt/core.h", "cxxabi.h")),
     **{part: Layer((*BELOW_RUNTIME, *RUNTIME[:index])) for index, part in enumerate(RUNTIME)},
     "worker/": Layer((PUBLIC, "src/")),
+    "c/": Layer((PUBLIC,), ("fmt/core.h", "cxxabi.h")),
+    f"{PUBLIC}hotkern.h": Layer((f"{PUBLIC}version.h",), ("stddef.h", "stdint.h")),
     "cli/": Layer((PUBLIC,), ("fmt/core.h", "CLI/", "nlohmann/")),
     "cli/system.cpp": Layer((PUBLIC, "cli/"), uses_os=True),
     "python/": Layer((PUBLIC,), None, uses_os=True),

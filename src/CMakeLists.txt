@@ -39,4 +39,3 @@ endforeach()
 add_subdirectory(cache/redis)
 
 set_source_files_properties(support/hash.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -O2)
-set_source_files_properties(runtime/device/names.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_DEFINITIONS HOTKERN_VERSION="${PROJECT_VERSION}")

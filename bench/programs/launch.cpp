@@ -2,6 +2,7 @@
 // hotkern and the bare driver launch the same kernels on one queue, and every argument changes at every call.
 #include "bare.hpp"
 
+#include <hotkern/hotkern.h>
 #include <hotkern/hotkern.hpp>
 
 #include <utility>
@@ -36,8 +37,40 @@ decltype(auto) argument(Buffer (&buffers)[2], int call) {
         return bench::items + call;
 }
 
+/// The same queue, memory and kernel through the C interface. They last as long as the process.
+struct InC {
+    hotkern_queue *queue = nullptr;
+    hotkern_buffer *buffers[2] = {};
+    hotkern_kernel *kernel = nullptr;
+
+    static void check(hotkern_status status) {
+        if (status != HOTKERN_OK)
+            throw std::runtime_error(hotkern_last_error());
+    }
+
+    InC(const Bench &on, const std::string &file, const std::string &name) {
+        hotkern_context *context = nullptr;
+        hotkern_source *source = nullptr;
+        hotkern_program *program = nullptr;
+        check(hotkern_context_adopt(static_cast<hotkern_api>(on.context.device().info().api),
+                                    on.context.native().as<hotkern_native>(), &context));
+        check(hotkern_queue_adopt(context, on.queue.native().as<hotkern_native>(), &queue));
+        for (int index = 0; index != 2; ++index)
+            check(hotkern_buffer_adopt(queue, on.arrays[index].native().as<hotkern_native>(), HOTKERN_F32, bench::items,
+                                       &buffers[index]));
+        check(hotkern_source_from_file(file.c_str(), HOTKERN_LANGUAGE_BY_EXTENSION, &source));
+        check(hotkern_program_build(context, source, nullptr, &program));
+        check(hotkern_program_get_kernel(program, name.c_str(), &kernel));
+    }
+
+    static hotkern_argument wrap(const hotkern_buffer *buffer) { return hotkern_writable(buffer); }
+    static hotkern_argument wrap(float value) { return hotkern_float(value); }
+    static hotkern_argument wrap(int value) { return hotkern_int(value); }
+};
+
 template <std::size_t... Index>
-void race_launches(Bench &on, const hk::Kernel &kernel, bench::Samples &samples, std::index_sequence<Index...>) {
+void race_launches(Bench &on, const std::string &file, const hk::Kernel &kernel, bench::Samples &samples,
+                   std::index_sequence<Index...>) {
     const auto function = kernel.native().as<bench::Bare::Kernel>();
     const std::string suffix = " " + std::to_string(sizeof...(Index));
     const hk::PreparedLaunch prepared =
@@ -48,6 +81,12 @@ void race_launches(Bench &on, const hk::Kernel &kernel, bench::Samples &samples,
     race.add("bare" + suffix, [&](int call) { on.bare.launch(function, argument<Index>(on.memory, call)...); });
     race.add("typed" + suffix, [&](int call) {
         kernel(on.queue, {.global = bench::items, .local = bench::items}, argument<Index>(on.arrays, call)...);
+    });
+    const InC c(on, file, kernel.name());
+    race.add("c" + suffix, [&](int call) {
+        const hotkern_launch launch{sizeof launch, 1, HOTKERN_GLOBAL, {bench::items}, {bench::items}};
+        const hotkern_argument list[] = {InC::wrap(argument<Index>(c.buffers, call))...};
+        InC::check(hotkern_kernel_launch(c.kernel, c.queue, &launch, list, sizeof...(Index)));
     });
     race.add("list" + suffix, [&](int call) {
         kernel.launch(on.queue, {.global = bench::items, .local = bench::items}, lists[call % 2]);
@@ -93,8 +132,8 @@ int main(int count, char **arguments) {
         for (int pass = 0; pass < 2; ++pass) {
             hk::flush_cache();
             samples.clear();
-            race_launches(on, few, samples, std::make_index_sequence<4>());
-            race_launches(on, many, samples, std::make_index_sequence<32>());
+            race_launches(on, words[0], few, samples, std::make_index_sequence<4>());
+            race_launches(on, words[0], many, samples, std::make_index_sequence<32>());
         }
         race_replay(on, few, samples);
         return samples;

@@ -30,6 +30,9 @@ def launches(target: Target, rounds: int) -> Iterator[Row]:
         bare = {"bare": times[f"bare {count}"]}
         others = {**bare, **peers} if count == 4 else bare
         yield Row(f"Launch, {count} arguments, all changed", target.label, times[f"typed {count}"], others)
+        yield Row(
+            f"Launch, {count} arguments, from C", target.label, times[f"c {count}"], {"C++": times[f"typed {count}"]}
+        )
         yield Row(f"Launch, {count} arguments in a run-time list", target.label, times[f"list {count}"], bare)
         yield Row(f"Launch, {count} arguments prepared, one changed", target.label, times[f"prepared {count}"], bare)
     yield Row("100 launches replayed, to completion", target.label, times["replay"], {"bare": times["bare launches"]})

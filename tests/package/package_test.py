@@ -76,6 +76,17 @@ class Installed(MovedInstall):
         run(CXX, "-std=c++20", "saxpy.cpp", "-o", "saxpy", *flags, f"-Wl,-rpath,{self.library.parent}", cwd=project)
         self.assertIn("= 2047, 0 wrong", run(project / "saxpy", cwd=project))
 
+    def test_c_and_old_cpp_build_the_c_example(self):
+        project = Path(shutil.copytree(CHECKOUT / "examples" / "c", self.work / "c"))
+        flags = run(
+            "pkg-config", "--cflags", "--libs", "hotkern", PKG_CONFIG_PATH=str(self.library.parent / "pkgconfig")
+        )
+        old_cpp = [CXX, "-xc++", "-std=c++11", "-fno-exceptions", "-D_GLIBCXX_USE_CXX11_ABI=0"]
+        for compiler, result in ((["cc", "-std=c99"], "compiled"), (old_cpp, "hit")):
+            with self.subTest(compiler=compiler):
+                run(*compiler, "-Wall", "-Wpedantic", "-Werror", "saxpy.c", *shlex.split(flags), cwd=project)
+                self.assertRegex(run(project / "a.out"), rf"{result} in .*\n0 wrong")
+
     def test_another_version_is_refused(self):
         project = self.saxpy("version", "find_package(hotkern 99 REQUIRED)\n")
         self.assertIn(f"version: {VERSION}", self.configure(project, status=1))

@@ -3,6 +3,7 @@
 #include <hotkern/error.hpp>
 #include <hotkern/shape.hpp>
 #include <hotkern/signature.hpp>
+#include <hotkern/version.h>
 #include <hotkern/version.hpp>
 
 #include "support/text.hpp"
@@ -14,7 +15,9 @@
 namespace hotkern {
 
 const char *version() {
-    return HOTKERN_VERSION;
+    static const std::string &text =
+        *new std::string(fmt::format("{}.{}.{}", HOTKERN_VERSION_MAJOR, HOTKERN_VERSION_MINOR, HOTKERN_VERSION_PATCH));
+    return text.c_str();
 }
 
 const char *to_string(DeviceType type) {

@@ -1,0 +1,1 @@
+hotkern_add_tests(c hotkern_test_devices)
