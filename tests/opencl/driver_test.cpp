@@ -39,6 +39,7 @@ TEST(DriverVariables, CountByTheirPrefix) {
                                    {intel, "OPENCL_PROGRAM_COMPILE_OPTIONS", "-cl-mad-enable"},
                                    {intel, "NEO_OCL_OverrideDefaultFP64Settings", "1"},
                                    {intel, "OverrideDefaultFP64Settings", "1"},
+                                   {"NVIDIA CUDA", "NVCL_NVVM70_REVERT_UNROLL", "1"},
                                    {"clvk", "CLVK_SPIRV_ARCH", "spir64"}}) {
         const VariableState state = state_with(setting);
         EXPECT_NE(state.fields, state_at_start(setting.platform).fields) << setting.name;

@@ -37,7 +37,10 @@ constexpr KnownDriver known_drivers[] = {
      .file_readers = "POCL_BUILDING POCL_BITCODE_FINALIZER",
      .may_be_set_late = "POCL_EXTRA_BUILD_FLAGS"},
     // Its compiler's libraries come with the driver, and have its version.
-    {.platform = "nvidia", .prefixes = "NVVM_ LIBNVVM_ NV_NVVM_ __NV_CL __CL_"},
+    {.platform = "nvidia",
+     .prefixes = "NVCL_ NVVM LIBNVVM_ NV_NVVM_ CUDA_FORCE_C_COMPILE",
+     .harmless = "NVCL_ENABLE_CLOCK_BOOST NVCL_IDLE_TIMEOUT NVCL_SUBMIT_ON NVCL_OPTIMIZE_CALLBACK "
+                 "LIBNVVM_DISABLE_CONCURRENT"},
     {.platform = "amd",
      .prefixes = "AMD_ GPU_ HSA_ OCL_",
      .harmless = "OCL_ICD_ OCL_ENABLE_DEBUG AMD_LOG_ AMD_SERIALIZE_ AMD_COMGR_CACHE AMD_COMGR_REDIRECT_LOGS "

@@ -111,7 +111,7 @@ private:
 };
 
 VariableRules nvrtc_variables() {
-    return {.prefixes = "NVRTC NVVM_ LIBNVVM_ NV_NVVM_ EDG_",
+    return {.prefixes = "NVRTC NVVM LIBNVVM_ NV_NVVM_ EDG_",
             .harmless = "NVRTC_DISABLE_CONCURRENT NVRTC_DISABLE_PCH NVRTC_PCH_HEAP_SIZE NVRTC_INTERNAL_GLOBAL_LOCK "
                         "LIBNVVM_DISABLE_CONCURRENT",
             .may_be_set_late = "NVRTC_APPEND_FLAGS"};
