@@ -129,14 +129,13 @@ TEST_P(Calls, NeedNoArguments) {
 }
 
 TEST_P(Calls, APreparedLaunchRunsOnAnotherQueueOfItsDevice) {
-    Array<int> numbers = zeros(1);
     queue.finish();
     const PreparedLaunch step = basic("add").prepare(queue, one, numbers, 3);
     const Queue other(queue.context(), {.device = queue.device_index(), .timing = true});
     Event done;
     step(other, {.signal = &done});
     EXPECT_GE(done.milliseconds(), 0); // only that queue takes times
-    EXPECT_THAT(numbers.to_host(other), ElementsAre(3));
+    EXPECT_THAT(numbers.to_host(other), ElementsAre(3, 0, 0));
 }
 
 } // namespace

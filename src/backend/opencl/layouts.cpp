@@ -152,7 +152,7 @@ private:
         if (asked.empty())
             return;
         const std::vector<ProbeResult> counted = ask(probe);
-        const auto spills = [&](std::size_t asked) { return counted[asked].values == std::vector{1U}; };
+        const auto spills = [&](std::size_t place) { return counted[place].values == std::vector{1U}; };
         for (std::size_t index = 0; index < asked.size(); ++index)
             layout_.members[asked[index]].has_unlisted_sibling = !spills(2 * index) && spills(2 * index + 1);
     }

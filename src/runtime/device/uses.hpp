@@ -17,9 +17,12 @@ public:
     /// Call after a command that uses the memory is enqueued. A repeat is one comparison. It allocates only when the
     /// memory is in use on more queues at once than ever before.
     void note(const std::shared_ptr<Timeline> &timeline) {
-        if (const Epoch epoch = timeline->epoch(); epoch != last_.load(std::memory_order_relaxed))
+        if (const Epoch epoch = timeline->epoch(); !has_noted(epoch))
             add(timeline, epoch);
     }
+
+    /// Whether `note` has nothing to do in this epoch.
+    bool has_noted(Epoch epoch) const { return epoch == last_.load(std::memory_order_relaxed); }
 
     /// Whether all uses are known to be over, without asking the driver.
     bool are_done() const;

@@ -20,7 +20,6 @@ struct Storage {
     std::shared_ptr<void> owner;
     std::shared_ptr<backend::Memory> memory; ///< Null if there are no bytes
 
-    std::atomic<bool> has_pending{false};
     std::mutex mutex;
     std::vector<Event> pending;
 
@@ -28,9 +27,12 @@ struct Storage {
     std::size_t block_bytes = 0;          ///< The size of `memory` in the pool
     std::atomic<bool> is_exported{false}; ///< The host has had the native handle
 
-    runtime::Uses uses{};
+    // Every launch reads these, so they lie side by side.
+    std::atomic<bool> has_pending{false};
     /// Set while earlier owners' commands may still use the memory: only this queue follows them by itself.
     std::atomic<const runtime::Timeline *> inherited_on{nullptr};
+    runtime::Uses uses{};
+
     std::atomic<bool> has_inherited_events{false}; ///< Those commands have become pending events instead
 
     ~Storage();

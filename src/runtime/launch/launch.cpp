@@ -22,9 +22,8 @@ constexpr std::size_t parameters_on_stack = 256;
     const bool has_work = runtime::plan_grid(kernel, launch, grid);
     grid.local_bytes = binder.local_bytes;
     detail::QueueState &state = detail::Access::state(queue);
-    if (has_work && launch.wait_for.empty() && launch.signal == nullptr && runtime::are_ready_for(state, arguments))
-        runtime::start_kernel(state, kernel, grid, values, arguments, {});
-    else
+    if (!has_work || !launch.wait_for.empty() || launch.signal != nullptr ||
+        !runtime::try_start_kernel(state, kernel, grid, values, arguments))
         runtime::start_kernel_in_order(queue, kernel, has_work ? &grid : nullptr, values, arguments, launch.wait_for,
                                        launch.signal);
 }
@@ -53,7 +52,8 @@ void runtime::start_kernel_in_order(const Queue &queue, const DeviceKernel &kern
     if (grid == nullptr)
         return ordering.pass("an empty launch");
     ordering.enqueue(
-        [&](const backend::Sync &sync) { start_kernel(Access::state(queue), kernel, *grid, values, arguments, sync); });
+        [&](const backend::Sync &sync) { start_kernel(Access::state(queue), kernel, *grid, values, sync); });
+    note_uses(Access::state(queue), arguments);
 }
 
 void detail::launch(const Kernel &kernel, const Queue &queue, const Launch &launch, const RawArgument *arguments,

@@ -21,9 +21,9 @@ inline void note_uses(const detail::QueueState &queue, std::span<const detail::R
             note_use(queue, *view);
 }
 
-/// Hands a checked launch to the back end.
+/// Hands a checked launch to the back end. The caller notes its uses.
 inline void start_kernel(detail::QueueState &queue, const DeviceKernel &kernel, const backend::Grid &grid,
-                         void **values, std::span<const detail::RawArgument> arguments, const backend::Sync &sync) {
+                         void **values, const backend::Sync &sync) {
     support::require_usable_drivers();
     try {
         kernel.function->launch(*queue.queue, grid, values, sync);
@@ -31,10 +31,30 @@ inline void start_kernel(detail::QueueState &queue, const DeviceKernel &kernel, 
         blame_launch(queue, kernel, error);
     }
     queue.note_launch(kernel.name);
-    note_uses(queue, arguments);
 }
 
-/// The same, but it also waits for events, those of its arguments' memory too. A null `grid` is an empty launch.
+/// Starts a checked launch, unless it must wait for work on its arguments' memory. A repeat passes over them once.
+[[gnu::always_inline]] inline bool try_start_kernel(detail::QueueState &queue, const DeviceKernel &kernel,
+                                                    const backend::Grid &grid, void **values,
+                                                    std::span<const detail::RawArgument> arguments) {
+    if (queue.waits_for_memory)
+        return false;
+    const Timeline &timeline = *queue.timeline;
+    const Epoch epoch = timeline.epoch();
+    bool are_noted = true;
+    for (const detail::RawArgument &argument : arguments)
+        if (const detail::View *view = view_in(argument)) {
+            if (!view->storage->is_ready_for(queue))
+                return false;
+            are_noted &= view->storage->uses.has_noted(epoch);
+        }
+    start_kernel(queue, kernel, grid, values, {});
+    if (!are_noted || timeline.epoch() != epoch)
+        note_uses(queue, arguments);
+    return true;
+}
+
+/// Starts a checked launch after events, those of its arguments' memory too. A null `grid` is an empty launch.
 void start_kernel_in_order(const Queue &queue, const DeviceKernel &kernel, const backend::Grid *grid, void **values,
                            std::span<const detail::RawArgument> arguments, const EventList &wait_for, Event *signal);
 

@@ -121,9 +121,8 @@ PreparedLaunch::PreparedLaunch(const Kernel &kernel, const Queue &queue, const L
 void PreparedLaunch::operator()() const {
     detail::PreparedState &prepared = state();
     detail::QueueState &queue = detail::Access::state(prepared.queue);
-    if (prepared.has_work && !prepared.is_checked && runtime::are_ready_for(queue, prepared.arguments))
-        runtime::start_kernel(queue, prepared.kernel, prepared.grid, prepared.values.data(), prepared.arguments, {});
-    else
+    if (!prepared.has_work || prepared.is_checked ||
+        !runtime::try_start_kernel(queue, prepared.kernel, prepared.grid, prepared.values.data(), prepared.arguments))
         (*this)(Order{});
 }
 
