@@ -179,7 +179,9 @@ void launch_job(const TracingJob &job, const Queue &queue, const Launch &launch,
                 bool *written) {
     const detail::Tracer &tracer = job.traces().tracer;
     const TracerArguments arguments(job, given);
-    const Launch sizes = default_sizes(job, arguments);
+    std::optional<Launch> computed;
+    const Launch &sizes =
+        job.size_function().is_none() ? job.traces().fixed_sizes : computed.emplace(default_sizes(job, arguments));
     {
         const ReleasedGil released;
         if (tracer.try_launch(queue, launch, {arguments, [](detail::Builder &, detail::Refs) {}, &sizes, written}))

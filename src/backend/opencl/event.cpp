@@ -18,7 +18,7 @@ void fail_on_device(std::string_view action, cl_int status, const char *kernel) 
                       status);
 }
 
-ClEvent::ClEvent(Owned<cl_event> event, Native context, Owned<cl_command_queue> unflushed, const char *kernel)
+ClEvent::ClEvent(Owned<cl_event> event, Native context, SharedQueue unflushed, const char *kernel)
     : event_(std::move(event)), queue_(std::move(unflushed)), is_submitted_(!queue_), kernel_(kernel) {
     native = to_native(event_.get());
     domain = context;

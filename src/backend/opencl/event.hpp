@@ -9,7 +9,7 @@ namespace hotkern::backend::opencl {
 class ClEvent final : public Event {
 public:
     /// `unflushed` is the command's queue, unless that was flushed since. `kernel` lasts for ever, or is null.
-    ClEvent(Owned<cl_event> event, Native context, Owned<cl_command_queue> unflushed, const char *kernel);
+    ClEvent(Owned<cl_event> event, Native context, SharedQueue unflushed, const char *kernel);
 
     static std::shared_ptr<Event> adopt(cl_event event, cl_context context);
 
@@ -28,7 +28,7 @@ private:
     cl_ulong time_of(cl_profiling_info moment) const;
 
     Owned<cl_event> event_;
-    Owned<cl_command_queue> queue_;
+    SharedQueue queue_;
     std::atomic<bool> is_submitted_;
     const char *kernel_;
 };

@@ -33,6 +33,9 @@ private:
 template <class Handle>
 using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, Release>;
 
+/// For a queue's events. A reference of their own would cost each a lock, and a flush when it is released.
+using SharedQueue = std::shared_ptr<std::remove_pointer_t<cl_command_queue>>;
+
 /// Calls a clCreate... function, whose last argument takes the status.
 template <class Creator, class... Arguments>
 auto create(std::string_view action, Creator creator, Arguments... arguments) {

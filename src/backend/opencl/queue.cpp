@@ -52,8 +52,10 @@ ClQueue::ClQueue(std::shared_ptr<ClContext> context, Owned<cl_command_queue> que
 }
 
 ClQueue::~ClQueue() {
-    if (may_release())
-        report_finished_variants();
+    if (!may_release())
+        return;
+    cl.Flush(handle()); // events may put off the release, which would do that
+    report_finished_variants();
 }
 
 void ClQueue::watch_prerequisite(cl_event event) {
@@ -95,8 +97,7 @@ void ClQueue::conclude(std::string_view action, cl_int status) {
 
 void ClQueue::signal(const Sync &sync, Owned<cl_event> event) {
     if (sync.signal != nullptr)
-        *sync.signal =
-            std::make_shared<ClEvent>(std::move(event), domain, retain(cl.RetainCommandQueue, handle()), last_kernel_);
+        *sync.signal = std::make_shared<ClEvent>(std::move(event), domain, queue_, last_kernel_);
 }
 
 void ClQueue::finish() {

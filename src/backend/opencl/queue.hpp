@@ -52,7 +52,7 @@ private:
     void conclude(std::string_view action, cl_int status);
 
     std::shared_ptr<ClContext> context_;
-    Owned<cl_command_queue> queue_;
+    SharedQueue queue_;
     std::atomic<const char *> last_kernel_{nullptr};
     bool host_must_wait_ = false; ///< For events, since the device cannot
 
