@@ -56,8 +56,8 @@ KERNEL void diffuse(GLOBAL_MEM float *next, GLOBAL_MEM const float *old, float r
     const int x = get_global_id(0), y = get_global_id(1);
     if (y >= rows || x >= columns)
         return;
-    const float around = old[y * columns + (x + 1) % columns] + old[y * columns + (x + columns - 1) % columns] +
-                         old[(y + 1) % rows * columns + x] + old[(y + rows - 1) % rows * columns + x];
+    const float around = old[y * columns + (x + 1) % columns] + old[y * columns + (x > 0 ? x : columns) - 1] +
+                         old[(y + 1) % rows * columns + x] + old[((y > 0 ? y : rows) - 1) * columns + x];
     next[y * columns + x] = old[y * columns + x] + rate * (around - 4 * old[y * columns + x]);
 }
 """
@@ -103,7 +103,7 @@ def histogram(counts: Any, samples: Any, low: float, high: float) -> None:
 def diffuse(new: Any, old: Any, rate: float) -> None:
     x, y = hk.global_id(0), hk.global_id(1)
     rows, columns = old.shape
-    around = sum(old[(y + dy) % rows, (x + dx) % columns] for dy, dx in ((0, 1), (0, -1), (1, 0), (-1, 0)))
+    around = old[y, (x + 1) % columns] + old[y, x - 1] + old[(y + 1) % rows, x] + old[y - 1, x]
     new[y, x] = old[y, x] + rate * (around - 4 * old[y, x])
 
 

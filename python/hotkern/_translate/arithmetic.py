@@ -133,6 +133,15 @@ def _real(trace: Trace, name: str, a: Any, b: Any) -> Value:
     return Value(ref, kind) if kind.is_number and name not in COMPARISONS else trace.value(ref)
 
 
+def _negative_power(trace: Trace, base: Any, exponent: Any) -> Value:
+    """A GPU's `pow` is not exact even for 2**-3, so this divides 1 by the power of integers."""
+    if trace.plan.settings.single_precision or kinds.U64 in (trace.kind(base).type, trace.kind(exponent).type):
+        return _real(trace, "power", base, exponent)
+    base, exponent = (trace.call(int, [each], {}) for each in (base, exponent))
+    size = binary(trace, "max", binary(trace, "subtract", 0, exponent), 0)
+    return _real(trace, "true_divide", 1, integers.binary(trace, "power", base, size))
+
+
 @mixed.by_case
 def _binary(trace: Trace, name: str, a: Any, b: Any) -> Any:
     left, right = trace.kind(a), trace.kind(b)
@@ -141,12 +150,12 @@ def _binary(trace: Trace, name: str, a: Any, b: Any) -> Any:
     if name != "power" or trace.is_natural(b):
         return integers.binary(trace, name, a, b)
     if right.high <= 0:
-        return _real(trace, name, a, b)
+        return _negative_power(trace, a, b)
     is_fraction = integers.binary(trace, "less", b, 0).ref
     whole = integers.binary(trace, name, a, b)
     # Unsigned arithmetic takes a negative exponent for a large one.
     truncates = whole.kind.is_python or (whole.kind.type.family == "int" and not trace.plan.wraps)
-    return mixed.make(trace, Cases(is_fraction, _real(trace, name, a, b), whole, truncates))
+    return mixed.make(trace, Cases(is_fraction, _negative_power(trace, a, b), whole, truncates))
 
 
 def _of_host_objects(trace: Trace, name: str, a: Any, b: Any) -> Any:
