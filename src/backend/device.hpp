@@ -166,6 +166,9 @@ public:
     /// A `__constant__` or `__device__` variable at file level, with its size. Null if there is none.
     virtual std::shared_ptr<Memory> variable(const std::string &name, std::size_t &bytes) = 0;
 
+    /// A kernel's static local memory, where the driver leaves it out of the limits; else 0. It may take a compile.
+    virtual std::size_t unreported_local_memory(const std::string & /*symbol*/) { return 0; }
+
     std::shared_ptr<LateCode> late_code; ///< Null unless the driver makes machine code late
 };
 

@@ -14,15 +14,16 @@ bool is_loop(const Node &node) {
     return node.op == Op::loop || node.op == Op::range;
 }
 
-bool ends_with_jump(const Graph &graph, Id block) {
+/// A barrier before each `continue` is not needed, and makes more paths for PoCL to copy.
+bool ends_with_return(const Graph &graph, Id block) {
     const std::vector<Id> statements = graph.statements_of(block);
-    return !statements.empty() && is_jump(graph[statements.back()]);
+    return !statements.empty() && graph[statements.back()].op == Op::return_;
 }
 
 } // namespace
 
-ExtraBarriers::ExtraBarriers(const Graph &graph)
-    : statements_(graph.nodes.size()), function_has_barrier_(graph.functions.size()) {
+ExtraBarriers::ExtraBarriers(const Graph &graph, const EarlyReturns &early_returns)
+    : early_returns_(&early_returns), statements_(graph.nodes.size()), function_has_barrier_(graph.functions.size()) {
     function_has_barrier_[0] = survey(graph, graph.functions[0].body).has_barrier;
     for (std::size_t function = 0; function != graph.functions.size(); ++function)
         if (function_has_barrier_[function].value_or(false))
@@ -40,7 +41,7 @@ ExtraBarriers::Statement ExtraBarriers::survey(const Graph &graph, Id block) {
         const Node &node = graph[id];
         Statement &own = statements_[id];
         own.has_barrier = node.op == Op::barrier;
-        own.jumps = {node.op == Op::return_,
+        own.jumps = {node.op == Op::return_ && !early_returns_->is_deferred(id),
                      node.op == Op::break_ || node.op == Op::break_unless || node.op == Op::continue_};
         if (node.op == Op::call) {
             std::optional<bool> &known = function_has_barrier_[node.payload];
@@ -74,7 +75,7 @@ ExtraBarriers::Jumps ExtraBarriers::place(const Graph &graph, Id block, Jumps un
             (own.jumps.returns || own.jumps.leaves_iteration) && !loose.returns && !loose.leaves_iteration;
         const bool decides = is_together && (own.has_barrier || jumps_together);
         const bool is_plain_branch =
-            node.op == Op::if_ && (ends_with_jump(graph, node.bodies[0]) || ends_with_jump(graph, node.bodies[1]));
+            node.op == Op::if_ && (ends_with_return(graph, node.bodies[0]) || ends_with_return(graph, node.bodies[1]));
         if (decides && (own.has_barrier || is_plain_branch)) {
             // In a loop, a return skips the barriers of the next iteration.
             const Jumps inner = is_loop(node) ? Jumps{true, false} : taken_by_all;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "trace/early_returns.hpp"
 #include "trace/graph.hpp"
 
 #include <optional>
@@ -14,7 +15,7 @@ class ExtraBarriers {
 public:
     /// None at all.
     ExtraBarriers() = default;
-    explicit ExtraBarriers(const Graph &graph);
+    ExtraBarriers(const Graph &graph, const EarlyReturns &early_returns);
 
     bool before(Id statement) const { return statement < statements_.size() && statements_[statement].before; }
     bool after(Id statement) const { return statement < statements_.size() && statements_[statement].after; }
@@ -40,6 +41,7 @@ private:
     /// that all take them or none. Gives the jumps that only some may have taken.
     Jumps place(const Graph &graph, Id block, Jumps uniform);
 
+    const EarlyReturns *early_returns_ = nullptr;
     std::vector<Statement> statements_;
     std::vector<std::optional<bool>> function_has_barrier_;
 };

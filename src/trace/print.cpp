@@ -201,6 +201,12 @@ std::vector<std::string> Printer::kernel_parameters() {
 }
 
 Printed Printer::run() {
+    if (options_.faults.mixes_up_branches && graph_.has_barrier) {
+        early_returns_ = EarlyReturns(graph_);
+        extra_barriers_ = ExtraBarriers(graph_, early_returns_);
+    }
+    if (early_returns_.are_deferred())
+        line("volatile bool hk_done = false;", none); // so that the optimiser makes no second path for those that are
     printed_.kernel = names_.like(graph_.functions[0].name + "_kernel");
     for (std::size_t position = 0; position != graph_.arguments.size(); ++position) {
         const std::string &name = graph_.arguments[position].name;

@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 namespace hotkern::trace {
 
@@ -45,11 +46,37 @@ void Printer::print_items(Id block, Id skipped) {
         if (graph_[id].is_statement() && id != skipped) {
             if (extra_barriers_.before(id))
                 line(dialect_.barrier(), id);
-            print_names(id);
-            print_statement(id);
+            if (early_returns_.are_deferred() && function_ == 0 && skip_label_.empty()) {
+                print_unless_done(id);
+            } else {
+                print_names(id);
+                print_statement(id);
+            }
             if (extra_barriers_.after(id))
                 line(dialect_.barrier(), id);
         }
+}
+
+// A jump past declarations is valid C, and keeps each name in scope for the code after the next barrier.
+void Printer::print_unless_done(Id id) {
+    std::vector<Id> skipped;
+    for (const Id named : schedule_.names_before(id))
+        if (early_returns_.is_uniform(named))
+            print_definition(named);
+        else
+            skipped.push_back(named);
+    const bool is_uniform = early_returns_.is_uniform(id);
+    if (!is_uniform || !skipped.empty()) {
+        skip_label_ = names_.numbered("hk_next");
+        line("if (hk_done) goto " + skip_label_ + ';', id);
+        for (const Id named : skipped)
+            print_definition(named);
+        if (!is_uniform)
+            print_statement(id);
+        line(std::exchange(skip_label_, "") + ":;", id);
+    }
+    if (is_uniform)
+        print_statement(id);
 }
 
 void Printer::print_nested(Id block, Id skipped) {
@@ -136,7 +163,7 @@ void Printer::print_if(Id id) {
         if (next == none)
             break;
         if (graph_[next].op != Op::if_ || next != graph_.blocks[otherwise].items.back() ||
-            !schedule_.names_before(next).empty() || extra_barriers_.before(next)) {
+            !schedule_.names_before(next).empty() || extra_barriers_.before(next) || early_returns_.are_deferred()) {
             line("} else {", id);
             print_nested(otherwise);
             break;
@@ -248,6 +275,8 @@ void Printer::print_statement(Id id) {
     case Op::continue_:
         return line("continue;", id);
     default:
+        if (early_returns_.is_deferred(id))
+            return line("hk_done = true;\ngoto " + skip_label_ + ';', id);
         return line(node.operand_count != 0 ? "return " + text(graph_.operand(id, 0)) + ';' : "return;", id);
     }
 }

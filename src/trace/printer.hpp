@@ -2,6 +2,7 @@
 
 #include "dialect/dialect.hpp"
 #include "trace/barriers.hpp"
+#include "trace/early_returns.hpp"
 #include "trace/names.hpp"
 #include "trace/print.hpp"
 #include "trace/schedule.hpp"
@@ -19,8 +20,7 @@ class Printer {
 public:
     Printer(const Graph &graph, const PrintOptions &options)
         : graph_(graph), options_(options), schedule_(graph),
-          extra_barriers_(options.faults.mixes_up_branches && graph.has_barrier ? ExtraBarriers(graph)
-                                                                                : ExtraBarriers()),
+
           dialect_(dialect::of(options.api)), spelling_(dialect_, names_), words_(graph.nodes.size()),
           routines_(graph.functions.size()) {}
 
@@ -69,6 +69,7 @@ private:
     void line(const std::string &text, Id node);
     const std::string &give_name(Id id, const char *prefix);
     void print_items(Id block, Id skipped = none);
+    void print_unless_done(Id statement);
     void print_nested(Id block, Id skipped = none);
     void print_names(Id id, std::size_t side = 0);
     void print_definition(Id id);
@@ -99,7 +100,9 @@ private:
     const Graph &graph_;
     const PrintOptions &options_;
     Schedule schedule_;
+    EarlyReturns early_returns_;
     ExtraBarriers extra_barriers_;
+    std::string skip_label_; ///< Follows the statement in hand, if work-items that are done skip it
     Names names_;
     const dialect::Dialect &dialect_;
     Spelling spelling_;

@@ -58,8 +58,6 @@ public:
         : module_(std::move(module)), kernel_(module_->make_kernel(entry.symbol)), symbol_(entry.symbol),
           name_(support::lasting_copy(entry.signature.name)), pocl_(module_->pocl_code()) {
         limits = read_kernel_limits(kernel_.get(), module_->hardware());
-        if (pocl_ != nullptr && limits.local_memory == 0 && module_->hardware().hides_local_memory)
-            limits.local_memory = pocl_->static_local_memory(symbol_);
         sizes_.reserve(entry.signature.parameters.size());
         for (const Parameter &parameter : entry.signature.parameters)
             sizes_.push_back(argument_size(parameter));

@@ -100,6 +100,10 @@ std::unique_ptr<Function> ClModule::function(const KernelEntry &kernel) {
     return make_function(shared_from_this(), kernel);
 }
 
+std::size_t ClModule::unreported_local_memory(const std::string &symbol) {
+    return hardware().hides_local_memory ? pocl_code()->static_local_memory(symbol) : 0;
+}
+
 std::shared_ptr<Memory> ClModule::variable(const std::string &, std::size_t &) {
     return nullptr; // OpenCL gives the host no access to a program's variables
 }

@@ -17,6 +17,7 @@ public:
 
     std::unique_ptr<Function> function(const KernelEntry &kernel) override;
     std::shared_ptr<Memory> variable(const std::string &name, std::size_t &bytes) override;
+    std::size_t unreported_local_memory(const std::string &symbol) override;
 
     Owned<cl_kernel> make_kernel(const std::string &symbol) const;
     const ClHardware &hardware() const { return *site_.hardware; }

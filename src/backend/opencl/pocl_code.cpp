@@ -81,9 +81,7 @@ void PoclCode::prepare_launch(const std::string &kernel, VariantKey variant) con
 }
 
 std::size_t PoclCode::static_local_memory(const std::string &kernel) {
-    constexpr std::size_t most_kernels_to_compile = 16;
-    if (!may_have_local_arrays(folder_, kernel) ||
-        (origin_ != Origin::binary && kernels_without_code() > most_kernels_to_compile))
+    if (!may_have_local_arrays(folder_, kernel))
         return 0;
     was_fetched_ = true;
     return local_memory_in(binary_of(hardware_, program_.get()), kernel);

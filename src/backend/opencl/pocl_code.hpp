@@ -37,7 +37,7 @@ public:
     void prepare_launch(const std::string &kernel, VariantKey variant) const;
 
     /// The bytes of a kernel's local arrays, for PoCL 5, which reports none and aborts a launch that has too many. They
-    /// are read from the binary. It is 0 where asking for that would have PoCL compile a great many kernels.
+    /// are read from the binary, for which PoCL compiles every kernel.
     std::size_t static_local_memory(const std::string &kernel);
 
     /// False if the module or its artifact knew it already.

@@ -142,8 +142,13 @@ StaticKernel::StaticKernel(const Context &context, const Source &source, std::st
         built->program = build_for_grids(context, source, options, grids);
         built->kernel = built->program.kernel(name);
         for (std::size_t device = 0; device < count; ++device) {
-            const std::size_t budget = smaller_budget(built->kernel.limits(device), context.device(device).info(),
-                                                      grids[device].real_local[0]);
+            KernelLimits &limits = detail::Access::state(built->kernel).on_device[device].function->limits;
+            limits.local_memory =
+                std::max(limits.local_memory, detail::Access::state(built->program)
+                                                  .on_device[device]
+                                                  .module->unreported_local_memory(std::string(name)));
+            const std::size_t budget =
+                smaller_budget(limits, context.device(device).info(), grids[device].real_local[0]);
             if (budget != 0 && sizes.local[device].rank() == 0) {
                 choose_grid(device, budget);
                 is_settled = false;
