@@ -75,8 +75,7 @@ ForeignClass classify(nb::handle type) {
     return {table == nullptr && kind == ForeignKind::table_array ? ForeignKind::other : kind, table};
 }
 
-const Type &element_type_of(nb::handle array) {
-    const nb::object dtype = foreign::dtype.of(array);
+const Type &element_type_of(nb::handle dtype) {
     return *recent_dtypes.find(dtype.ptr(),
                                [&] { return &type_from(imported("hotkern._borrow", "numpy_dtype_of")(dtype)); });
 }
@@ -125,7 +124,7 @@ void read_by_table(ArrayReading &reading, const ForeignClass &lender, nb::handle
 /// For PyTorch before 2.10.
 void read_tensor(ArrayReading &reading, nb::handle tensor) {
     reading.array = {.memory = Attribute::integer_from(foreign::data_ptr.of(tensor)()),
-                     .type = &element_type_of(tensor),
+                     .type = &element_type_of(foreign::dtype.of(tensor)),
                      .shape = read_numbers(foreign::shape.of(tensor), reading.shape),
                      .strides = read_numbers(foreign::stride.of(tensor)(), reading.strides),
                      .is_address = true,
@@ -141,7 +140,7 @@ void read_cupy(ArrayReading &reading, nb::handle array) {
     reading.array = {.memory = start,
                      .offset = foreign::ptr.number_of(pointer) - start,
                      .limit = foreign::size.number_of(allocation),
-                     .type = &element_type_of(array),
+                     .type = &element_type_of(foreign::dtype.of(array)),
                      .shape = read_numbers(foreign::shape.of(array), reading.shape),
                      .strides_in_bytes = true,
                      .is_address = true,
@@ -152,14 +151,15 @@ void read_cupy(ArrayReading &reading, nb::handle array) {
 }
 
 void read_pyopencl(ArrayReading &reading, nb::handle array) {
-    reading.array = {.offset = foreign::offset.number_of(array),
-                     .type = &element_type_of(array),
-                     .shape = read_numbers(foreign::shape.of(array), reading.shape),
-                     .strides = read_numbers(foreign::strides.of(array), reading.strides),
+    const Fields fields(array);
+    reading.array = {.offset = static_cast<std::size_t>(Attribute::integer_from(fields[foreign::offset])),
+                     .type = &element_type_of(fields[foreign::dtype]),
+                     .shape = read_numbers(fields[foreign::shape], reading.shape),
+                     .strides = read_numbers(fields[foreign::strides], reading.strides),
                      .strides_in_bytes = true,
                      .is_vouched_for = true};
     reading.device = {kDLOpenCL, 0};
-    const nb::object data = foreign::base_data.of(array);
+    const nb::object data = fields[foreign::base_data];
     if (data.is_none())
         return;
     if (recent_svm_classes.find(data.type().ptr(), [&] { return nb::hasattr(data, "svm_ptr"); })) {
@@ -181,7 +181,7 @@ void read_described(ArrayReading &reading, nb::handle description) {
         reading.device = tensor.device;
     } else {
         reading.array = {.memory = foreign::address.number_of(description),
-                         .type = &element_type_of(description),
+                         .type = &element_type_of(foreign::dtype.of(description)),
                          .shape = read_numbers(foreign::shape.of(description), reading.shape),
                          .strides = read_numbers(foreign::strides.of(description), reading.strides),
                          .strides_in_bytes = true,
@@ -241,7 +241,7 @@ std::optional<Stream> current_stream(const ForeignClass &lender, nb::handle arra
         return Stream{device, handle, std::move(stream)};
     }
     const bool is_pyopencl = lender.kind == ForeignKind::pyopencl_array;
-    const nb::object stream = (is_pyopencl ? foreign::queue : foreign::stream).of(array);
+    const nb::object stream = is_pyopencl ? Fields(array)[foreign::queue] : foreign::stream.of(array);
     if (stream.is_none())
         return std::nullopt;
     if (is_pyopencl)

@@ -13,10 +13,14 @@ class Attribute {
 public:
     explicit constexpr Attribute(const char *name) : name_(name) {}
 
-    nb::object of(nb::handle object) const {
+    PyObject *key() const {
         if (interned_ == nullptr)
             interned_ = PyUnicode_InternFromString(name_);
-        PyObject *const value = PyObject_GetAttr(object.ptr(), interned_);
+        return interned_;
+    }
+
+    nb::object of(nb::handle object) const {
+        PyObject *const value = PyObject_GetAttr(object.ptr(), key());
         if (value == nullptr)
             throw nb::python_error();
         return nb::steal(value);
@@ -35,6 +39,25 @@ public:
 private:
     const char *name_;
     mutable PyObject *interned_ = nullptr;
+};
+
+/// Reads what a Python class's `__init__` has stored in an object, without searching the class for each name.
+class Fields {
+public:
+    explicit Fields(nb::handle object)
+        : object_(object), dict_(nb::steal(PyObject_GenericGetDict(object.ptr(), nullptr))) {
+        if (!dict_)
+            throw nb::python_error();
+    }
+
+    nb::object operator[](const Attribute &attribute) const {
+        PyObject *const value = PyDict_GetItemWithError(dict_.ptr(), attribute.key());
+        return value != nullptr ? nb::borrow(value) : attribute.of(object_); // a subclass may have made it a property
+    }
+
+private:
+    nb::handle object_;
+    nb::object dict_;
 };
 
 /// `from module import name`, which happens at first use.

@@ -27,7 +27,7 @@ struct OwnEvents {
 } own_events;
 
 nb::list event_list_of(nb::handle array) {
-    nb::object events = pyopencl::events.of(array);
+    nb::object events = Fields(array)[pyopencl::events];
     if (!PyList_Check(events.ptr()))
         throw ArgumentError("the events of a PyOpenCL array must be a list, not a " + type_name_of(events));
     return nb::steal<nb::list>(events.release());
