@@ -44,6 +44,10 @@ std::string Places::installed_name(const Location &location) {
     if (location.place >= first_system_place_)
         if (std::string name = without_dots(location.path); !name.starts_with("../"))
             return name;
+    return name_in_own_folders(location);
+}
+
+std::string Places::name_in_own_folders(const Location &location) {
     if (own_folders_.empty())
         return {};
     if (!std::exchange(own_folders_are_real_, true))

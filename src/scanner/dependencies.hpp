@@ -36,6 +36,9 @@ public:
     /// The name by which the compiler finds the file in its own folders; empty if it lies elsewhere.
     std::string installed_name(const Location &location);
 
+    /// The same, but only for a file that really lies in one of the dialect's `own_folders`.
+    std::string name_in_own_folders(const Location &location);
+
 private:
     std::vector<std::string> folders_;
     std::size_t first_system_place_;

@@ -34,6 +34,18 @@ bool may_look_beside(const Directive &directive) {
            (directive.is_condition() && support::contains(support::lower_case(directive.operand), "include"));
 }
 
+/// For a header that is in none of the known folders: whether GCC, Clang or nvcc has it in a folder of its own.
+bool comes_with_compilers(const HeaderName &name) {
+    constexpr std::string_view starts = "altivec.h arm_ cpuid.h cxxabi.h iso646.h mm_malloc.h omp.h openacc.h "
+                                        "quadmath.h stdalign.h stdatomic.h stdnoreturn.h unwind.h";
+    constexpr std::string_view folders = "experimental/ ext/ parallel/ pstl/ sanitizer/ tr1/";
+    if (support::contains(name.text, "/"))
+        return name.is_angled &&
+               (support::starts_with_one_of(name.text, folders) || dialect::is_compilers_header(name.text));
+    return (name.is_angled && !support::contains(name.text, ".")) || name.text.ends_with("intrin.h") ||
+           support::starts_with_one_of(name.text, starts) || dialect::is_compilers_header(name.text);
+}
+
 [[noreturn]] void throw_two_ways(const SourceFile &file) {
     throw Untrackable{fmt::format("{} is reached in two ways, which may give its includes two meanings", file.path)};
 }
@@ -121,16 +133,18 @@ Target HeaderSearch::find(const HeaderName &name, const SourceFile *includer, bo
                                   !support::contains(name.text, ">") && !without_dots(name.text).starts_with("../");
     if (may_be_installed && (target = find_installed(name, place, purpose)))
         return *target;
+    const bool is_unaccounted = request_.dialect.is_external && purpose == Purpose::read &&
+                                (includer == nullptr || !includer->is_installed) && !comes_with_compilers(name);
     // Users put their own headers in quotes, so the compiler must have a folder that is unknown here.
-    if (request_.dialect.is_external && !name.is_angled && purpose == Purpose::read &&
-        (includer == nullptr || !includer->is_installed))
+    if (is_unaccounted && !name.is_angled)
         throw Untrackable{missing_header_message(name.text)};
-    return {may_be_installed ? Target::Kind::compilers : Target::Kind::missing, name.text};
+    return {may_be_installed ? Target::Kind::compilers : Target::Kind::missing, name.text, nullptr, is_unaccounted};
 }
 
 std::optional<Target> HeaderSearch::find_installed(const HeaderName &name, std::size_t first_place, Purpose purpose) {
     const Target compilers{Target::Kind::compilers, name.text};
-    if (dialect::is_compilers_header(without_dots(name.text)))
+    // Some of an external compiler's system folders are the user's, where any name may be taken.
+    if (!request_.dialect.is_external && dialect::is_compilers_header(without_dots(name.text)))
         return compilers;
     for (std::size_t place = first_place; place < places_.size(); ++place)
         if (const std::optional<Target> target = look({place, name.text}, place + 1, purpose))
@@ -174,7 +188,9 @@ void HeaderSearch::examine(Seen &seen, std::size_t next_place, Purpose purpose) 
         if (status->kind != support::FileKind::regular)
             throw UnusableHeader{fmt::format("{} is not a regular file", path)};
         seen.own_name = places_.installed_name(probe.location);
-        is_installed = !seen.own_name.empty() && !dialect::is_compilers_header(seen.own_name);
+        is_installed = !seen.own_name.empty() &&
+                       !dialect::is_compilers_header(
+                           request_.dialect.is_external ? places_.name_in_own_folders(probe.location) : seen.own_name);
         met_installed_header_ |= is_installed;
         const bool is_followed = seen.own_name.empty() || (is_installed && installed_ == InstalledHeaders::followed);
         probe.finding = is_followed ? Finding::present : Finding::own;

@@ -38,6 +38,7 @@ struct Target {
     Kind kind = Kind::missing;
     std::string name;                 ///< As written, or as the compiler knows one of its own.
     const SourceFile *file = nullptr; ///< Null if it was only asked for.
+    bool is_unaccounted = false;      ///< It is left to an external compiler, though none is known to have it.
 };
 
 /// What a scan cannot follow. The compiler must then search for itself, and its result is not cached.

@@ -170,9 +170,20 @@ Scan scan_with_installed_headers(const Request &request, const Options &options,
     return std::move(full.scan);
 }
 
+/// Throws Untrackable. Only a walk in order can tell a header that is reached from one in a dead branch.
+void check_reached_headers_are_found(const Request &request, const Options &options) {
+    try {
+        walk(request, options, WalkOrder::in_order, ScanMode::guess, InstalledHeaders::followed);
+    } catch (const BuildError &) {
+        // This walk guesses, so the verdict is the compiler's.
+    }
+}
+
 Scan scan_headers(const Request &request, const Options &options, ScanMode mode) {
-    if (request.dialect.is_external)
+    if (request.dialect.is_external) {
+        check_reached_headers_are_found(request, options);
         return walk_and_rewrite(request, options, mode, InstalledHeaders::followed).scan;
+    }
     WalkedScan walked = walk_and_rewrite(request, options, mode, InstalledHeaders::left_to_compiler);
     Scan scan = walked.met_installed_header ? scan_with_installed_headers(request, options, mode, std::move(walked))
                                             : std::move(walked.scan);

@@ -29,7 +29,7 @@ constexpr Spelling preprocessor_options[] = {
 
 // The lists below have names without their dashes.
 
-constexpr std::string_view nested_options = "Xptxas ptxas-options Xcompiler compiler-options Xcudafe";
+constexpr std::string_view nested_options = "Xptxas ptxas-options Xcompiler compiler-options Xcudafe Xfatbin";
 
 constexpr std::string_view settings =
     // NVRTC and nvcc
@@ -56,7 +56,8 @@ constexpr std::string_view flags =
     "display-error-number no-err-no no-display-error-number fdevice-syntax-only minimal cubin fatbin ptx ltoir "
     "compile debug expt-relaxed-constexpr extended-lambda expt-extended-lambda res-usage resource-usage src-in-ptx "
     "source-in-ptx keep-device-functions no-compress noeh no-exceptions allow-unsupported-compiler "
-    "forward-unknown-to-host-compiler display_error_number "
+    "forward-unknown-to-host-compiler display_error_number forward-unknown-to-host-linker compress-all "
+    "forward-unknown-opts device-entity-has-hidden-visibility generate-dependencies-with-compile "
     // ptxas
     "v verbose compile-only annotate compiler-annotations disable-optimizer-consts disable-optimizer-constants "
     "no-bb-merge dont-merge-basicblocks legacy-bar-warp-wide-behavior opt-fp-atomics optimize-float-atomics "
@@ -74,12 +75,17 @@ constexpr std::string_view flags =
     "fstack-clash-protection fcf-protection fasynchronous-unwind-tables fsigned-char funsigned-char fcommon fbuiltin "
     "ffreestanding fpermissive fblocks fsanitize fsyntax-only fcolor-diagnostics ferror-limit fmax-errors "
     "fmessage-length fconstexpr-depth fconstexpr-steps fbracket-depth finput-charset fexec-charset "
-    "ffile-prefix-map fdebug-prefix-map fmacro-prefix-map";
+    "ffile-prefix-map fdebug-prefix-map fmacro-prefix-map xc xc++ s pg rdynamic nostdlib Qunused-arguments gz "
+    "ggdb1 ggdb2 gsplit-dwarf fopenacc fcoroutines fconcepts fchar8_t fsized-deallocation faligned-new "
+    "fms-extensions fgnu89-inline fshort-enums fpack-struct fsingle-precision-constant ffloat-store fapprox-func "
+    "fpeel-loops fprefetch-loop-arrays funroll-all-loops funwind-tables fverbose-asm fveclib ftls-model "
+    "ftrivial-auto-var-init fsanitize-recover ftime-report fgpu-rdc fcuda-flush-denormals-to-zero";
 
 /// Every option that begins so is a flag, but for the exceptions.
 constexpr std::string_view flag_families =
     "cl- nv- ze-opt- O0 O1 O2 O3 O4 O5 Os Oz Og Ofast W fno- fbin- fdiagnostics- gdwarf warn- suppress- "
     "m32 m64 march mtune mcpu mcmodel mfpmath mno- mprefer- msse mssse mavx mamx mfma mf16c mbmi maes mpopcnt mlzcnt "
+    "falign- fstrict- ftree- fopt-info Rpass mabi madx malign- masm mcx16 mmovbe mpclmul mrdrnd mrdseed msha "
     "mcumode mwavefrontsize munsafe-fp-atomics";
 constexpr std::string_view family_exceptions = "Wp, Wa, Wl,";
 

@@ -2,6 +2,7 @@
 
 #include "scanner/lexer.hpp"
 #include "scanner/option_table.hpp"
+#include "support/path.hpp"
 
 #include <hotkern/error.hpp>
 
@@ -44,7 +45,10 @@ public:
 
     void read(const std::string &option) {
         std::vector<std::string> kept;
-        const std::vector<std::string_view> pieces = split_options(option);
+        // An external compiler gets each string as one argument, so a folder's name may hold anything.
+        const bool is_one_path = dialect_.is_external && waiting_ && waiting_->role < OptionRole::define;
+        const std::vector<std::string_view> pieces =
+            is_one_path ? std::vector<std::string_view>{option} : split_options(option);
         for (const std::string_view piece : pieces)
             if (read_piece(piece))
                 kept.emplace_back(piece);
@@ -61,8 +65,9 @@ public:
         folders.insert(folders.end(), dialect_.implicit_folders.begin(), dialect_.implicit_folders.end());
         // GCC and Clang search a folder that is named in both ways only at its later place.
         if (dialect_.is_external)
-            for (const std::string &folder : late_folders_)
-                std::erase(folders, folder);
+            std::erase_if(folders, [&](const std::string &folder) {
+                return is_among(folder, late_folders_) || is_among(folder, dialect_.system_folders);
+            });
         folders.insert(folders.end(), late_folders_.begin(), late_folders_.end());
     }
 
@@ -140,6 +145,12 @@ Options read_options(const Request &request) {
         reader.read(option);
     reader.finish();
     return options;
+}
+
+bool is_among(const std::string &path, const std::vector<std::string> &paths) {
+    const std::string real = support::real_path(path);
+    return !real.empty() && std::any_of(paths.begin(), paths.end(),
+                                        [&](const std::string &other) { return support::real_path(other) == real; });
 }
 
 bool are_self_contained(const std::string &options) {

@@ -17,6 +17,9 @@ struct Options {
 /// Throws BuildError for an option that lacks its value.
 Options read_options(const Request &request);
 
+/// Whether the path exists and is one of `paths`, in any spelling.
+bool is_among(const std::string &path, const std::vector<std::string> &paths);
+
 /// For options that reach the compiler unseen by the scanner, as from a variable: whether their text alone decides
 /// what they do. It does not if they may name files or read the clock.
 bool are_self_contained(const std::string &options);

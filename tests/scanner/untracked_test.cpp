@@ -32,6 +32,7 @@ TEST(Options, ThoseThatReadNoFileAreCached) {
              {"--std=c++20", "-arch", "sm_90", "-lineinfo", "--diag-suppress=1,2", "-maxrregcount=32", "-G"},
              {"-Xptxas", "-v", "-Xptxas -O1", "--ptxas-options=-dlcm=ca,--warn-on-spills", "-Xptxas=--opt-level 2"},
              {"-O3 -fPIC -Wall -Wno-unused -mavx2 -fno-rtti -c -x c++ -o out/a.o", "-Xcompiler", "-fPIC,-O2"},
+             {"-xc++", "-ftree-loop-vectorize", "-fcoroutines", "-mpclmul", "-Xfatbin", "-compress-all"},
              {"-gencode", "arch=compute_80,code=sm_80", "-Werror", "all-warnings", "-Xcudafe", "--diag_suppress=1,2"}})
         EXPECT_EQ(reason_with(options), "") << options[0];
 }
@@ -170,6 +171,14 @@ protected:
         return scan_for_external_compiler(project.request);
     }
 
+    /// Whether the program is cached, and under another key after an edit to this file.
+    bool notices_edit(const std::string &name, const Words &options = {}) {
+        project.write(name, "#define V 1\n");
+        const Scan before = scanned(options);
+        project.write(name, "#define V 2\n");
+        return before.bypass_reason.empty() && digest_of(before) != digest_of(scanned(options));
+    }
+
     Project project{"#include <stdio.h>\n#include \"math.h\"\n#include <vector>\n#include \"v.h\"\n"};
     const std::string header = project.write("inc/v.h", "");
     const std::string folder = project.path("inc");
@@ -195,6 +204,67 @@ TEST_F(ExternalCompiler, FoldersComeFromTheEnvironmentToo) {
     EXPECT_EQ(scanned({"-I", project.path("late"), "-isystem", project.path("late")}).origins.back().path, header);
 }
 
+TEST_F(ExternalCompiler, AUsersHeaderCountsWhateverItsName) {
+    const test::ScopedVariable variable("C_INCLUDE_PATH", folder);
+    for (const std::string name : {"memory.h", "net/protocol.h", "cub/cub.cuh", "vector_types.h"}) {
+        project.set_main("#include <" + name + ">\n");
+        EXPECT_TRUE(notices_edit("inc/" + name)) << name;
+    }
+}
+
+TEST_F(ExternalCompiler, TheFoldersOfBothLanguagesCount) {
+    project.write("cpp/v.h", "");
+    const test::ScopedVariable c("C_INCLUDE_PATH", folder);
+    const test::ScopedVariable cpp("CPLUS_INCLUDE_PATH", project.path("cpp"));
+    EXPECT_TRUE(notices_edit("inc/v.h"));
+    EXPECT_TRUE(notices_edit("cpp/v.h"));
+}
+
+TEST_F(ExternalCompiler, ASystemFolderIsSearchedLateEvenIfItIsAlsoAnIncludeFolder) {
+    project.write("early/v.h", "");
+    const std::string early = project.path("early");
+    EXPECT_TRUE(notices_edit("inc/v.h", {"-I" + early + "/", "-I" + folder, "-isystem", early}));
+    {
+        const test::ScopedVariable variable("C_INCLUDE_PATH", early);
+        EXPECT_TRUE(notices_edit("inc/v.h", {"-I" + early, "-I" + folder}));
+        EXPECT_TRUE(notices_edit("early/v.h", {"-I" + early, "-I" + folder})); // as C++
+    }
+    project.set_main("#include <error.h>\n");
+    EXPECT_TRUE(notices_edit("inc/error.h", {"-I/usr/include", "-I" + folder}));
+}
+
+TEST_F(ExternalCompiler, AHeaderThatOnlyTheCLibraryIncludesCounts) {
+    project.set_main("#include <stdlib.h>\n");
+    EXPECT_TRUE(notices_edit("inc/alloca.h", {"-I" + folder}));
+    EXPECT_TRUE(notices_edit("inc/sys/types.h", {"-I" + folder}));
+    EXPECT_FALSE(notices_edit("inc/sys/unrelated.h", {"-I" + folder}));
+}
+
+TEST_F(ExternalCompiler, AToolkitOnAHostCompilersPathCountsByItsVersion) {
+    const Words options{"-I" + project.path("toolkit")};
+    project.set_main("#include <cuda_runtime.h>\n");
+    EXPECT_TRUE(notices_edit("toolkit/cuda_runtime.h", options)); // it is only an imitation so far
+    project.write("toolkit/sm_20_intrinsics.h", "");
+    project.write("toolkit/cuda_runtime.h", "#include \"not_followed.h\"\n");
+    EXPECT_TRUE(notices_edit("toolkit/cuda_runtime_api.h", options));
+    project.set_main("#include <stdio.h>\n");
+    EXPECT_FALSE(notices_edit("toolkit/cuda_runtime_api.h", options));
+}
+
+TEST_F(ExternalCompiler, AFoldersNameMayLookLikeOptions) {
+    EXPECT_TRUE(notices_edit("old -g/v.h", {"-I", project.path("old -g")}));
+}
+
+TEST_F(ExternalCompiler, AHeaderFromAnUnknownFolderBypassesButTheCompilersOwnDoNot) {
+    for (const std::string name : {"<wrapped.h>", "<Wrapped/Core>", "\"net/protocol.h\""}) {
+        project.set_main("#include " + name + "\n");
+        EXPECT_THAT(scanned().bypass_reason, HasSubstr("cannot find the header")) << name;
+    }
+    project.set_main("#include <immintrin.h>\n#include \"omp.h\"\n#include \"stddef.h\"\n#include <bits/stdc++.h>\n"
+                     "#include <cub/cub.cuh>\n#ifdef _WIN32\n#include <windows.h>\n#endif\n");
+    EXPECT_EQ(scanned().bypass_reason, "");
+}
+
 TEST_F(ExternalCompiler, AnInstalledLibraryMayNameHeadersThatAreNotThere) {
     project.write("inc/v.h", "#ifdef WITH_EXTRAS\n#include \"extras/more.h\"\n#endif\n");
     const test::ScopedVariable variable("CPLUS_INCLUDE_PATH", folder);
@@ -215,6 +285,13 @@ TEST_F(ExternalCompiler, WhatDependsOnTheMachineCounts) {
     EXPECT_THAT(scanned({"-I" + folder, "-march=native"}).fields,
                 Contains(Field(&support::Field::label, "CPU features")));
     EXPECT_THAT(scanned({"-I" + folder, "-arch", "native"}).bypass_reason, HasSubstr("native"));
+    const support::Digest plain = digest_of(scanned({"-I" + folder}));
+    const test::ScopedVariable host_compiler("NVCC_CCBIN", "clang++");
+    EXPECT_NE(digest_of(scanned({"-I" + folder})), plain);
+    {
+        const test::ScopedVariable variable("NVCC_APPEND_FLAGS", "-arch=native");
+        EXPECT_THAT(scanned({"-I" + folder}).bypass_reason, HasSubstr("native"));
+    }
     project.write("inc/v.h.gch", "");
     EXPECT_THAT(scanned({"-I" + folder}).bypass_reason, HasSubstr("v.h.gch"));
 }
