@@ -91,6 +91,39 @@ TEST(ShortCircuitsInText, AHostBoolCannotStopStatements) {
     EXPECT_THAT(trace_error_of(with_flag(false)), mentions("hk::Expr(flag)"));
     EXPECT_NO_THROW(text_of(with_flag(true)));
     EXPECT_NO_THROW(text_of([](auto a) { a[0] = false && a[1] > 0; }));
+
+    // The side's value need not come from its statements.
+    const auto marked = [](const ArrayRef &a) { return a[1] = 1, a[2] > 0; };
+    const auto counted = [](const ArrayRef &a) { return hk::atomic_add(a[1], 1), 5; };
+    EXPECT_THAT(trace_error_of([&](auto a) { a[0] = false && marked(a); }), mentions("hk::Expr(flag)"));
+    EXPECT_THAT(trace_error_of([&](auto a) { a[0] = true || counted(a) < a.size(); }), mentions("hk::Expr(flag)"));
+    EXPECT_THAT(trace_error_of([](auto a) { a[0] = false && halvings(a[1]) > 0; }), mentions("hk::Expr(flag)"));
+    EXPECT_THAT(trace_error_of([](auto a) {
+                    hk::Var v = 0;
+                    a[0] = false && ++v > 0;
+                }),
+                mentions("hk::Expr(flag)"));
+}
+
+TEST(ShortCircuitsInText, TheRemedyForAHostBoolKeepsTheText) {
+    const auto after_a_store = [](const auto &test) {
+        return text_of([&](auto a) {
+            a[2] = 1;
+            hk::if_(a.size() > 3, [&] { a[0] = test(a); });
+        });
+    };
+    EXPECT_EQ(after_a_store([](auto a) { return false && a[1] > 0; }),
+              after_a_store([](auto a) { return Expr(false) && a[1] > 0; }));
+}
+
+TEST(ShortCircuitsInText, ASideThatGivesAHostValueCannotHaveStatements) {
+    EXPECT_THAT(trace_error_of([](auto a) { a[0] = a.size() > 1 && (a[1] = 1, true); }), mentions("hk::Expr(side)"));
+    EXPECT_THAT(trace_error_of([](auto a) { a[0] = a[2] > 1 || (a[1] = 1, 0); }), mentions("hk::Expr(side)"));
+    EXPECT_NO_THROW(text_of([](auto a) {
+        const auto is_long = a.size() > 1;
+        a[1] = 1;
+        a[0] = (is_long && true) + (a[1] > 0 || false);
+    }));
 }
 
 TEST_P(ShortCircuits, AStructFromTheHostLeavesAReadUnderItsCondition) {

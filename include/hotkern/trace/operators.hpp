@@ -26,6 +26,7 @@ struct HOTKERN_API ShortCircuit {
 };
 
 HOTKERN_API Expr join_host_bool(Operator op, bool left, const Operand &right);
+HOTKERN_API Expr join_host_value(Operator op, const Operand &left, const Operand &right, bool is_left_named);
 
 /// What an assignment to `target` changes.
 template <class T>
@@ -83,19 +84,19 @@ HOTKERN_DETAIL_BINARY(!=, not_equal)
         return left.join(Operator::name, {right, left.condition.where});                                               \
     }                                                                                                                  \
     template <AnyTraced Left, class Right, std::enable_if_t<OperandLike<const Right &> && !AnyTraced<Right>, int> = 0> \
-    Expr operator symbol(const Left &left, const Right &right) {                                                       \
-        return apply(Operator::name, {left, {}}, {right, {}});                                                         \
+    Expr operator symbol(Left &&left, const Right &right) {                                                            \
+        return join_host_value(Operator::name, {left, {}}, {right, {}}, std::is_reference_v<Left>);                    \
     }                                                                                                                  \
     template <AnyTraced Left>                                                                                          \
-    Expr operator symbol(const Left &left, bool right) {                                                               \
-        return apply(Operator::name, {left, {}}, {right, {}});                                                         \
+    Expr operator symbol(Left &&left, bool right) {                                                                    \
+        return join_host_value(Operator::name, {left, {}}, {right, {}}, std::is_reference_v<Left>);                    \
     }                                                                                                                  \
     template <AnyTraced Right>                                                                                         \
     Expr operator symbol(bool left, const Right &right) {                                                              \
         return join_host_bool(Operator::name, left, {right, {}});                                                      \
     }                                                                                                                  \
     template <AnyTraced Left, class Right, std::enable_if_t<std::is_invocable_r_v<Expr, const Right &>, int> = 0>      \
-    Expr operator symbol(const Left &left, const Right &right) {                                                       \
+    Expr operator symbol(Left &&left, const Right &right) {                                                            \
         return short_circuit(Operator::name, {left, {}}, right);                                                       \
     }
 

@@ -141,8 +141,17 @@ Expr detail::ShortCircuit::join(Operator op, const Operand &right) const {
 
 Expr detail::join_host_bool(Operator op, bool left, const Operand &right) {
     if (left == (op == Operator::logical_or))
-        runtime::require_no_effect(right);
+        runtime::require_no_statement({}, "a host bool on the left of && or || cannot stop statements on its right, "
+                                          "and those cannot be told from the earlier ones of this block. Write "
+                                          "hk::Expr(flag) there, or test it with a plain if");
     return apply(op, {left, {}}, right);
+}
+
+Expr detail::join_host_value(Operator op, const Operand &left, const Operand &right, bool is_left_named) {
+    if (!is_left_named)
+        runtime::require_no_statement(left.ref, "the right side of this && or || is a host value, so its statements "
+                                                "cannot be stopped. Write hk::Expr(side) there");
+    return apply(op, left, right);
 }
 
 void detail::update(Operator op, Ref place, const Operand &value) {

@@ -133,21 +133,10 @@ Ref lazy_logic(detail::Operator op, const Operand &left, const Operand &right) {
     return is_or ? in.choose(left.ref, settled, open) : in.choose(left.ref, open, settled);
 }
 
-void require_no_effect(const Operand &right) {
-    const trace::Draft &draft = builder(right.where).draft();
-    const trace::Graph &graph = draft.graph;
-    std::vector<Id> needed{draft.use(right.ref)};
-    const std::vector<Id> &items = graph.blocks[draft.current_block()].items;
-    for (auto item = items.rbegin(); item != items.rend(); ++item) {
-        const bool is_needed = std::erase(needed, *item) != 0;
-        if (graph[*item].is_statement() && is_needed)
-            draft.fail("a host bool on the left of && or || cannot stop the statements on its right. Write "
-                       "hk::Expr(flag) there, or test it with a plain if");
-        if (graph[*item].is_statement())
-            return;
-        if (is_needed)
-            needed.insert(needed.end(), graph.operands(*item).begin(), graph.operands(*item).end());
-    }
+void require_no_statement(Ref after, const char *problem) {
+    const trace::Draft &draft = builder().draft();
+    if (Side(draft, after.node + 1, TracePosition().node).has_statements)
+        draft.fail(problem);
 }
 
 } // namespace hotkern::runtime

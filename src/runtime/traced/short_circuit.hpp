@@ -14,8 +14,10 @@ detail::Ref lazy_select(const Operand &condition, const Operand &if_true, const 
 /// `left` was made before the host began to evaluate `right`.
 detail::Ref lazy_logic(detail::Operator op, const Operand &left, const Operand &right);
 
-/// For the right side of a host bool that decides the result, where nothing tells at which node that side begins.
-/// Throws TraceError if the side uses the result of the statement just before it.
-void require_no_effect(const Operand &right);
+/// Throws TraceError if the current block has a statement after the node `after`, which may be none.
+///
+/// This is for a side whose start is not known. An operator with a host bool on one side must match both operands
+/// exactly to beat the built-in one, so no conversion can note the position between them.
+void require_no_statement(detail::Ref after, const char *problem);
 
 } // namespace hotkern::runtime
