@@ -104,6 +104,15 @@ TEST_P(TracedSizes, ComeFromTheFirstArrayThatTheIdIndexes) {
         {HOTKERN_TEST_FORM(hk::if_(id() < b.size(), [&] { a[id() ^ 1] = b[id()]; })), Shape{8}, Shape{4}, "4"},
         {HOTKERN_TEST_FORM(a[id() ^ 1] = hk::select(id() < b.size(), b[id()], 0)), Shape{8}, Shape{4},
          mentions("(a)", "Give a global size")},
+        {HOTKERN_TEST_FORM(b[id()] = hk::select(id() < a.size(), a[id()], 0)), Shape{4}, Shape{9}, "9"},
+        {HOTKERN_TEST_FORM(b[id()] = hk::select(id() > 1 && id() < 6, a[id() - 2], 0)), Shape{4}, Shape{8}, "8"},
+        {HOTKERN_TEST_FORM(hk::if_(id() < a.size(), [&] { b[id()] = a[id()]; })), Shape{4}, Shape{9}, "4"},
+        {HOTKERN_TEST_FORM(b[id()] = hk::select(id() < a.size(), a[id()], b[id() + 1])), Shape{4}, Shape{9},
+         mentions("9 work-items", "room for 8")},
+        {HOTKERN_TEST_FORM(b[id()] = hk::select(id() < a.size(), a[id()], b[id() ^ 1])), Shape{4}, Shape{9},
+         mentions("(b)", "Give a global size")},
+        {HOTKERN_TEST_FORM(b[id()] = hk::select(id() != a.size(), a[id()], 0)), Shape{4}, Shape{5},
+         mentions("5 work-items", "room for 4")},
         {HOTKERN_TEST_FORM(a[id()] = 1), Shape{0}, Shape{1}, "0"},
         {HOTKERN_TEST_FORM(b[id()] = a[id() + 1]), Shape{9}, Shape{9}, mentions("(b)", "9 work-items", "room for 8")},
         {HOTKERN_TEST_FORM(a[id()] = b[id()]), Shape{9}, Shape{5}, mentions("index 8", "(b)", "size is 5")},
@@ -142,6 +151,12 @@ TEST_P(TracedSizes, AreHeldAgainstABoundThatIsAnArgument) {
     EXPECT_THAT(a.to_host(queue), ElementsAre(0, 3, 2, 0, 0, 0, 0, 0));
     EXPECT_THAT(refusal([&] { first_n(queue, a, counting(3), 4); }), mentions("index 3", "argument 1"));
     EXPECT_THAT(refusal([&] { first_n(queue, {.global = 4}, a, counting(3), 4); }), mentions("index 3"));
+}
+
+TEST_P(TracedSizes, CoverAnOutputThatIsLongerThanATestedInput) {
+    Array<int> padded = zeros(5);
+    hk::kernel([](auto x, auto out) { out[id()] = hk::select(id() < x.size(), x[id()], 7); })(queue, counting(3), padded);
+    EXPECT_THAT(padded.to_host(queue), ElementsAre(0, 1, 2, 7, 7));
 }
 
 TEST_P(TracedSizes, AreAskedForWhereNoArrayTells) {

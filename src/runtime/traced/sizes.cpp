@@ -68,7 +68,8 @@ public:
                 dimension < sizes_.global.rank ? as_count(sizes_.offset[dimension]) + as_count(sizes_.global[dimension])
                                                : unbounded);
             const std::int64_t room = value(extent);
-            if ((end > room && !(bound && value(*bound) <= room)) ||
+            const bool may_go_on = chosen_end && room > end && !(bound && value(*bound) <= end);
+            if (may_go_on || (end > room && !(bound && value(*bound) <= room)) ||
                 (chosen_end && extent.argument == accesses[0].extent.argument && extent != accesses[0].extent))
                 return std::nullopt;
         }
@@ -225,14 +226,28 @@ private:
             ask_for_size(fmt::format("{} needs {} work-items in dimension {}, but {} has room for {}",
                                      describe(*source.access), wanted, dimension, describe(*shortest->access), end));
         }
-        // An array that the kernel tests its id against says nothing of an earlier one that it indexes in another way.
-        if (std::ranges::none_of(sources, [&](const Source &source) { return source.reach.limit() <= end; }))
-            for (const trace::Access &access : graph_.accesses.accesses)
-                if ((access.dimensions >> dimension & 1U) != 0 && argument_of(access) < first.argument &&
-                    !bounds.reach(access, dimension) && bounds.bound(access, dimension) > end)
-                    ask_for_size(
-                        fmt::format("its id in dimension {} does not simply run over {}", dimension, describe(access)));
-        return end;
+        const auto stops = [&](const Source &source) { return source.reach.limit() <= end; };
+        if (std::ranges::any_of(sources, [&](const Source &source) { return stops(source) && source.reach.is_certain; }))
+            return end;
+
+        // An array that the kernel tests its id against does not end the launch: a longer output is written whole, as
+        // in padding. Nor does it say anything of an array that the kernel indexes in another way.
+        std::int64_t whole = end;
+        for (const Source &source : sources)
+            if (source.access->writes && source.reach.form == Reach::Form::plain)
+                whole = std::max(whole, std::min(source.reach.end, source.reach.bound));
+        for (const Source &source : sources)
+            if (source.reach.limit() < whole)
+                ask_for_size(fmt::format("its outputs need {} work-items in dimension {}, but {} has room for {}",
+                                         whole, dimension, describe(*source.access), source.reach.limit()));
+        if (std::ranges::any_of(sources, stops))
+            return end;
+        for (const trace::Access &access : graph_.accesses.accesses)
+            if ((access.dimensions >> dimension & 1U) != 0 && (whole > end || argument_of(access) < first.argument) &&
+                !bounds.reach(access, dimension) && bounds.bound(access, dimension) > end)
+                ask_for_size(
+                    fmt::format("its id in dimension {} does not simply run over {}", dimension, describe(access)));
+        return whole;
     }
 
     /// For a kernel with no hidden bounds check, whose size has been rounded up to whole groups.
