@@ -97,6 +97,41 @@ def test_ints_beyond_64_bits_still_give_floats_and_remainders(queue):
         assert (whole.tolist(), real.tolist()) == (expected[0].tolist(), pytest.approx(expected[1].tolist(), rel=1e-14))
 
 
+def test_ints_beyond_64_bits_can_be_divided_shifted_and_compared(queue):
+    def compute(out, triples):
+        for row in range(len(triples)):
+            a, b, c = int(triples[row, 0]), int(triples[row, 1]), int(triples[row, 2])
+            out[row, 0], out[row, 1] = a * b // c, (a * b - c) >> 64
+            out[row, 2], out[row, 3] = (a**2 + b) >> (70 + row), (a << 40) // c
+            out[row, 4], out[row, 5] = ((a * b) >> row * 9) & 0xFFFF, (a * -(2**40) + 1) % 2**64 >> 1
+            out[row, 6] = (a * b > c) + 2 * (a * b <= b * c) + 4 * (a * b == 0) + 8 * (-5 < a * c)
+            out[row, 7], out[row, 8] = min(a * a, 10**18), max(-(b * b), c)
+
+    random = np.random.default_rng(1)
+    triples = random.integers(-(2**62), 2**62, (12, 3))
+    triples[:, 2] |= 2**62
+    triples[:4] = (7, -3, 2), (-6, 4, -3), (0, 5, -1), (2**32, -(2**32), 2**20)
+    agrees(queue, compute, np.zeros((12, 9), np.int64), triples)
+
+
+def test_ints_from_uint64_do_not_wrap(queue):
+    def compute(out, real, triples):
+        for row in range(len(triples)):
+            a, b, c = int(triples[row, 0]), int(triples[row, 1]), int(triples[row, 2])
+            out[row, 0], out[row, 1], out[row, 2] = a * b >> 64, a * b % c, (a + b) // 2
+            out[row, 3], out[row, 4] = (a * 31 + b) % 1000003, (a * 6364136223846793005 + 1) % 2**64
+            out[row, 5], out[row, 6] = (row + 2) * 0x9E3779B97F4A7C15 % 1000, (a >> 1) * b // c
+            real[row] = (a + b) / 2**60
+
+    triples = np.random.default_rng(1).integers(0, 2**64, (12, 3), np.uint64)
+    triples[:, 2] |= np.uint64(2**63)
+    triples[0] = 7, 3, 2
+    expected = np.zeros((12, 7), np.uint64), np.zeros(12)
+    compute(*expected, triples)
+    out, real, _ = run(queue, hk.task(compute), *map(np.zeros_like, expected), triples)
+    assert (out.tolist(), real.tolist()) == (expected[0].tolist(), pytest.approx(expected[1].tolist(), rel=1e-15))
+
+
 def test_round_takes_the_exact_value_of_a_python_float(queue):
     def rounded(v):
         return round(float(v), 1), round(float(v), 2), round(float(v), -1), np.round(float(v), 1)

@@ -155,7 +155,8 @@ TEST_P(TracedSizes, AreHeldAgainstABoundThatIsAnArgument) {
 
 TEST_P(TracedSizes, CoverAnOutputThatIsLongerThanATestedInput) {
     Array<int> padded = zeros(5);
-    hk::kernel([](auto x, auto out) { out[id()] = hk::select(id() < x.size(), x[id()], 7); })(queue, counting(3), padded);
+    hk::kernel([](auto x, auto out) { out[id()] = hk::select(id() < x.size(), x[id()], 7); })(queue, counting(3),
+                                                                                              padded);
     EXPECT_THAT(padded.to_host(queue), ElementsAre(0, 1, 2, 7, 7));
 }
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from . import integers, kinds, linear, mixed, prelude
+from . import integers, kinds, linear, mixed, outgrown, prelude
 from .device_type import DeviceType
 from .errors import Refusal
 from .host_arithmetic import ON_HOST, on_host
@@ -102,8 +102,8 @@ def _exceeds_double(trace: Trace, operand: object) -> bool:
 def _with_large_int(trace: Trace, name: str, a: Any, b: Any) -> Any:
     """The operations for which turning an integer into a float first would change the result. Else None."""
     left, right = trace.kind(a), trace.kind(b)
-    if any(getattr(each, "expansion", None) for each in (a, b)):
-        return None  # it may have outgrown 64 bits, and then only its float is right
+    if outgrown.needs_float(trace, a) or outgrown.needs_float(trace, b):
+        return None
     if name == "true_divide" and all(type(each) is int or trace.kind(each).is_python_int for each in (a, b)):
         is_large = _exceeds_double(trace, a) or _exceeds_double(trace, b)
         return trace.call(prelude.exact_quotient, [a, b], {}) if is_large else None
@@ -187,6 +187,8 @@ def binary(trace: Trace, name: str, a: Any, b: Any) -> Any:
     if not isinstance(a, Traced) and not isinstance(b, Traced):
         return _of_host_objects(trace, name, a, b)
     a, b = (trace.read(operand) if isinstance(operand, Place) else operand for operand in (a, b))
+    if name == "floor_modulo" and isinstance(b, int) and b == 2**64 and trace.kind(a).is_integer:
+        name, b = "bit_and", b - 1  # no type holds this divisor
     if name in BITWISE or name.startswith("shift"):
         a, b = mixed.as_integer(a), mixed.as_integer(b)
     return _binary(trace, name, a, _safe_divisor(trace, b) if name in DIVISIONS and mixed.is_mixed(b) else b)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from . import kinds, linear, mixed, prelude
+from . import kinds, linear, mixed, outgrown, prelude
 from .device_type import DeviceType
 from .errors import Refusal
 from .host_arithmetic import ON_HOST
@@ -21,8 +21,6 @@ TRUTH = kinds.typed(BOOL)
 _RING = {"add", "subtract", "multiply"}
 _OVERFLOWING = {*_RING, "shift_left", "power"}
 _MAX_TERMS = 8
-_MAX_EXPANSION = 64  #: Operations that are translated again for a `%` or a float
-_LARGE_FACTOR = 2**20
 
 
 def as_python_int(trace: Trace, ref: int, low: int, high: int, form: Form | None = None) -> Value:
@@ -124,54 +122,35 @@ def _typed(trace: Trace, name: str, type: DeviceType, a: object, b: object) -> V
     return Value(ref, kind, form if is_exact else None)
 
 
-def _residue(trace: Trace, integer: Any, size: object) -> Any:
-    """The integer's true value modulo `size`, as a uint64."""
-    if not (isinstance(integer, Value) and integer.expansion):
-        return trace.call(prelude.residue, [integer, size], {})
-    name, a, b = integer.expansion
-    if name in ("power", "shift_left"):
-        base = _residue(trace, a if name == "power" else 2, size)
-        power = trace.call(prelude.modular_power, [base, b, size], {})
-        return (
-            power
-            if name == "power"
-            else trace.call(prelude.MODULAR["multiply"], [_residue(trace, a, size), power, size], {})
-        )
-    return trace.call(prelude.MODULAR[name], [_residue(trace, a, size), _residue(trace, b, size), size], {})
-
-
-def _may_exceed_64_bits(name: str, a: Kind, b: Kind) -> bool:
-    """A counter's bounds may reach 64 bits only because they are unknown, so a small factor is no sign of that."""
-    factor = {
-        "multiply": min(a.magnitude, b.magnitude),
-        "shift_left": 2 ** min(b.high, 64),
-        "power": a.magnitude ** min(max(b.high - 1, 0), 64),
-    }
-    return factor.get(name, 0) >= _LARGE_FACTOR and max(map(abs, kinds.bounds_of(name, a, b))) >= 2**63
-
-
-def _expanded_operations(integer: object) -> int:
-    expansion = integer.expansion if isinstance(integer, Value) else None
-    return 1 + sum(map(_expanded_operations, expansion[1:])) if expansion else 0
-
-
 def _python(trace: Trace, name: str, a: object, b: Any) -> Value:
     """An operation on Python ints, in 32 bits if the bounds allow it."""
-    if name == "floor_modulo" and isinstance(a, Value) and a.expansion:
-        if isinstance(b, int) and b > 0 and b.bit_count() == 1:
-            return _python(trace, "bit_and", a, b - 1)
-        rest = _residue(trace, a, trace.call(abs, [b], {}))
-        return _python(trace, name, as_python_int(trace, trace.convert(rest, I64), 0, 2**63 - 1), b)
     kind, spans = trace.common(a, b), [trace.span(a), trace.span(b)]
     low, high = kinds.bounds_of(name, trace.kind(a), trace.kind(b))
     type = kinds.python_int(min(low, kind.low), max(high, kind.high)).type
     if name == "floor_modulo" and type == I32 and spans[0].low == -(2**31) and spans[1].low <= -1 <= spans[1].high:
         type = I64  # the least int32 divided by -1 overflows, even where only the remainder is wanted
-    result = as_python_int(trace, _node(trace, name, type, a, b), low, high, _exact_form(name, a, b, spans))
-    earlier = _expanded_operations(a) + _expanded_operations(b)
-    if (_may_exceed_64_bits(name, *spans) or (name in _RING and earlier)) and earlier < _MAX_EXPANSION:
-        result.expansion = name, a, b
-    return result
+    return as_python_int(trace, _node(trace, name, type, a, b), low, high, _exact_form(name, a, b, spans))
+
+
+def _reduced(trace: Trace, name: str, a: Value, b: Any) -> Value | None:
+    """`%`, `//` or `>>` of a Python int that may have outgrown 64 bits. None if its true value cannot be had."""
+    is_unsigned = U64 in (a.kind.type, trace.kind(b).type)
+    if name == "floor_modulo":
+        if isinstance(b, int) and b > 0 and b.bit_count() == 1:
+            return _within_64_bits(trace, "bit_and", a, b - 1)
+        rest = outgrown.residue(trace, a, trace.call(abs, [b], {}))
+        if trace.kind(b).type == U64:
+            return Value(rest.ref, kinds.LONG)
+        return _python(trace, name, as_python_int(trace, trace.convert(rest, I64), 0, 2**63 - 1), b)
+    if (halves := outgrown.halves(trace, a)) is None:
+        return None
+    whole = outgrown.true_span(trace, a)
+    function = prelude.shifted_128 if name == "shift_right" else prelude.quotient_128
+    ref = trace.call(function, [halves, b, whole.low < 0], {}).ref
+    low, high = kinds.bounds_of(name, whole, outgrown.true_span(trace, b))
+    if is_unsigned and low >= 0 and high >= 2**63:
+        return Value(ref, kinds.LONG)
+    return as_python_int(trace, ref, low, high)
 
 
 def _beside_unsigned(trace: Trace, name: str, type: DeviceType, a: object, b: object) -> Value | None:
@@ -217,6 +196,26 @@ def _plain(trace: Trace, name: str, type: DeviceType, a: object, b: object) -> V
 
 def binary(trace: Trace, name: str, a: object, b: object) -> Value:
     """`name` is any operator but `/`. A power has no fraction here."""
+    if not (outgrown.is_exact(trace, a) and outgrown.is_exact(trace, b)):
+        return _within_64_bits(trace, name, a, b)
+    if (
+        isinstance(a, Value)
+        and a.expansion
+        and (name in DIVISIONS or (name == "shift_right" and trace.kind(b).high >= 0))
+    ):
+        return _reduced(trace, name, a, b) or _within_64_bits(trace, name, a, b)
+    result = _within_64_bits(trace, name, a, b)
+    if name in _OVERFLOWING and not result.cases:
+        outgrown.note_operation(trace, result, name, a, b)
+    elif name in COMPARISONS and (test := outgrown.compare(trace, name, a, b)):
+        result.ref = test
+    elif name in ("min", "max") and (test := outgrown.compare(trace, "less" if name == "min" else "greater", b, a)):
+        sides = [trace.convert(each, result.kind.type) for each in (b, a)]
+        return Value(trace.builder.select(test, *sides), result.kind)
+    return result
+
+
+def _within_64_bits(trace: Trace, name: str, a: object, b: object) -> Value:
     left, right = trace.kind(a), trace.kind(b)
     if name in COMPARISONS:
         return _compare(trace, name, a, b)

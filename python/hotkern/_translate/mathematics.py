@@ -71,8 +71,9 @@ def int_(trace: Trace, operand: object) -> Value:
         value = trace.read(operand)
         trace.observe(kind)
         if kind.type == U64:
-            return Value(value.ref, kinds.LONG, form_of(value))
-        result = as_python_int(trace, value.ref, kind.low, kind.high, form_of(value))
+            result = Value(value.ref, kinds.LONG, form_of(value))
+        else:
+            result = as_python_int(trace, value.ref, kind.low, kind.high, form_of(value))
         result.expansion = value.expansion
         return result
     if kind.type.family != "float":

@@ -141,6 +141,61 @@ def _residue_of_product(a: Any, b: Any, size: int) -> Any:
 MODULAR = {"add": _residue_of_sum, "subtract": _residue_of_difference, "multiply": _residue_of_product}
 
 
+#: The high and the low uint64 of a 128-bit integer
+Halves = tuple[Any, Any]
+
+
+def _sum_128(a: Halves, b: Halves) -> Halves:
+    low = a[1] + b[1]
+    return a[0] + (b[0] + (low < a[1])), low
+
+
+def _difference_128(a: Halves, b: Halves) -> Halves:
+    return a[0] - (b[0] + (a[1] < b[1])), a[1] - b[1]
+
+
+def _product_128(a: Halves, b: Halves) -> Halves:
+    return mul_hi(a[1], b[1]) + a[0] * b[1] + a[1] * b[0], a[1] * b[1]
+
+
+IN_128_BITS = {"add": _sum_128, "subtract": _difference_128, "multiply": _product_128}
+
+
+def extended_128(low: Any, is_signed: bool) -> Halves:
+    return np.uint64(np.int64(low) >> 63 if is_signed else 0), low
+
+
+def power_of_two_128(count: int) -> Halves:
+    return np.uint64(count >= 64) << max(count - 64, 0), np.uint64(count < 64) << min(count, 63)
+
+
+def comparison_128(compare: Any, a: Halves, b: Halves, is_signed: bool) -> Any:
+    bias = np.uint64(2**63 if is_signed else 0)
+    return compare(a[1], b[1]) if a[0] == b[0] else compare(a[0] ^ bias, b[0] ^ bias)
+
+
+def shifted_128(a: Halves, count: int, is_signed: bool) -> Any:
+    """The low half of `a >> count`."""
+    if count >= 64:
+        return np.uint64((np.int64(a[0]) if is_signed else a[0]) >> max(count - 64, 0))
+    return a[1] >> count | a[0] << max(64 - count, 0)
+
+
+def quotient_128(a: Halves, divisor: int, is_signed: bool) -> Any:
+    """The low half of `a // divisor`."""
+    size, is_negative = np.uint64(abs(divisor)), is_signed and np.int64(a[0]) < 0
+    high, low = _difference_128((np.uint64(0), np.uint64(0)), a) if is_negative else a
+    if high == 0:
+        low, rest = divmod(low, size)
+    else:
+        rest = high % size
+        for _ in range(64):
+            carry, rest, low = rest >> 63, rest << 1 | low >> 63, low << 1
+            if carry or rest >= size:
+                rest, low = rest - size, low | 1
+    return ~low + (rest == 0) if is_negative != (divisor < 0) else low
+
+
 def negative_divmod(a: Any, b: Any, is_divisor_unsigned: bool) -> tuple[Any, Any]:
     """`divmod` of a uint64 and a negative int, in either order."""
     size: Any = max(np.uint64(abs(b)), 1)

@@ -35,7 +35,8 @@ def unrolled(trace: Trace, items: Any) -> list[Any]:
         raise Refusal(f"{describe(items)} cannot be iterated")
     count = length(trace, items)
     if not isinstance(count, int):
-        raise Refusal("the number of items must be known on the host here. Use a for loop, or hk.constant")
+        remedy = "Index each item, or use a for loop" if isinstance(items, Array) else "Use a for loop, or hk.constant"
+        raise Refusal(f"the number of items must be known on the host here. {remedy}")
     if count > _MAX_UNROLLED:
         raise Refusal(f"at most {_MAX_UNROLLED} items are unrolled, and these are {count}. Use a for loop over range")
     if isinstance(items, Traced):

@@ -259,8 +259,8 @@ class Trace:
         left, right = self.convert(a, type), self.convert(b, type)
         if name == "shift_left":
             name, right = "multiply", builder.math("exp2", [right])
-        rough = builder.binary(name, left, right)
-        has_outgrown = builder.binary("greater_equal", builder.math("fabs", [rough]), self.convert(2.0**63, type))
+        rough, limit = builder.binary(name, left, right), 2.0 ** (64 if integer.kind.type == U64 else 63)
+        has_outgrown = builder.binary("greater_equal", builder.math("fabs", [rough]), self.convert(limit, type))
         return builder.select(has_outgrown, rough, builder.cast(type.core, integer.ref))
 
     def read(self, operand: object) -> Value:

@@ -33,7 +33,7 @@ class Value(Traced):
     """A number or a vector, or a struct that cannot be changed."""
 
     cases: Cases | None = None
-    #: The operator and operands of a Python int that may have overflowed, from which `%` and a float can still be right
+    #: The operator and operands of a Python int that may have overflowed, from which its true value follows
     expansion: tuple[str, Any, Any] | None = None
     if_true: Facts = ()  #: What a bool tells of integers
     if_false: Facts = ()

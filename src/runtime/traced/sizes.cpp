@@ -227,7 +227,8 @@ private:
                                      describe(*source.access), wanted, dimension, describe(*shortest->access), end));
         }
         const auto stops = [&](const Source &source) { return source.reach.limit() <= end; };
-        if (std::ranges::any_of(sources, [&](const Source &source) { return stops(source) && source.reach.is_certain; }))
+        if (std::ranges::any_of(sources,
+                                [&](const Source &source) { return stops(source) && source.reach.is_certain; }))
             return end;
 
         // An array that the kernel tests its id against does not end the launch: a longer output is written whole, as
