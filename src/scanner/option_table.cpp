@@ -54,7 +54,7 @@ constexpr std::string_view flags =
     "extra-device-vectorization dlto dlink-time-opt gen-opt-lto optix-ir no-cache no-source-include w "
     "disable-warnings restrict default-device device-as-default-execution-space device-int128 device-float128 err-no "
     "display-error-number no-err-no no-display-error-number fdevice-syntax-only minimal cubin fatbin ptx ltoir "
-    "compile debug expt-relaxed-constexpr extended-lambda expt-extended-lambda res-usage resource-usage src-in-ptx "
+    "pch compile debug expt-relaxed-constexpr extended-lambda expt-extended-lambda res-usage resource-usage src-in-ptx "
     "source-in-ptx keep-device-functions no-compress noeh no-exceptions allow-unsupported-compiler "
     "forward-unknown-to-host-compiler display_error_number forward-unknown-to-host-linker compress-all "
     "forward-unknown-opts device-entity-has-hidden-visibility generate-dependencies-with-compile "

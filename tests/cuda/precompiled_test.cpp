@@ -150,6 +150,18 @@ TEST_F(Precompiled, AreMadeOnceAmongThreadsAndLeaveNoFile) {
     EXPECT_THAT(test::files_under(scratch.root()), testing::IsEmpty());
 }
 
+TEST_F(Precompiled, NvrtcsAutomaticOnesNeverServeAnOldHeader) {
+    int value = 0;
+    for (const char *option : {"--pch", "--pch", "-pch"}) {
+        ++value;
+        CompileRequest request = request_for("#include \"value.h\"\nstatic_assert(value == " + std::to_string(value) +
+                                             ", \"\");\n__global__ void k() {}");
+        request.headers = {{"value.h", "constexpr int value = " + std::to_string(value) + ";\n"}};
+        request.options = {option};
+        EXPECT_EQ(compile(request).log, "");
+    }
+}
+
 TEST_F(Precompiled, AreFewAtATime) {
     for (int value = 0; value < 6; ++value)
         for (int round = 0; round < 2; ++round)

@@ -8,6 +8,7 @@
 #include "support/text.hpp"
 
 #include <algorithm>
+#include <iterator>
 
 namespace hotkern::backend::cuda {
 
@@ -35,6 +36,12 @@ bool needs_full_built_in_header(std::string_view text) {
                 return true;
     }
     return false;
+}
+
+/// NVRTC reuses an automatic precompiled header after its files have changed, so hotkern's own take its place.
+bool asks_for_automatic_pch(std::string_view option) {
+    const std::string_view name = support::trim(option.substr(0, option.find('=')));
+    return name == "--pch" || name == "-pch";
 }
 
 /// NVRTC takes the byte FF in a text from memory for the end, and says nothing. In a literal it becomes an escape.
@@ -179,7 +186,8 @@ void Unit::add_options(const Target &target) {
     include_first(preamble_file, request_.preamble);
     for (const std::string &folder : request_.include_folders)
         options.push_back("--include-path=" + folder);
-    options.insert(options.end(), request_.options.begin(), request_.options.end());
+    std::remove_copy_if(request_.options.begin(), request_.options.end(), std::back_inserter(options),
+                        asks_for_automatic_pch);
     if (standard_folder_)
         options.push_back("--include-path=" + standard_folder_->path());
     for (const std::string &folder : toolkit_.include_folders)
