@@ -26,7 +26,6 @@ Examples:
 struct BuildRequest {
     std::vector<std::string> files;
     std::vector<std::string> targets;
-    unsigned jobs = 0;
     BuildFlags flags;
 };
 
@@ -153,13 +152,8 @@ void build_files(const BuildRequest &request, Invocation &invocation) {
         for (const std::string &target : targets)
             jobs.push_back({file, target});
 
-    JobSettings settings = job_settings();
-    if (request.jobs != 0) {
-        settings.jobs = request.jobs;
-        set_job_settings(settings);
-    }
     // With one compile at a time, a worker process would only add its start-up.
-    Builder builder(request.flags, jobs.size() > 1 && settings.jobs != 1);
+    Builder builder(request.flags, jobs.size() > 1 && job_settings().jobs != 1);
     for (BuildJob &job : jobs)
         builder.start(job);
 
@@ -178,9 +172,7 @@ void add_build_command(CLI::App &app, Invocation &invocation) {
     command.add_option("FILE", request->files, "Kernel sources")->required()->option_text("...");
     add_repeated(command, "--target", request->targets, "ARCH",
                  "Compile for a CUDA architecture, such as sm_90, with no GPU; may be repeated");
-    command.add_option("-j,--jobs", request->jobs, "Compiles at a time; default: HOTKERN_JOBS, or the cores")
-        ->check(CLI::Range(1, 4096))
-        ->option_text("N");
+    add_jobs_flag(command);
     request->flags.add_to(command);
     command.callback([request, &invocation] { build_files(*request, invocation); });
 }

@@ -1,5 +1,7 @@
 #include "build_flags.hpp"
 
+#include <hotkern/async.hpp>
+
 #include <CLI/CLI.hpp>
 #include <fmt/core.h>
 
@@ -12,6 +14,18 @@ CLI::Option *add_repeated(CLI::App &command, const std::string &name, std::vecto
         return true;
     };
     return command.add_option(name, keep, description)->take_all()->option_text(value_name);
+}
+
+CLI::Option *add_jobs_flag(CLI::App &command) {
+    const auto apply = [](const unsigned &jobs) {
+        JobSettings settings = job_settings();
+        settings.jobs = jobs;
+        set_job_settings(settings);
+    };
+    return command
+        .add_option_function<unsigned>("-j,--jobs", apply, "Compiles at a time; default: HOTKERN_JOBS, or the cores")
+        ->check(CLI::Range(1, 4096))
+        ->option_text("N");
 }
 
 void BuildFlags::add_to(CLI::App &command) {

@@ -40,6 +40,9 @@ private:
 CLI::Option *add_repeated(CLI::App &command, const std::string &name, std::vector<std::string> &values,
                           const std::string &value_name, const std::string &description);
 
+/// Adds `-j`, which changes the process's job settings as it is parsed.
+CLI::Option *add_jobs_flag(CLI::App &command);
+
 /// Sets `cache`, `reason`, `key` and `build_ms`.
 void add_report(Json &line, const BuildReport &report);
 

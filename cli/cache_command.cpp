@@ -196,6 +196,7 @@ void add_cache_export(CLI::App &cache, Invocation &invocation) {
                                        "A CUDA architecture to compile for, such as sm_90; may be repeated");
     compile->needs(target->delimiter(',')->needs(compile));
     const std::size_t own_flags = command.get_options().size();
+    add_jobs_flag(command);
     request->flags.add_to(command);
     for (std::size_t index = own_flags; index < command.get_options().size(); ++index)
         command.get_options()[index]->needs(compile);

@@ -181,9 +181,10 @@ TEST_F(CacheCommand, ABundleCompiledAheadServesAMachineWithoutNvrtc) {
     const std::string file = scratch.write(
         "fill.cu", "#include <cstdint>\n#include \"value.h\"\n__global__ void fill(int *x) { *x = VALUE * N; }\n");
     for (const char *mode : {"on", "off"})
-        EXPECT_THAT(output({"cache", "export", bundle, "--compile", file, "--target", "sm_80,sm_90", "-DN=2"},
-                           {{"HOTKERN_CACHE", mode}}),
-                    HasSubstr("wrote 2 entries"));
+        EXPECT_THAT(
+            output({"cache", "export", bundle, "--compile", file, "--target", "sm_80,sm_90", "-DN=2", "-j", "2"},
+                   {{"HOTKERN_CACHE", mode}}),
+            HasSubstr("wrote 2 entries"));
 
     const Variables bare = elsewhere({{"HOTKERN_NVRTC", "none"}, {"HOTKERN_BUNDLES", bundle}});
     EXPECT_EQ(occurrences(output({"build", file, "--target", "sm_80,sm_90", "-DN=2"}, bare), "hit in"), 2);
