@@ -164,6 +164,15 @@ Scan scan_as_c_and_cpp(Request request) {
     return result;
 }
 
+/// GCC compiles these too, and they read files by other means than `#include`.
+bool is_assembly_or_fortran(std::string_view file) {
+    constexpr std::string_view extensions[] = {".s",   ".sx",  ".asm", ".f",   ".for", ".fpp",
+                                               ".f77", ".f90", ".f95", ".f03", ".f08", ".cuf"};
+    const std::string name = support::lower_case(file);
+    return std::any_of(std::begin(extensions), std::end(extensions),
+                       [&](std::string_view extension) { return name.ends_with(extension); });
+}
+
 /// Gives the options that they hold.
 std::string add_variables(Scan &scan) {
     // These choose the programs that the compiler runs.
@@ -188,7 +197,10 @@ std::string add_variables(Scan &scan) {
 
 Scan scan_for_external_compiler(Request request) {
     std::string options = support::join(request.options, " ");
+    const std::string name = request.name;
     Scan result = scan_as_c_and_cpp(std::move(request));
+    if (is_assembly_or_fortran(name))
+        bypass(result, fmt::format("{} is not C or C++, so hotkern cannot tell which files it reads", name));
     options += add_variables(result);
     if (support::contains(options, "march=native") || support::contains(options, "mcpu=native") ||
         support::contains(options, "mtune=native"))

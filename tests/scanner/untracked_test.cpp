@@ -251,6 +251,14 @@ TEST_F(ExternalCompiler, AToolkitOnAHostCompilersPathCountsByItsVersion) {
     EXPECT_FALSE(notices_edit("toolkit/cuda_runtime_api.h", options));
 }
 
+TEST_F(ExternalCompiler, OtherLanguagesBypass) {
+    for (const auto &[name, text] : {std::pair{"table.S", ".incbin \"table.bin\""}, {"solver.f90", "use grid"}}) {
+        project.request.name = project.path(name);
+        project.set_main(text);
+        EXPECT_THAT(scanned().bypass_reason, HasSubstr("is not C or C++")) << name;
+    }
+}
+
 TEST_F(ExternalCompiler, AFoldersNameMayLookLikeOptions) {
     EXPECT_TRUE(notices_edit("old -g/v.h", {"-I", project.path("old -g")}));
 }
