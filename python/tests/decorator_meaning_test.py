@@ -106,12 +106,13 @@ def test_ints_beyond_64_bits_can_be_divided_shifted_and_compared(queue):
             out[row, 4], out[row, 5] = ((a * b) >> row * 9) & 0xFFFF, (a * -(2**40) + 1) % 2**64 >> 1
             out[row, 6] = (a * b > c) + 2 * (a * b <= b * c) + 4 * (a * b == 0) + 8 * (-5 < a * c)
             out[row, 7], out[row, 8] = min(a * a, 10**18), max(-(b * b), c)
+            out[row, 9] = abs(a * b) // c
 
     random = np.random.default_rng(1)
     triples = random.integers(-(2**62), 2**62, (12, 3))
     triples[:, 2] |= 2**62
     triples[:4] = (7, -3, 2), (-6, 4, -3), (0, 5, -1), (2**32, -(2**32), 2**20)
-    agrees(queue, compute, np.zeros((12, 9), np.int64), triples)
+    agrees(queue, compute, np.zeros((12, 10), np.int64), triples)
 
 
 def test_ints_from_uint64_do_not_wrap(queue):
@@ -121,12 +122,16 @@ def test_ints_from_uint64_do_not_wrap(queue):
             out[row, 0], out[row, 1], out[row, 2] = a * b >> 64, a * b % c, (a + b) // 2
             out[row, 3], out[row, 4] = (a * 31 + b) % 1000003, (a * 6364136223846793005 + 1) % 2**64
             out[row, 5], out[row, 6] = (row + 2) * 0x9E3779B97F4A7C15 % 1000, (a >> 1) * b // c
+            state = 0xCBF29CE484222325
+            for _ in range(row):
+                state = ((state ^ row) * 0x100000001B3 - row) & (2**64 - 1)
+            out[row, 7], out[row, 8] = state * 1000 >> 64, state * state % 1000003
             real[row] = (a + b) / 2**60
 
     triples = np.random.default_rng(1).integers(0, 2**64, (12, 3), np.uint64)
     triples[:, 2] |= np.uint64(2**63)
     triples[0] = 7, 3, 2
-    expected = np.zeros((12, 7), np.uint64), np.zeros(12)
+    expected = np.zeros((12, 9), np.uint64), np.zeros(12)
     compute(*expected, triples)
     out, real, _ = run(queue, hk.task(compute), *map(np.zeros_like, expected), triples)
     assert (out.tolist(), real.tolist()) == (expected[0].tolist(), pytest.approx(expected[1].tolist(), rel=1e-15))

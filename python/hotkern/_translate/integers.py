@@ -134,13 +134,13 @@ def _python(trace: Trace, name: str, a: object, b: Any) -> Value:
 
 def _reduced(trace: Trace, name: str, a: Value, b: Any) -> Value | None:
     """`%`, `//` or `>>` of a Python int that may have outgrown 64 bits. None if its true value cannot be had."""
-    is_unsigned = U64 in (a.kind.type, trace.kind(b).type)
+    unsigned = next((kind for kind in (a.kind, trace.kind(b)) if kind.type == U64), None)
     if name == "floor_modulo":
         if isinstance(b, int) and b > 0 and b.bit_count() == 1:
-            return _within_64_bits(trace, "bit_and", a, b - 1)
+            return binary(trace, "bit_and", a, b - 1)
         rest = outgrown.residue(trace, a, trace.call(abs, [b], {}))
-        if trace.kind(b).type == U64:
-            return Value(rest.ref, kinds.LONG)
+        if unsigned and trace.kind(b).type == U64:
+            return Value(rest.ref, unsigned)
         return _python(trace, name, as_python_int(trace, trace.convert(rest, I64), 0, 2**63 - 1), b)
     if (halves := outgrown.halves(trace, a)) is None:
         return None
@@ -148,8 +148,8 @@ def _reduced(trace: Trace, name: str, a: Value, b: Any) -> Value | None:
     function = prelude.shifted_128 if name == "shift_right" else prelude.quotient_128
     ref = trace.call(function, [halves, b, whole.low < 0], {}).ref
     low, high = kinds.bounds_of(name, whole, outgrown.true_span(trace, b))
-    if is_unsigned and low >= 0 and high >= 2**63:
-        return Value(ref, kinds.LONG)
+    if unsigned and high >= 2**63:
+        return Value(ref, unsigned)
     return as_python_int(trace, ref, low, high)
 
 
@@ -205,6 +205,8 @@ def binary(trace: Trace, name: str, a: object, b: object) -> Value:
     ):
         return _reduced(trace, name, a, b) or _within_64_bits(trace, name, a, b)
     result = _within_64_bits(trace, name, a, b)
+    if result.kind.type == U64 and not (result.kind.is_long or result.cases):
+        result.kind = result.kind._replace(is_masked=True)
     if name in _OVERFLOWING and not result.cases:
         outgrown.note_operation(trace, result, name, a, b)
     elif name in COMPARISONS and (test := outgrown.compare(trace, name, a, b)):

@@ -25,6 +25,7 @@ class Kind(NamedTuple):
     low: int = 0  #: The bounds of an integer
     high: int = 0
     is_long: bool = False  #: A Python int that needs a uint64, and so must not wrap below zero
+    is_masked: bool = False  #: A Python int that a mask or another number from 2**63 up has made a uint64
     is_natural: bool = False  #: It is proved not to be negative. The bounds, which decide types, may not show that.
     may_overflow: bool = False  #: It comes from signed arithmetic whose overflow C leaves undefined
     is_rounded: bool = False  #: A Python float that a float32 may not hold exactly
@@ -146,9 +147,11 @@ def narrow_result(operands: Sequence[Kind], low: int, high: int) -> DeviceType |
 
 
 def _holding_both(a: Kind, b: Kind, precision: DeviceType) -> Kind:
+    is_masked = (a.is_masked or b.is_masked) and all(each.is_masked or each.is_python_int for each in (a, b))
     if a.type == b.type and a.is_python == b.is_python:
         low, high = min(a.low, b.low), max(a.high, b.high)
-        return Kind(a.type, a.is_python, low, high, a.is_long and b.is_long, is_rounded=a.is_rounded or b.is_rounded)
+        kind = Kind(a.type, a.is_python, low, high, a.is_long and b.is_long, is_rounded=a.is_rounded or b.is_rounded)
+        return kind._replace(is_masked=is_masked)
     kind = common(a, b, precision)
     if kind.type != U64:
         return kind
@@ -157,7 +160,7 @@ def _holding_both(a: Kind, b: Kind, precision: DeviceType) -> Kind:
             "no integer type holds both a uint64 and an int that may be negative. "
             "Cast one of them with np.int64 or np.uint64"
         )
-    return LONG if all(each.is_python or each.is_long for each in (a, b)) else kind
+    return LONG if all(each.is_python or each.is_long for each in (a, b)) else kind._replace(is_masked=is_masked)
 
 
 def _either_plain(a: Kind, b: Kind, precision: DeviceType) -> Kind:

@@ -57,11 +57,12 @@ def absolute(trace: Trace, operand: object) -> Any:
     result = binary(trace, "max", operand, unary(trace, "negate", operand))
     magnitude = trace.span(operand).magnitude
     form = {Atom(object(), 0, magnitude): 1} if kind.is_python or magnitude <= result.kind.high else None
-    return (
-        as_python_int(trace, result.ref, 0, kind.magnitude, form)
-        if kind.is_python
-        else Value(result.ref, result.kind, form)
-    )
+    if not kind.is_python:
+        return Value(result.ref, result.kind, form)
+    size = as_python_int(trace, result.ref, 0, kind.magnitude, form)
+    if isinstance(operand, Value) and operand.expansion:
+        size.expansion = "multiply", operand, trace.call(prelude.where, [binary(trace, "less", operand, 0), -1, 1], {})
+    return size
 
 
 @mixed.by_case

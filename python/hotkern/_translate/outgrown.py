@@ -27,7 +27,8 @@ def _operation_count(integer: object) -> int:
 
 def is_exact(trace: Trace, integer: object) -> bool:
     """Whether it is a Python int, which does not wrap."""
-    return isinstance(integer, int) or trace.kind(integer).is_python_int or _expansion(integer) is not None
+    kind = trace.kind(integer)
+    return kind.is_python_int or kind.is_masked
 
 
 def true_span(trace: Trace, integer: object) -> Kind:

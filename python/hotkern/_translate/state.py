@@ -212,8 +212,10 @@ class Trace:
         if isinstance(operand, int):
             if not -(2**63) <= operand < 2**64:
                 raise Refusal(f"{operand} does not fit in 64 bits")
+            if operand >= 2**63:
+                return kinds.typed(U64)._replace(is_masked=True)
             kind = kinds.python_int(int(operand), int(operand))
-            return kinds.typed(U64) if operand >= 2**63 else kind._replace(type=BOOL) if type(operand) is bool else kind
+            return kind._replace(type=BOOL) if type(operand) is bool else kind
         if isinstance(operand, float):
             return Kind(self.plan.precision, True, is_rounded=not _fits_single(operand))
         if isinstance(operand, complex):
