@@ -1,6 +1,7 @@
 #pragma once
 
 #include <hotkern/export.hpp>
+#include <hotkern/version.h>
 
 /// Everything of hotkern. Its examples call it `hk`.
 namespace hotkern {

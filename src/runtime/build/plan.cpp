@@ -18,8 +18,7 @@ namespace hotkern::runtime {
 
 namespace {
 
-/// Part of every program's key. Raise it whenever the same source and compiler would give another artifact than
-/// before: when signatures are read differently, a back end adds other options or text, or the encoding changes.
+/// Among every program's inputs. Never change it: released bundles would no longer match.
 constexpr const char *artifact_revision = "1";
 
 template <class Item>

@@ -3,7 +3,6 @@
 #include <hotkern/error.hpp>
 #include <hotkern/shape.hpp>
 #include <hotkern/signature.hpp>
-#include <hotkern/version.h>
 #include <hotkern/version.hpp>
 
 #include "support/text.hpp"
