@@ -8,6 +8,7 @@ from pathlib import Path
 from sphinx.application import Sphinx
 
 ROOT = Path(__file__).resolve().parent.parent
+ROOT_PAGES = {"index": "README.md", "changelog": "CHANGELOG.md", "contributing": "CONTRIBUTING.md"}
 
 project = author = copyright = "hotkern"
 extensions = ["autoapi.extension", "breathe", "myst_nb"]
@@ -43,5 +44,15 @@ def run_doxygen(app: Sphinx) -> None:
     app.config.breathe_projects = {project: str(output / "xml")}
 
 
+def add_root_pages(app: Sphinx, name: str, source: list[str]) -> None:
+    """Three pages stand at the root of the checkout, but beside the others on the site."""
+    if name in ROOT_PAGES:
+        app.env.note_dependency(ROOT / ROOT_PAGES[name])
+        source[0] = (ROOT / ROOT_PAGES[name]).read_text(encoding="utf-8").replace("](docs/", "](") + "\n" + source[0]
+    for page, file in ROOT_PAGES.items():
+        source[0] = source[0].replace(f"](../{file}", f"]({page}.md").replace(f"]({file}", f"]({page}.md")
+
+
 def setup(app: Sphinx) -> None:
     app.connect("builder-inited", run_doxygen)
+    app.connect("source-read", add_root_pages)

@@ -9,6 +9,7 @@ from __future__ import annotations
 import os
 import re
 import sys
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -95,6 +96,7 @@ NAMES_AN_API = re.compile(
 )
 SHARED_CODE = ("src/", "cli/", "python/src/")
 PER_API_CODE = ("src/backend/", "src/dialect/")
+MAX_FILES_IN_A_FOLDER = 50
 MAX_LINES_NAMING_AN_API = 12
 
 
@@ -166,6 +168,8 @@ def main() -> int:
             f"{len(naming)} lines of shared code name an API or a language, and {MAX_LINES_NAMING_AN_API} may. "
             "Ask dialect::of(api) or the back end instead"
         )
+    sizes = Counter(os.path.dirname(path) for path in files if path.startswith("src/"))
+    problems += [f"{name}/ has {size} files; split it" for name, size in sizes.items() if size > MAX_FILES_IN_A_FOLDER]
     if not files:
         problems.append(f"{root} has no sources")
     print("\n".join(problems) or f"{len(files)} files keep to their layers")

@@ -18,9 +18,9 @@ HEADERS = [
 ]
 
 
-def check(path, text):
+def check(path, text, others=()):
     with tempfile.TemporaryDirectory() as root:
-        for name, content in {**dict.fromkeys(HEADERS, ""), path: text}.items():
+        for name, content in {**dict.fromkeys([*HEADERS, *others], ""), path: text}.items():
             file = Path(root, name)
             file.parent.mkdir(parents=True, exist_ok=True)
             file.write_text(content)
@@ -68,6 +68,11 @@ class LayerCheck(unittest.TestCase):
                 self.assertEqual(result.returncode, 1)
                 self.assertIn(f"{path}:13: ", result.stdout)
                 self.assertIn("13 lines of shared code", result.stdout)
+
+    def test_lets_a_folder_have_fifty_files(self):
+        others = [f"src/trace/{number}.cpp" for number in range(50)]
+        self.assertEqual(check("src/cache/a.cpp", "", others).returncode, 0)
+        self.assertIn("src/trace/ has 51 files", check("src/trace/a.cpp", "", others).stdout)
 
     def test_accepts(self):
         for path, text in [
