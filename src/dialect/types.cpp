@@ -39,18 +39,14 @@ std::string member_declaration(const Member &member, const Dialect &dialect, con
     return fmt::format("{} {}{}", type_name(type_of(type.scalar, type.lanes), dialect), member.name, extents);
 }
 
-thread_local WithoutPacking *without_packing = nullptr;
+thread_local bool without_packing = false;
 
 /// Whether a device would put a member elsewhere, or make the struct larger, unless it is told not to.
 bool is_packed(const Type &type) {
-    const bool needs_it = std::any_of(type.members, type.members + type.member_count, [&](const Member &member) {
+    return !without_packing && std::any_of(type.members, type.members + type.member_count, [&](const Member &member) {
         const std::uint32_t alignment = device_alignment(*member.type);
         return member.offset % alignment != 0 || type.size % alignment != 0;
     });
-    if (without_packing == nullptr)
-        return needs_it;
-    without_packing->changed_a_struct |= needs_it;
-    return false;
 }
 
 void add_declarations(const Type &type, const Dialect &dialect, std::vector<const Type *> &declared,
@@ -94,7 +90,7 @@ std::uint32_t device_alignment(const Type &type) {
     return alignment;
 }
 
-WithoutPacking::WithoutPacking() : outer_(std::exchange(without_packing, this)) {}
+WithoutPacking::WithoutPacking() : outer_(std::exchange(without_packing, true)) {}
 
 WithoutPacking::~WithoutPacking() {
     without_packing = outer_;

@@ -32,10 +32,8 @@ public:
     WithoutPacking &operator=(const WithoutPacking &) = delete;
     ~WithoutPacking();
 
-    bool changed_a_struct = false;
-
 private:
-    WithoutPacking *outer_;
+    bool outer_;
 };
 
 /// The name of the member that fills a gap.

@@ -55,7 +55,7 @@ Scan scan_alone(const Request &request, const Options &options) {
     scan.listings.push_back({scan.unit.main.name, request.text});
 
     scan.fields.reserve(3 + request.defines.size());
-    scan.fields.push_back({"source", request.text->digest.hex()});
+    scan.fields.push_back({"source", request.key_value_of(*request.text)});
     scan.fields.push_back({"source name", scan.unit.main.name});
     for (const Define &define : request.defines)
         scan.fields.push_back({"define " + define.name, define.value});

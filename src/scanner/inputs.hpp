@@ -46,6 +46,12 @@ struct Request {
     std::vector<std::string> options; ///< Raw. They may hold -I, -D, -U and forced includes.
     Dialect dialect;
     bool reads_files = true; ///< If false, only `headers` exist, even for an absolute name.
+    /// Gives the key that the first release made, to find its bundles: see `digest_in_first_release`.
+    bool has_first_release_key = false;
+
+    std::string key_value_of(const Text &source) const {
+        return (has_first_release_key ? digest_in_first_release(source) : source.digest).hex();
+    }
 };
 
 /// Ties the name under which the compiler knows a file, which is the same wherever the file lies, to its path now.

@@ -60,7 +60,7 @@ public:
             std::string label = fmt::format("header {}", support::is_absolute(path) ? support::file_name(path) : path);
             if (const std::size_t occurrence = ++labels[label]; occurrence > 1)
                 label += fmt::format(" ({})", occurrence);
-            scan_.fields.push_back({std::move(label), file.text->digest.hex()});
+            scan_.fields.push_back({std::move(label), request.key_value_of(*file.text)});
         }
         if (!options.forced_includes.empty())
             add_forced_includes();

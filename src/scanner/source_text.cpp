@@ -79,6 +79,26 @@ TextPointer clean_text(std::string saved, std::string_view name) {
     return text;
 }
 
+support::Digest digest_in_first_release(const Text &text) {
+    std::string saved = text.bytes, converted(2 * saved.size(), '\0');
+    char *in = saved.data();
+    char *out = converted.data();
+    std::size_t unread = saved.size();
+    std::size_t room = converted.size();
+    iconv_t valid = ::iconv_open("UTF-8", "UTF-8");
+    iconv_t latin1 = ::iconv_open("UTF-8", "ISO-8859-1");
+    const auto is_open = [](iconv_t converter) { return reinterpret_cast<std::intptr_t>(converter) != -1; };
+    while (is_open(valid) && is_open(latin1) && ::iconv(valid, &in, &unread, &out, &room) == SIZE_MAX) {
+        std::size_t one = 1;
+        ::iconv(latin1, &in, &one, &out, &room);
+        --unread;
+    }
+    for (iconv_t converter : {valid, latin1})
+        if (is_open(converter))
+            ::iconv_close(converter);
+    return unread == 0 ? support::hash(std::string_view(converted.data(), converted.size() - room)) : text.digest;
+}
+
 TextPointer read_text(const std::string &path) {
     return TextReader().read(path);
 }

@@ -28,6 +28,9 @@ using TextPointer = std::shared_ptr<const Text>;
 /// Cleans source as people save it. Throws Error, naming `name`, if it is not text or is past the size limit.
 TextPointer clean_text(std::string saved, std::string_view name);
 
+/// The first release took each byte that is not UTF-8 for Latin-1, and hashed the converted text.
+support::Digest digest_in_first_release(const Text &text);
+
 /// The file as it is now. Throws Error if it cannot be read.
 TextPointer read_text(const std::string &path);
 

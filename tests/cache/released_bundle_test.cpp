@@ -23,7 +23,7 @@ TEST(ReleasedBundle, ServesEachKindOfProgramWithoutACompiler) {
     std::istringstream out(finished.out);
     for (std::string line; std::getline(out, line);)
         lines.push_back(line);
-    EXPECT_THAT(lines, testing::AllOf(testing::SizeIs(14), testing::Each(testing::EndsWith(": hit"))));
+    EXPECT_THAT(lines, testing::AllOf(testing::SizeIs(15), testing::Each(testing::EndsWith(": hit"))));
 }
 
 } // namespace

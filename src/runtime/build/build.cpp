@@ -245,18 +245,15 @@ private:
     bool is_from_memory_ = false;
 };
 
-/// The first release wrote integer defines without a suffix, and declared no struct as packed. Null if this program
-/// has neither.
+/// The first release wrote integer defines without a suffix, declared no struct as packed, and converted Latin-1.
 PlanPointer plan_of_first_release(const Target &target, const Source &source, BuildOptions options) {
-    bool had_suffix = false;
     for (Define &define : options.defines)
-        if (define.is_number && (define.value.ends_with('U') || define.value.ends_with('L'))) {
+        if (define.is_number && (define.value.ends_with('U') || define.value.ends_with('L')))
             define.value.erase(define.value.find_last_not_of("UL") + 1);
-            had_suffix = true;
-        }
-    dialect::WithoutPacking unpacked; // NOLINT(misc-const-correctness): declaring a struct changes it
-    PlanPointer plan = make_plan(target, source, options);
-    return had_suffix || unpacked.changed_a_struct ? plan : nullptr;
+    const dialect::WithoutPacking unpacked;
+    auto plan = std::make_shared<Plan>(*make_plan(target, source, options));
+    plan->request.has_first_release_key = true;
+    return plan;
 }
 
 /// Where nothing can be compiled, the first release's bundles go on serving.
@@ -266,14 +263,13 @@ Loaded build_or_find_older(const Target &target, const Source &source, const Bui
     try {
         return Builder(std::move(plan), device, policy).run();
     } catch (const BuildError &) {
-        plan = target.compiler->traits().identity.empty() ? plan_of_first_release(target, source, options) : nullptr;
-        if (!plan)
+        if (!target.compiler->traits().identity.empty())
             throw;
     }
-    Loaded loaded = Builder(std::move(plan), device, policy).run();
+    Loaded loaded = Builder(plan_of_first_release(target, source, options), device, policy).run();
     support::warn_once("older bundle " + source.name(),
-                       fmt::format("{} comes from a bundle of hotkern 0.1.0, where an integer define has no type and a "
-                                   "declared struct may lack the host's layout. Make the bundle again",
+                       fmt::format("{} comes from a bundle of hotkern 0.1.0, where an integer define has no type, a "
+                                   "declared struct may lack the host's layout, and Latin-1 became UTF-8. Make the bundle again",
                                    source.name()));
     return loaded;
 }
