@@ -267,10 +267,11 @@ Loaded build_or_find_older(const Target &target, const Source &source, const Bui
             throw;
     }
     Loaded loaded = Builder(plan_of_first_release(target, source, options), device, policy).run();
-    support::warn_once("older bundle " + source.name(),
-                       fmt::format("{} comes from a bundle of hotkern 0.1.0, where an integer define has no type, a "
-                                   "declared struct may lack the host's layout, and Latin-1 became UTF-8. Make the bundle again",
-                                   source.name()));
+    support::warn_once(
+        "older bundle " + source.name(),
+        fmt::format("{} comes from a bundle of hotkern 0.1.0, where an integer define has no type, a "
+                    "declared struct may lack the host's layout, and Latin-1 became UTF-8. Make the bundle again",
+                    source.name()));
     return loaded;
 }
 

@@ -45,7 +45,8 @@ void build_native() {
                            "template <class T> __global__ void k(T *x) { *x = T(VALUE); } // gr\xc3\xbc\xc3\x9f\n"),
           {.headers = {{"a.h", "#pragma once\r\n#include \"b.h\"\r\n"}, {"b.h", "#define VALUE 3"}},
            .instances = {"k<std::int32_t>"}});
-    build("Latin-1", hk::Source::cuda("#include \"a.h\" // \xa9 \xc3\xbc\nextern \"C\" __global__ void k(int *x) { *x = A; }"),
+    build("Latin-1",
+          hk::Source::cuda("#include \"a.h\" // \xa9 \xc3\xbc\nextern \"C\" __global__ void k(int *x) { *x = A; }"),
           {.headers = {{"a.h", "#define A 5 /* M\xfcller */"}}});
     build("file", hk::Source::file("main.cu"), {.include_folders = {"include"}});
 }
