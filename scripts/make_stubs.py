@@ -48,6 +48,7 @@ def call_overloads(forms: list[tuple[str, str, str]]) -> str:
 MEMBERS = {
     **{(name, "__call__"): call_overloads(forms) for name, forms in CALLS.items()},
     ("Kernels", "__getattribute__"): "    def __getattr__(self, name: str, /) -> Kernel: ...\n",
+    ("TracedCallable", "_usual"): "    _usual: Any\n",
     ("Program", "kernels"): (
         f'    @property\n    def kernels(self) -> Kernels:\n        """{vars(_core.Program)["kernels"].__doc__}"""\n'
     ),

@@ -1007,6 +1007,8 @@ class TracedCallable:
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         """Call self as a function."""
 
+    _usual: Any
+
 def passed_types() -> set[type]: ...
 
 class Tracer:

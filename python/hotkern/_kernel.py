@@ -34,7 +34,7 @@ class Job(NamedTuple):
     """A kernel for one set of constants. The extension reads the fields by their positions."""
 
     tracer: Tracer
-    checks: list[Any]  #: Specialisation checks, which the translator adds to
+    checks: list[Any]  #: Specialisation checks, which the translator adds to and never removes
     settings: Settings
     constants: tuple[constant | None, ...]
     sizes: Callable[[list[Any]], dict[str, Any]] | None
@@ -226,7 +226,7 @@ class TracedKernel(_core.TracedCallable):
             key = tuple([each and fingerprint(each.value) for each in constants])
             arguments = [None if each else argument for each, argument in zip(constants, arguments, strict=False)]
         job = self._jobs.get(key)
-        if job is None or not _core.checks_hold(job.checks):
+        if job is None or not _core.checks_hold(job):
             for oldest in list(self._jobs)[: -_MAX_JOBS + 1]:
                 self._jobs.pop(oldest, None)
             job = self._jobs[key] = self._new_job(constants)

@@ -11,7 +11,7 @@
 #include <nanobind/stl/tuple.h>
 
 #include <cstring>
-#include <memory_resource>
+#include <memory>
 #include <utility>
 
 namespace hotkern::python {
@@ -42,15 +42,15 @@ std::vector<RawArgument> raw_arguments_of(std::span<const Argument> arguments) {
 /// A call's arguments as the tracer takes them.
 class TracerArguments {
 public:
-    TracerArguments(const TracingJob &job, std::span<const RawArgument> given) : list_(&room_) {
-        list_.reserve(given.size());
-        for (const RawArgument &raw : given) {
-            TracedArgument &argument = list_.emplace_back(TracedArgument{raw});
-            if (job.is_constant(list_.size() - 1))
-                argument.role = Role::constant;
-        }
+    TracerArguments(const TracingJob &job, std::span<const RawArgument> given) {
+        if (given.size() > std::size(few_))
+            many_ = std::make_unique<TracedArgument[]>(given.size());
+        list_ = {many_ ? many_.get() : few_, given.size()};
+        for (std::size_t index = 0; index != given.size(); ++index)
+            new (&list_[index]) TracedArgument{given[index], job.is_constant(index) ? Role::constant : Role::passed};
         classify_integers(job, list_);
     }
+    TracerArguments(const TracerArguments &) = delete;
 
     /// For a prepared launch, which keeps its trace when an argument is set to another number.
     void forget_signs() {
@@ -64,7 +64,9 @@ public:
         for (const nb::handle row : planned) {
             const auto [index, type, rank, is_strided, is_large] =
                 nb::cast<std::tuple<std::size_t, const Type *, std::size_t, bool, bool>>(row);
-            list_.at(index) = {
+            if (index >= list_.size())
+                throw nb::index_error("the call has no such argument");
+            list_[index] = {
                 {{}, type, Passed::view, false},
                 Role::planned,
                 {rank, (is_strided ? detail::planned_strided : 0) | (is_large ? detail::planned_large : 0)}};
@@ -74,9 +76,11 @@ public:
     operator TracedArguments() const { return list_; }
 
 private:
-    alignas(TracedArgument) std::byte few_[32 * sizeof(TracedArgument)];
-    std::pmr::monotonic_buffer_resource room_{few_, sizeof few_}; ///< So that a usual call allocates nothing
-    std::pmr::vector<TracedArgument> list_;
+    std::span<TracedArgument> list_;
+    std::unique_ptr<TracedArgument[]> many_;
+    union { // so that a usual call neither allocates nor clears
+        TracedArgument few_[32];
+    };
 };
 
 /// An argument as a function that gives sizes sees it, whichever library it came from.
@@ -175,18 +179,17 @@ TracedCall reporting_to(bool *written, TracedCall call) {
     return call;
 }
 
-void launch_job(const TracingJob &job, const Queue &queue, const Launch &launch, std::span<const RawArgument> given,
-                bool *written) {
+/// Whether it launched, which it does not where that needs a trace, a build or a wait.
+bool try_launch(const TracingJob &job, const Queue &queue, const Launch &launch, TracedArguments arguments,
+                const Launch *sizes, bool *written) {
+    const ReleasedGil released;
+    return job.traces().tracer.try_launch(queue, launch,
+                                          {arguments, [](detail::Builder &, detail::Refs) {}, sizes, written});
+}
+
+void build_and_launch(const TracingJob &job, const Queue &queue, const Launch &launch, TracedArguments arguments,
+                      const Launch &sizes, bool *written) {
     const detail::Tracer &tracer = job.traces().tracer;
-    const TracerArguments arguments(job, given);
-    std::optional<Launch> computed;
-    const Launch &sizes =
-        job.size_function().is_none() ? job.traces().fixed_sizes : computed.emplace(default_sizes(job, arguments));
-    {
-        const ReleasedGil released;
-        if (tracer.try_launch(queue, launch, {arguments, [](detail::Builder &, detail::Refs) {}, &sizes, written}))
-            return;
-    }
     if (!tracer.options().checked) {
         Launch bare = launch;
         bare.wait_for = {};
@@ -195,6 +198,19 @@ void launch_job(const TracingJob &job, const Queue &queue, const Launch &launch,
     }
     translating(job, arguments, sizes,
                 [&](const TracedCall &call) { tracer.launch(queue, launch, reporting_to(written, call)); });
+}
+
+void launch_job(const TracingJob &job, const Queue &queue, const Launch &launch, std::span<const RawArgument> given,
+                bool *written) {
+    const TracerArguments arguments(job, given);
+    if (job.size_function().is_none()) {
+        const PythonTracer &traces = job.traces();
+        if (!try_launch(job, queue, launch, arguments, traces.has_fixed_sizes ? &traces.fixed_sizes : nullptr, written))
+            build_and_launch(job, queue, launch, arguments, traces.fixed_sizes, written);
+    } else if (const Launch sizes = default_sizes(job, arguments);
+               !try_launch(job, queue, launch, arguments, &sizes, written)) {
+        build_and_launch(job, queue, launch, arguments, sizes, written);
+    }
 }
 
 /// Arguments that own what they point to.
@@ -269,6 +285,19 @@ Program compile_job(const nb::tuple &tuple, const Anything &place, const Anythin
 
 } // namespace
 
+TracingJob::TracingJob(nb::handle tuple) {
+    const auto part = [&](Py_ssize_t index) { return nb::handle(PyTuple_GetItem(tuple.ptr(), index)); };
+    traces_ = nb::inst_ptr<PythonTracer>(part(0));
+    checks_ = part(1);
+    settings_ = part(2);
+    constants_ = part(3);
+    size_function_ = part(4);
+    integer_parameters_ = nb::len(part(5)) != 0 ? part(5) : nb::handle();
+    argument_count_ = nb::len(constants_);
+    for (const nb::handle constant : nb::borrow<nb::tuple>(constants_))
+        has_constants_ |= !constant.is_none();
+}
+
 nb::object call_job(const TracingJob &job, const Call &call) {
     if (is_on_several_devices(call))
         return launch_on_each(call, [&](const Queue &queue, const Launch &launch, std::span<const Argument> arguments) {
@@ -306,10 +335,11 @@ void bind_tracing(nb::module_ &module) {
                                     {file.c_str(), line}},
                                    {}};
                  set_sizes(made.fixed_sizes, sizes);
+                 made.has_fixed_sizes = nb::len(sizes) != 0;
                  new (self) PythonTracer(std::move(made));
              })
         .def("__len__", [](const PythonTracer &self) { return without_gil([&] { return self.tracer.size(); }); });
-    module.def("checks_hold", [](const Anything &checks) { return checks_hold(checks); });
+    module.def("checks_hold", [](const Anything &job) { return checks_hold(TracingJob(job)); });
     module.def("prepare_traced", prepare_job,
                nb::sig("def prepare_traced(job: object, /, *arguments: object, **sizes: object) -> PreparedLaunch"));
     module.def(

@@ -4,6 +4,8 @@
 
 #include <hotkern/trace/tracer.hpp>
 
+#include <vector>
+
 // The compiled half of `@hk.kernel`. hotkern/_kernel.py and hotkern/_translate/ are the other.
 
 namespace hotkern::python {
@@ -17,34 +19,50 @@ struct LentBuilder {
     detail::Ref ref(std::uint32_t node) const { return {node, trace}; }
 };
 
+/// One thing that a trace read on the host. It borrows from the translator's list of checks, which only grows.
+struct HostCheck {
+    /// All but the last are in the order of the translator's numbers.
+    enum class How { item, absent, attribute, call, getter };
+
+    How how;
+    PyObject *owner;
+    PyObject *key; ///< For `getter`, the descriptor of a built-in class
+    PyObject *expected;
+};
+
 struct PythonTracer {
     detail::Tracer tracer;
     Launch fixed_sizes;
+    bool has_fixed_sizes = false;
+    mutable std::vector<HostCheck> checks{}; ///< The job's checks, as far as they have been unpacked. Needs the GIL.
 };
 
-/// A kernel for one set of constants: the tuple that _kernel.py calls a Job.
+/// A kernel for one set of constants. It borrows from the tuple that _kernel.py calls a Job.
 class TracingJob {
 public:
-    explicit TracingJob(nb::handle tuple) : tuple_(tuple) {}
+    explicit TracingJob(nb::handle tuple);
 
-    const PythonTracer &traces() const { return *nb::inst_ptr<PythonTracer>(part(0)); }
-    nb::handle checks() const { return part(1); }
+    const PythonTracer &traces() const { return *traces_; }
+    nb::handle checks() const { return checks_; }
     /// The function and its options, for the translator.
-    nb::handle settings() const { return part(2); }
+    nb::handle settings() const { return settings_; }
     /// One item for each argument: a constant's value in an `hk.constant`, else None.
-    nb::handle constants() const { return part(3); }
-    nb::handle size_function() const { return part(4); }
-    /// The position, name and Type of each parameter that is annotated with a NumPy integer type.
-    nb::handle integer_parameters() const { return part(5); }
+    nb::handle constants() const { return constants_; }
+    nb::handle size_function() const { return size_function_; }
+    /// The position, name and Type of each parameter that is annotated with a NumPy integer type. Null if none is.
+    nb::handle integer_parameters() const { return integer_parameters_; }
+
+    std::size_t argument_count() const { return argument_count_; }
 
     bool is_constant(std::size_t index) const {
-        return PyTuple_GetItem(constants().ptr(), static_cast<Py_ssize_t>(index)) != Py_None;
+        return has_constants_ && PyTuple_GetItem(constants_.ptr(), static_cast<Py_ssize_t>(index)) != Py_None;
     }
 
 private:
-    nb::handle part(Py_ssize_t index) const { return PyTuple_GetItem(tuple_.ptr(), index); }
-
-    nb::handle tuple_;
+    const PythonTracer *traces_;
+    nb::handle checks_, settings_, constants_, size_function_, integer_parameters_;
+    std::size_t argument_count_;
+    bool has_constants_ = false;
 };
 
 /// What a trace may assume of an integer argument. The translator gets it as the number -1, 0 or 1.
@@ -61,8 +79,8 @@ inline Sign sign_of(const detail::TracedArgument &argument) {
 /// `call` has the queue, an argument for each parameter with None for a constant, and a launch's keywords.
 nb::object call_job(const TracingJob &job, const Call &call);
 
-/// Whether all that a trace read on the host is as it was. The translator makes the list.
-bool checks_hold(nb::handle checks);
+/// Whether all that the job's traces read on the host is as it was.
+bool checks_hold(const TracingJob &job);
 
 void bind_tracing_builder(nb::module_ &module);
 void bind_traced_callable(nb::module_ &module);

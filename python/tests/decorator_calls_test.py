@@ -169,6 +169,45 @@ def test_a_kernel_in_a_cycle_is_collected():
     assert gone() is None
 
 
+def test_repeated_calls_notice_other_kinds_of_argument_and_later_reads(queue, arrays):
+    module, (y, _) = types.ModuleType("lazy"), arrays
+    module.__getattr__ = lambda name: vars(module).setdefault(name, 1)
+
+    @hk.task
+    def put(y, a):
+        y[0] = -1 if a is None else module.value if isinstance(a, float) else a
+
+    def twice(a):
+        put(queue, y, a)
+        put(queue, y, a)
+        return y.to_host(queue)[0]
+
+    assert [twice(a) for a in (5, None, 6, 0.5)] == [5, -1, 6, 1]
+    module.value = 7
+    assert twice(0.5) == 7
+    put.clear()
+    assert (put.trace_count, twice(0.5), put.trace_count) == (0, 7, 1)
+
+
+def test_many_arguments(queue, arrays):
+    @hk.task
+    def last(y, *rest):
+        y[0] = rest[-1]
+
+    for value in 1, 2:
+        last(queue, arrays[0], *[0] * 40, value)
+        assert arrays[0].to_host(queue)[0] == value
+
+
+def test_a_subclass_may_get_its_own_call_later():
+    class Own(hk._core.TracedCallable):
+        pass
+
+    kernel = Own()
+    Own.__call__ = lambda self, *arguments: arguments
+    assert [kernel(1), kernel(2)] == [(1,), (2,)]
+
+
 def test_equal_functions_share_a_trace():
     def scaling(factor):
         return lambda v: v * factor

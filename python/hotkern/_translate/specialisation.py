@@ -179,9 +179,9 @@ class HostReads:
                 self.found[key, "is"] = _CALL, _still_gives, (read, owner, name, value), True
 
     def attribute(self, owner: object, name: str) -> Any:
-        if type(owner) is ModuleType and name in vars(owner):
+        value = getattr(owner, name)  # first, since a module may load the name on demand
+        if type(owner) is ModuleType and name in vars(owner) and vars(owner)[name] is value:
             return self.item(vars(owner), name)
-        value = getattr(owner, name)
         if not (_is_standard(type(owner)) and is_plain(owner)):
             self.found[id(owner), name] = _ATTRIBUTE, owner, name, value
             self.watch(value)
