@@ -25,6 +25,17 @@ def test_device_agrees_with_python(queue, batch):
     assert len(batch.refusals) <= 1
 
 
+def test_a_sum_that_has_wrapped_keeps_its_sign_when_it_is_widened(queue, tmp_path):
+    """NVIDIA's OpenCL adds in 64 bits in this function, though not in simpler ones."""
+    if not queue.device.has_double:
+        pytest.skip("needs double, which is what Python computes in")
+    batch = Batch(1093, tmp_path)
+    batch.functions = batch.functions[7:8]
+    text = batch.kernel.source(batch.functions, *batch._arguments(np.asarray)[1], api="opencl")
+    assert "(ulong)(int)(31u + (uint)w)" in text, "the generator has changed, so this is another function"
+    assert batch.differences(queue) == []
+
+
 def test_cuda_text_compiles(tmp_path):
     if problem := hk.status_of("cuda").compiler_problem:
         pytest.skip(f"needs NVRTC: {problem}")

@@ -44,6 +44,8 @@ struct DriverFaults {
     bool mixes_up_branches = false;
     /// A value that was read before a barrier may be read again after it, when the memory has changed.
     bool reads_again = false;
+    /// A sum that has wrapped, and is cast to `int` and then to 64 bits, may be computed in 64 bits without wrapping.
+    bool widens_sums = false;
 };
 
 /// All that one device language says in its own way. Each language implements every member in a file of its own, and

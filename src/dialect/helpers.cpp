@@ -170,6 +170,21 @@ std::string Helpers::atomic(Atomic op, Scalar type, Space space) {
     return name;
 }
 
+std::string Helpers::opaque_int() {
+    std::string name = "hk_int";
+    // The assembler removes the move. The same text may go to other drivers of the context.
+    if (needs(name))
+        define("int", fmt::format("{}({} bits)", name, scalar(Scalar::u32)),
+               "#ifdef __NV_CL_C_VERSION\n"
+               "    int result;\n"
+               "    asm(\"mov.b32 %0, %1;\" : \"=r\"(result) : \"r\"(bits));\n"
+               "    return result;\n"
+               "#else\n"
+               "    return (int)bits;\n"
+               "#endif\n");
+    return name;
+}
+
 std::string Helpers::bounds_check() {
     std::string name = "hk_in_bounds";
     if (needs(name))

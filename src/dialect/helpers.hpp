@@ -33,6 +33,8 @@ public:
     std::string integer_power(Scalar type);
     std::string atomic(Atomic op, Scalar type, Space space);
     std::string bounds_check();
+    /// Makes an `int` of 32 bits, and hides where they came from: see DriverFaults::widens_sums.
+    std::string opaque_int();
 
     std::string preamble() const { return pragmas_ + (pragmas_.empty() ? "" : "\n") + definitions_; }
     bool uses_double() const { return uses_double_; }

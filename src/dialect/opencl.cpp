@@ -158,6 +158,7 @@ public:
 
     /// Later versions are taken to have a fault too, until one is seen not to.
     void add_faults(const DeviceInfo &device, DriverFaults &faults) const override {
+        faults.widens_sums |= device.platform == "NVIDIA CUDA";
         if (device.platform != "Portable Computing Language" || device.type != DeviceType::cpu)
             return;
         std::string_view version = device.driver;

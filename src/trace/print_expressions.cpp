@@ -159,6 +159,9 @@ std::string Printer::spell(Id id, Binding &binding) {
             const std::string function = spelling_.half_conversion(node.type->scalar, from);
             return function + '(' + text(first) + ')';
         }
+        if (options_.faults.widens_sums && node.type == &type_of(Scalar::i32) && graph_[first].op != Op::constant &&
+            (from == Scalar::u32 || from == Scalar::i64 || from == Scalar::u64))
+            return spelling_.opaque_int() + '(' + text(first) + ')';
         binding = Binding::prefix;
         const std::string operand = text(first, Binding::prefix);
         return '(' + spelling_.type(*node.type) + ')' + operand;
