@@ -74,6 +74,7 @@ private:
         return on_demand([context, pending = std::move(pending)]() mutable {
             const Program program = pending.get();
             std::vector<Built> built;
+            built.reserve(context.devices().size());
             for (std::size_t index = 0; index < context.devices().size(); ++index)
                 built.push_back({context.device(index).info().id, program.report(index)});
             return built;

@@ -28,10 +28,10 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_L
     add_compile_options(-Wno-restrict) # GCC 12 warns falsely inside std::string (GCC bug 105329)
 endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
-    add_compile_options(-Wno-dangling-reference) # it suspects every reference that a call with a temporary returns
+    add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Wno-dangling-reference>) # it suspects every reference that a call with a temporary returns
 endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_UNITY_BUILD)
-    add_compile_options(-Wno-subobject-linkage) # GCC takes a source that a unity file includes for a header
+    add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Wno-subobject-linkage>) # GCC takes a source that a unity file includes for a header
 endif()
 if(HOTKERN_WARNINGS_AS_ERRORS)
     add_compile_options(-Werror)

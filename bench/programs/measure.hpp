@@ -21,7 +21,7 @@ inline double now() {
 }
 
 template <class Work>
-double seconds_of(Work work) {
+double seconds_of(const Work &work) {
     const double start = now();
     work();
     return now() - start;

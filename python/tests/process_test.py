@@ -10,7 +10,8 @@ import pytest
 ENDLESS_KERNEL = """
     queue = hk.Queue(hk.Context())
     x = hk.Array.zeros(queue, 1, np.float32)
-    done = hk.Program(queue.context, source).kernels.slow_increment(queue, x, 2**62, global_size=1, event=True)
+    program = hk.Program(queue.context, source)  # NVIDIA's OpenCL would wait for the kernel to release it
+    done = program.kernels.slow_increment(queue, x, 2**62, global_size=1, event=True)
 """
 
 # A build of the same key on another thread never ends.

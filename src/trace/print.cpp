@@ -140,6 +140,7 @@ const Printer::Routine &Printer::routine(std::uint32_t index) {
     const Function &function = graph_.functions[index];
     routine.name = names_.like(function.name + "_function");
     std::vector<std::string> parameters;
+    parameters.reserve(function.inputs.size());
     for (const Id input : function.inputs)
         parameters.push_back(spelling_.type(*graph_[input].type) + ' ' + give_name(input, "p"));
     const std::uint32_t caller = std::exchange(function_, index);

@@ -31,7 +31,8 @@ TEST_P(Guest, TheFolderOfAKilledCompileIsRemovedByTheNext) {
     variables["TMPDIR"] = temporary;
     const auto staged = [&] {
         std::vector<std::string> files = files_under(temporary);
-        std::erase(files, kept);
+        // NVIDIA's OpenCL compiler leaves a file of its own there.
+        std::erase_if(files, [&](const std::string &file) { return file == kept || file.ends_with(".d"); });
         return files;
     };
 
@@ -43,7 +44,8 @@ TEST_P(Guest, TheFolderOfAKilledCompileIsRemovedByTheNext) {
     first.signal(SIGKILL);
     first.wait();
     EXPECT_EQ(run(host_command({"with-header", "build", "2", "vanish"}), variables).out, "miss\n");
-    EXPECT_THAT(files_under(temporary), testing::ElementsAre(kept));
+    EXPECT_THAT(staged(), IsEmpty());
+    EXPECT_THAT(files_under(temporary), testing::Contains(kept));
 }
 
 } // namespace

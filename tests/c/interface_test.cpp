@@ -37,7 +37,7 @@ std::string refusal(hotkern_status status) {
 #define EXPECT_OK(call) EXPECT_EQ(call, HOTKERN_OK) << hotkern_last_error()
 
 constexpr const char *kernels = R"(#include "pair.h"
-KERNEL void all(GLOBAL_MEM float *out, GLOBAL_MEM const float *in, uchar small, float2 lanes, Pair pair,
+KERNEL void every_kind(GLOBAL_MEM float *out, GLOBAL_MEM const float *in, uchar small, float2 lanes, Pair pair,
                 LOCAL_MEM_ARG(float) tile) {
     tile[0] = in != 0 ? in[1] : -1;
     out[0] = tile[0], out[1] = small + BIAS, out[2] = lanes.y, out[3] = pair.b + get_global_size(1);
@@ -77,7 +77,7 @@ protected:
     const Owned<hotkern_queue> c_queue =
         make(hotkern_queue_release, hotkern_queue_adopt, c_context.get(), queue.native().as<hotkern_native>());
     const Owned<hotkern_kernel> kernel =
-        make(hotkern_kernel_release, hotkern_program_get_kernel, build(kernels).get(), "all");
+        make(hotkern_kernel_release, hotkern_program_get_kernel, build(kernels).get(), "every_kind");
     const Owned<hotkern_buffer> out =
         make(hotkern_buffer_release, hotkern_buffer_create, c_queue.get(), HOTKERN_F32, 4);
     hotkern_launch sizes{.size = sizeof sizes, .rank = 2, .sizes = {1, 1}};
@@ -150,7 +150,7 @@ TEST_P(CInterface, DescribesProgramsAndKernels) {
 
     hotkern_kernel_info about{.size = sizeof about};
     EXPECT_OK(hotkern_kernel_get_info(kernel.get(), 0, &about));
-    EXPECT_STREQ(about.name, "all");
+    EXPECT_STREQ(about.name, "every_kind");
     EXPECT_EQ(about.parameter_count, 6);
     hotkern_parameter in{.size = sizeof in};
     EXPECT_OK(hotkern_kernel_get_parameter(kernel.get(), 0, 1, &in));

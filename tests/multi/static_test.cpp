@@ -113,7 +113,7 @@ TEST_P(Static, HasNoExtraWorkItemsWhereTheKernelChecksNoBounds) {
         Source::portable("KERNEL void mark(GLOBAL_MEM int *out) { atomic_inc(out + ${static.global_flat_id}()); }"),
         "mark",
         {.global = {3, 303}}};
-    EXPECT_EQ(kernel.local_size(), Shape({1, 101}));
+    EXPECT_EQ(kernel.local_size(), (Shape{1, 101}));
     Array<int> out{queue, std::vector<int>(1000)};
     kernel(queue, out);
     std::vector<int> expected(1000);

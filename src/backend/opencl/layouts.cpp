@@ -142,7 +142,7 @@ private:
                 const std::string name = query_.members[index].substr(holder.empty() ? 0 : holder.size() + 1);
                 const char *const zero = layout_.members[index].type.kind == TypeKind::scalar ? "0" : "{}";
                 designated += fmt::format("[0].{} = {}, ", name, zero);
-                in_order = in_order.empty() ? designated : in_order + zero + ", ";
+                in_order = in_order.empty() ? designated : fmt::format("{}{}, ", in_order, zero);
             }
             const std::string type = holder_type(query_, query_.members[members[0]]);
             for (const std::string &list : {in_order + "{}", designated + "[1] = {}"})

@@ -4,6 +4,7 @@
 #include "runtime/launch/constants.hpp"
 #include "runtime/launch/launch.hpp"
 #include "runtime/launch/prepared.hpp"
+#include "runtime/launch/type_match.hpp"
 
 #include <fmt/core.h>
 

@@ -52,6 +52,7 @@ ConstantSlot &slot_to_set(detail::ProgramState &program, const Queue &queue, std
     const std::size_t index = runtime::find_constant(plan.constants, name);
     if (index == plan.constants.size()) {
         std::vector<std::string> names;
+        names.reserve(plan.constants.size());
         for (const ConstantArray &constant : plan.constants)
             names.push_back(constant.name);
         throw ArgumentError(fmt::format("set_constant: {} has no constant array '{}'. Its build options declare {}",

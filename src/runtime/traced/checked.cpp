@@ -13,7 +13,7 @@ Array<std::int64_t> make_fault_report(const Queue &queue, const trace::Graph &gr
     return {queue, std::vector<std::int64_t>(trace::first_spare_word + largest / 8 + 1)};
 }
 
-void throw_reported_fault(const Variant &variant, const Queue &queue, Array<std::int64_t> report) {
+void throw_reported_fault(const Variant &variant, const Queue &queue, const Array<std::int64_t> &report) {
     const std::vector<std::int64_t> words = report.to_host(queue);
     const auto site = static_cast<std::size_t>(words[0]);
     if (site == 0)

@@ -118,7 +118,7 @@ bool needs_aliasing(const Trace &trace, const TaggedCall &call);
 Array<std::int64_t> make_fault_report(const Queue &queue, const trace::Graph &graph);
 
 /// Waits for the queue, and throws BoundsError if the report has a fault, which it then clears.
-void throw_reported_fault(const Variant &variant, const Queue &queue, Array<std::int64_t> report);
+void throw_reported_fault(const Variant &variant, const Queue &queue, const Array<std::int64_t> &report);
 
 /// Prints the trace and builds it.
 std::shared_ptr<Variant> build_variant(const KernelOptions &options, std::shared_ptr<const Trace> trace,

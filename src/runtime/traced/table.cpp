@@ -53,6 +53,7 @@ std::shared_ptr<const Trace> TracerState::trace_for(const TaggedCall &call, cons
     trace::Draft draft({options.name, {file.c_str(), line}, fresh->is_wide, options.checked, checks_division},
                        describe_traced_arguments(options, call));
     std::vector<Ref> arguments;
+    arguments.reserve(draft.graph.arguments.size());
     for (const trace::Argument &argument : draft.graph.arguments)
         arguments.push_back(draft.ref(argument.node));
     Builder builder(draft);

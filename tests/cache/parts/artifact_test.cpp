@@ -40,7 +40,7 @@ TEST(ArtifactVersion1, ARealProgramReadsAndIsWhatIsWrittenToday) {
 }
 
 TEST(ArtifactVersion1, VariantsAndLayoutsReadAndWhatFollowsThemIsSkipped) {
-    const std::string known = "bin\0\1s\0\1l\1\2v1\1\1\20\2\14\4\20\20"s;
+    const std::string known = "bin\0\1s\0\1l\1\2v1\1\1\20\2\14\4\20\20\2-w"s;
     const std::string size = "\3\0\0\0\0\0\0\0"s;
     const Artifact artifact = parse_artifact(SharedBytes::of(known + "of a later release" + size));
     EXPECT_EQ(artifact.format, Format::opencl);
@@ -48,6 +48,7 @@ TEST(ArtifactVersion1, VariantsAndLayoutsReadAndWhatFollowsThemIsSkipped) {
     const Layout::Member member = artifact.layouts.at(0).members.at(0);
     EXPECT_EQ(member.offset, 16);
     EXPECT_EQ(to_string(member.type), "float4");
+    EXPECT_EQ(artifact.load_options, "-w");
     EXPECT_EQ(serialise(artifact), known + size);
 }
 

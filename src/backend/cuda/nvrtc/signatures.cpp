@@ -246,6 +246,7 @@ std::vector<Layout> find_layouts(const Unit &unit, const std::vector<LayoutQuery
         const Output output = unit.reflect(reflection);
         if (output.succeeded) {
             std::vector<Layout> layouts;
+            layouts.reserve(queries.size());
             for (std::size_t i = 0; i < queries.size(); ++i)
                 layouts.push_back(read_layout(output.lowered, indices[i], queries[i].members.size()));
             return layouts;
