@@ -135,6 +135,12 @@ TEST_F(Signatures, TellOverloadsApart) {
                 UnorderedElementsAre("k(float*): f32 *x", "k(int*, int): i32 *x, i32 n", "f: f64 d"));
 }
 
+TEST_F(Signatures, FindAKernelThatIsNamedLikeOneOfCudasFunctions) {
+    EXPECT_THAT(spell(compile("extern \"C\" __global__ void all(const float *x, int n) {}\n"
+                              "extern \"C\" __global__ void any(double *y, float a) {}")),
+                UnorderedElementsAre("all: const f32 *x, i32 n", "any: f64 *y, f32 a"));
+}
+
 TEST_F(Signatures, FallBackOnTheBinaryForAKernelThatCannotBeNamed) {
     EXPECT_THAT(spell(compile("class C { struct Hidden { int a[3]; }; public: typedef Hidden Open; };\n"
                               "__global__ void k(C::Open h, const int *p) {}\n__global__ void k() {}")),

@@ -94,6 +94,8 @@ private:
                 indices.push_back(reflection.about_possible_kernel(scope, name.qualified));
             return indices;
         }
+        if (!name.is_mangled) // it may overload one of CUDA's own functions, such as `all`, and those return a value
+            return {reflection.about_parameters("decltype(__hotkern_void_one(::" + kernel.name + "))")};
         // A plain function's symbol spells out its types, and so tells overloads apart. A template's may not.
         const Demangled demangled(kernel.entry->symbol);
         if (!demangled.parameters.empty() && name.is_template != is_first_way)

@@ -81,6 +81,7 @@ template <class, U> struct At;
 template <class T, class... A> struct At<L<T, A...>, 0> : Is<T> {};
 template <class T, class... A, U K> struct At<L<T, A...>, K> : At<L<A...>, K - 1> {};
 }
+template <class... A> __device__ auto __hotkern_void_one(void (*)(A...)) -> void (*)(A...);
 template <class T> using __hotkern_names = typename __hotkern::Kernel<T>::names;
 template <class T> using __hotkern_facts = typename __hotkern::Kernel<T>::facts;
 template <class T, __hotkern::U K> using __hotkern_at = typename __hotkern::At<__hotkern_names<T>, K>::t;
