@@ -36,6 +36,7 @@ hotkern_add_layer(trace trace)
 foreach(part IN ITEMS device cache build launch array multi static_kernel traced)
     hotkern_add_layer(runtime_${part} runtime/${part})
 endforeach()
+hotkern_add_layer(tune tune)
 add_subdirectory(cache/redis)
 
 set_source_files_properties(support/hash.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -O2)

@@ -153,6 +153,7 @@ __all__ = [
     "Signature",
     "Snippet",
     "Source",
+    "Space",
     "Split",
     "StaticKernel",
     "TemplateValue",
@@ -209,6 +210,7 @@ __all__ = [
     "preload",
     "render",
     "rsqrt",
+    "search",
     "set_cache_settings",
     "set_default_device",
     "set_job_settings",
@@ -296,6 +298,8 @@ _LAZY = {
     "configure_cache": "_settings",
     "configure_jobs": "_settings",
     "to_pyopencl": "_export",
+    "Space": "_search",
+    "search": "_search",
     "set_log_function": "_log",
     "struct": "_types",
     "vector": "_types",
@@ -339,6 +343,7 @@ if TYPE_CHECKING:
     from ._log import set_log_function
     from ._operators import torch_op
     from ._per_device import PerDevice
+    from ._search import Space, search
     from ._settings import configure_cache, configure_jobs
     from ._types import struct, vector
 else:

@@ -2041,3 +2041,5 @@ def show_as_call(cls: Any, function: Any) -> None:
     """
     Makes `function` a class's `__call__` for those who look it up, as torch.compile does, but not for calls.
     """
+
+def search_indices(axes: _Sequence[_Sequence[float | None]], where: Callable[[_Sequence[int]], bool] | None, measure: Callable[[_Sequence[int]], float], trials: int, seed: int) -> list[int]: ...

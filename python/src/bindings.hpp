@@ -22,5 +22,6 @@ void bind_sequences(nanobind::module_ &module);
 void bind_multi(nanobind::module_ &module);
 void bind_exchange(nanobind::module_ &module);
 void bind_operators(nanobind::module_ &module);
+void bind_search(nanobind::module_ &module);
 
 } // namespace hotkern::python

@@ -104,5 +104,6 @@ NB_MODULE(_core, module) {
     bind_multi(module);
     bind_exchange(module);
     bind_operators(module);
+    bind_search(module);
     prepare_calls();
 }

@@ -1,0 +1,1 @@
+hotkern_add_tests(tune hotkern::hotkern)
