@@ -54,7 +54,8 @@ public:
     const std::vector<SpaceParameter> &parameters() const { return *parameters_; } ///< As they were given
     const Condition &where() const { return where_; }                              ///< Empty if there is none
 
-    /// The combination with these indices, whether or not it meets the condition. Throws ArgumentError if there is none.
+    /// The combination with these indices, whether or not it meets the condition. Throws ArgumentError if there is
+    /// none.
     SpacePoint point(std::vector<std::uint32_t> indices) const;
 
 private:

@@ -13,8 +13,9 @@ using PointIndices = std::vector<std::uint32_t>;
 
 /// _search.py keeps the values, which may be any objects. Here one that is no number is None.
 PointIndices search_indices(const std::vector<std::vector<std::optional<double>>> &axes,
-                       const std::optional<std::function<bool(const PointIndices &)>> &where,
-                       const std::function<double(const PointIndices &)> &measure, std::size_t trials, std::uint64_t seed) {
+                            const std::optional<std::function<bool(const PointIndices &)>> &where,
+                            const std::function<double(const PointIndices &)> &measure, std::size_t trials,
+                            std::uint64_t seed) {
     std::vector<SpaceParameter> parameters(axes.size());
     for (std::size_t axis = 0; axis != axes.size(); ++axis) {
         parameters[axis].name = std::to_string(axis);

@@ -129,9 +129,9 @@ def test_multi_arrays(context):
 
 @pytest.mark.parametrize("library", ["torch", "cupy"])
 def test_other_libraries_arrays_change_in_place_on_their_own_stream(library):
-    module = pytest.importorskip(library)
     if problem := hk.status_of("cuda").driver_problem:
         pytest.skip(f"needs a CUDA device: {problem}")
+    module = pytest.importorskip(library)
     stream = module.cuda.Stream()
     with module.cuda.stream(stream) if library == "torch" else stream:
         x = module.arange(8, dtype=module.float32, **({"device": "cuda"} if library == "torch" else {}))

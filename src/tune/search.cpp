@@ -9,9 +9,9 @@ namespace hotkern::tune {
 
 namespace {
 
-constexpr std::size_t random_trials = 8;   ///< Before the surrogate has a say
-constexpr std::size_t most_fitted = 224;   ///< A fit takes the cube of this
-constexpr std::size_t leaders = 6;         ///< The best points, all of whose neighbours are candidates
+constexpr std::size_t random_trials = 8;    ///< Before the surrogate has a say
+constexpr std::size_t most_fitted = 224;    ///< A fit takes the cube of this
+constexpr std::size_t leaders = 6;          ///< The best points, all of whose neighbours are candidates
 constexpr std::size_t most_neighbours = 32; ///< Along one axis
 constexpr std::size_t nearby_draws = 600, far_draws = 400;
 constexpr std::uint64_t most_listed = std::uint64_t{1} << 62;
@@ -35,7 +35,8 @@ double expected_improvement(const Surrogate::Prediction &prediction, double best
 
 } // namespace
 
-Search::Search(Domain domain, std::uint64_t seed) : domain_(std::move(domain)), random_(seed), surrogate_(domain_.axes) {
+Search::Search(Domain domain, std::uint64_t seed)
+    : domain_(std::move(domain)), random_(seed), surrogate_(domain_.axes) {
     for (const Axis &axis : domain_.axes)
         points_ = points_ > most_listed / axis.size() ? most_listed : points_ * axis.size();
     position_ = random_() % points_;
@@ -123,7 +124,8 @@ std::set<Indices> Search::candidates() {
         }
     for (std::size_t draw = 0; draw != nearby_draws; ++draw)
         add(near_a_good_point());
-    for (std::size_t draw = 0, wanted = points.size() + far_draws; draw != 8 * far_draws && points.size() < wanted; ++draw)
+    for (std::size_t draw = 0, wanted = points.size() + far_draws; draw != 8 * far_draws && points.size() < wanted;
+         ++draw)
         add(random_point());
     return points;
 }
@@ -138,10 +140,12 @@ double Search::fit() {
         const Trial &trial =
             trials_[index < whole ? index : whole + (index - whole) * (trials_.size() - whole) / (count - whole)];
         // Equal costs share the mean of their ranks.
-        const auto twice_the_rank = (std::ranges::lower_bound(trials_, trial.cost, {}, &Trial::cost) - trials_.begin()) +
-                                    (std::ranges::upper_bound(trials_, trial.cost, {}, &Trial::cost) - trials_.begin());
+        const auto twice_the_rank =
+            (std::ranges::lower_bound(trials_, trial.cost, {}, &Trial::cost) - trials_.begin()) +
+            (std::ranges::upper_bound(trials_, trial.cost, {}, &Trial::cost) - trials_.begin());
         points.push_back(trial.point);
-        scores.push_back(-normal_quantile(static_cast<double>(twice_the_rank) / static_cast<double>(2 * trials_.size())));
+        scores.push_back(
+            -normal_quantile(static_cast<double>(twice_the_rank) / static_cast<double>(2 * trials_.size())));
     }
     const double mean = std::accumulate(scores.begin(), scores.end(), 0.0) / static_cast<double>(count);
     for (double &score : scores)

@@ -134,8 +134,8 @@ std::vector<double> Surrogate::likelihood_gradient() const {
     for (std::size_t row = 0; row != count; ++row)
         for (std::size_t column = 0; column <= row; ++column) {
             // The gradient by this element of the covariance matrix.
-            const double slope = solved[row] * solved[column] / amplitude_ -
-                                 dot(&inverse[row][row], &inverse[column][row], count - row);
+            const double slope =
+                solved[row] * solved[column] / amplitude_ - dot(&inverse[row][row], &inverse[column][row], count - row);
             if (row == column) {
                 gradient[axes * features] += slope / 2;
                 gradient.back() += slope / 2 * static_cast<double>(axes);
@@ -192,7 +192,8 @@ Surrogate::Prediction Surrogate::predict(Indices point) const {
 void Surrogate::assume_measured(const Prediction &chosen, std::vector<Prediction> &others) const {
     const double deviation = std::sqrt(std::max(chosen.variance, 0.0) / amplitude_ + noise() + least_noise);
     for (Prediction &other : others) {
-        const double shared = (covariance(other.point, chosen.point) - dot(other.whitened, chosen.whitened)) / deviation;
+        const double shared =
+            (covariance(other.point, chosen.point) - dot(other.whitened, chosen.whitened)) / deviation;
         other.whitened.push_back(shared);
         other.variance -= shared * shared * amplitude_;
     }
