@@ -202,6 +202,7 @@ constexpr bool takes_only(std::index_sequence<Lane...>) {
 
 template <class T, class Number>
 constexpr unsigned bit_if_made_of() {
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): the remainder is tested first
     if constexpr (sizeof(T) % sizeof(Number) == 0 && is_lane_count(sizeof(T) / sizeof(Number)))
         if (takes_only<T, Number>(std::make_index_sequence<sizeof(T) / sizeof(Number)>{}))
             return 1U << static_cast<unsigned>(scalar_of<Number>());

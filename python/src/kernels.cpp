@@ -44,6 +44,7 @@ PythonPrepared prepare_from_python(const PythonKernel &self, const Call &call, R
     const PreparedLaunch prepared = without_gil(
         [&] { return PreparedLaunch(self.kernel, queue, real_launch(queue, keywords.launch), arguments.owned()); });
     std::vector<bool> written;
+    written.reserve(arguments.size());
     for (std::size_t index = 0; index < arguments.size(); ++index)
         written.push_back(self.may_write({arguments.data(), arguments.size()}, index));
     return {prepared, queue, arguments.bound(target, std::move(written))};

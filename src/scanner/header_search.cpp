@@ -142,7 +142,7 @@ Target HeaderSearch::find(const HeaderName &name, const SourceFile *includer, bo
 }
 
 std::optional<Target> HeaderSearch::find_installed(const HeaderName &name, std::size_t first_place, Purpose purpose) {
-    const Target compilers{Target::Kind::compilers, name.text};
+    Target compilers{Target::Kind::compilers, name.text};
     // Some of an external compiler's system folders are the user's, where any name may be taken.
     if (!request_.dialect.is_external && dialect::is_compilers_header(without_dots(name.text)))
         return compilers;

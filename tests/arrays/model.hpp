@@ -30,7 +30,7 @@ struct ModelView {
             for (const std::size_t position : positions)
                 for (std::size_t rest = 0; rest < inner; ++rest)
                     kept.push_back(places[first + position * inner + rest]);
-        places = kept;
+        places = std::move(kept);
         extents[dimension] = positions.size();
         if (index.is_position)
             extents.erase(extents.begin() + static_cast<std::ptrdiff_t>(dimension));
@@ -47,8 +47,8 @@ struct ModelView {
             moved[index] = places[before];
         }
         std::transform(axes.begin(), axes.end(), turned.begin(), [&](std::size_t axis) { return extents[axis]; });
-        places = moved;
-        extents = turned;
+        places = std::move(moved);
+        extents = std::move(turned);
     }
 
 private:

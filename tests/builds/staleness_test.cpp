@@ -243,7 +243,7 @@ TEST_P(Staleness, InlineAssemblyReadsAFile) {
         GTEST_SKIP() << "only a CPU's assembler reads files";
     write_bytes(job.file, R"(kernel void value(global int *out) { __asm__ volatile("jmp 2f\n1: .incbin \")" +
                               scratch.path("data") + R"asm(\"\n2: movl 1b(%%rip), %0" : "=r"(*out)); })asm");
-    for (const char value : {1, 2}) {
+    for (const char value : {'\1', '\2'}) {
         scratch.write("data", std::string{value, 0, 0, 0});
         EXPECT_THAT(run_here(job), bypasses_with(value));
     }

@@ -118,7 +118,7 @@ TEST_F(Eviction, AWalkFallsDueWithTime) {
 }
 
 TEST_F(Eviction, AHitOnAFreshEntryWritesNothing) {
-    const std::string path = stored("a", 30);
+    stored("a", 30);
     const auto listing = [&] {
         return run({"find", folder, "-printf", "%p %T@ %C@\n", "-type", "f", "-printf", "%A@\n"}).out;
     };

@@ -22,6 +22,7 @@ std::string spell(const Type &type) {
 
 std::vector<std::string> spell(const Signature &signature) {
     std::vector<std::string> parameters;
+    parameters.reserve(signature.parameters.size());
     for (const Parameter &each : signature.parameters)
         parameters.push_back(fmt::format("{}{} {}{}", each.is_const ? "const " : "", spell(each.type),
                                          each.kind == ParameterKind::buffer ? "*" : "", each.name));

@@ -111,7 +111,7 @@ DEVICE_TEST(Signatures, MacrosAndOptionsDoNotBreakTheProbe) {
         #define enum oops
         #define reqd_work_group_size oops
         // the last line goes on )");
-    request.main.text += "\\";
+    request.main.text += '\\';
     request.options = {"-Werror", "-cl-std=CL1.2", "-Dout=1"};
     EXPECT_THAT(parameter_texts(rig.build(request).artifact, "k"), ElementsAre("a: value i16 2/2"));
 }

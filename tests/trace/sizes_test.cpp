@@ -60,6 +60,7 @@ protected:
 
     void check(const std::vector<Row> &rows, unsigned rank = 1) const {
         std::vector<Form> forms;
+        forms.reserve(std::size(rows));
         for (const Row &row : rows)
             forms.push_back(row.form);
         const auto traced = kernel_of(forms, rank);

@@ -31,7 +31,7 @@ protected:
 
 TEST_F(Claims, AHolderSeesAThreadThatWaitsAndMayPublishFromAnother) {
     for (const std::shared_ptr<Cache> &waiters_cache : {cache, another()}) {
-        key.inputs[0].value += "+";
+        key.inputs[0].value += '+';
         const std::unique_ptr<Claim> claim = cache->obtain(key, nullptr).claim;
         EXPECT_FALSE(claim->is_awaited());
         std::thread waiter([&] { EXPECT_EQ(waiters_cache->obtain(key, nullptr).claim, nullptr); });
