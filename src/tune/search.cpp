@@ -156,11 +156,13 @@ double Search::fit() {
 
 void Search::propose_by_surrogate(std::size_t count, std::vector<Indices> &batch) {
     const double best = fit();
+    const std::set<Indices> open = candidates();
     std::vector<Surrogate::Prediction> predictions;
+    predictions.reserve(pending_.size() + open.size());
     for (const Indices &point : pending_)
         predictions.push_back(surrogate_.predict(point));
     const std::size_t pending = predictions.size();
-    for (const Indices &point : candidates())
+    for (const Indices &point : open)
         predictions.push_back(surrogate_.predict(point));
 
     const auto take = [&](std::vector<Surrogate::Prediction>::iterator found) {
