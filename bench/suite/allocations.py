@@ -27,7 +27,8 @@ def allocations(target: Target, rounds: int) -> Iterator[Row]:
         for name in names:
             command = [sys.executable, str(PEERS_SCRIPT.with_name("allocate.py")), name.lower()]
             for work, samples in target.measure(command, home, **variables).items():
-                times[work][name] += samples
+                if work != "exit":
+                    times[work][name] += samples
     for work, by_name in times.items():
         medians = {name: median(values) for name, values in by_name.items()}
         yield Row(f"Python: allocating and freeing {work}", target.label, medians.pop("hotkern"), medians)
