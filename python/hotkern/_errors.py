@@ -17,7 +17,7 @@ class TraceError(BuildError):
 
 
 class BoundsError(Error):
-    """A kernel in checked mode used an index that is out of bounds, or made an integer division with no result."""
+    """An int has outgrown what a kernel can compute, or checked mode found a stray index or an undefined division."""
 
     file: str = ""
     line: int = 0

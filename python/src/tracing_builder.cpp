@@ -162,6 +162,7 @@ void bind_tracing_builder(nb::module_ &module) {
         .def("break_loop", lent(&Builder::break_))
         .def("continue_loop", lent(&Builder::continue_))
         .def("return_value", lent(&Builder::return_))
+        .def("require", lent(&Builder::require))
         .def("barrier", lent(&Builder::barrier))
         .def("print", lent(&Builder::print));
 }

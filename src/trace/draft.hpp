@@ -2,6 +2,7 @@
 
 #include "trace/graph.hpp"
 
+#include <array>
 #include <initializer_list>
 #include <map>
 #include <optional>
@@ -133,6 +134,14 @@ public:
 
     // For the C++ front end
     std::map<std::vector<std::uint64_t>, std::uint64_t> identities;
+    /// How a traced block changed a host variable.
+    struct HostWrite {
+        using Bytes = std::array<unsigned char, 8>;
+        Bytes before, after;
+        unsigned line;
+    };
+    std::map<const void *, HostWrite> host_writes; ///< By the variable's address
+    const void *host_stack_top = nullptr;          ///< The traced function's local variables lie below this
 
 private:
     void add_argument(std::uint32_t position);

@@ -56,7 +56,7 @@ enum class Op : std::uint8_t {
     bit_cast,  ///< (value)
     compose,   ///< (lanes...)
     work_item, ///< variant: WorkItem; payload: the dimension
-    in_bounds, ///< (index, extent); payload: index into Graph::checks
+    in_bounds, ///< (index, extent); payload: index into Graph::checks; variant: it is from Builder::require
     pure_call, ///< (arguments...); payload: index into Graph::functions
     // Statements
     store,        ///< (place, value)
@@ -255,7 +255,7 @@ struct Graph {
     std::vector<Array> arrays;
     std::vector<Slot> slots;
     /// What each check of an index is for, such as "axis 1 of argument 0". That of a division is empty, and has a
-    /// DivisionFault as its index.
+    /// DivisionFault as its index. That of a requirement is its message.
     std::vector<std::string> checks;
     std::vector<Indexing> indexings;
     std::vector<NativeCode> natives;
@@ -279,6 +279,9 @@ struct Graph {
     Id operand(Id id, std::size_t index) const { return operands(id)[index]; }
     const Array &array(Id id) const { return arrays[nodes[id].payload]; }
     SourceLocation location(Id id) const { return {files[nodes[id].file].c_str(), nodes[id].line}; }
+
+    /// Whether each launch waits for the kernel's report.
+    bool reports_faults() const { return is_checked || !checks.empty(); }
 
     /// Whether it is an integer division whose divisor is not known.
     bool may_trap(Id id) const {

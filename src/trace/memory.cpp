@@ -226,6 +226,13 @@ Ref Builder::array(Space space, const Type &type, std::span<const std::size_t> e
     return draft_.ref(draft_.add_array(std::move(array), draft_.current_block()));
 }
 
+Ref Builder::require(Ref condition, std::string_view problem) {
+    const Id fails = draft_.cast(Scalar::i32, draft_.unary(Operator::logical_not, draft_.value(condition)));
+    const Id test = draft_.check(fails, draft_.constant(Scalar::i32, 1), std::string(problem));
+    draft_.graph.nodes[test].variant = 1;
+    return draft_.ref(test);
+}
+
 Ref Builder::reinterpret(Ref array, const Type &type) {
     const Id base = draft_.use_array(array);
     const trace::Array source = draft_.graph.array(base);

@@ -94,18 +94,63 @@ TEST_P(Traps, ACopyOrAMoveIsANewVariable) {
     EXPECT_THAT(out.to_host(queue), ElementsAre(12, 20, 2, 1, 112, 4));
 }
 
-TEST_P(Traps, CapturesFreezeInEachKernelObject) {
+TEST_P(Traps, AKernelFollowsWhatItCapturesByReference) {
     int value = 1;
-    const auto make = [&] { return hk::task([&value](auto a) { a[0] = value; }); };
-    const auto first = make(), second = make();
+    const auto store = [&value](auto a) { a[0] = value; };
+    const auto following = hk::task(store), frozen = hk::task(store, {.retrace = false});
+    const auto add = hk::function("add", [pointer = &value](auto x) { return x + *pointer; });
+    const auto applying = hk::task([](auto a, auto function) { a[0] = function(10); });
+    const auto scaled = hk::map([&value](auto x) { return x * value; });
+    const auto total = hk::reduce(std::plus{}, 0, [&value](auto x) { return x * value; });
     Array<int> out = zeros(1);
-    const auto result_of = [&](const auto &traced) { return traced(queue, out), out.to_host(queue)[0]; };
-    EXPECT_EQ(result_of(first), 1);
-    value = 2;
-    EXPECT_EQ(result_of(second), 2);
-    EXPECT_EQ(result_of(first), 1);
-    first.clear();
-    EXPECT_EQ(result_of(first), 2);
+    const Array<int> seven = on_device<int>({7});
+    const auto result_of = [&](const auto &traced, const auto &...more) {
+        return traced(queue, out, more...), out.to_host(queue)[0];
+    };
+    for (const int now : {1, 2, 1}) {
+        value = now;
+        EXPECT_EQ(result_of(following), now);
+        EXPECT_EQ(result_of(frozen), 1);
+        EXPECT_EQ(result_of(applying, add), 10 + now);
+        EXPECT_EQ(result_of(scaled, seven), 7 * now);
+        EXPECT_EQ(total(queue, seven), 7 * now);
+    }
+    EXPECT_EQ(following.trace_count(), 2);
+}
+
+TEST(TrapsInText, AKernelThatCapturesOnlyNumbersIsTracedOnce) {
+    static int runs = 0;
+    const auto traced = hk::kernel([tile = std::size_t{64}, scale = 0.5](auto a) { ++runs, a[tile] = scale; });
+    EXPECT_EQ(traced.source(ArrayOf<float>{}), traced.source(ArrayOf<float>{}));
+    EXPECT_EQ(runs, 1);
+}
+
+// AddressSanitizer may move local variables off the stack, where they cannot be watched.
+[[gnu::no_sanitize_address]] void set_host_variable_in_branch(ArrayRef a) {
+    float sign = 1;
+    hk::if_(a[0] < 0, [&] { sign = -1; });
+    a[1] = sign;
+}
+
+[[gnu::no_sanitize_address]] void count_rounds_on_host(ArrayRef a) {
+    int rounds = 0;
+    hk::while_([&] { return a[0] > 1; }, [&] { a[0] /= 2, ++rounds; });
+    a[1] = rounds;
+}
+
+TEST(TrapsInText, AHostVariableCannotCarryAValueOutOfATracedBlock) {
+    EXPECT_THAT(trace_error_of(&set_host_variable_in_branch), mentions("traps_test.cpp", "host variable", "hk::Var"));
+    EXPECT_THAT(trace_error_of(&count_rounds_on_host), mentions("host variable"));
+    EXPECT_NO_THROW(text_of([](ArrayRef a) {
+        int j = 0;
+        const int width = 4;
+        hk::if_(a[0] < 0, [&] {
+            for (j = 0; j != width; ++j)
+                a[j] = 0;
+        });
+        for (j = 0; j != 2 * width; ++j)
+            a[j] += width;
+    }));
 }
 
 TEST_P(Traps, AKernelOnAnotherLineIsAHit) {

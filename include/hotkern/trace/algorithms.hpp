@@ -114,6 +114,7 @@ private:
 template <class Function>
 auto map(Function function, KernelOptions options = {}, SourceLocation at = SourceLocation::here()) {
     options.name = options.name.empty() ? "map" : options.name;
+    options.retrace = options.retrace.value_or(detail::may_change(function));
     const auto body = [function, at](const ArrayRef &out, const auto &...arguments) {
         const Expr i = global_id(0, at);
         out[{i, at}] = Operand(function(detail::item_at(arguments, i)...), at);
@@ -155,7 +156,8 @@ public:
 /// every call.
 template <class T, class Combine, class Transform = NoTransform>
 Reduction<T, Combine, Transform> reduce(Combine combine, const T &identity, Transform transform = {},
-                                        const KernelOptions &options = {}, SourceLocation at = SourceLocation::here()) {
+                                        KernelOptions options = {}, SourceLocation at = SourceLocation::here()) {
+    options.retrace = options.retrace.value_or(detail::may_change(combine) || detail::may_change(transform));
     return {std::move(combine), std::move(transform), {identity, options, at}};
 }
 
@@ -190,8 +192,9 @@ private:
 
 /// Makes a prefix scan. The parameters are as for `reduce`, but `combine` need not be commutative.
 template <class T, class Combine, class Transform = NoTransform>
-Scan<Combine, Transform> scan(Combine combine, const T &identity, Transform transform = {},
-                              const KernelOptions &options = {}, SourceLocation at = SourceLocation::here()) {
+Scan<Combine, Transform> scan(Combine combine, const T &identity, Transform transform = {}, KernelOptions options = {},
+                              SourceLocation at = SourceLocation::here()) {
+    options.retrace = options.retrace.value_or(detail::may_change(combine) || detail::may_change(transform));
     return {std::move(combine), std::move(transform), {identity, options, at}};
 }
 

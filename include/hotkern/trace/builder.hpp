@@ -191,6 +191,10 @@ public:
     Ref call(std::uint64_t identity, std::string_view name, Refs arguments, Callback<Ref(Refs)> body,
              bool may_change = false);
 
+    /// Returns the condition. Where that is used and false, the launch throws BoundsError with `problem`. Each launch
+    /// of such a kernel waits for it.
+    Ref require(Ref condition, std::string_view problem);
+
     void barrier();
     /// C's printf for numbers. Length modifiers are not needed.
     void print(std::string_view format, Refs arguments);

@@ -2,8 +2,10 @@
 
 #include <hotkern/trace/expr.hpp>
 
+#include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <span>
 #include <type_traits>
 
 // Arguments that specialise a kernel and leave its signature.
@@ -27,6 +29,19 @@ namespace detail {
 /// Its address stands for T. It is not const, so that no linker folds two of them.
 template <class T>
 inline char type_mark = 0;
+
+HOTKERN_API bool may_hold_address(std::span<const std::byte> object);
+
+/// Whether a function object may refer to something outside it, which can change between two calls.
+template <class T>
+bool may_change([[maybe_unused]] const T &function) {
+    if constexpr (requires { function.captures_may_change(); })
+        return function.captures_may_change();
+    else if constexpr (std::is_class_v<T> && !std::is_empty_v<T>)
+        return alignof(T) >= alignof(void *) && may_hold_address(std::as_bytes(std::span(&function, 1)));
+    else
+        return false;
+}
 
 /// How a host-side argument is told from others. Unless `is_stable`, it cannot be, and is traced at each call.
 template <class T>

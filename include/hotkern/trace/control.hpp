@@ -2,6 +2,8 @@
 
 #include <hotkern/trace/expr.hpp>
 
+#include <cstddef>
+#include <span>
 #include <type_traits>
 
 // Branches and loops on the device. The host's own `if` and `for` run while the kernel is traced, and so specialise
@@ -13,7 +15,8 @@ namespace hotkern {
 struct TracedBlock {
     /// Borrows the lambda.
     template <class Lambda>
-    TracedBlock(const Lambda &lambda) : run(lambda), captures_nothing(std::is_empty_v<Lambda>) {
+    TracedBlock(const Lambda &lambda)
+        : run(lambda), closure(std::as_bytes(std::span(&lambda, 1))), captures_nothing(std::is_empty_v<Lambda>) {
         static_assert(std::is_void_v<decltype(lambda())>,
                       "hotkern: the body of a branch or loop returns nothing. Use hk::select for a value, and "
                       "hk::return_(value) to leave a function");
@@ -21,6 +24,7 @@ struct TracedBlock {
 
     /// @cond INTERNAL
     detail::Callback<void()> run;
+    std::span<const std::byte> closure;
     bool captures_nothing;
     /// @endcond
 };

@@ -57,6 +57,8 @@ public:
 
     /// @private
     std::uint64_t identity() const { return identity_; }
+    /// @private
+    bool captures_may_change() const { return detail::may_change(body_); }
 
 private:
     template <std::size_t... Position, class... Arguments>

@@ -43,9 +43,8 @@ struct TracedAs {
 template <Specialises T>
 struct TracedAs<T> {
     static TracedArgument erased(const T &argument) {
-        return {{},
-                Specialising<T>::is_stable ? Role::constant : Role::changing,
-                {mark_of<T>(), Specialising<T>::bits(argument)}};
+        const bool is_stable = Specialising<T>::is_stable && !may_change(Specialising<T>::host(argument));
+        return {{}, is_stable ? Role::constant : Role::changing, {mark_of<T>(), Specialising<T>::bits(argument)}};
     }
     static decltype(auto) traced(const T &argument, Ref) { return Specialising<T>::host(argument); }
 };
@@ -148,7 +147,8 @@ SizeRule size_rule([[maybe_unused]] const Sizes &sizes, std::index_sequence<Posi
 } // namespace detail
 
 /// A C++ function as a kernel. It is traced once for each set of element types, ranks, contiguity, index width and
-/// constants; what it captures is frozen then. Copies share the traces. Safe to share among threads.
+/// constants, and at each call if it captures references or pointers. Copies share the traces. Safe to share among
+/// threads.
 template <class Body, class Sizes = NoSizes>
 class TracedKernel {
 public:
@@ -227,6 +227,7 @@ private:
 /// Makes a kernel of a function. Nothing is traced or built until it is called.
 template <class Body>
 TracedKernel<Body> kernel(Body body, KernelOptions options = {}, SourceLocation at = SourceLocation::here()) {
+    options.retrace = options.retrace.value_or(detail::may_change(body));
     return {std::move(body), {std::move(options), at}};
 }
 

@@ -23,6 +23,9 @@ struct KernelOptions {
     Range offset{};                        ///< The default offset of the global ids
     bool checked = false; ///< Each launch waits, and throws BoundsError for an index that is out of bounds
     bool exact = false;   ///< Each +, -, *, / and sqrt is rounded by itself, as IEEE 754 says: none is fused
+    /// Whether the function runs at each call, so that it sees what has changed on the host. By default it does if it
+    /// captures references or pointers.
+    std::optional<bool> retrace{};
     BuildOptions build{}; ///< For the device's compiler and the cache
 };
 

@@ -25,6 +25,8 @@ def truth(trace: Trace, operand: object) -> bool | Value:
         return bool(operand)
     if not isinstance(operand, Traced):
         return bool(trace.host.call(bool, operand))
+    if outgrown.is_doubtful(operand):
+        return integers.binary(trace, "not_equal", operand, 0)
     result = Value(trace.convert(operand, BOOL), TRUTH)
     if isinstance(operand, Value) and operand.kind.type == BOOL:
         result.if_true, result.if_false = operand.if_true, operand.if_false
@@ -195,6 +197,7 @@ def binary(trace: Trace, name: str, a: Any, b: Any) -> Any:
 
 
 def cast(trace: Trace, type: DeviceType, operand: object) -> Value:
+    operand = outgrown.trusted(operand) if type.family in ("int", "uint") else operand
     result = Value(trace.convert(operand, type), trace.typed(type))
     if result.kind.is_integer and trace.kind(operand).is_integer and not trace.kind(operand).cases:
         if not isinstance(operand, Place) and trace.span(operand).fits(type):

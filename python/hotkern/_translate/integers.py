@@ -10,6 +10,7 @@ from .errors import Refusal
 from .host_arithmetic import ON_HOST
 from .kinds import BOOL, I32, I64, U32, U64, Kind
 from .linear import Atom, Form
+from .outgrown import OVERFLOWING
 from .state import Trace
 from .values import Value, form_of
 
@@ -19,7 +20,6 @@ DIVISIONS = {"floor_divide", "floor_modulo"}
 TRUTH = kinds.typed(BOOL)
 
 _RING = {"add", "subtract", "multiply"}
-_OVERFLOWING = {*_RING, "shift_left", "power"}
 _MAX_TERMS = 8
 
 
@@ -110,13 +110,13 @@ def _typed(trace: Trace, name: str, type: DeviceType, a: object, b: object) -> V
     if not all(span.fits(type) for span in spans[: 1 if name.startswith("shift") else 2]):
         return Value(_node(trace, name, type, a, b), kind)
     is_exact = _stays_within(trace, form, kind)
-    overflows = not is_exact and type.family == "int" and name in _OVERFLOWING
+    overflows = not is_exact and type.family == "int" and name in OVERFLOWING
     if overflows and trace.plan.wraps:
         return Value(trace.builder.cast(type.core, _node(trace, name, U32 if type == I32 else U64, a, b)), kind)
     ref = _node(trace, name, type, a, b)
     if overflows or any(span.may_overflow for span in spans):
         return Value(ref, kind._replace(may_overflow=True))
-    if is_exact and name not in _OVERFLOWING:
+    if is_exact and name not in OVERFLOWING:
         narrow = kinds.narrow_result(spans, linear.lowest(form), linear.highest(form))
         kind = kind._replace(widened_from=narrow, is_natural=narrow is not None)
     return Value(ref, kind, form if is_exact else None)
@@ -194,26 +194,43 @@ def _plain(trace: Trace, name: str, type: DeviceType, a: object, b: object) -> V
     return result
 
 
+def _of_true_values(trace: Trace, name: str, a: Any, b: Any) -> Value | None:
+    """An operation that looks at more than the low 64 bits. None if the operands' expansions cannot serve it."""
+    if name in DIVISIONS or (name == "shift_right" and trace.kind(b).high >= 0):
+        return _reduced(trace, name, a, b) if isinstance(a, Value) and a.expansion else None
+    if name in COMPARISONS and (test := outgrown.compare(trace, name, a, b)):
+        result = _within_64_bits(trace, name, outgrown.trusted(a), outgrown.trusted(b))
+        result.ref = test
+        return result
+    if name in ("min", "max") and (test := outgrown.compare(trace, "less" if name == "min" else "greater", b, a)):
+        a, b = outgrown.trusted(a), outgrown.trusted(b)
+        kind = _within_64_bits(trace, name, a, b).kind
+        chosen = trace.builder.select(test, trace.convert(b, kind.type), trace.convert(a, kind.type))
+        return Value(chosen, kind._replace(is_masked=kind.type == U64 and not kind.is_long))
+    return None
+
+
 def binary(trace: Trace, name: str, a: object, b: object) -> Value:
     """`name` is any operator but `/`. A power has no fraction here."""
     if not (outgrown.is_exact(trace, a) and outgrown.is_exact(trace, b)):
-        return _within_64_bits(trace, name, a, b)
-    if (
-        isinstance(a, Value)
-        and a.expansion
-        and (name in DIVISIONS or (name == "shift_right" and trace.kind(b).high >= 0))
-    ):
-        return _reduced(trace, name, a, b) or _within_64_bits(trace, name, a, b)
-    result = _within_64_bits(trace, name, a, b)
-    if result.kind.type == U64 and not (result.kind.is_long or result.cases):
-        result.kind = result.kind._replace(is_masked=True)
-    if name in _OVERFLOWING and not result.cases:
+        is_doubtful = name in COMPARISONS and (outgrown.is_doubtful(a) or outgrown.is_doubtful(b))
+        return (is_doubtful and _of_true_values(trace, name, a, b)) or _within_64_bits(trace, name, a, b)
+    if (result := _of_true_values(trace, name, a, b)) is None:
+        if name == "floor_modulo" and isinstance(b, int) and b > 0 and b.bit_count() == 1:
+            a = outgrown.trusted(a)
+        elif (name, b) in (("floor_divide", 2), ("shift_right", 1)):  # how a stride that was doubled comes back
+            trace.observe(trace.kind(a))
+        elif name in DIVISIONS or name == "shift_right":
+            trace.need_true_value(trace.kind(a))
+        is_modular = name in OVERFLOWING or name in BITWISE
+        right = outgrown.trusted(b) if name in _RING or name in BITWISE else b
+        result = _within_64_bits(trace, name, outgrown.trusted(a) if is_modular else a, right)
+        if result.kind.type == U64 and not (result.kind.is_long or result.cases):
+            result.kind = result.kind._replace(is_masked=True)
+    if outgrown.is_exact(trace, result):
+        outgrown.note_doubts(trace, result, name, a, b)
+    if name in OVERFLOWING and not result.cases:
         outgrown.note_operation(trace, result, name, a, b)
-    elif name in COMPARISONS and (test := outgrown.compare(trace, name, a, b)):
-        result.ref = test
-    elif name in ("min", "max") and (test := outgrown.compare(trace, "less" if name == "min" else "greater", b, a)):
-        sides = [trace.convert(each, result.kind.type) for each in (b, a)]
-        return Value(trace.builder.select(test, *sides), result.kind)
     return result
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
 from .device_type import DeviceType, device_type
@@ -15,6 +15,12 @@ BOOL, I32, U32, I64, U64, F32, F64, C64, C128 = map(device_type, ["?", "i4", "u4
 NARROW_LIMIT = 2**30
 #: A float32 and a float64 hold every integer up to these.
 SINGLE_LIMIT, DOUBLE_LIMIT = 2**24, 2**53
+#: The reach of a counter, and of other ints whose bounds have 64 bits only because nothing is known of them
+COUNTER_REACH = 2**31
+#: The reach of 64-bit data. A small number can be added to it, but not its like.
+DATA_REACH = 2**62
+#: The doubt of a variable that a loop doubles
+DOUBLED = "doubled"
 
 
 class Kind(NamedTuple):
@@ -31,10 +37,20 @@ class Kind(NamedTuple):
     is_rounded: bool = False  #: A Python float that a float32 may not hold exactly
     widened_from: DeviceType | None = None  #: The uint8 or uint16 that it would be in NumPy, which `~` needs
     cases: tuple[Kind, ...] = ()  #: The special and the usual kind of a mixed value: see mixed.py
+    reach: int = 0  #: The magnitude that a Python int with wide bounds is likely to get to: see outgrown.py
+    doubts: frozenset[Hashable] = frozenset()  #: The operations that may have cut a Python int to 64 bits
 
     @property
     def magnitude(self) -> int:
         return max(-self.low, self.high)
+
+    @property
+    def is_unbounded(self) -> bool:
+        return self.magnitude >= DATA_REACH // 2 and self.low != self.high and self.type != U64
+
+    @property
+    def likely_magnitude(self) -> int:
+        return self.reach or (COUNTER_REACH if self.is_unbounded else self.magnitude)
 
     @property
     def is_python_int(self) -> bool:
@@ -169,6 +185,8 @@ def _either_plain(a: Kind, b: Kind, precision: DeviceType) -> Kind:
         return kind
     is_natural = all(each.low >= 0 or each.is_natural for each in (a, b))
     highest = max((typed(each.widened_from) if each.widened_from else each).high for each in (a, b))
+    if kind.is_masked or (kind.is_python_int and (kind.is_unbounded or kind.is_long)):
+        kind = kind._replace(reach=max(a.likely_magnitude, b.likely_magnitude), doubts=a.doubts | b.doubts)
     return kind._replace(
         is_natural=is_natural,
         may_overflow=a.may_overflow or b.may_overflow,
@@ -218,20 +236,35 @@ def either(a: Kind, b: Kind, precision: DeviceType) -> Kind:
     return _either_plain(a, b, precision)
 
 
+def _with_settled_reach(before: Kind, now: Kind) -> Kind:
+    """Guesses from one round's growth how far a variable gets: a sum takes a million steps, a product has no end."""
+    start, step = before.likely_magnitude, now.likely_magnitude - before.likely_magnitude
+    if not before.is_unbounded:
+        return now._replace(reach=max(now.likely_magnitude, COUNTER_REACH * (1 if step <= 2**10 else 4)))
+    if step <= start >> 20 or start >= 2**63:
+        return now._replace(reach=start)
+    if abs(step - start) <= start >> 20 and start < DATA_REACH:
+        return now._replace(reach=start, doubts=now.doubts | {DOUBLED})
+    return now._replace(reach=min(max(now.likely_magnitude, step << 20), 2**63))
+
+
 def widened(before: Kind, now: Kind) -> Kind:
     """Bounds that grow in a loop go to the next of a few steps, so that they settle in a few passes."""
     if now.cases:
         special, usual = map(widened, before.cases or (before, before), now.cases)
         return of_cases(special, usual, is_integer=now.is_integer)
     if not (now.is_python and now.type in (I32, I64)):
-        return now
+        return now._replace(reach=0)
     low, high = now.low, now.high
     if low < before.low:
         low = 0 if low >= 0 else -NARROW_LIMIT if low >= -NARROW_LIMIT else -(2**63)
     if high > before.high:
         steps = (NARROW_LIMIT, 2**31 - 1, 2**32 - 1) if before.high < NARROW_LIMIT else ()
         high = next((step for step in steps if high <= step), 2**63 - 1)
-    return python_int(low, high)._replace(is_natural=now.is_natural)
+    wide = python_int(low, high)._replace(is_natural=now.is_natural)
+    if not wide.is_unbounded:
+        return wide
+    return _with_settled_reach(before, wide._replace(reach=now.likely_magnitude, doubts=now.doubts))
 
 
 def bounds_of(operator: str, a: Kind, b: Kind) -> tuple[int, int]:

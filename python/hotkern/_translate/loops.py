@@ -6,7 +6,7 @@ import ast
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from . import comprehensions, expressions, integers, joins, kinds, linear, series, statements
+from . import comprehensions, expressions, integers, joins, kinds, linear, outgrown, series, statements
 from .errors import Refusal
 from .joins import Join, LoopJoin
 from .state import Trace
@@ -75,8 +75,10 @@ def _begin_range(trace: Trace, bounds: tuple[Any, Any, Any]) -> Value:
     # The counter takes one step more than its values.
     reach = [low + min(step.low, 0), high + max(step.high, 0), first.high, end.low, end.high, step.low, step.high]
     type = kinds.python_int(min(reach), max(reach)).type
-    counter = trace.builder.begin_range(*(trace.convert(bound, type) for bound in bounds))
+    counter = trace.builder.begin_range(*(trace.convert(outgrown.trusted(bound), type) for bound in bounds))
     result = integers.as_python_int(trace, counter, low, high)
+    if result.kind.is_unbounded:
+        result.kind = result.kind._replace(reach=max(first.reach, kinds.COUNTER_REACH))
     if not any(kind.cases for kind in (first, end, step)):
         here, start, stop = map(form_of, (result, *bounds[:2]))
         if trace.is_natural(bounds[2]):

@@ -60,6 +60,7 @@ def absolute(trace: Trace, operand: object) -> Any:
     if not kind.is_python:
         return Value(result.ref, result.kind, form)
     size = as_python_int(trace, result.ref, 0, kind.magnitude, form)
+    size.kind = size.kind._replace(reach=kind.reach, doubts=kind.doubts | result.kind.doubts)
     if isinstance(operand, Value) and operand.expansion:
         size.expansion = "multiply", operand, trace.call(prelude.where, [binary(trace, "less", operand, 0), -1, 1], {})
     return size
@@ -70,11 +71,13 @@ def int_(trace: Trace, operand: object) -> Value:
     kind = trace.kind(operand)
     if kind.is_integer:
         value = trace.read(operand)
-        trace.observe(kind)
+        trace.observe(kind._replace(doubts=frozenset()))
         if kind.type == U64:
             result = Value(value.ref, kinds.LONG, form_of(value))
         else:
             result = as_python_int(trace, value.ref, kind.low, kind.high, form_of(value))
+        is_data = kind.is_unbounded and not kind.is_python
+        result.kind = result.kind._replace(reach=kinds.DATA_REACH if is_data else kind.reach, doubts=kind.doubts)
         result.expansion = value.expansion
         return result
     if kind.type.family != "float":

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from . import arithmetic, kinds, linear, mixed, structs
+from . import arithmetic, kinds, linear, mixed, outgrown, structs
 from .device_type import DeviceType
 from .errors import Refusal
 from .kinds import I32, I64, NARROW_LIMIT
@@ -151,7 +151,7 @@ def from_start(trace: Trace, index: Any, length: Callable[[], Any]) -> Any:
         raise Refusal(f"an index must be an integer, not {describe(index)}. Use int() or //")
     if not isinstance(index, Traced):
         return arithmetic.binary(trace, "add", length(), int(index)) if trace.kind(index).low < 0 else index
-    index = mixed.as_integer(trace.read(index))
+    index = outgrown.trusted(mixed.as_integer(trace.read(index)))
     if trace.is_natural(index):
         return index
     extent = length()
@@ -220,7 +220,8 @@ def _table(trace: Trace, items: Any, indices: tuple[Any, ...]) -> Any:
     table = whole_array(trace, builder.array("thread", kind.type.core, extents), extents)
     builder.name(table.ref, "table")
     for position, number in enumerate(numbers):
-        builder.assign(builder.flat_element(table.ref, trace.read(position).ref), trace.convert(number, kind.type))
+        stored = trace.convert(outgrown.trusted(number) if kind.is_integer else number, kind.type)
+        builder.assign(builder.flat_element(table.ref, trace.read(position).ref), stored)
     found = _element(trace, table, indices)
     return Value(builder.read(found.ref), kind) if isinstance(found, Place) else found
 

@@ -1,19 +1,37 @@
-"""Python ints that may have outgrown 64 bits. Such a value keeps its operands, from which its true value follows."""
+"""Python ints that may have outgrown 64 bits.
+
+Such a value keeps its operands, from which its true value follows. Where paths meet, those are lost, and some uses
+cannot be served from them. So its kind also has *doubts*: the operations that may have overflowed. A use that needs the
+true value has them guarded in the next pass, and a guard that fails makes the launch raise.
+
+A counter's bounds are unknown, and yet it must cost nothing. So doubts follow from the *reach*, the magnitude that a
+value is likely to get to. A stride such as `1 << level` has doubts and a small reach, and then only a division of it or
+its use as a float needs its true value.
+"""
 
 from __future__ import annotations
 
+import copy
 from typing import Any
 
 import numpy as np
 
-from . import kinds, prelude
+from . import kinds, linear, prelude
 from .host_arithmetic import ON_HOST
-from .kinds import I64, U64, Kind
+from .kinds import COUNTER_REACH, DATA_REACH, F32, I64, U64, Kind
 from .state import Trace
-from .values import Value
+from .values import Value, form_of
 
+OVERFLOWING = {"add", "subtract", "multiply", "shift_left", "power"}
+
+_NARROWING = {"floor_divide", "shift_right", "min", "max"}
 _MAX_EXPANSION = 64  #: Operations that are translated again
 _LARGE_FACTOR = 2**20
+_MAX_REACH = 2**130
+_PROBLEM = (
+    "this int has outgrown {} bits, and its true value is needed later. Reduce it with % or & as you go, or give it a "
+    "type: an np.int64 wraps, and a float is rounded"
+)
 
 
 def _expansion(integer: object) -> tuple[str, Any, Any] | None:
@@ -49,6 +67,82 @@ def needs_float(trace: Trace, operand: object) -> bool:
     return trace.kind(operand).type != U64 or true_span(trace, operand).magnitude >= 2**75
 
 
+def trusted(integer: Any) -> Any:
+    """The same without doubts, for a use that takes its low bits or in which Python would raise."""
+    if not (isinstance(integer, Value) and integer.kind.doubts):
+        return integer
+    same = copy.copy(integer)
+    same.kind = integer.kind._replace(doubts=frozenset())
+    return same
+
+
+def is_doubtful(integer: object) -> bool:
+    """Whether it is likely to outgrow 64 bits, and has its operands."""
+    return isinstance(integer, Value) and bool(integer.expansion) and integer.kind.likely_magnitude >= DATA_REACH
+
+
+def _likely_span(trace: Trace, integer: object) -> Kind:
+    """A kind with the bounds that the true value is likely to have here. Checked mode trusts no guess."""
+    span = true_span(trace, integer)
+    if trace.plan.settings.checked or not isinstance(integer, Value):
+        return span
+    reach = integer.kind.likely_magnitude
+    if reach > COUNTER_REACH and span.low >= 0 and not integer.expansion:
+        is_small = linear.proves(trace.facts, linear.exceeds(linear.constant(COUNTER_REACH), form_of(integer)))
+        reach = COUNTER_REACH if is_small else reach
+    return span._replace(low=max(span.low, -reach), high=max(min(span.high, reach), span.low))
+
+
+def _is_power_of_two(name: str, left: Kind, right: Kind) -> bool:
+    """Whether it makes a stride or a mask from a count of which nothing is known."""
+    is_scaled = left.magnitude <= 2**32 if name == "shift_left" else name == "power" and left.low == left.high == 2
+    return is_scaled and right.high >= 2**10
+
+
+def _reach_of(trace: Trace, name: str, a: object, b: object) -> int:
+    left, right = _likely_span(trace, a), _likely_span(trace, b)
+    if not trace.plan.settings.checked:
+        if _is_power_of_two(name, left, right):
+            return max(left.magnitude, COUNTER_REACH)
+        if name in ("subtract", "bit_or", "bit_xor"):
+            return max(left.magnitude, right.magnitude)
+    return min(max(1, *map(abs, kinds.bounds_of(name, left, right))), _MAX_REACH)
+
+
+def _guard(trace: Trace, result: Value, name: str, a: object, b: object) -> None:
+    """An overflow changes the result by 2**64 or more, which even a float32 shows."""
+    type = result.kind.type
+    numbers = [Value(trace.convert(each, F32), kinds.typed(F32)) for each in (a, b)]
+    found = Value(trace.builder.cast(F32.core, result.ref), kinds.typed(F32))
+    is_near = trace.convert(trace.call(prelude.is_near_result, [name, *numbers, found], {}), kinds.BOOL)
+    stand_in = min(max(result.kind.low, 1), result.kind.high)  # so that a loop on it ends
+    holds = trace.builder.require(is_near, _PROBLEM.format(64))
+    result.ref = trace.builder.select(holds, result.ref, trace.convert(stand_in, type))
+
+
+def note_doubts(trace: Trace, result: Value, name: str, a: object, b: object) -> None:
+    """Gives the result of any operation on Python ints its reach and its doubts, and guards it if the plan says so."""
+    if result.cases or not (result.kind.is_unbounded or result.kind.type == U64):
+        return
+    left, right, limit = true_span(trace, a), true_span(trace, b), 2**64 if result.kind.type == U64 else 2**63
+    low, high = kinds.bounds_of(name, left, right)
+    doubts, reach = trace.kind(a).doubts | trace.kind(b).doubts, _reach_of(trace, name, a, b)
+    # These took the true values of operands that have expansions, so only their own results can be cut.
+    is_fresh = name in _NARROWING
+    is_fresh &= bool(_expansion(a) or (name in ("min", "max") and _expansion(b)))
+    if -(2**63) <= low and high < limit and (not doubts or is_fresh or name in ("bit_and", "floor_modulo")):
+        result.kind = result.kind._replace(reach=reach, doubts=frozenset())
+        return
+    if (doubts or reach >= limit or _is_power_of_two(name, left, right)) and (is_fresh or name in OVERFLOWING):
+        place = name, *(frame.node for frame in trace.frames)
+        doubts = frozenset([place]) if is_fresh else doubts | {place}
+        if place in trace.plan.guarded:
+            _guard(trace, result, name, a, b)
+    if is_fresh and name not in ("min", "max"):
+        reach = min(reach, DATA_REACH // 2)  # the quotient of a large product is mostly small again
+    result.kind = result.kind._replace(reach=reach, doubts=doubts)
+
+
 def note_operation(trace: Trace, result: Value, name: str, a: object, b: object) -> None:
     """Gives the result its operands if it may have outgrown its type."""
     left, right = (true_span(trace, each) if isinstance(each, int) else trace.span(each) for each in (a, b))
@@ -61,6 +155,7 @@ def note_operation(trace: Trace, result: Value, name: str, a: object, b: object)
     # A counter's bounds may reach 63 bits only because they are unknown, so there a small factor is no sign of that.
     is_large = is_unsigned or factor >= _LARGE_FACTOR
     may_outgrow = is_large and max(map(abs, kinds.bounds_of(name, left, right))) >= (2**64 if is_unsigned else 2**63)
+    may_outgrow |= result.kind.reach >= (2**64 if is_unsigned else 2**63)
     earlier = _operation_count(a) + _operation_count(b)
     if (may_outgrow or (name in prelude.MODULAR and earlier)) and earlier < _MAX_EXPANSION:
         result.expansion = name, a, b
@@ -69,6 +164,7 @@ def note_operation(trace: Trace, result: Value, name: str, a: object, b: object)
 def residue(trace: Trace, integer: Any, size: object) -> Any:
     """The integer's true value modulo `size`, as a uint64."""
     if (expansion := _expansion(integer)) is None:
+        trace.need_true_value(trace.kind(integer))
         return trace.call(prelude.residue, [integer, size], {})
     name, a, b = expansion
     if name not in ("power", "shift_left"):
@@ -81,6 +177,17 @@ def residue(trace: Trace, integer: Any, size: object) -> Any:
 
 def halves(trace: Trace, integer: Any) -> Any:
     """The integer's true value in 128 bits. None if it has a power that is not a square or a power of two."""
+    found = _halves(trace, integer)
+    is_signed = true_span(trace, integer).low < 0
+    if not (found and isinstance(integer, Value) and integer.kind.reach >= 2 ** (128 - is_signed)):
+        return found
+    limit = 2.0**127 if is_signed else 3.4e38
+    size = trace.builder.math("fabs", [trace.convert(integer, F32)])
+    holds = trace.builder.require(trace.builder.binary("less", size, trace.convert(limit, F32)), _PROBLEM.format(128))
+    return Value(trace.builder.select(holds, found[0].ref, trace.convert(0, U64)), found[0].kind), found[1]
+
+
+def _halves(trace: Trace, integer: Any) -> Any:
     if isinstance(integer, int):
         return np.uint64(integer >> 64 & 2**64 - 1), np.uint64(integer & 2**64 - 1)
     if (expansion := _expansion(integer)) is None:
@@ -93,8 +200,8 @@ def halves(trace: Trace, integer: Any) -> Any:
         name, b = "multiply", a
     elif name == "power":
         return None
-    left = halves(trace, a)
-    right = trace.call(prelude.power_of_two_128, [b], {}) if name == "shift_left" else halves(trace, b)
+    left = _halves(trace, a)
+    right = trace.call(prelude.power_of_two_128, [b], {}) if name == "shift_left" else _halves(trace, b)
     function = prelude.IN_128_BITS["multiply" if name == "shift_left" else name]
     return trace.call(function, [left, right], {}) if left and right else None
 

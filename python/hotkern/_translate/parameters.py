@@ -36,7 +36,7 @@ def argument(trace: Trace, ref: int, sign: int) -> Any:
         if not kind.is_integer:
             kind = trace.kind(1j if kind.type.family == "complex" else 1.0)._replace(is_rounded=True)
         elif kind.type not in (kinds.BOOL, kinds.U64):
-            kind = kinds.python_int(kind.low, kind.high)
+            kind = kinds.python_int(kind.low, kind.high)._replace(reach=kinds.DATA_REACH if kind.is_unbounded else 0)
         value = Value(builder.cast(kind.type.core, ref), kind)
     if sign > 0:
         value.kind = value.kind._replace(is_natural=True)

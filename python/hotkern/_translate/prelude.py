@@ -141,6 +141,19 @@ def _residue_of_product(a: Any, b: Any, size: int) -> Any:
 MODULAR = {"add": _residue_of_sum, "subtract": _residue_of_difference, "multiply": _residue_of_product}
 
 
+def is_near_result(name: str, a: Any, b: Any, found: Any) -> Any:
+    """Whether an operation on two ints gives about `found`. All three are given as floats."""
+    if name in ("shift_left", "shift_right"):
+        rough = a * np.exp2(min(b, 100) if name == "shift_left" else -b)
+    elif name in ("add", "subtract"):
+        rough = a + b if name == "add" else a - b
+    elif name in ("min", "max"):
+        rough = min(a, b) if name == "min" else max(a, b)
+    else:
+        rough = a * b if name == "multiply" else a**b if name == "power" else a / b
+    return abs(rough - found) < 2.0**62
+
+
 #: The high and the low uint64 of a 128-bit integer
 Halves = tuple[Any, Any]
 

@@ -40,6 +40,7 @@ class Plan:
         #: Of Python's floats. They stay float32 until a pass shows that a result would differ from that in float64.
         self.precision = F32
         self.wraps = False  #: Signed arithmetic is done unsigned, since the kernel looks at what may have overflowed
+        self.guarded: set[Hashable] = set()  #: Operations on Python ints that must not overflow: see outgrown.py
         self.tracks_structs = False  #: A write to a struct also goes to its copies: see structs.py
         #: For each loop, the names that only an earlier round can have set, each with an example of its values
         self.set_in_loop: dict[Hashable, dict[str, Any]] = {}
@@ -174,9 +175,16 @@ class Trace:
     def observe(self, kind: Kind) -> None:
         """Called where a value is used in a way that shows its rounding to float32, or an overflow."""
         self.needs_double |= kind.is_rounded
+        if kind.likely_magnitude >= kinds.DATA_REACH:
+            self.need_true_value(kind)
         if kind.may_overflow:
             self.plan.wraps = True
             self.restart()
+
+    def need_true_value(self, kind: Kind) -> None:
+        """Called where more than the low 64 bits of a Python int matter."""
+        self.plan_changed |= not kind.doubts <= self.plan.guarded
+        self.plan.guarded |= kind.doubts
 
     def is_natural(self, integer: object) -> bool:
         """Whether it is proved not to be negative here."""
@@ -240,6 +248,8 @@ class Trace:
         if isinstance(operand, Value) and operand.expansion and type.family == "float":
             return builder.cast(type.core, self._unbounded(operand, kinds.part_type(type)))
         if kind.is_integer:
+            if type.family in ("float", "complex"):
+                self.need_true_value(kind)
             if not (is_modular and type.family in ("int", "uint") and type.size <= kind.type.size):
                 self.observe(kind)
         elif type.family in ("bool", "int", "uint"):

@@ -115,6 +115,7 @@ TaggedCall::TaggedCall(const KernelOptions &options, const Launch &launch, const
         sizes.offset = options.offset;
     key.has_id_offset = (sizes.offset[0] | sizes.offset[1] | sizes.offset[2]) != 0;
     key.is_wide = is_wide_launch(sizes);
+    key.is_changing = options.retrace.value_or(false);
 
     for (std::size_t index = 0; index != arguments.size(); ++index) {
         const TracedArgument &argument = arguments[index];

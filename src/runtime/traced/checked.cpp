@@ -24,7 +24,8 @@ void throw_reported_fault(const Variant &variant, const Queue &queue, const Arra
     const trace::Id check = variant.check_nodes.at(site - 1);
     const std::string &array = graph.checks[graph[check].payload];
     const std::string problem =
-        !array.empty() ? fmt::format("index {} is out of bounds for {}, whose size is {}", words[1], array, words[2])
+        graph[check].variant != 0 ? array
+        : !array.empty() ? fmt::format("index {} is out of bounds for {}, whose size is {}", words[1], array, words[2])
         : static_cast<trace::DivisionFault>(words[1]) == trace::DivisionFault::by_zero
             ? "an integer is divided by zero"
             : "the least integer of its type is divided by -1, which overflows";

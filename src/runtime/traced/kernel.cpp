@@ -49,7 +49,7 @@ bool Tracer::try_launch(const Queue &queue, const Launch &launch, const TracedCa
         if (variant == nullptr || !runtime::needs_aliasing(*variant->trace, tagged))
             return false;
     }
-    if (tracer.options.checked || tagged.has_planned || overwrites_input(tracer, call))
+    if (variant->trace->graph.reports_faults() || tagged.has_planned || overwrites_input(tracer, call))
         return false;
     runtime::report_written(*variant->trace, call);
     launch_variant(*variant, queue, tagged);
@@ -68,7 +68,7 @@ void Tracer::launch(const Queue &queue, const Launch &launch, const TracedCall &
     }
     TaggedCall tagged(tracer.options, launch, call);
     const std::shared_ptr<const Variant> variant = tracer.variant_to_run(queue, tagged, call);
-    if (!tracer.options.checked)
+    if (!variant->trace->graph.reports_faults())
         return launch_variant(*variant, queue, tagged);
     const Array<std::int64_t> report = runtime::make_fault_report(queue, variant->trace->graph);
     launch_variant(*variant, queue, tagged, &Access::state(report));

@@ -1,5 +1,6 @@
 // The compiled half of the C++ tracing language. It adds to the builder only what C++'s own evaluation needs.
 
+#include "runtime/traced/host_writes.hpp"
 #include "runtime/traced/short_circuit.hpp"
 #include "trace/draft.hpp"
 
@@ -8,6 +9,7 @@
 #include <hotkern/trace/math.hpp>
 
 #include <atomic>
+#include <cstring>
 #include <utility>
 
 namespace hotkern {
@@ -34,7 +36,7 @@ detail::Builder &builder_at(Operands operands) {
 
 void trace_body(const TracedBlock &body, const SourceLocation &where) {
     const std::size_t before = builder().draft().graph.nodes.size();
-    body.run();
+    runtime::run_noting_host_writes(builder().draft(), body, where);
     if (body.captures_nothing && builder().draft().graph.nodes.size() == before)
         builder(where).fail("this body does nothing. A plain `return` only leaves the lambda: use hk::return_()");
 }
@@ -69,7 +71,9 @@ Operand::Operand(const Expr &value, SourceLocation at) : ref(value.ref()), where
 Operand::Operand(const AnyVar &variable, SourceLocation at) : ref(builder(at).read(variable.place())), where(at) {}
 
 Operand::Operand(const Type &type, const void *bytes, SourceLocation at)
-    : ref(builder(at).literal(type, bytes)), where(at) {}
+    : ref(builder(at).literal(type, bytes)), where(at) {
+    runtime::refuse_host_write(builder().draft(), bytes, type.size);
+}
 
 const Type &Expr::type() const {
     return builder().type(ref_);
@@ -224,7 +228,7 @@ void Branch::else_(const TracedBlock &body, SourceLocation at) && {
 void detail::loop_while(Callback<Expr()> condition, const TracedBlock &body, const SourceLocation &where) {
     builder(where).begin_loop();
     builder().break_unless(condition().ref());
-    body.run();
+    runtime::run_noting_host_writes(builder().draft(), body, where);
     builder().end();
 }
 
@@ -273,6 +277,19 @@ ArrayRef detail::declare_array(Space space, const Type &type, std::initializer_l
 
 Expr detail::atomic(Atomic op, Ref place, const Operand &value, Ref expected) {
     return Expr(builder(value.where).atomic(op, place, value.ref, expected));
+}
+
+bool detail::may_hold_address(std::span<const std::byte> object) {
+    // No system maps its first page, and no address has any of the top four bits, as nearly all doubles have.
+    constexpr std::uintptr_t first_page = 4096;
+    constexpr std::uint64_t address_bits = ~(std::uint64_t{0xF} << 60U);
+    for (std::size_t offset = 0; offset + sizeof(void *) <= object.size(); offset += sizeof(void *)) {
+        std::uintptr_t word = 0;
+        std::memcpy(&word, &object[offset], sizeof word);
+        if (word >= first_page && (word & address_bits) == word)
+            return true;
+    }
+    return false;
 }
 
 std::uint64_t detail::fresh_identity() {

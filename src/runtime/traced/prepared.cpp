@@ -65,7 +65,7 @@ public:
                 tagged.tag_store[index].with_offset = true;
             }
         const auto variant = call->variant_ = call->tracer_->variant_for(call->trace_, call->queue_.context(), tagged);
-        const bool is_checked = call->trace_->graph.is_checked;
+        const bool is_checked = call->trace_->graph.reports_faults();
         if (is_checked)
             call->report_ = runtime::make_fault_report(call->queue_, call->trace_->graph);
         const runtime::FilledCall filled(*variant, call->queue_, tagged,

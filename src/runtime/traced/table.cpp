@@ -56,6 +56,7 @@ std::shared_ptr<const Trace> TracerState::trace_for(const TaggedCall &call, cons
     arguments.reserve(draft.graph.arguments.size());
     for (const trace::Argument &argument : draft.graph.arguments)
         arguments.push_back(draft.ref(argument.node));
+    draft.host_stack_top = __builtin_frame_address(0);
     Builder builder(draft);
     given.body(builder, arguments);
     fresh->graph = draft.finish();
