@@ -81,10 +81,11 @@ auto make_add() {
 
 TEST_P(TracedCalls, TraceOnceForEachSpecialisation) {
     int traces = 0;
-    const auto traced = hk::kernel([&](auto y, auto value, auto) {
+    const auto counted = [&](auto y, auto value, auto) {
         ++traces;
         y[hk::global_id()] = value;
-    });
+    };
+    const auto traced = hk::kernel(counted, {.retrace = false});
     Array<int> a = zeros(12);
     const auto traces_after = [&](auto &&array, auto value, int constant) {
         traced.source(array, value, hk::constant(constant));
