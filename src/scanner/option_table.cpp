@@ -1,5 +1,6 @@
 #include "scanner/option_table.hpp"
 
+#include "scanner/lexer.hpp"
 #include "support/text.hpp"
 
 namespace hotkern::scanner {
@@ -39,6 +40,7 @@ constexpr std::string_view settings =
     "diag-error diag-suppress diag-warn diag_error diag_suppress diag_warning brief-diag brief-diagnostics "
     "split-compile split-compile-extended t threads default-stream cudart ccbin compiler-bindir machine "
     "compress-mode static-global-template-stub ftemplate-depth ftemplate-backtrace-limit sanitize Werror "
+    "create-pch use-pch pch-dir pch-verbose pch-messages instantiate-templates-in-pch "
     // ptxas
     "O opt-level allow-expensive-optimizations dlcm def-load-cache dscm def-store-cache flcm force-load-cache fscm "
     "force-store-cache func-maxrregcount device-function-maxrregcount maxntid minnctapersm regUsageLevel "
@@ -51,6 +53,7 @@ constexpr std::string_view settings =
 constexpr std::string_view flags =
     // NVRTC and nvcc
     "dc device-c dw device-w ewp extensible-whole-program G device-debug lineinfo generate-line-info use_fast_math "
+    "use-fast-math "
     "extra-device-vectorization dlto dlink-time-opt gen-opt-lto optix-ir no-cache no-source-include w "
     "disable-warnings restrict default-device device-as-default-execution-space device-int128 device-float128 err-no "
     "display-error-number no-err-no no-display-error-number fdevice-syntax-only minimal cubin fatbin ptx ltoir "
@@ -89,13 +92,6 @@ constexpr std::string_view flag_families =
     "mcumode mwavefrontsize munsafe-fp-atomics";
 constexpr std::string_view family_exceptions = "Wp, Wa, Wl,";
 
-bool is_listed(std::string_view name, std::string_view list) {
-    for (std::size_t at = list.find(name); at != std::string_view::npos; at = list.find(name, at + 1))
-        if ((at == 0 || list[at - 1] == ' ') && (at + name.size() == list.size() || list[at + name.size()] == ' '))
-            return true;
-    return false;
-}
-
 std::string_view value_in(std::string_view rest) {
     rest = support::trim(rest);
     return rest.substr(rest.starts_with('=') ? 1 : 0);
@@ -113,6 +109,30 @@ OptionRole role_of(std::string_view bare) {
 }
 
 } // namespace
+
+bool is_listed(std::string_view name, std::string_view list) {
+    for (std::size_t at = list.find(name); at != std::string_view::npos; at = list.find(name, at + 1))
+        if ((at == 0 || list[at - 1] == ' ') && (at + name.size() == list.size() || list[at + name.size()] == ' '))
+            return true;
+    return false;
+}
+
+std::vector<std::string_view> split_options(std::string_view text) {
+    std::vector<std::string_view> pieces;
+    std::size_t begin = 0;
+    bool is_quoted = text.starts_with('"');
+    for (std::size_t at = 1; at + 1 < text.size(); ++at) {
+        is_quoted ^= text[at] == '"' && text[at - 1] != '\\';
+        const bool starts_option =
+            text[at] == '@' || (text[at] == '-' && !is_blank(text[at + 1]) && !support::is_digit(text[at + 1]));
+        if (!is_quoted && starts_option && (is_blank(text[at - 1]) || text[at - 1] == '\n')) {
+            pieces.push_back(support::trim(text.substr(begin, at - begin)));
+            begin = at;
+        }
+    }
+    pieces.push_back(support::trim(text.substr(begin)));
+    return pieces;
+}
 
 KnownOption look_up_option(std::string_view text) {
     const std::string_view name = text.substr(0, text.find_first_of("= \t\n"));

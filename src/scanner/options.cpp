@@ -15,25 +15,6 @@ namespace hotkern::scanner {
 
 namespace {
 
-/// OpenCL takes several options in one string, and NVRTC takes spaces within one. So a new option starts only at a
-/// dash or "@" that follows a space outside quotes.
-std::vector<std::string_view> split_options(std::string_view text) {
-    std::vector<std::string_view> pieces;
-    std::size_t begin = 0;
-    bool is_quoted = text.starts_with('"');
-    for (std::size_t at = 1; at + 1 < text.size(); ++at) {
-        is_quoted ^= text[at] == '"' && text[at - 1] != '\\';
-        const bool starts_option =
-            text[at] == '@' || (text[at] == '-' && !is_blank(text[at + 1]) && !support::is_digit(text[at + 1]));
-        if (!is_quoted && starts_option && (is_blank(text[at - 1]) || text[at - 1] == '\n')) {
-            pieces.push_back(support::trim(text.substr(begin, at - begin)));
-            begin = at;
-        }
-    }
-    pieces.push_back(support::trim(text.substr(begin)));
-    return pieces;
-}
-
 std::string unquote(std::string_view value) {
     const bool is_quoted = value.size() >= 2 && value.starts_with('"') && value.ends_with('"');
     return std::string(is_quoted ? value.substr(1, value.size() - 2) : value);

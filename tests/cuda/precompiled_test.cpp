@@ -115,18 +115,26 @@ TEST_F(Precompiled, AreNeverStale) {
         build(header, 0, 100, 101);
         build("constexpr int value = 2 + FROM_DEFINE + from_preamble;", 0, 0, 2);
     }
-    EXPECT_EQ(made, 4);
-    EXPECT_EQ(used, 4);
+    EXPECT_EQ(made, 3); // the header that uses the define stays out, so its values share one
+    EXPECT_EQ(used, 6);
 }
 
-TEST_F(Precompiled, AreNotMadeOfFilesOrOfHeadersThatWarn) {
+TEST_F(Precompiled, RepeatTheWarningsOfTheirHeaders) {
+    const CompileRequest request = expecting("#warning careful\nconstexpr int value = 1;", 1);
+    const std::string plain = compile(request).log;
+    EXPECT_THAT(plain, HasSubstr("careful"));
+    EXPECT_EQ(compile(request).log, plain);
+    EXPECT_EQ(compile(request).log, plain);
+    EXPECT_EQ(used, 1);
+}
+
+TEST_F(Precompiled, AreNotMadeOfFiles) {
     const test::Scratch scratch;
     for (int value = 0; value < 3; ++value) {
         scratch.write("file.h", "constexpr int value = " + std::to_string(value) + ";");
         CompileRequest request = expecting("#include <file.h>", value);
         request.include_folders = {scratch.root()};
         EXPECT_EQ(compile(request).log, "");
-        EXPECT_THAT(compile(expecting("#warning careful\nconstexpr int value = 1;", 1)).log, HasSubstr("careful"));
     }
     EXPECT_EQ(made, 0);
 }

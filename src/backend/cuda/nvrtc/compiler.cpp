@@ -1,6 +1,7 @@
 #include "backend/cuda/nvrtc/compiler.hpp"
 
 #include "backend/cuda/nvrtc/diagnostics.hpp"
+#include "backend/cuda/nvrtc/failure.hpp"
 #include "backend/cuda/nvrtc/signatures.hpp"
 #include "backend/cuda/nvrtc/standard_headers.hpp"
 #include "backend/cuda/search.hpp"
@@ -24,7 +25,8 @@ constexpr std::string_view fallback_mark = "or older PTX";
 std::string digest_of_own_text() {
     support::Writer text;
     text.text(reflection_templates());
-    text.list(standard_headers(), [&](const Header &header) { text.text(header.name).text(header.text); });
+    text.text(Adaptation::revision);
+    write_standard_header_tables(text);
     return support::hash(text.bytes()).hex();
 }
 
@@ -66,7 +68,20 @@ public:
     Artifact compile(const CompileRequest &request) override {
         if (toolkit_ == nullptr)
             throw DeviceError(traits_.why_absent);
-        const Unit unit(request, *toolkit_, supported_target(), traits_.variables.fields);
+        const Target target = supported_target();
+        for (Adaptation adaptation(request, *toolkit_);;) {
+            const Unit unit(request, *toolkit_, target, traits_.variables.fields, adaptation);
+            try {
+                return compile_unit(unit, request);
+            } catch (const CompileFailure &failure) {
+                if (!adaptation.revise(failure.what()))
+                    throw CompileFailure(explain_failure(adaptation.best_log(), request, toolkit_->include_folders));
+            }
+        }
+    }
+
+private:
+    static Artifact compile_unit(const Unit &unit, const CompileRequest &request) {
         Artifact artifact;
         if (!request.layouts.empty()) {
             artifact.layouts = find_layouts(unit, request.layouts);
@@ -92,7 +107,6 @@ public:
         return artifact;
     }
 
-private:
     Target supported_target() const {
         const std::vector<int> &known = Nvrtc::of(*toolkit_).architectures;
         const auto newer = std::upper_bound(known.begin(), known.end(), target_.architecture);

@@ -17,6 +17,8 @@ namespace hotkern::backend::cuda {
 
 namespace {
 
+constexpr const char *defines_file = "<defines>";
+
 struct LoadedCompilers {
     std::mutex mutex;
     std::map<std::string, std::unique_ptr<Nvrtc>> by_library;
@@ -34,6 +36,28 @@ support::Library load_nvrtc_library(const Toolkit &toolkit) {
     } catch (const Error &error) {
         throw DeviceError(fmt::format("cannot load {}: {}", toolkit.description(), error.what()));
     }
+}
+
+/// -D also reaches NVRTC's built-in header, which breaks if a word such as `T` or `size` is a macro. The macros that
+/// the header tests, such as NDEBUG, are in capitals or reserved.
+bool must_follow_built_in_header(std::string_view name) {
+    return !name.starts_with('_') &&
+           (name.size() <= 2 || std::any_of(name.begin(), name.end(), [](char c) { return c >= 'a' && c <= 'z'; }));
+}
+
+/// Adds the options that make the defines. Returns the text of the header that one of them includes, or nothing.
+std::string add_defines(const std::vector<Define> &defines, std::vector<std::string> &options) {
+    std::string text;
+    for (const Define &define : defines) {
+        const std::string name = define.name.substr(0, define.name.find('('));
+        if (must_follow_built_in_header(name))
+            text += fmt::format("#undef {}\n#define {} {}\n\n", name, define.name, define.value);
+        else
+            options.push_back(fmt::format("-D{}={}", define.name, define.value));
+    }
+    if (!text.empty())
+        options.push_back(std::string("--pre-include=") + defines_file);
+    return text;
 }
 
 } // namespace
@@ -75,14 +99,18 @@ void Nvrtc::require(int result) const {
 }
 
 Output Nvrtc::run(const Job &job) const {
-    std::vector<const char *> names;
-    std::vector<const char *> texts;
+    std::vector<std::string> define_options;
+    const std::string late_defines = add_defines(job.defines, define_options);
+    std::vector<const char *> names{defines_file};
+    std::vector<const char *> texts{late_defines.c_str()};
     for (const Job::File &header : job.headers) {
         names.push_back(header.name);
         texts.push_back(header.text);
     }
     std::vector<const char *> options;
-    options.reserve(job.options.size());
+    options.reserve(define_options.size() + job.options.size());
+    for (const std::string &option : define_options)
+        options.push_back(option.c_str());
     for (const std::string &option : job.options)
         options.push_back(option.c_str());
 

@@ -41,6 +41,7 @@ namespace hotkern::backend::cuda {
 #define HOTKERN_NVRTC_PCH_FUNCTIONS(X)                                                                                 \
     X(pch_status, nvrtcGetPCHCreateStatus, _nvrtcProgram *)                                                            \
     X(pch_heap_needed, nvrtcGetPCHHeapSizeRequired, _nvrtcProgram *, std::size_t *)                                    \
+    X(pch_heap, nvrtcGetPCHHeapSize, std::size_t *)                                                                    \
     X(set_pch_heap, nvrtcSetPCHHeapSize, std::size_t)
 
 #define HOTKERN_NVRTC_DECLARE(ours, theirs, value) inline constexpr int ours = value;
@@ -63,6 +64,7 @@ struct Job {
     };
     Header main;
     std::vector<File> headers;
+    std::vector<Define> defines;
     std::vector<std::string> options;
     std::vector<std::string> names; ///< Name expressions
 };

@@ -1,6 +1,8 @@
 #include "backend/cuda/nvrtc/precompiled.hpp"
 
 #include "backend/cuda/nvrtc/diagnostics.hpp"
+#include "backend/cuda/nvrtc/includes.hpp"
+#include "backend/cuda/nvrtc/traps.hpp"
 #include "support/file.hpp"
 #include "support/log.hpp"
 #include "support/per_process.hpp"
@@ -27,50 +29,53 @@ namespace {
 constexpr std::size_t most_files = 4; // CUB's has 180 MB
 constexpr std::size_t most_prefixes = 256;
 constexpr std::size_t largest_heap = std::size_t{4} << 30;
+constexpr std::size_t heap_for_large_headers = std::size_t{1} << 30;
 
 /// A heavy prefix is precompiled at its first compile, until this many such headers have gone unused.
 constexpr int most_unused = 2;
 
-using SharedFile = std::shared_ptr<const support::File>;
+struct PrecompiledFile {
+    support::File file;
+    std::string log; ///< What the compiler said of the prefix, which it does not say again
+};
+
+using SharedFile = std::shared_ptr<const PrecompiledFile>;
 
 std::string descriptor_path(const support::File &file) {
     return fmt::format("/proc/self/fd/{}", file.descriptor());
 }
 
-/// Ends the precompiled part after the prefix, so that what follows may differ, and keeps the lines' numbers.
-Job stopping_after(const Prefix &prefix, Job job, std::string file_option) {
-    const auto start = job.main.text.begin();
-    const auto lines = std::count(start, start + static_cast<std::ptrdiff_t>(prefix.size), '\n');
-    job.main.text.insert(prefix.size, fmt::format("#pragma nv_hdrstop\n#line {}\n", lines + 1));
-    // 20283 says that #line stops precompiling, even where it follows the stop.
-    job.options.insert(job.options.end(), {"--diag-suppress=20283", "--pch-messages=false", std::move(file_option)});
-    return job;
+Job with_file(const Prefix &prefix, const Job &job, std::string option) {
+    Job stopping = stopping_after(prefix, job);
+    stopping.options.push_back(std::move(option));
+    return stopping;
 }
 
-bool is_about_precompiling(std::string_view text) {
-    return support::contains(text, "precompiled header") || support::contains(text, "PCH");
+bool is_about_precompiling(std::string_view message) {
+    const std::string_view heading = heading_of(message);
+    return support::contains(heading, "precompiled header") || support::contains(heading, "PCH");
 }
 
-/// A precompiled header does not repeat the warnings of its text.
-bool warns_of_prefix(const Output &output, const Job &job, const Prefix &prefix) {
-    const std::string_view main = job.main.text;
-    const auto lines = std::count(main.begin(), main.begin() + prefix.size, '\n');
-    const std::string in_main = job.main.name + '(';
-    const auto is_elsewhere = [&](std::string_view message) {
-        if (message.starts_with(in_main))
-            return std::atol(message.data() + in_main.size()) > lines;
-        return message.starts_with("ptxas") || message.starts_with("nvrtc") ||
-               support::contains(message, in_main); // a header's template, instantiated by the main text
-    };
-    return !without_messages(tidy_log(output.log), is_elsewhere).empty();
+/// Removes the line by which NVRTC says that it is creating or using the file, and tells where it stood.
+std::optional<std::size_t> take_notice(std::string &log, std::string_view verb) {
+    const std::size_t at = log.find(fmt::format("\": {} precompiled header file \"", verb));
+    if (at == std::string::npos)
+        return {};
+    const std::size_t begin = log.rfind('\n', at) + 1;
+    log.erase(begin, std::min(log.find('\n', at), log.size() - 1) + 1 - begin);
+    return begin;
 }
 
 class PrecompiledHeaders {
 public:
-    std::optional<Output> run(const Nvrtc &nvrtc, const Job &job, const Prefix &prefix, Precompile precompile) {
+    std::optional<Output> run(const Nvrtc &nvrtc, const Job &job, Prefix prefix, Precompile precompile) {
         std::unique_lock lock(mutex_);
-        // Waiting costs nothing: NVRTC parses for one thread at a time.
-        made_.wait(lock, [&] { return !state_of(nvrtc, prefix).is_being_made; });
+        for (;; prefix.bind(state_of(nvrtc, prefix).used_defines, job)) {
+            // Waiting costs nothing: NVRTC parses for one thread at a time.
+            made_.wait(lock, [&] { return !state_of(nvrtc, prefix).is_being_made; });
+            if (state_of(nvrtc, prefix).used_defines.empty())
+                break;
+        }
         PrefixState &state = state_of(nvrtc, prefix);
         if (const SharedFile file = state.file) {
             unused_ -= std::exchange(state.is_speculative, false) ? 1 : 0;
@@ -80,7 +85,7 @@ public:
         if (precompile == Precompile::no || state.cannot_be_made)
             return {};
         const bool is_new = !std::exchange(state.was_seen, true);
-        const bool may_speculate = precompile == Precompile::ahead && prefix.weight == Prefix::Weight::heavy;
+        const bool may_speculate = precompile >= Precompile::ahead && prefix.weight == Prefix::Weight::heavy;
         if (is_new && (!may_speculate || unused_ >= most_unused))
             return {};
         state.is_being_made = true;
@@ -99,6 +104,7 @@ public:
         state.is_speculative = is_new && attempt.file != nullptr;
         unused_ += state.is_speculative ? 1 : 0;
         state.file = std::move(attempt.file);
+        state.used_defines = std::move(attempt.used_defines);
         drop_oldest_files();
         made_.notify_all();
         return std::move(attempt.output);
@@ -113,12 +119,14 @@ private:
         bool is_being_made = false;
         bool is_speculative = false;
         bool cannot_be_made = false;
+        std::set<std::string> used_defines{}; ///< Free ones that the prefix turned out to depend on
     };
 
     struct Attempt {
         std::optional<Output> output;
         SharedFile file;
         bool may_work_next_time = false;
+        std::set<std::string> used_defines{};
     };
 
     /// Moves it to the front.
@@ -147,10 +155,13 @@ private:
         return nvrtc.run(job);
     }
 
-    std::optional<Output> use(const Nvrtc &nvrtc, const Job &job, const Prefix &prefix, const support::File &file) {
-        Output output = run_beside_heap(nvrtc, stopping_after(prefix, job, "--use-pch=" + descriptor_path(file)));
-        if (!is_about_precompiling(output.log)) {
+    std::optional<Output> use(const Nvrtc &nvrtc, const Job &job, const Prefix &prefix, const PrecompiledFile &header) {
+        Output output = run_beside_heap(nvrtc, with_file(prefix, job, "--use-pch=" + descriptor_path(header.file)));
+        if (!sprung_traps(output.log, prefix).empty()) // a pop_macro has brought one back
+            return {};
+        if (const std::optional<std::size_t> notice = take_notice(output.log, "using")) {
             support::log(LogLevel::debug, "compiled " + job.main.name + " with a precompiled header");
+            output.log.replace(0, *notice, header.log);
             return output;
         }
         // Another user of NVRTC in this process may have resized its heap. NVRTC has then done without the header.
@@ -167,23 +178,40 @@ private:
     }
 
     Attempt make(const Nvrtc &nvrtc, const Job &job, const Prefix &prefix) {
+        // CUTLASS does not fit the default heap, and finding that out would waste a compile. Unused pages cost nothing.
+        if (std::size_t size = 0; prefix.header_bytes > large_header_bytes &&
+                                  nvrtc.api.pch_heap(&size) == nvrtc_success && size < heap_for_large_headers)
+            grow_heap(nvrtc, heap_for_large_headers);
         const support::TemporaryFolder folder;
         const std::string path = folder.path() + "/prefix.pch";
-        Output output = run_beside_heap(nvrtc, stopping_after(prefix, job, "--create-pch=" + path));
+        Output output = run_beside_heap(nvrtc, with_file(prefix, job, "--create-pch=" + path));
+        if (std::set<std::string> used = sprung_traps(output.log, prefix); !used.empty()) {
+            support::log(LogLevel::debug,
+                         fmt::format("the headers of {} depend on the define {}", job.main.name, *used.begin()));
+            return {std::nullopt, nullptr, false, std::move(used)};
+        }
         if (output.pch_status == nvrtc_pch_heap_exhausted) {
             const bool has_grown = grow_heap(nvrtc, output.pch_heap_needed);
             return {unless_failed(std::move(output)), nullptr, has_grown};
         }
-        if (is_about_precompiling(output.log) || support::contains(output.log, path)) // such as a full disk
-            return {unless_failed(std::move(output)), nullptr, false};
-        if (!output.succeeded)
-            return {std::move(output), nullptr, true};
+        const std::optional<std::size_t> notice = take_notice(output.log, "creating");
+        const std::vector<std::string_view> messages = messages_of(output.log);
+        if (std::any_of(messages.begin(), messages.end(), is_about_precompiling) || support::contains(output.log, path))
+            return {unless_failed(std::move(output)), nullptr, false}; // such as a full disk
+        if (!notice) // the prefix has errors, which a trap may have caused
+            return {prefix.free_defines.empty() ? std::move(output) : unless_failed(std::move(output)), nullptr, false};
+
+        // An error after the prefix, as in one of a tuner's variants, leaves a sound file.
+        std::string prefix_log = output.log.substr(0, *notice);
         std::optional<support::File> file = support::File::open(path);
-        if (output.pch_status != nvrtc_success || !file || warns_of_prefix(output, job, prefix) ||
+        // The main text's name and comments are in no key, so a message about its directives cannot be repeated.
+        if (output.pch_status != nvrtc_success || !file || support::contains(prefix_log, job.main.name) ||
             !support::file_status(descriptor_path(*file)))
-            return {std::move(output), nullptr, false};
+            return {output, nullptr, !output.succeeded};
         support::log(LogLevel::debug, "precompiled the headers of " + job.main.name);
-        return {std::move(output), std::make_shared<const support::File>(std::move(*file)), true};
+        return {std::move(output),
+                std::make_shared<const PrecompiledFile>(PrecompiledFile{std::move(*file), std::move(prefix_log)}),
+                true};
     }
 
     /// Makes all of this NVRTC's precompiled headers unusable.
@@ -208,7 +236,7 @@ private:
 } // namespace
 
 std::optional<Output> run_precompiled(const Nvrtc &nvrtc, const Job &job, const Prefix &prefix, Precompile precompile) {
-    if (prefix.weight == Prefix::Weight::light)
+    if (prefix.weight == Prefix::Weight::light && precompile != Precompile::in_series)
         return {};
     return support::per_process<PrecompiledHeaders>().run(nvrtc, job, prefix, precompile);
 }

@@ -10,6 +10,7 @@ enum class Precompile {
     no,
     when_repeated, ///< At the second compile with this prefix
     ahead,         ///< More compiles are likely: a heavy prefix is precompiled at the first
+    in_series,     ///< Many are likely: a light one is precompiled too, at the second
 };
 
 /// Runs the job with the precompiled header of its prefix, which it may make on the way. The output is the same as

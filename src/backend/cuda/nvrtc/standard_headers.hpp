@@ -1,5 +1,8 @@
 #pragma once
 
+#include "backend/cuda/toolkit.hpp"
+#include "support/serial.hpp"
+
 #include <hotkern/define.hpp>
 
 #include <string_view>
@@ -7,11 +10,36 @@
 
 namespace hotkern::backend::cuda {
 
-/// NVRTC has no standard library. These stand in for its common headers: those of C by themselves, and those of C++
-/// through CCCL's cuda/std.
+/// NVRTC has no standard library. These stand in for its headers: those of C by themselves, those of C++ through
+/// CCCL's cuda/std, and those that only host code can use with declarations alone.
 const std::vector<Header> &standard_headers();
 
 bool is_standard_header(std::string_view name);
+
+/// Whether it is one of the standard headers that only declare what host code uses.
+bool is_host_header(std::string_view name);
+
+/// Adds all that the standard headers and supplements are made of, which is quicker than making them.
+void write_standard_header_tables(support::Writer &writer);
+
+/// A text that declares a name which a program uses without an include, as nvcc's own includes let it.
+struct Declarer {
+    std::string text; ///< Empty if the name is not known
+    bool is_host_only = false;
+};
+
+Declarer declarer_of(std::string_view name, bool is_in_std);
+
+/// Copies of the toolkit's few headers that make int64_t a `long long` under NVRTC, changed to use <stdint.h> as they
+/// do under nvcc. Null if CCCL is installed and is not of a form that can be changed. They last for ever.
+const std::vector<Header> *headers_with_glibc_integers(const Toolkit &toolkit);
+
+/// With this macro, <stdint.h> has the types that the toolkit's own headers pick under NVRTC.
+inline constexpr std::string_view long_long_macro = "__STAND_IN_LONG_LONG";
+
+/// With this macro, std gets CCCL's common names one by one. Otherwise it gets all of cuda::std, whose functions are
+/// ambiguous with CUDA's own after `using namespace std`.
+inline constexpr std::string_view listed_names_macro = "__STAND_IN_LISTED_NAMES";
 
 /// Makes `__INTADDR__(&((T *)0)->member)` a constant in every NVRTC. Before 12.2 it is missing and a cast will do,
 /// which NVRTC 13 refuses.

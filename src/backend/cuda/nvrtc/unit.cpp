@@ -1,6 +1,7 @@
 #include "backend/cuda/nvrtc/unit.hpp"
 
 #include "backend/cuda/nvrtc/diagnostics.hpp"
+#include "backend/cuda/nvrtc/options.hpp"
 #include "backend/cuda/nvrtc/standard_headers.hpp"
 #include "scanner/lexer.hpp"
 #include "support/file.hpp"
@@ -8,22 +9,13 @@
 #include "support/text.hpp"
 
 #include <algorithm>
-#include <iterator>
 
 namespace hotkern::backend::cuda {
 
 namespace {
 
-constexpr const char *defines_file = "<defines>";
+constexpr const char *adaptation_file = "<implicit>";
 constexpr const char *preamble_file = "<preamble>";
-
-/// -D also reaches NVRTC's built-in header, which breaks if a word such as `T` or `size` is a macro. The macros that
-/// the header tests, such as NDEBUG, are in capitals or reserved.
-bool must_follow_built_in_header(const Define &define) {
-    const std::string_view name = std::string_view(define.name).substr(0, define.name.find('('));
-    return !name.starts_with('_') &&
-           (name.size() <= 2 || std::any_of(name.begin(), name.end(), [](char c) { return c >= 'a' && c <= 'z'; }));
-}
 
 /// Whether a word may belong to what NVRTC's --minimal leaves out: textures, surfaces and the runtime's API.
 bool needs_full_built_in_header(std::string_view text) {
@@ -36,12 +28,6 @@ bool needs_full_built_in_header(std::string_view text) {
                 return true;
     }
     return false;
-}
-
-/// NVRTC reuses an automatic precompiled header after its files have changed, so hotkern's own take its place.
-bool asks_for_automatic_pch(std::string_view option) {
-    const std::string_view name = support::trim(option.substr(0, option.find('=')));
-    return name == "--pch" || name == "-pch";
 }
 
 /// NVRTC takes the byte FF in a text from memory for the end, and says nothing. In a literal it becomes an escape.
@@ -71,15 +57,18 @@ std::string without_byte_ff(std::string_view text) {
 } // namespace
 
 Unit::Unit(const CompileRequest &request, const Toolkit &toolkit, const Target &target,
-           const support::Fields &variables)
+           const support::Fields &variables, const Adaptation &adaptation)
     : request_(request), toolkit_(toolkit), nvrtc_(Nvrtc::of(toolkit)) {
     for (const Header &header : request.headers)
         header_names_.insert(header.name);
     job_.main = {request.main.name.empty() ? "<source>" : request.main.name, prepared(request.main.text)};
     if (has_computed_include_)
         job_.main.name.insert(0, nowhere);
-    add_headers();
-    add_options(target);
+    add_headers(adaptation);
+    add_options(target, adaptation);
+    is_minimal_ = may_be_minimal();
+    if (is_minimal_)
+        job_.options.emplace_back("--minimal");
 
     // NVRTC trusts a precompiled header without a look at its files, so all of them must be in memory or its own.
     if (nvrtc_.can_precompile() && !request.has_untracked_inputs && request.include_folders.empty())
@@ -119,21 +108,31 @@ const char *Unit::prepared(const std::string &text) {
     return copy != nullptr ? copy->c_str() : text.c_str();
 }
 
-bool Unit::may_include_standard_headers() const {
-    return !request_.headers.empty() || support::contains(request_.main.text, "include");
+bool Unit::may_include_standard_headers(const Adaptation &adaptation) const {
+    return !request_.headers.empty() || support::contains(request_.main.text, "include") ||
+           support::contains(request_.preamble, "include") || support::contains(adaptation.text(), "include");
 }
 
-void Unit::add_headers() {
+void Unit::add_headers(const Adaptation &adaptation) {
     for (const Header &header : request_.headers)
         job_.headers.push_back({header.name.c_str(), prepared(header.text)});
+    if (!may_include_standard_headers(adaptation))
+        return;
+    if (!adaptation.has_long_long())
+        add_unless_user_has(*headers_with_glibc_integers(toolkit_));
     // An older CCCL includes its own "climits" and the like by those names, and a header in memory would win.
-    if (toolkit_.version < 12060 && may_include_standard_headers()) {
+    if (toolkit_.version < 12060) {
         const std::string &folder = standard_folder_.emplace().path();
+        support::make_folders(support::join_path(folder, "sys"), 0700);
         for (const Header &header : standard_headers())
             support::write_new_file(support::join_path(folder, header.name), header.text);
-        return;
+    } else {
+        add_unless_user_has(standard_headers());
     }
-    for (const Header &header : standard_headers()) {
+}
+
+void Unit::add_unless_user_has(const std::vector<Header> &headers) {
+    for (const Header &header : headers) {
         const auto has_it = [&](const std::string &folder) {
             return !support::real_path(support::join_path(folder, header.name)).empty();
         };
@@ -151,14 +150,21 @@ void Unit::include_first(const char *name, const std::string &text) {
 }
 
 bool Unit::has_option(std::initializer_list<std::string_view> names) const {
-    for (const std::string &option : request_.options)
+    for (const std::string &option : user_options_)
         for (const std::string_view name : names)
-            if (support::trim(option).starts_with(name))
+            if (option.starts_with(name))
                 return true;
     return false;
 }
 
-void Unit::add_options(const Target &target) {
+void Unit::add_options(const Target &target, const Adaptation &adaptation) {
+    NvrtcOptions given = nvrtc_options(request_.options, target);
+    user_options_ = std::move(given.options);
+    job_.defines = request_.defines;
+    job_.defines.insert(job_.defines.end(), given.defines.begin(), given.defines.end());
+    for (Define &define : job_.defines)
+        define.value = support::contains(define.value, "\xFF") ? without_byte_ff(define.value) : define.value;
+
     std::vector<std::string> &options = job_.options;
     // NVRTC warns of an option that is given twice.
     const auto add_default = [&](std::string_view name, std::string_view value = "") {
@@ -174,20 +180,16 @@ void Unit::add_options(const Target &target) {
     }
     if (request_.fast_math)
         add_default("--use_fast_math");
-    std::string late_defines;
-    for (const Define &define : request_.defines) {
-        if (must_follow_built_in_header(define))
-            late_defines += "#undef " + define.name.substr(0, define.name.find('(')) + "\n#define " + define.name +
-                            ' ' + define.value + "\n\n";
-        else
-            options.push_back("-D" + define.name + '=' + define.value);
-    }
-    include_first(defines_file, changed_texts_.emplace_back(std::move(late_defines)));
+    add_default("--device-int128");
+    if (target.architecture >= 100 && toolkit_.version >= 12080)
+        add_default("--device-float128");
+    if (adaptation.takes_host_code() && !has_option({"-default-device"}))
+        add_default("--device-as-default-execution-space");
+    include_first(adaptation_file, changed_texts_.emplace_back(adaptation.text()));
     include_first(preamble_file, request_.preamble);
     for (const std::string &folder : request_.include_folders)
         options.push_back("--include-path=" + folder);
-    std::remove_copy_if(request_.options.begin(), request_.options.end(), std::back_inserter(options),
-                        asks_for_automatic_pch);
+    options.insert(options.end(), user_options_.begin(), user_options_.end());
     if (standard_folder_)
         options.push_back("--include-path=" + standard_folder_->path());
     for (const std::string &folder : toolkit_.include_folders)
@@ -199,15 +201,15 @@ bool Unit::may_be_minimal() const {
     constexpr std::size_t small = 64 << 10;
     std::vector<std::string_view> texts{job_.main.text};
     for (const Job::File &header : job_.headers)
-        if (header_names_.contains(header.name) || !is_standard_header(header.name))
+        if (header_names_.contains(header.name) || header.name == preamble_file || header.name == adaptation_file)
             texts.emplace_back(header.text);
-    for (const Define &define : request_.defines)
+    for (const Define &define : job_.defines)
         texts.emplace_back(define.value);
     std::size_t bytes = 0;
     for (const std::string_view text : texts)
         if ((bytes += text.size()) > small || needs_full_built_in_header(text))
             return false;
-    return toolkit_.version >= 12040 && request_.options.empty() && !has_computed_include_;
+    return toolkit_.version >= 12040 && user_options_.empty() && !has_computed_include_;
 }
 
 Job Unit::job_for(const Reflection &reflection, const std::string &reflection_text) const {
@@ -224,16 +226,15 @@ Output Unit::build(const Reflection &reflection) const {
     const std::string text = reflection.text();
     Job job = job_for(reflection, text);
     job.names.insert(job.names.end(), request_.instances.begin(), request_.instances.end());
-    if (may_be_minimal()) {
-        job.options.emplace_back("--minimal");
-        if (Output output = nvrtc_.run(job); output.succeeded)
-            return output;
-        job.options.pop_back();
-    }
-    const bool expects_more = request_.is_one_of_many || !request_.instances.empty();
-    std::optional<Output> output =
-        run_precompiled(nvrtc_, job, prefix_, expects_more ? Precompile::ahead : Precompile::when_repeated);
-    return output ? std::move(*output) : nvrtc_.run(job);
+    const Precompile precompile = request_.is_one_of_many       ? Precompile::in_series
+                                  : !request_.instances.empty() ? Precompile::ahead
+                                                                : Precompile::when_repeated;
+    std::optional<Output> precompiled = prefix_ ? run_precompiled(nvrtc_, job, *prefix_, precompile) : std::nullopt;
+    Output output = precompiled ? std::move(*precompiled) : nvrtc_.run(job);
+    if (output.succeeded || !is_minimal_)
+        return output;
+    std::erase(job.options, "--minimal");
+    return nvrtc_.run(job);
 }
 
 Output Unit::reflect(const Reflection &reflection) const {
@@ -243,8 +244,11 @@ Output Unit::reflect(const Reflection &reflection) const {
                                           [](const std::string &option) { return option.ends_with("c++03"); });
     if (old_dialect != job.options.end())
         *old_dialect = support::replace_all(*old_dialect, "c++03", "c++11");
-    else if (std::optional<Output> output = run_precompiled(nvrtc_, job, prefix_, Precompile::no))
-        return std::move(*output);
+    else if (prefix_ && !is_minimal_)
+        if (std::optional<Output> output = run_precompiled(nvrtc_, job, *prefix_, Precompile::no))
+            return std::move(*output);
+    if (is_minimal_)
+        std::erase(job.options, "--minimal");
     if (toolkit_.version >= 12040)
         job.options.emplace_back("--fdevice-syntax-only");
     if (job.options.front().starts_with("--gpu-architecture=sm_")) // spares the assembler

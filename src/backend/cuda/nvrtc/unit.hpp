@@ -1,6 +1,7 @@
 #pragma once
 
 #include "backend/compiler.hpp"
+#include "backend/cuda/nvrtc/adaptation.hpp"
 #include "backend/cuda/nvrtc/nvrtc.hpp"
 #include "backend/cuda/nvrtc/precompiled.hpp"
 #include "backend/cuda/reflection/reflection.hpp"
@@ -16,7 +17,8 @@ namespace hotkern::backend::cuda {
 /// arguments.
 class Unit {
 public:
-    Unit(const CompileRequest &request, const Toolkit &toolkit, const Target &target, const support::Fields &variables);
+    Unit(const CompileRequest &request, const Toolkit &toolkit, const Target &target, const support::Fields &variables,
+         const Adaptation &adaptation);
     Unit(const Unit &) = delete;
     Unit &operator=(const Unit &) = delete;
 
@@ -27,9 +29,10 @@ public:
     Output reflect(const Reflection &reflection) const;
 
 private:
-    void add_options(const Target &target);
-    bool may_include_standard_headers() const;
-    void add_headers();
+    void add_options(const Target &target, const Adaptation &adaptation);
+    bool may_include_standard_headers(const Adaptation &adaptation) const;
+    void add_headers(const Adaptation &adaptation);
+    void add_unless_user_has(const std::vector<Header> &headers);
     void include_first(const char *name, const std::string &text);
     const char *prepared(const std::string &text);
     bool may_be_minimal() const;
@@ -40,11 +43,13 @@ private:
     const Toolkit &toolkit_;
     const Nvrtc &nvrtc_;
     Job job_;
+    std::vector<std::string> user_options_; ///< As NVRTC takes them
     std::deque<std::string> changed_texts_;
     std::set<std::string_view> header_names_;
     std::optional<support::TemporaryFolder> standard_folder_; ///< Where the standard headers cannot be in memory
     bool has_computed_include_ = false;
-    Prefix prefix_;
+    bool is_minimal_ = false;
+    std::optional<Prefix> prefix_;
 };
 
 } // namespace hotkern::backend::cuda

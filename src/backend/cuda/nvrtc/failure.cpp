@@ -1,0 +1,212 @@
+#include "backend/cuda/nvrtc/failure.hpp"
+
+#include "backend/cuda/nvrtc/diagnostics.hpp"
+#include "backend/cuda/nvrtc/includes.hpp"
+#include "backend/cuda/nvrtc/standard_headers.hpp"
+#include "backend/cuda/reflection/symbols.hpp"
+#include "support/file.hpp"
+#include "support/path.hpp"
+#include "support/text.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <optional>
+#include <set>
+
+namespace hotkern::backend::cuda {
+
+namespace {
+
+struct Place {
+    std::string_view file;
+    std::size_t line = 0;
+};
+
+/// Reads "file(7): " at the start of a heading, and leaves the rest.
+std::optional<Place> take_place(std::string_view &heading) {
+    const std::size_t close = heading.find("): ");
+    const std::size_t open = heading.rfind('(', close);
+    if (close == std::string_view::npos || open == std::string_view::npos)
+        return {};
+    Place place{heading.substr(0, open)};
+    if (std::string_view number = heading.substr(open + 1); !support::take_number(number, place.line))
+        return {};
+    heading.remove_prefix(close + 3);
+    return place;
+}
+
+/// Finds the user's line behind an error in a header.
+class Causes {
+public:
+    Causes(const CompileRequest &request, const std::vector<std::string> &toolkit_folders)
+        : main_(request.main), folders_(toolkit_folders) {
+        own_texts_.emplace(main_.name, main_.text);
+        for (const Header &header : request.headers)
+            own_texts_.emplace(header.name, header.text);
+    }
+
+    /// Whether it is the toolkit's or a standard header.
+    bool is_foreign(std::string_view file) const {
+        return !own_texts_.contains(file) &&
+               (is_standard_header(file) || std::any_of(folders_.begin(), folders_.end(), [&](const auto &folder) {
+                    return file.starts_with(folder + '/');
+                }));
+    }
+
+    /// The outermost of the user's lines among those that made the compiler instantiate the faulty code.
+    std::optional<Place> instantiation(std::string_view message) const {
+        constexpr std::string_view mark = " at line ";
+        std::optional<Place> outermost;
+        for (std::string_view line : support::split(message, '\n')) {
+            const std::size_t at = line.rfind(mark);
+            Place place;
+            if (at == std::string_view::npos || !support::take_number(line = line.substr(at + mark.size()), place.line))
+                continue;
+            // Without a file's name, the line is in the file of the error.
+            if (line.starts_with(" of ") && own_texts_.contains(place.file = support::trim(line.substr(4))))
+                outermost = place;
+        }
+        return outermost;
+    }
+
+    /// The first of the user's includes that leads to a foreign header, in any branch.
+    std::optional<Place> inclusion(std::string_view file) {
+        const auto [known, is_new] = inclusions_.try_emplace(file);
+        if (is_new) {
+            seen_.clear();
+            known->second = search_own(main_.name, file);
+        }
+        return known->second;
+    }
+
+private:
+    std::optional<Place> search_own(std::string_view name, std::string_view wanted) {
+        const std::string_view text = own_texts_.at(name);
+        for (const Include &include : includes_of(text)) {
+            if (!own_texts_.contains(include.name)) {
+                if (leads_to(include, "", wanted))
+                    return Place{name,
+                                 1 + static_cast<std::size_t>(std::count(text.data(), include.name.data(), '\n'))};
+            } else if (seen_.emplace(include.name).second) {
+                if (const std::optional<Place> place = search_own(include.name, wanted))
+                    return place;
+            }
+        }
+        return {};
+    }
+
+    bool leads_to(const Include &include, const std::string &includer_folder, std::string_view wanted) {
+        for (const Header &header : standard_headers())
+            if (header.name == include.name)
+                return header.name == wanted ||
+                       (seen_.insert(header.name).second && any_leads_to(header.text, "", wanted));
+        std::vector<std::string> folders = folders_;
+        if (include.is_quoted && !includer_folder.empty())
+            folders.insert(folders.begin(), includer_folder);
+        for (const std::string &folder : folders) {
+            const std::string path = support::join_path(folder, include.name);
+            if (path == wanted)
+                return true;
+            if (!seen_.insert(path).second)
+                continue;
+            if (const std::optional<support::FileStatus> status = support::file_status(path);
+                status && status->kind == support::FileKind::regular)
+                return any_leads_to(support::read_file(path, status->stamp.size), support::parent_path(path), wanted);
+        }
+        return false;
+    }
+
+    bool any_leads_to(std::string_view text, const std::string &folder, std::string_view wanted) {
+        const std::vector<Include> includes = includes_of(text);
+        return std::any_of(includes.begin(), includes.end(),
+                           [&](const Include &include) { return leads_to(include, folder, wanted); });
+    }
+
+    const Header &main_;
+    const std::vector<std::string> &folders_;
+    std::map<std::string_view, std::string_view> own_texts_;
+    std::set<std::string, std::less<>> seen_;
+    std::map<std::string_view, std::optional<Place>> inclusions_;
+};
+
+bool has_any(std::string_view text, std::initializer_list<std::string_view> parts) {
+    return std::any_of(parts.begin(), parts.end(),
+                       [&](std::string_view part) { return support::contains(text, part); });
+}
+
+/// The function that the assembler lacks, if it is one that the standard headers declare for host code.
+std::string host_function_in(std::string_view heading) {
+    constexpr std::string_view mark = "Unresolved extern function '";
+    const std::size_t at = heading.find(mark);
+    if (at == std::string_view::npos)
+        return {};
+    heading.remove_prefix(at + mark.size());
+    const std::string symbol(heading.substr(0, heading.find('\'')));
+    const std::string name = function_name(symbol).qualified;
+    if (declarer_of(name, false).is_host_only)
+        return name;
+    const bool is_in_std = symbol.starts_with("_Z") && support::contains(demangle(symbol), "std::");
+    return is_in_std ? "a container, string, stream or smart pointer of the standard library" : "";
+}
+
+std::string advice_for(std::string_view heading, bool is_in_foreign_header) {
+    constexpr std::string_view way_out = "put it under #ifndef __CUDACC_RTC__, or build with compiler=\"nvcc\" "
+                                         "(--compiler nvcc)";
+    if (const std::string function = host_function_in(heading); !function.empty())
+        return fmt::format("note: a kernel uses {}, which only host code can{}\n", function,
+                           function.starts_with("cuda") ? ", or device code that is linked with the device runtime"
+                                                        : "");
+    if (support::contains(heading, "cannot open source file"))
+        return fmt::format(
+            "note: if that header is yours, add its folder to the include folders. NVRTC compiles device "
+            "code alone, so if it is for host code, {}\n",
+            way_out);
+    if (is_in_foreign_header ||
+        has_any(heading, {"exception handling", "kernel launch", "dynamic initialization", "JIT mode", "typeid",
+                          "dynamic_cast", "namespace \"std\"", "class \"std::", "identifier \"cuda", "\"thrust\""}))
+        return fmt::format("note: NVRTC compiles device code alone, with a part of the standard library. If this is "
+                           "host code, {}\n",
+                           way_out);
+    return {};
+}
+
+} // namespace
+
+std::string explain_failure(std::string_view log, const CompileRequest &request,
+                            const std::vector<std::string> &toolkit_folders) {
+    Causes causes(request, toolkit_folders);
+    const std::string kept = shortened(log);
+    std::string explained;
+    std::string advice;
+    for (const std::string_view message : messages_of(kept)) {
+        std::string_view what = heading_of(message);
+        const std::optional<Place> place = is_error(message) ? take_place(what) : std::nullopt;
+        const bool is_foreign = place && causes.is_foreign(place->file);
+        std::optional<Place> cause = place ? causes.instantiation(message) : std::nullopt;
+        const bool is_instantiated = cause.has_value();
+        if (!cause && is_foreign)
+            cause = causes.inclusion(place->file);
+        if (advice.empty() && is_error(message))
+            advice = advice_for(what, is_foreign && !is_instantiated);
+        if (constexpr std::string_view at_end = "At end of source"; message.starts_with(at_end)) {
+            const std::string_view text = request.main.text;
+            explained += fmt::format("{}({}){} at the end of the source\n", request.main.name,
+                                     1 + std::count(text.begin(), text.end() - (text.ends_with('\n') ? 1 : 0), '\n'),
+                                     what.substr(at_end.size()));
+            continue;
+        }
+        if (!place || !cause || cause->file == place->file) {
+            explained += message;
+            continue;
+        }
+        explained +=
+            fmt::format("{}({}): {}\n{}({}): note: the error is here, in code that the line above {}{}", cause->file,
+                        cause->line, what, place->file, place->line, is_instantiated ? "instantiates" : "includes",
+                        message.substr(heading_of(message).size()));
+    }
+    return explained + advice;
+}
+
+} // namespace hotkern::backend::cuda
