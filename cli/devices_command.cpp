@@ -30,7 +30,7 @@ void print_device_as_json(const DeviceInfo &info, bool is_default) {
     line.set("max_parameter_bytes", info.max_parameter_bytes).set("view_alignment", info.view_alignment);
     line.set("has_double", info.has_double).set("has_half", info.has_half);
     line.set("has_global_offset", info.has_global_offset).set("has_clusters", info.has_clusters);
-    line.set("has_cooperative_launch", info.has_cooperative_launch);
+    line.set("has_tensor_maps", info.has_tensor_maps).set("has_cooperative_launch", info.has_cooperative_launch);
     line.set("has_exact_division", info.has_exact_division);
     line.set("has_ieee_floats", info.has_ieee_floats);
     line.print();

@@ -17,7 +17,10 @@ from pathlib import Path
 PUBLIC = "include/hotkern/"
 PLAIN_DATA = tuple(
     f"{PUBLIC}{name}.hpp"
-    for name in ("cache_settings", "define", "device_info", "error", "export", "log", "signature", "type", "utility")
+    for name in (
+        *("cache_settings", "define", "device_info", "error", "export", "float8", "log", "occupancy", "signature"),
+        *("tensor_map_options", "type", "utility"),
+    )
 )
 BASE = (*PLAIN_DATA, "src/support/")
 WITH_DIALECT = (*BASE, "src/dialect/")

@@ -97,6 +97,7 @@ enum class Passed : std::uint8_t {
     view,
     view_with_offset,
     view_with_byte_offset,
+    tensor_map, ///< A view too, for ownership and order, but it fills a value parameter.
     native_buffer,
     local,
     image,
@@ -113,7 +114,7 @@ constexpr bool has_offset(Passed passed) {
 }
 
 constexpr bool is_view(Passed passed) {
-    return passed == Passed::view || has_offset(passed);
+    return passed >= Passed::view && passed <= Passed::tensor_map;
 }
 
 /// An argument with its type erased. It owns nothing.

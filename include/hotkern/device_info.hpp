@@ -55,6 +55,7 @@ struct DeviceInfo {
     bool has_half = false;               ///< For arithmetic and by value; every device can store halves
     bool has_global_offset = false;      ///< Whether Launch::offset works
     bool has_clusters = false;           ///< Whether Launch::cluster works
+    bool has_tensor_maps = false;        ///< Whether a TensorMap can be made
     bool has_cooperative_launch = false; ///< Whether Launch::cooperative works
     bool has_exact_division = true;      ///< Whether `/` and `sqrt` of floats can be correctly rounded
     bool has_ieee_floats = true;         ///< Whether floats round to nearest, and have subnormals, infinities and NaN

@@ -11,6 +11,7 @@
 #include <hotkern/device.hpp>
 #include <hotkern/error.hpp>
 #include <hotkern/event.hpp>
+#include <hotkern/float8.hpp>
 #include <hotkern/kernel.hpp>
 #include <hotkern/launch.hpp>
 #include <hotkern/log.hpp>
@@ -19,5 +20,6 @@
 #include <hotkern/queue.hpp>
 #include <hotkern/sequence.hpp>
 #include <hotkern/source.hpp>
+#include <hotkern/tensor_map.hpp>
 #include <hotkern/type.hpp>
 #include <hotkern/version.hpp>

@@ -2,6 +2,7 @@
 
 #include <hotkern/argument.hpp>
 #include <hotkern/launch.hpp>
+#include <hotkern/occupancy.hpp>
 #include <hotkern/queue.hpp>
 #include <hotkern/signature.hpp>
 
@@ -66,6 +67,16 @@ public:
 
     /// What it needs and allows on one of the context's devices.
     const KernelLimits &limits(std::size_t device = 0) const;
+
+    /// Its further attributes on one of the context's devices.
+    KernelAttributes attributes(std::size_t device = 0) const;
+
+    /// Gives the driver hints for all later launches, on all devices. A device that has no use for one ignores it.
+    void set_preferences(const KernelPreferences &preferences) const;
+
+    /// How many of its groups run at once. Throws ArgumentError for sizes that a launch could not have, and on OpenCL,
+    /// whose drivers do not tell.
+    Occupancy occupancy(const OccupancyQuery &query = {}) const;
 
     /// Returns at once. Throws ArgumentError, before anything runs, for an argument or size that does not fit.
     template <class... Arguments>

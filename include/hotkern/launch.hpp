@@ -15,8 +15,11 @@ struct Launch {
     Range offset{};           ///< Added to the global ids (OpenCL)
     Range cluster{};          ///< Groups in a cluster (CUDA, from sm_90 on)
     bool cooperative = false; ///< All groups run at once and can synchronise (CUDA)
-    EventList wait_for{};     ///< The launch starts after all of these
-    Event *signal = nullptr;  ///< Is given the launch's event. With none, no event is made.
+    /// Programmatic dependent launch: it may start before the queue's previous kernel ends, and must call
+    /// `cudaGridDependencySynchronize()` before it touches memory. A device that cannot do this starts it as usual.
+    bool dependent = false;
+    EventList wait_for{};    ///< The launch starts after all of these
+    Event *signal = nullptr; ///< Is given the launch's event. With none, no event is made.
 };
 
 } // namespace hotkern

@@ -24,6 +24,7 @@ struct MultiLaunch {
     PerDevice<Range> offset{};            ///< As Launch::offset
     PerDevice<Range> cluster{};           ///< As Launch::cluster
     bool cooperative = false;             ///< As Launch::cooperative
+    bool dependent = false;               ///< As Launch::dependent
     EventList wait_for{};                 ///< Every device waits for all of these
     std::vector<Event> *signal = nullptr; ///< Is given an event for each queue, in their order
 };

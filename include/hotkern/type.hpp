@@ -92,6 +92,18 @@ struct HOTKERN_API Half {
     operator float() const;
 };
 
+/// A number of 16 bits with the range of a float, for storage and for passing to kernels.
+struct HOTKERN_API BFloat16 {
+    std::uint16_t bits = 0; ///< The upper half of a float's
+
+    BFloat16() = default; ///< Zero
+    /// Rounds to nearest, ties to even.
+    explicit BFloat16(double value);
+
+    /// The exact value.
+    operator float() const;
+};
+
 namespace detail {
 constexpr bool is_lane_count(std::size_t lanes) {
     return lanes == 2 || lanes == 3 || lanes == 4 || lanes == 8 || lanes == 16;
@@ -131,6 +143,8 @@ constexpr Scalar scalar_of() {
         return static_cast<Scalar>(static_cast<int>(Scalar::i8) + 2 * step + (is_signed ? 0 : 1));
     } else if constexpr (std::is_same_v<T, Half>)
         return Scalar::f16;
+    else if constexpr (std::is_same_v<T, BFloat16>)
+        return Scalar::bf16;
     else if constexpr (std::is_same_v<T, float>)
         return Scalar::f32;
     else if constexpr (std::is_same_v<T, double>)
@@ -248,8 +262,9 @@ constexpr Type plain_type() {
             if constexpr (has_regular_lanes<T>())
                 set(TypeKind::structure, scalar_of<decltype(T::x)>(), named_lanes<T>());
             else
-                type.readable_as = readable_as<T, std::int8_t, std::uint8_t, std::int16_t, std::uint16_t, std::int32_t,
-                                               std::uint32_t, std::int64_t, std::uint64_t, Half, float, double>();
+                type.readable_as =
+                    readable_as<T, std::int8_t, std::uint8_t, std::int16_t, std::uint16_t, std::int32_t, std::uint32_t,
+                                std::int64_t, std::uint64_t, Half, BFloat16, float, double>();
         }
         return type;
     }
@@ -294,7 +309,8 @@ const Type &short_float_type() {
 
 } // namespace detail
 
-/// The Type of a host type: a number, `Half`, `std::complex`, `Vec`, OpenCL's and CUDA's vector types, or a struct.
+/// The Type of a host type: a number, `Half`, `BFloat16`, `std::complex`, `Vec`, OpenCL's and CUDA's vector types, or a
+/// struct.
 template <class T>
 constexpr const Type &type_of() {
     using Bare = std::remove_cv_t<T>;

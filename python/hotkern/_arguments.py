@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from ._borrow import is_device_array, readable, svm_buffer
-from ._core import Argument, Array, Buffer, MultiArray, Queue, local, native_image, native_sampler
+from ._core import Argument, Array, Buffer, MultiArray, Queue, TensorMap, local, native_image, native_sampler
 from ._errors import ArgumentError
 from ._interop import is_pyopencl, name_of_type
 from ._per_device import PerDevice
 from ._values import by_value
 
-_DIRECT = (Array, Buffer, Argument, type(None))
+_DIRECT = (Array, Buffer, Argument, TensorMap, type(None))
 
 
 def adapt(value: Any, queue: Queue, index: int, kept: list[object]) -> object:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from . import _core
-from ._core import Array, Buffer, Queue
+from ._core import Array, Buffer, Queue, TensorMap
 from ._errors import ArgumentError
 from ._interop import CUDA, CUDA_MANAGED, LEGACY_STREAM, as_queue, is_from, is_pyopencl, name_of_type, new_queue
 from ._types import dtype_named
@@ -92,6 +92,8 @@ def home_of(argument: Any) -> object:
     """For a launch with no queue: the queue that an argument suggests, an array that the extension reads, or None."""
     if hasattr(type(argument), "__hotkern_argument__"):
         argument = argument.__hotkern_argument__()
+    if isinstance(argument, TensorMap):
+        argument = argument.array
     if _core.is_read_directly(argument):
         return argument
     if isinstance(argument, Array) or _is_svm_array(argument) or not is_device_array(argument):

@@ -220,6 +220,10 @@ class DeviceInfo:
         """Whether groups can be launched in clusters."""
 
     @property
+    def has_tensor_maps(self) -> bool:
+        """Whether a TensorMap can be made."""
+
+    @property
     def has_cooperative_launch(self) -> bool:
         """Whether a launch can be cooperative."""
 
@@ -329,6 +333,10 @@ class Device:
     @property
     def has_clusters(self) -> bool:
         """Whether groups can be launched in clusters."""
+
+    @property
+    def has_tensor_maps(self) -> bool:
+        """Whether a TensorMap can be made."""
 
     @property
     def has_cooperative_launch(self) -> bool:
@@ -709,6 +717,33 @@ class Array(Memory):
         Waits for hotkern's commands so far on the memory, since not all consumers heed a stream.
         """
 
+class TensorMap:
+    """
+    Describes an array to the tensor memory accelerator (TMA) of CUDA GPUs from sm_90 on.
+
+    Pass it for a parameter `const __grid_constant__ CUtensorMap`. It keeps the array alive, and a launch is ordered as if it were given the array.
+    """
+
+    def __init__(self, array: Any, box: hotkern._hints.Sizes, *, swizzle: int = 0, interleave: int = 0, l2_promotion: int = 0, steps: hotkern._hints.Sizes | None = None, fill_nan: bool = False, tf32: bool = False, read_only: bool = False) -> None:
+        """
+        `array` is hotkern's or another library's. `box` is the tile that one instruction moves, outermost first like a shape. `swizzle`, `interleave` and `l2_promotion` are in bytes. `read_only` promises that kernels only load through the map, so that autograd does not count the tensor as changed. Raises ArgumentError, which names the rule, for what the GPU cannot take.
+        """
+
+    @property
+    def array(self) -> Any:
+        """The array that it describes."""
+
+    @property
+    def box(self) -> tuple[int, ...]:
+        """Outermost first."""
+
+    def __bytes__(self) -> bytes:
+        """
+        The `CUtensorMap`, for a map inside a struct or in device memory. You must then keep the array alive and order its use.
+        """
+
+    def __repr__(self) -> str: ...
+
 class Argument:
     """A kernel argument from `local`, `with_offset` or the like."""
 
@@ -817,6 +852,56 @@ class KernelLimits:
     def registers(self) -> int:
         """0 where the driver does not tell."""
 
+class Occupancy:
+    """How much of a launch runs at once. The counts are 0 if nothing fits."""
+
+    def __repr__(self) -> str: ...
+
+    @property
+    def local_size(self) -> int:
+        """Work-items in a group, as given or chosen."""
+
+    @property
+    def groups_per_unit(self) -> int:
+        """On one compute unit (multiprocessor)."""
+
+    @property
+    def groups(self) -> int:
+        """On the whole device: the size for a persistent or cooperative launch."""
+
+    @property
+    def clusters(self) -> int:
+        """On the whole device; 0 without a cluster size."""
+
+    @property
+    def fraction(self) -> float:
+        """The share of a compute unit's warps that are in use, from 0 to 1."""
+
+class KernelAttributes:
+    """The attributes of a kernel that its limits do not have."""
+
+    def __repr__(self) -> str: ...
+
+    @property
+    def architecture(self) -> int:
+        """Of its machine code, such as 90; 0 on OpenCL."""
+
+    @property
+    def max_dynamic_local_memory(self) -> int:
+        """The most bytes that a launch can be given."""
+
+    @property
+    def required_cluster(self) -> tuple[int, ...]:
+        """Zeros unless the source fixes it with `__cluster_dims__`."""
+
+    @property
+    def carveout(self) -> int | None:
+        """The preference that is in effect, in percent."""
+
+    @property
+    def cluster_scheduling(self) -> Literal['automatic', 'spread', 'balanced']:
+        """The preference that is in effect."""
+
 class StaticKernel:
     """
     A kernel of a portable source whose sizes, of any rank and extent, are fixed when it is built.
@@ -877,7 +962,7 @@ class Kernel:
     """
     A kernel of a built program: `kernel(queue, *arguments, global_size=n)`.
 
-    The queue may be left out where the arrays are another library's, whose current stream is then used. Give one of `global_size`, `at_least` (rounded up to whole groups) and `groups`, x first. The other keywords are `local_size`, `global_offset`, `cluster`, `cooperative` and `wait_for`. The call returns at once: an Event with `event=True`, else None. Every argument is checked against the device compiler's signature.
+    The queue may be left out where the arrays are another library's, whose current stream is then used. Give one of `global_size`, `at_least` (rounded up to whole groups) and `groups`, x first. The other keywords are `local_size`, `global_offset`, `cluster`, `cooperative`, `dependent` and `wait_for`. The call returns at once: an Event with `event=True`, else None. Every argument is checked against the device compiler's signature.
     """
 
     @overload
@@ -906,6 +991,19 @@ class Kernel:
 
     def limits(self, device: int = 0) -> KernelLimits:
         """What it needs and allows on a device."""
+
+    def attributes(self, device: int = 0) -> KernelAttributes:
+        """Its further attributes on a device."""
+
+    def set_preferences(self, *, carveout: int | None = None, cluster_scheduling: Literal['automatic', 'spread', 'balanced'] = 'automatic') -> None:
+        """
+        Gives the driver hints for all later launches. `carveout` is the percentage of the on-chip memory to use as shared memory and not as cache. A device that has no use for a hint ignores it.
+        """
+
+    def occupancy(self, local_size: hotkern._hints.Sizes | None = None, *, local_memory: int = 0, cluster: hotkern._hints.Sizes | None = None, device: int = 0) -> Occupancy:
+        """
+        How many of its groups run at once, with `local_memory` dynamic bytes each. Without a local size, the one that fills the device best is chosen. Raises ArgumentError on OpenCL, whose drivers do not tell.
+        """
 
     def prepare(self, /, *arguments: object, **sizes: Unpack[hotkern._hints.LaunchSizes]) -> PreparedLaunch:
         """Checks and binds a launch once, to be called many times."""

@@ -74,6 +74,7 @@ class LaunchSizes(TypedDict, total=False):
     global_offset: Sizes | None
     cluster: Sizes | None
     cooperative: bool
+    dependent: bool
 
 
 class SizesOnEach(TypedDict, total=False):
@@ -84,6 +85,7 @@ class SizesOnEach(TypedDict, total=False):
     global_offset: SizesPerDevice | None
     cluster: SizesPerDevice | None
     cooperative: bool
+    dependent: bool
 
 
 class BuildOptions(TypedDict, total=False):

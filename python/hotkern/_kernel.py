@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from ._hints import ContextLike
 
 _SIZES = ("global_size", "at_least", "groups", "local_size", "global_offset", "cluster")
-_LAUNCH_KEYWORDS = frozenset((*_SIZES, "wait_for", "event", "cooperative"))
+_LAUNCH_KEYWORDS = frozenset((*_SIZES, "wait_for", "event", "cooperative", "dependent"))
 _PASSED_TYPES = _core.passed_types()  # classes whose instances are no constants
 _MAX_JOBS = 256
 _HAS_VARARGS, _HAS_VARKEYWORDS = 4, 8

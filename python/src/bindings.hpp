@@ -13,6 +13,7 @@ void bind_devices(nanobind::module_ &module);
 void bind_memory_pool(nanobind::module_ &module);
 void bind_queues(nanobind::module_ &module);
 void bind_arrays(nanobind::module_ &module);
+void bind_tensor_maps(nanobind::module_ &module);
 void bind_kernels(nanobind::module_ &module);
 void bind_programs(nanobind::module_ &module);
 void bind_templates(nanobind::module_ &module);

@@ -1,6 +1,7 @@
 #include "call.hpp"
 
 #include "multi.hpp"
+#include "tensor_maps.hpp"
 #include "tensors.hpp"
 
 #include <algorithm>
@@ -28,6 +29,7 @@ enum Keyword : std::size_t {
     wait_for_keyword = std::size(size_keywords),
     event_keyword,
     cooperative_keyword,
+    dependent_keyword,
     no_keyword
 };
 
@@ -44,6 +46,7 @@ struct Known {
     PyTypeObject *array = nullptr;
     PyTypeObject *buffer = nullptr;
     PyTypeObject *argument = nullptr;
+    PyTypeObject *tensor_map = nullptr;
     NumpyScalar scalars[32] = {}; ///< Those met so far, so that NumPy is not imported before the user does
     std::size_t scalar_count = 0;
 } known;
@@ -159,6 +162,8 @@ void prepare_calls() {
     known.keywords[wait_for_keyword] = PyUnicode_InternFromString("wait_for");
     known.keywords[event_keyword] = PyUnicode_InternFromString("event");
     known.keywords[cooperative_keyword] = PyUnicode_InternFromString("cooperative");
+    known.keywords[dependent_keyword] = PyUnicode_InternFromString("dependent");
+    known.tensor_map = class_of<PythonTensorMap>();
     known.queue = class_of<Queue>();
     multi_queue_class = class_of<MultiQueue>();
     known.array = class_of<AnyArray>();
@@ -193,7 +198,7 @@ Target::Target(const Call &call, const char *what, Term term) : arguments(call.a
     } else if (const ForeignClass kind = foreign_class_of(first); kind.is_stream()) {
         const Stream stream = stream_from(kind, first);
         found_ = term == Term::lasting ? lasting_queue_over(stream) : queue_over(stream);
-    } else if (kind.is_array() || is_plain_argument(first) ||
+    } else if (kind.is_array() || is_plain_argument(first) || Py_TYPE(first) == known.tensor_map ||
                !nb::cast<bool>(imported("hotkern._interop", "is_queue")(nb::handle(first)))) {
         has_no_queue = true;
         find_queue(term);
@@ -205,8 +210,10 @@ Target::Target(const Call &call, const char *what, Term term) : arguments(call.a
 
 bool Target::take_stream_of(nb::handle array, Term term) {
     const ForeignClass lender = foreign_class_of(array);
-    if (!lender.is_array())
-        return false;
+    if (!lender.is_array()) {
+        const auto *const map = instance_in<PythonTensorMap>(array.ptr(), known.tensor_map);
+        return map != nullptr && take_stream_of(map->array, term);
+    }
     const DLDevice device = first_array.emplace(lender, array).device;
     if (device.device_type != kDLCUDA && device.device_type != kDLCUDAManaged && device.device_type != kDLOpenCL)
         throw ArgumentError("the " + type_name_of(array) + " is on " + name_of_place(device) +
@@ -297,13 +304,16 @@ LaunchKeywords::LaunchKeywords(const Queue &queue, const Call &call,
             launch.signal = cast_as<bool>(value, "event", "True or False") ? &event : nullptr;
         else if (keyword == cooperative_keyword)
             launch.cooperative = cast_as<bool>(value, "cooperative", "True or False");
+        else if (keyword == dependent_keyword)
+            launch.dependent = cast_as<bool>(value, "dependent", "True or False");
         else if (other != nullptr)
             (*other)(name, value);
         else
-            throw nb::type_error(nb::str("a launch has no keyword {!r}. It takes global_size, at_least, groups, "
-                                         "local_size, global_offset, cluster, cooperative, wait_for and event")
-                                     .format(nb::handle(name))
-                                     .c_str());
+            throw nb::type_error(
+                nb::str("a launch has no keyword {!r}. It takes global_size, at_least, groups, "
+                        "local_size, global_offset, cluster, cooperative, dependent, wait_for and event")
+                    .format(nb::handle(name))
+                    .c_str());
     }
 }
 
@@ -341,6 +351,8 @@ void Arguments::take_other(nb::handle object, std::size_t index) {
         }
         return;
     }
+    if (const auto *const map = instance_in<PythonTensorMap>(object.ptr(), known.tensor_map))
+        return take_tensor_map(*map, index);
     const Untraced untraced;
     if (!adapted_)
         adapted_ = nb::list();
@@ -348,11 +360,21 @@ void Arguments::take_other(nb::handle object, std::size_t index) {
     if (erase_object(adapted.ptr(), Scalar::none, raw_[index], cells_[index])) {
         if (detail::is_value(raw_[index].passed))
             learn_numpy_scalar(object, *raw_[index].type, raw_[index].passed);
-    } else if (foreign_class_of(adapted).is_array()) {
+    } else if (foreign_class_of(adapted).is_array() || Py_TYPE(adapted.ptr()) == known.tensor_map) {
         take_other(adapted, index);
     } else {
         throw ArgumentError("a kernel cannot take this " + type_name_of(adapted));
     }
+}
+
+void Arguments::take_tensor_map(const PythonTensorMap &given, std::size_t index) {
+    if (given.is_lent) {
+        take_other(given.array, index);
+        if (loans().back().memory != given.memory)
+            throw ArgumentError("argument " + std::to_string(index) +
+                                ": the array has been given other memory since its tensor map was made. Make it again");
+    }
+    detail::erase_into(raw_[index], given.map);
 }
 
 void Arguments::note_viewed_tensors() {

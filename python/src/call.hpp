@@ -9,6 +9,8 @@
 
 namespace hotkern::python {
 
+struct PythonTensorMap;
+
 /// Call once, when the classes are bound.
 void prepare_calls();
 
@@ -142,6 +144,7 @@ public:
 
 private:
     void take_other(nb::handle object, std::size_t index);
+    void take_tensor_map(const PythonTensorMap &given, std::size_t index);
     void note_viewed_tensors();
     void move_own_arrays() const;
 

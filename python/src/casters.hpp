@@ -157,6 +157,7 @@ HOTKERN_WORDS(LogLevel, "'off', 'warn', 'info', 'debug'");
 HOTKERN_WORDS(BinaryFormat, "'opencl', 'cubin', 'ptx'");
 HOTKERN_WORDS(WorkerUse, "'never', 'async', 'always'");
 HOTKERN_WORDS(ParameterKind, "'value', 'buffer', 'local', 'image', 'sampler'");
+HOTKERN_WORDS(ClusterScheduling, "'automatic', 'spread', 'balanced'");
 HOTKERN_WORDS(TypeKind, "'untyped', 'scalar', 'vector', 'complex', 'structure'");
 HOTKERN_WORDS(Scalar, "'none', 'bool', 'int8', 'uint8', 'int16', 'uint16', 'int32', 'uint32', 'int64', 'uint64', "
                       "'float16', 'bfloat16', 'float32', 'float64'");

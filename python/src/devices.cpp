@@ -61,6 +61,7 @@ void add_device_fields(nb::class_<T> &bound, InfoOf info_of) {
     add("has_half", &DeviceInfo::has_half, "For arithmetic and by value; every device can store halves.");
     add("has_global_offset", &DeviceInfo::has_global_offset, "Whether a launch can have an offset.");
     add("has_clusters", &DeviceInfo::has_clusters, "Whether groups can be launched in clusters.");
+    add("has_tensor_maps", &DeviceInfo::has_tensor_maps, "Whether a TensorMap can be made.");
     add("has_cooperative_launch", &DeviceInfo::has_cooperative_launch, "Whether a launch can be cooperative.");
     add("has_exact_division", &DeviceInfo::has_exact_division,
         "Whether / and sqrt of floats can be correctly rounded.");

@@ -5,6 +5,8 @@
 #include "multi.hpp"
 #include "options.hpp"
 
+#include <hotkern/tensor_map.hpp>
+
 namespace hotkern::python {
 
 namespace {
@@ -81,7 +83,7 @@ nb::object call_prepared(const PythonPrepared &self, const Call &call) {
     Launch &launch = keywords.launch;
     const unsigned ranks = launch.global.rank + launch.at_least.rank + launch.groups.rank + launch.local.rank +
                            launch.offset.rank + launch.cluster.rank;
-    if (call.count != 0 || ranks != 0 || launch.cooperative)
+    if (call.count != 0 || ranks != 0 || launch.cooperative || launch.dependent)
         throw nb::type_error("a prepared launch takes only wait_for and event. Change it with set and set_sizes");
     const Queue queue = bound.has_no_queue ? bound.current_queue().value_or(self.queue) : self.queue;
     bound.get_ready(queue);
@@ -225,6 +227,38 @@ void bind_signatures(nb::module_ &module) {
         .def_ro("registers", &KernelLimits::registers, "0 where the driver does not tell.");
 }
 
+void bind_occupancy(nb::module_ &module) {
+    record_class<Occupancy>(module, "Occupancy", "How much of a launch runs at once. The counts are 0 if nothing fits.")
+        .def_ro("local_size", &Occupancy::local_size, "Work-items in a group, as given or chosen.")
+        .def_ro("groups_per_unit", &Occupancy::groups_per_unit, "On one compute unit (multiprocessor).")
+        .def_ro("groups", &Occupancy::groups, "On the whole device: the size for a persistent or cooperative launch.")
+        .def_ro("clusters", &Occupancy::clusters, "On the whole device; 0 without a cluster size.")
+        .def_ro("fraction", &Occupancy::fraction, "The share of a compute unit's warps that are in use, from 0 to 1.");
+    record_class<KernelAttributes>(module, "KernelAttributes",
+                                   "The attributes of a kernel that its limits do not have.")
+        .def_ro("architecture", &KernelAttributes::architecture, "Of its machine code, such as 90; 0 on OpenCL.")
+        .def_ro("max_dynamic_local_memory", &KernelAttributes::max_dynamic_local_memory,
+                "The most bytes that a launch can be given.")
+        .def_prop_ro(
+            "required_cluster", [](const KernelAttributes &self) { return tuple_of(self.required_cluster); },
+            "Zeros unless the source fixes it with `__cluster_dims__`.")
+        .def_prop_ro(
+            "carveout",
+            [](const KernelAttributes &self) {
+                return self.preferences.carveout >= 0 ? std::optional(self.preferences.carveout) : std::nullopt;
+            },
+            "The preference that is in effect, in percent.")
+        .def_prop_ro(
+            "cluster_scheduling", [](const KernelAttributes &self) { return self.preferences.cluster_scheduling; },
+            "The preference that is in effect.");
+}
+
+Occupancy occupancy_of(const PythonKernel &self, const SizesLike &local_size, std::size_t local_memory,
+                       const SizesLike &cluster, std::size_t device) {
+    return self.kernel.occupancy(
+        {range_from(local_size, "local_size"), local_memory, range_from(cluster, "cluster"), device});
+}
+
 } // namespace
 
 Launch sizes_in(const Queue &queue, const nb::kwargs &sizes) {
@@ -268,12 +302,14 @@ bool PythonKernel::may_write(std::span<const detail::RawArgument> arguments, std
     }
     if (follows_local && filled > writes.size()) // that local memory fills no parameter
         --parameter;
-    return parameter < writes.size() && writes[parameter];
+    return (parameter < writes.size() && writes[parameter]) ||
+           (arguments[index].passed == detail::Passed::tensor_map && detail::is_writable_tensor_map(arguments[index]));
 }
 
 void bind_kernels(nb::module_ &module) {
     bind_arguments(module);
     bind_signatures(module);
+    bind_occupancy(module);
     bind_static_kernel(module);
 
     callable_class<PythonPrepared, call_prepared>(
@@ -300,8 +336,8 @@ void bind_kernels(nb::module_ &module) {
         "A kernel of a built program: `kernel(queue, *arguments, global_size=n)`.\n\n"
         "The queue may be left out where the arrays are another library's, whose current stream is then used. "
         "Give one of `global_size`, `at_least` (rounded up to whole groups) and `groups`, x first. The other keywords "
-        "are `local_size`, `global_offset`, `cluster`, `cooperative` and `wait_for`. The call returns at once: an "
-        "Event "
+        "are `local_size`, `global_offset`, `cluster`, `cooperative`, `dependent` and `wait_for`. The call returns at "
+        "once: an Event "
         "with `event=True`, else None. Every argument is checked against the device compiler's signature.")
         .def_prop_ro(
             "name", [](const PythonKernel &self) { return self.kernel.name(); }, "Its name in the source.")
@@ -313,6 +349,21 @@ void bind_kernels(nb::module_ &module) {
         .def(
             "limits", [](const PythonKernel &self, std::size_t device) { return self.kernel.limits(device); },
             "device"_a = 0, "What it needs and allows on a device.")
+        .def(
+            "attributes", [](const PythonKernel &self, std::size_t device) { return self.kernel.attributes(device); },
+            "device"_a = 0, "Its further attributes on a device.")
+        .def(
+            "set_preferences",
+            [](const PythonKernel &self, std::optional<int> carveout, ClusterScheduling cluster_scheduling) {
+                self.kernel.set_preferences({carveout.value_or(-1), cluster_scheduling});
+            },
+            nb::kw_only(), "carveout"_a = nb::none(), "cluster_scheduling"_a = ClusterScheduling::automatic,
+            "Gives the driver hints for all later launches. `carveout` is the percentage of the on-chip memory to use "
+            "as shared memory and not as cache. A device that has no use for a hint ignores it.")
+        .def("occupancy", occupancy_of, "local_size"_a = nb::none(), nb::kw_only(), "local_memory"_a = 0,
+             "cluster"_a = nb::none(), "device"_a = 0,
+             "How many of its groups run at once, with `local_memory` dynamic bytes each. Without a local size, the "
+             "one that fills the device best is chosen. Raises ArgumentError on OpenCL, whose drivers do not tell.")
         .def("prepare", prepare_kernel,
              nb::sig("def prepare(self, /, *arguments: object, "
                      "**sizes: typing.Unpack[hotkern._hints.LaunchSizes]) -> PreparedLaunch"),

@@ -94,6 +94,7 @@ NB_MODULE(_core, module) {
     bind_devices(module);
     bind_queues(module);
     bind_arrays(module);
+    bind_tensor_maps(module);
     bind_kernels(module);
     bind_tracing(module);
     bind_programs(module);

@@ -212,6 +212,7 @@ nb::object launch_on_each(const Call &call, const DeviceCall &launch) {
     const LaunchKeywords common(queues.queues()[0], PackedCall({}, nb::borrow<nb::kwargs>(others)));
     std::vector<Event> events;
     sizes.cooperative = common.launch.cooperative;
+    sizes.dependent = common.launch.dependent;
     sizes.wait_for = common.launch.wait_for;
     sizes.signal = common.launch.signal != nullptr ? &events : nullptr;
 

@@ -5,12 +5,15 @@
 #include "backend/late_code.hpp"
 
 #include <hotkern/device_info.hpp>
+#include <hotkern/occupancy.hpp>
 #include <hotkern/signature.hpp>
+#include <hotkern/tensor_map_options.hpp>
 
 #include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -83,6 +86,7 @@ struct Transfer {
 struct Grid {
     unsigned rank = 1;
     bool cooperative = false;
+    bool dependent = false; ///< Set only where Hardware::has_dependent_launch
     std::size_t groups[3] = {1, 1, 1};
     std::size_t local[3] = {1, 1, 1};
     std::size_t offset[3] = {};
@@ -103,6 +107,14 @@ public:
 
     /// A handle that the host may launch by itself.
     virtual Native lend() = 0;
+
+    /// All but `max_dynamic_local_memory`.
+    virtual KernelAttributes attributes() { return {}; }
+    virtual void prefer(const KernelPreferences & /*preferences*/) {}
+
+    /// The local size with the best occupancy, and that of a launch. Nothing where the driver does not tell.
+    virtual std::optional<std::size_t> best_local_size(std::size_t /*local_bytes*/) { return std::nullopt; }
+    virtual std::optional<Occupancy> occupancy(const Grid & /*grid*/) { return std::nullopt; }
 
     KernelLimits limits;
 };
@@ -192,9 +204,20 @@ public:
     Native native = 0;
     Language language = Language::opencl;
     bool has_unnamed_local_memory = false;
+    bool has_dependent_launch = false;
     /// Whether parameters are laid out like a struct's members, with padding, when the limit on their bytes counts.
     bool pads_parameters = false;
     std::size_t max_total_groups = SIZE_MAX; ///< In all dimensions together
+};
+
+/// An array and a box, outermost first. Nothing of it has been checked.
+struct TensorMapRequest {
+    Native address; ///< Of the first element
+    const Type &type;
+    const Shape &shape;
+    std::span<const std::ptrdiff_t> strides; ///< In elements
+    const Shape &box;
+    const TensorMapOptions &options;
 };
 
 /// Hardware within a native context, which is its `native` and `domain`.
@@ -229,6 +252,12 @@ public:
     virtual void inspect_memory(Memory &memory, std::size_t bytes) = 0;
 
     virtual std::shared_ptr<void> allocate_pinned(std::size_t bytes) = 0;
+
+    /// Throws ArgumentError, with the rule that the request breaks.
+    virtual TensorMapBytes encode_tensor_map(const TensorMapRequest & /*request*/) {
+        throw ArgumentError(hardware->info.id + " (" + hardware->info.name +
+                            ") has no tensor maps: they need CUDA and sm_90 or later. Pass the array itself");
+    }
 
     /// Compiles and loads in this process, by the quickest way. `compiler` is one of `hardware`'s.
     virtual Built build(Compiler &compiler, const CompileRequest &request) = 0;

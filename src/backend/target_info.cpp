@@ -39,7 +39,8 @@ DeviceInfo info_of_target(std::string_view target) {
             .constant_memory = 65536,
             .has_double = true,
             .has_half = architecture >= 53,
-            .has_clusters = architecture >= 90};
+            .has_clusters = architecture >= 90,
+            .has_tensor_maps = architecture >= 90};
 }
 
 } // namespace hotkern::backend

@@ -40,6 +40,7 @@ constexpr DeviceParameter device_parameters[] = {
     {"has_double", "", read_field<&DeviceInfo::has_double>},
     {"has_half", "", read_field<&DeviceInfo::has_half>},
     {"has_clusters", "", read_field<&DeviceInfo::has_clusters>},
+    {"has_tensor_maps", "", read_field<&DeviceInfo::has_tensor_maps>},
     {"name", "", read_field<&DeviceInfo::name>, true},
     {"vendor", "", read_field<&DeviceInfo::vendor>, true},
     {"compute_units", "", read_field<&DeviceInfo::compute_units>, true},

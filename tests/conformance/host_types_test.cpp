@@ -163,6 +163,10 @@ TEST_P(HostTypes, ScratchArraysOfOneLaunchMustBeLiveTogether) {
     EXPECT_EQ(scratch[second].to_host(queue)[0], 3);
     EXPECT_THAT(refusal([&] { basic("duplicate")(queue, one, scratch[third].slice(0, 1), scratch[first]); }),
                 mentions("scratch", "live together"));
+
+    const PreparedLaunch prepared = basic("duplicate").prepare(queue, one, scratch[second], scratch[first]);
+    EXPECT_THAT(refusal([&] { prepared.set(0, scratch[third]); }), mentions("scratch", "live together"));
+    prepared.set(1, scratch[third]);
 }
 
 } // namespace

@@ -1,6 +1,8 @@
 #include "backend/cuda/api.hpp"
 #include "backend/cuda/nvrtc/nvrtc.hpp"
 
+#include <hotkern/tensor_map_options.hpp>
+
 #include <gtest/gtest.h>
 
 #if __has_include(<cudaTypedefs.h>) && __has_include(<nvrtc.h>)
@@ -42,6 +44,10 @@ struct Ours<CUDA_KERNEL_NODE_PARAMS_v2> : std::type_identity<KernelNode> {};
 template <>
 struct Ours<CUDA_MEMCPY3D_v2> : std::type_identity<CopyNode> {};
 template <>
+struct Ours<CUtensorMap> : std::type_identity<TensorMapBytes> {};
+template <>
+struct Ours<CUgraphEdgeData> : std::type_identity<GraphEdge> {};
+template <>
 struct Ours<CUlaunchAttributeValue> : std::type_identity<void> {};
 
 // A name that the header turns into another is an old version, with other parameters.
@@ -55,11 +61,13 @@ struct Ours<CUlaunchAttributeValue> : std::type_identity<void> {};
 TEST(ApiDeclarations, OfTheDriverMatchItsHeader) {
 #define EXPECT_FUNCTION(ours, symbol, ...) EXPECT_DECLARED_ALIKE(Driver, ours, symbol, #symbol)
     HOTKERN_CUDA_FUNCTIONS(EXPECT_FUNCTION)
+    HOTKERN_CUDA_NEWER_FUNCTIONS(EXPECT_FUNCTION)
 #undef EXPECT_FUNCTION
     HOTKERN_CUDA_CONSTANTS(EXPECT_CONSTANT)
     EXPECT_EQ(legacy_stream, native_of(CU_STREAM_LEGACY));
     EXPECT_EQ(per_thread_stream, native_of(CU_STREAM_PER_THREAD));
     EXPECT_EQ(device_max_block_x + 2, CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z);
+    EXPECT_EQ(function_cluster_x + 2, CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH);
     EXPECT_EQ(device_max_grid_x + 2, CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z);
 }
 
@@ -79,6 +87,10 @@ TEST(ApiDeclarations, OfStructsMatchTheHeader) {
     EXPECT_OFFSET(KernelNode, local, CUDA_KERNEL_NODE_PARAMS_v2, blockDimX);
     EXPECT_OFFSET(KernelNode, shared_bytes, CUDA_KERNEL_NODE_PARAMS_v2, sharedMemBytes);
     EXPECT_OFFSET(KernelNode, values, CUDA_KERNEL_NODE_PARAMS_v2, kernelParams);
+
+    EXPECT_EQ(sizeof(GraphEdge), sizeof(CUgraphEdgeData));
+    EXPECT_OFFSET(GraphEdge, type, CUgraphEdgeData, type);
+    EXPECT_EQ(sizeof(TensorMapBytes), sizeof(CUtensorMap));
 
     EXPECT_EQ(sizeof(CopyNode), sizeof(CUDA_MEMCPY3D_v2));
     EXPECT_OFFSET(CopyNode, from.memory_type, CUDA_MEMCPY3D_v2, srcMemoryType);

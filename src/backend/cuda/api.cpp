@@ -68,6 +68,8 @@ void load_driver() {
 #define HOTKERN_CUDA_RESOLVE(ours, name, ...)                                                                          \
     driver.ours = reinterpret_cast<decltype(driver.ours)>(library.symbol(#name));                                      \
     missing = driver.ours == nullptr ? #name : missing;
+    HOTKERN_CUDA_NEWER_FUNCTIONS(HOTKERN_CUDA_RESOLVE)
+    missing = nullptr; // hotkern does without those
     HOTKERN_CUDA_FUNCTIONS(HOTKERN_CUDA_RESOLVE)
 #undef HOTKERN_CUDA_RESOLVE
 

@@ -17,6 +17,10 @@ struct CUmod_st;
 struct CUstream_st;
 struct CUuserObject_st;
 
+namespace hotkern {
+struct TensorMapBytes;
+}
+
 namespace hotkern::backend::cuda {
 
 using Result = int;
@@ -49,6 +53,7 @@ using Address = unsigned long long;
     X(device_constant_memory, CU_DEVICE_ATTRIBUTE_TOTAL_CONSTANT_MEMORY, 9)                                            \
     X(device_warp_size, CU_DEVICE_ATTRIBUTE_WARP_SIZE, 10)                                                             \
     X(device_multiprocessors, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 16)                                            \
+    X(device_threads_per_unit, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, 39)                                 \
     X(device_major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75)                                                  \
     X(device_minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 76)                                                  \
     X(device_cooperative, CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH, 95)                                                  \
@@ -59,10 +64,31 @@ using Address = unsigned long long;
     X(function_constant_bytes, CU_FUNC_ATTRIBUTE_CONST_SIZE_BYTES, 2)                                                  \
     X(function_local_bytes, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, 3)                                                     \
     X(function_registers, CU_FUNC_ATTRIBUTE_NUM_REGS, 4)                                                               \
+    X(function_architecture, CU_FUNC_ATTRIBUTE_BINARY_VERSION, 6)                                                      \
     X(function_max_dynamic_shared, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 8)                                 \
+    X(function_carveout, CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT, 9)                                        \
+    X(function_cluster_x, CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH, 11)                                                \
     X(function_large_clusters, CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 14)                                \
+    X(function_cluster_scheduling, CU_FUNC_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE, 15)                         \
+    X(scheduling_spread, CU_CLUSTER_SCHEDULING_POLICY_SPREAD, 1)                                                       \
+    X(scheduling_balanced, CU_CLUSTER_SCHEDULING_POLICY_LOAD_BALANCING, 2)                                             \
     X(launch_cooperative, CU_LAUNCH_ATTRIBUTE_COOPERATIVE, 2)                                                          \
     X(launch_cluster, CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION, 4)                                                        \
+    X(launch_dependent, CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION, 6)                                      \
+    X(edge_port_programmatic, CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC, 1)                                               \
+    X(edge_programmatic, CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC, 1)                                                     \
+    X(map_uint8, CU_TENSOR_MAP_DATA_TYPE_UINT8, 0)                                                                     \
+    X(map_uint16, CU_TENSOR_MAP_DATA_TYPE_UINT16, 1)                                                                   \
+    X(map_uint32, CU_TENSOR_MAP_DATA_TYPE_UINT32, 2)                                                                   \
+    X(map_int32, CU_TENSOR_MAP_DATA_TYPE_INT32, 3)                                                                     \
+    X(map_uint64, CU_TENSOR_MAP_DATA_TYPE_UINT64, 4)                                                                   \
+    X(map_int64, CU_TENSOR_MAP_DATA_TYPE_INT64, 5)                                                                     \
+    X(map_float16, CU_TENSOR_MAP_DATA_TYPE_FLOAT16, 6)                                                                 \
+    X(map_float32, CU_TENSOR_MAP_DATA_TYPE_FLOAT32, 7)                                                                 \
+    X(map_float64, CU_TENSOR_MAP_DATA_TYPE_FLOAT64, 8)                                                                 \
+    X(map_bfloat16, CU_TENSOR_MAP_DATA_TYPE_BFLOAT16, 9)                                                               \
+    X(map_tf32, CU_TENSOR_MAP_DATA_TYPE_TFLOAT32, 11)                                                                  \
+    X(map_fill_nan, CU_TENSOR_MAP_FLOAT_OOB_FILL_NAN_REQUEST_ZERO_FMA, 1)                                              \
     X(pointer_memory_type, CU_POINTER_ATTRIBUTE_MEMORY_TYPE, 2)                                                        \
     X(pointer_on_device, CU_POINTER_ATTRIBUTE_DEVICE_POINTER, 3)                                                       \
     X(pointer_range_start, CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, 11)                                                  \
@@ -125,6 +151,13 @@ struct CopyNode {
     std::size_t depth = 1;
 };
 
+struct GraphEdge {
+    unsigned char from_port = 0;
+    unsigned char to_port = 0;
+    unsigned char type = 0;
+    unsigned char unused[5] = {};
+};
+
 // X(our name, exported symbol, parameters)
 #define HOTKERN_CUDA_FUNCTIONS(X)                                                                                      \
     X(driver_version, cuDriverGetVersion, int *)                                                                       \
@@ -172,6 +205,11 @@ struct CopyNode {
     X(function_attribute, cuFuncGetAttribute, int *, int, CUfunc_st *)                                                 \
     X(set_function_attribute, cuFuncSetAttribute, CUfunc_st *, int, int)                                               \
     X(resident_groups, cuOccupancyMaxActiveBlocksPerMultiprocessor, int *, CUfunc_st *, int, std::size_t)              \
+    X(resident_clusters, cuOccupancyMaxActiveClusters, int *, CUfunc_st *, const LaunchConfig *)                       \
+    X(best_local_size, cuOccupancyMaxPotentialBlockSize, int *, int *, CUfunc_st *, std::size_t (*)(int), std::size_t, \
+      int)                                                                                                             \
+    X(encode_tensor_map, cuTensorMapEncodeTiled, TensorMapBytes *, int, unsigned, void *, const unsigned long *,       \
+      const unsigned long *, const unsigned *, const unsigned *, int, int, int, int)                                   \
     X(launch, cuLaunchKernelEx, const LaunchConfig *, CUfunc_st *, void **, void **)                                   \
     X(create_graph, cuGraphCreate, CUgraph_st **, unsigned)                                                            \
     X(destroy_graph, cuGraphDestroy, CUgraph_st *)                                                                     \
@@ -188,9 +226,15 @@ struct CopyNode {
     X(release_user_object, cuUserObjectRelease, CUuserObject_st *, unsigned)                                           \
     X(give_to_graph, cuGraphRetainUserObject, CUgraph_st *, CUuserObject_st *, unsigned, unsigned)
 
+// Likewise, for those that drivers before CUDA 12.3 lack. They are null there.
+#define HOTKERN_CUDA_NEWER_FUNCTIONS(X)                                                                                \
+    X(add_edges, cuGraphAddDependencies_v2, CUgraph_st *, CUgraphNode_st *const *, CUgraphNode_st *const *,            \
+      const GraphEdge *, std::size_t)
+
 struct Driver {
 #define HOTKERN_CUDA_DECLARE(ours, symbol, ...) Result (*ours)(__VA_ARGS__) = nullptr;
     HOTKERN_CUDA_FUNCTIONS(HOTKERN_CUDA_DECLARE)
+    HOTKERN_CUDA_NEWER_FUNCTIONS(HOTKERN_CUDA_DECLARE)
 #undef HOTKERN_CUDA_DECLARE
 
     int version = 0; ///< The newest CUDA that it knows: 12040 for 12.4

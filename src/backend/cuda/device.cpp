@@ -4,6 +4,7 @@
 #include "backend/cuda/module.hpp"
 #include "backend/cuda/nvrtc/compiler.hpp"
 #include "backend/cuda/queue.hpp"
+#include "backend/cuda/tensor_map.hpp"
 
 #include <fmt/core.h>
 
@@ -65,6 +66,14 @@ public:
 
     std::shared_ptr<void> allocate_pinned(std::size_t bytes) override { return allocate_on_host(domain, bytes); }
 
+    TensorMapBytes encode_tensor_map(const TensorMapRequest &request) override {
+        if (!gpu_.info.has_tensor_maps)
+            return Device::encode_tensor_map(request);
+        const TiledTensor tensor = describe_tiled(request, gpu_.info.local_memory);
+        const CurrentContext scope(domain);
+        return encode_tiled(tensor, request.address, gpu_.architecture());
+    }
+
     Built build(Compiler &compiler, const CompileRequest &request) override {
         Built built{compiler.compile(request), nullptr};
         built.module = load(built.artifact, {});
@@ -101,6 +110,8 @@ Gpu::Gpu(int ordinal) {
     pads_parameters = true;
     default_shared_bytes = attribute(device_default_shared);
     own_target_.architecture = static_cast<int>(attribute(device_major) * 10 + attribute(device_minor));
+    threads_per_unit = attribute(device_threads_per_unit);
+    has_dependent_launch = architecture() >= 90;
 
     info.api = Api::cuda;
     info.id = fmt::format("cuda:{}", ordinal);
@@ -124,6 +135,7 @@ Gpu::Gpu(int ordinal) {
     info.has_double = true;
     info.has_half = own_target_.architecture >= 53;
     info.has_clusters = attribute(device_clusters) != 0;
+    info.has_tensor_maps = architecture() >= 90;
     info.has_cooperative_launch = attribute(device_cooperative) != 0;
 }
 

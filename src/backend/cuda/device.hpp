@@ -14,7 +14,10 @@ public:
 
     Compiler &compiler(const std::string &target) override;
 
+    int architecture() const { return own_target_.architecture; }
+
     std::size_t default_shared_bytes = 0; ///< What a kernel may use without opting in
+    std::size_t threads_per_unit = 0;     ///< The most that a multiprocessor holds
 
 private:
     Compiler &find_compiler(const Target &target) const;

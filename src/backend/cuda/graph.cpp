@@ -37,7 +37,8 @@ void set_launch(Step &step, const Grid &grid, void **values) {
         std::memcpy(step.values[i], values[i], step.kernel->value_sizes[i]);
 }
 
-KernelNode kernel_node(Step &step, const LaunchShape &shape) {
+KernelNode kernel_node(Step &step) {
+    const LaunchConfig shape = config_of(step.grid, nullptr, {});
     step.kernel->allow(step.grid);
     return {step.kernel->function,
             {shape.groups[0], shape.groups[1], shape.groups[2]},
@@ -88,7 +89,8 @@ public:
     void change_launch(std::size_t index, const Grid &grid, void **values) override {
         Step &step = steps_[index];
         // An instance takes new sizes and values, but not new attributes.
-        if (grid.cooperative != step.grid.cooperative || !std::equal(grid.cluster, grid.cluster + 3, step.grid.cluster))
+        if (grid.cooperative != step.grid.cooperative || grid.dependent != step.grid.dependent ||
+            !std::equal(grid.cluster, grid.cluster + 3, step.grid.cluster))
             discard();
         set_launch(step, grid, values);
         if (!std::exchange(step.is_changed, true))
@@ -135,21 +137,29 @@ private:
     }
 
     bool try_to_change(Step &step) {
-        const KernelNode node = kernel_node(step, LaunchShape(step.grid));
+        const KernelNode node = kernel_node(step);
         return driver.change_kernel_node(instance_, step.node, &node) == success;
     }
 
     void instantiate() {
         discard(); // a failed attempt leaves a graph
         check(driver.create_graph(&graph_, 0), "make a sequence's graph");
-        CUgraphNode_st *previous = nullptr;
-        for (Step &step : steps_) {
-            add_node(step, previous != nullptr ? &previous : nullptr);
-            previous = step.node;
-        }
+        const Step *previous = nullptr;
+        for (Step &step : steps_)
+            add_after(step, std::exchange(previous, &step));
         CUgraphExec_st *instance = nullptr;
         check(driver.instantiate_graph(&instance, graph_, 0), "instantiate a sequence's graph");
         instance_ = instance;
+    }
+
+    /// In a graph, a dependent launch is a kind of edge between two kernels. An ordinary edge is right too, only
+    /// slower.
+    void add_after(Step &step, const Step *previous) {
+        if (previous == nullptr || previous->kernel == nullptr || !step.grid.dependent || driver.add_edges == nullptr)
+            return add_node(step, previous != nullptr ? &previous->node : nullptr);
+        add_node(step, nullptr);
+        const GraphEdge edge{.from_port = edge_port_programmatic, .type = edge_programmatic};
+        check(driver.add_edges(graph_, &previous->node, &step.node, &edge, 1), "add a dependent launch to a sequence");
     }
 
     void add_node(Step &step, CUgraphNode_st *const *after) {
@@ -162,11 +172,12 @@ private:
                 driver.add_copy_node(&step.node, graph_, after, count, &node, handle_of<CUctx_st>(queue_->domain)),
                 "add a copy to a sequence");
         }
-        const LaunchShape shape(step.grid);
-        const KernelNode node = kernel_node(step, shape);
+        const KernelNode node = kernel_node(step);
         Result result = driver.add_kernel_node(&step.node, graph_, after, count, &node);
-        for (unsigned i = 0; i < shape.attribute_count && result == success; ++i)
-            result = driver.set_node_attribute(step.node, shape.attributes[i].id, shape.attributes[i].value);
+        LaunchAttributes attributes(step.grid);
+        for (const LaunchAttribute &attribute : attributes.all())
+            if (result == success && attribute.id != launch_dependent)
+                result = driver.set_node_attribute(step.node, attribute.id, attribute.value);
         if (result != success)
             step.kernel->fail_to_launch(result, step.grid);
     }

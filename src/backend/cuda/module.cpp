@@ -14,10 +14,6 @@ namespace {
 
 constexpr unsigned largest_portable_cluster = 8;
 
-unsigned narrow(std::size_t size) {
-    return static_cast<unsigned>(size);
-}
-
 class CudaFunction final : public Function {
 public:
     explicit CudaFunction(std::shared_ptr<LoadedKernel> loaded) : kernel(std::move(loaded)) { limits = kernel->limits; }
@@ -32,6 +28,26 @@ public:
     }
 
     Native lend() override { return native_of(kernel->function); }
+
+    KernelAttributes attributes() override {
+        const BesideCapture scope(kernel->context());
+        return kernel->attributes();
+    }
+
+    void prefer(const KernelPreferences &preferences) override {
+        const BesideCapture scope(kernel->context());
+        kernel->prefer(preferences);
+    }
+
+    std::optional<std::size_t> best_local_size(std::size_t local_bytes) override {
+        const BesideCapture scope(kernel->context());
+        return kernel->best_local_size(local_bytes);
+    }
+
+    std::optional<Occupancy> occupancy(const Grid &grid) override {
+        const BesideCapture scope(kernel->context());
+        return kernel->occupancy(grid);
+    }
 
     const std::shared_ptr<LoadedKernel> kernel;
 };
@@ -77,15 +93,19 @@ private:
 
 } // namespace
 
-LaunchShape::LaunchShape(const Grid &grid)
-    : groups{narrow(grid.groups[0]), narrow(grid.groups[1]), narrow(grid.groups[2])}, local{narrow(grid.local[0]),
-                                                                                            narrow(grid.local[1]),
-                                                                                            narrow(grid.local[2])},
-      shared_bytes(narrow(grid.local_bytes)) {
+LaunchAttributes::LaunchAttributes(const Grid &grid) {
     if (grid.cooperative)
-        attributes[attribute_count++] = {launch_cooperative, {1}};
+        list[count++] = {launch_cooperative, {1}};
     if (const unsigned *size = grid.cluster; size[0] != 0)
-        attributes[attribute_count++] = {launch_cluster, {size[0], std::max(size[1], 1U), std::max(size[2], 1U)}};
+        list[count++] = {launch_cluster, {size[0], std::max(size[1], 1U), std::max(size[2], 1U)}};
+    if (grid.dependent)
+        list[count++] = {launch_dependent, {1}};
+}
+
+int LoadedKernel::attribute(int which) const {
+    int value = 0;
+    check(driver.function_attribute(&value, which, function), "read a kernel's attributes");
+    return value;
 }
 
 LoadedKernel::LoadedKernel(std::shared_ptr<Module> module, const Gpu &gpu, const KernelEntry &entry)
@@ -93,17 +113,13 @@ LoadedKernel::LoadedKernel(std::shared_ptr<Module> module, const Gpu &gpu, const
     const Result found = driver.module_function(&function, handle_of<CUmod_st>(module_->native), entry.symbol.c_str());
     if (found != success)
         fail(found, "load the kernel " + name_);
-    const auto attribute = [&](int which) {
-        int value = 0;
-        check(driver.function_attribute(&value, which, function), "read a kernel's limits");
-        return static_cast<std::size_t>(value);
-    };
-    limits.max_local_size = attribute(function_max_threads);
+    const auto limit = [&](int which) { return static_cast<std::size_t>(attribute(which)); };
+    limits.max_local_size = limit(function_max_threads);
     limits.local_size_multiple = gpu.info.warp_size;
-    limits.local_memory = attribute(function_shared_bytes);
-    limits.private_memory = attribute(function_local_bytes);
-    limits.constant_memory = attribute(function_constant_bytes);
-    limits.registers = attribute(function_registers);
+    limits.local_memory = limit(function_shared_bytes);
+    limits.private_memory = limit(function_local_bytes);
+    limits.constant_memory = limit(function_constant_bytes);
+    limits.registers = limit(function_registers);
     allowed_shared_bytes_ = gpu.default_shared_bytes - std::min(gpu.default_shared_bytes, limits.local_memory);
 
     value_sizes.reserve(entry.signature.parameters.size());
@@ -124,14 +140,9 @@ void LoadedKernel::allow(const Grid &grid) {
 }
 
 void LoadedKernel::enqueue_plain(const Grid &grid, void **values, CUstream_st *stream,
-                                 std::span<LaunchAttribute> attributes) const {
+                                 std::span<LaunchAttribute> extras) const {
     // cuLaunchKernelEx is a little quicker than cuLaunchKernel.
-    const LaunchConfig config{{narrow(grid.groups[0]), narrow(grid.groups[1]), narrow(grid.groups[2])},
-                              {narrow(grid.local[0]), narrow(grid.local[1]), narrow(grid.local[2])},
-                              narrow(grid.local_bytes),
-                              stream,
-                              attributes.data(),
-                              narrow(attributes.size())};
+    const LaunchConfig config = config_of(grid, stream, extras);
     if (const Result result = driver.launch(&config, function, values, nullptr); result != success) [[unlikely]]
         fail_to_launch(result, grid);
 }
@@ -140,8 +151,7 @@ void LoadedKernel::enqueue(const Grid &grid, void **values, CUstream_st *stream)
     if (is_plain(grid))
         return enqueue_plain(grid, values, stream);
     allow(grid);
-    LaunchShape shape(grid);
-    enqueue_plain(grid, values, stream, {shape.attributes, shape.attribute_count});
+    enqueue_plain(grid, values, stream, LaunchAttributes(grid).all());
 }
 
 void LoadedKernel::fail_to_launch(Result result, const Grid &grid) const {

@@ -8,16 +8,25 @@ namespace hotkern::backend::cuda {
 
 class Gpu;
 
-/// A launch's sizes and attributes as the driver takes them.
-struct LaunchShape {
-    explicit LaunchShape(const Grid &grid);
+/// A launch's attributes as the driver takes them.
+struct LaunchAttributes {
+    explicit LaunchAttributes(const Grid &grid);
 
-    unsigned groups[3];
-    unsigned local[3];
-    unsigned shared_bytes;
-    unsigned attribute_count = 0;
-    LaunchAttribute attributes[2];
+    std::span<LaunchAttribute> all() { return {list, count}; }
+
+    std::size_t count = 0;
+    LaunchAttribute list[3];
 };
+
+inline LaunchConfig config_of(const Grid &grid, CUstream_st *stream, std::span<LaunchAttribute> attributes) {
+    const auto narrow = [](std::size_t size) { return static_cast<unsigned>(size); };
+    return {{narrow(grid.groups[0]), narrow(grid.groups[1]), narrow(grid.groups[2])},
+            {narrow(grid.local[0]), narrow(grid.local[1]), narrow(grid.local[2])},
+            narrow(grid.local_bytes),
+            stream,
+            attributes.data(),
+            narrow(attributes.size())};
+}
 
 /// A kernel of a loaded module, which it keeps alive. Its methods need the module's context to be current.
 class LoadedKernel {
@@ -29,21 +38,31 @@ public:
 
     /// Whether the launch needs no attribute and no opt-in.
     bool is_plain(const Grid &grid) const {
-        return !grid.cooperative && grid.cluster[0] == 0 &&
+        return !grid.cooperative && !grid.dependent && grid.cluster[0] == 0 &&
                grid.local_bytes <= allowed_shared_bytes_.load(std::memory_order_acquire);
     }
 
     void enqueue_plain(const Grid &grid, void **values, CUstream_st *stream,
-                       std::span<LaunchAttribute> attributes = {}) const;
+                       std::span<LaunchAttribute> extras = {}) const;
     void enqueue(const Grid &grid, void **values, CUstream_st *stream);
 
     [[noreturn]] void fail_to_launch(Result result, const Grid &grid) const;
+
+    // As Function's
+    std::size_t best_local_size(std::size_t local_bytes);
+    Occupancy occupancy(const Grid &grid);
+    KernelAttributes attributes() const;
+    void prefer(const KernelPreferences &preferences) const;
+
+    Native context() const { return module_->domain; }
 
     CUfunc_st *function = nullptr;
     KernelLimits limits;
     std::vector<std::uint32_t> value_sizes;
 
 private:
+    int attribute(int which) const;
+
     std::atomic<std::size_t> allowed_shared_bytes_;
     std::shared_ptr<Module> module_;
     const Gpu &gpu_;

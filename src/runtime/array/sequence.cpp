@@ -33,10 +33,7 @@ struct RecordedStep {
     }
 
     // The launch as the back end knows it, with the parameters that stand for constant arrays.
-    backend::Function &own_function() const {
-        const runtime::DeviceKernel &kernel = launch->kernel;
-        return kernel.constant_user != nullptr ? kernel.constant_user->own() : *kernel.function;
-    }
+    backend::Function &own_function() const { return runtime::own_function_of(launch->kernel); }
 
     void **all_values() {
         if (launch->kernel.constant_user == nullptr)

@@ -4,6 +4,7 @@
 #include "runtime/launch/layout_check.hpp"
 #include "runtime/launch/minifloat.hpp"
 #include "runtime/launch/refusal.hpp"
+#include "runtime/launch/tensor_map.hpp"
 #include "runtime/launch/type_match.hpp"
 
 #include <fmt/core.h>
@@ -18,6 +19,8 @@ using detail::RawArgument;
 namespace {
 
 std::string describe_argument(const RawArgument &argument) {
+    if (argument.passed == Passed::tensor_map)
+        return "a tensor map";
     if (const detail::View *view = view_in(argument)) {
         const char *constness = argument.is_const || view->read_only ? "a const" : view->type->size == 0 ? "a" : "an";
         return view->type->size == 0 ? fmt::format("{} buffer", constness)
@@ -72,6 +75,30 @@ void check_count(const DeviceKernel &kernel, std::span<const RawArgument> argume
                                    to_string(*kernel.signature)));
 }
 
+bool is_offset_parameter(const Parameter &parameter) {
+    return parameter.kind == ParameterKind::value && parameter.type.kind == TypeKind::scalar &&
+           (parameter.type.scalar == Scalar::i64 || parameter.type.scalar == Scalar::u64);
+}
+
+/// As `type_fits`, with the parameter's members and the format that its type's name tells.
+bool parameter_takes(const DeviceKernel &kernel, std::size_t parameter, const Type &host, Held held) {
+    const Parameter &wanted = kernel.signature->parameters[parameter];
+    if (is_minifloat(host))
+        return minifloat_fits(host, wanted);
+    check_layout(kernel, parameter, host);
+    return type_fits(host, wanted.type, held) ||
+           (host.kind == TypeKind::scalar && host.scalar == short_float_format_of(wanted));
+}
+
+Converted convert_for(const RawArgument &argument, const Parameter &wanted, Cell &cell) {
+    if (const std::optional<Float8Format> format = float8_format_of(wanted))
+        return convert_number(argument, *format, &cell);
+    const Scalar named = short_float_format_of(wanted);
+    return convert_number(argument, named != Scalar::none ? type_of(named) : wanted.type, &cell);
+}
+
+} // namespace
+
 void require_scratch_apart(const DeviceKernel &kernel, std::span<const RawArgument> arguments) {
     for (std::size_t index = 0; index < arguments.size(); ++index) {
         const detail::View *const view = view_in(arguments[index]);
@@ -84,13 +111,6 @@ void require_scratch_apart(const DeviceKernel &kernel, std::span<const RawArgume
                                            earlier, index));
     }
 }
-
-bool is_offset_parameter(const Parameter &parameter) {
-    return parameter.kind == ParameterKind::value && parameter.type.kind == TypeKind::scalar &&
-           (parameter.type.scalar == Scalar::i64 || parameter.type.scalar == Scalar::u64);
-}
-
-} // namespace
 
 void Binder::bind_rest(std::span<const RawArgument> arguments, std::size_t first) {
     check_count(kernel, arguments);
@@ -112,10 +132,11 @@ std::size_t Binder::check_and_bind(std::size_t parameter, const RawArgument &arg
         return 0;
     }
     const Parameter &wanted = kernel.signature->parameters[parameter];
-    if (wanted.kind != detail::kind_of(argument.passed))
+    if (argument.passed == Passed::tensor_map) {
+        bind_tensor_map(parameter, argument);
+    } else if (wanted.kind != detail::kind_of(argument.passed)) {
         refuse_argument(kernel, parameter, argument);
-
-    if (wanted.kind == ParameterKind::value) {
+    } else if (wanted.kind == ParameterKind::value) {
         bind_value(parameter, argument);
     } else if (view_in(argument) != nullptr) {
         bind_view(parameter, argument);
@@ -139,13 +160,12 @@ std::size_t Binder::check_and_bind(std::size_t parameter, const RawArgument &arg
 
 void Binder::bind_value(std::size_t parameter, const RawArgument &argument) {
     const Type &wanted = kernel.signature->parameters[parameter].type;
-    check_layout(kernel, parameter, *argument.type);
-    if (type_fits(*argument.type, wanted, Held::alone)) {
+    if (parameter_takes(kernel, parameter, *argument.type, Held::alone)) {
         kernel.gates[parameter].value_type.store(argument.type, std::memory_order_relaxed);
         values[parameter] = const_cast<void *>(argument.data);
         return;
     }
-    const Converted converted = convert_number(argument, wanted, &cells[parameter]);
+    const Converted converted = convert_for(argument, kernel.signature->parameters[parameter], cells[parameter]);
     if (converted == Converted::done) {
         values[parameter] = &cells[parameter];
         return;
@@ -156,6 +176,25 @@ void Binder::bind_value(std::size_t parameter, const RawArgument &argument) {
     refuse(kernel, parameter,
            fmt::format("the argument, the {} {}, {}", to_string(*argument.type), number_text(argument),
                        converted == Converted::inexact ? "would be rounded" : "is out of its range"));
+}
+
+void Binder::bind_tensor_map(std::size_t parameter, const RawArgument &argument) {
+    const Parameter &wanted = kernel.signature->parameters[parameter];
+    if (wanted.kind != ParameterKind::value || wanted.type.kind != TypeKind::structure ||
+        wanted.type.size != sizeof(TensorMapBytes) || wanted.type.alignment < alignof(TensorMapBytes))
+        refuse_argument(kernel, parameter, argument,
+                        ", which needs a `const __grid_constant__ CUtensorMap`: 128 bytes, aligned to 64. For a map "
+                        "inside a struct or in device memory, pass its bytes");
+    require_own_memory(parameter, argument);
+    values[parameter] = const_cast<TensorMapBytes *>(&as_mapped(*view_in(argument)).map);
+}
+
+void Binder::require_own_memory(std::size_t parameter, const RawArgument &argument) const {
+    const detail::View &view = *view_in(argument);
+    if (view.size != 0 && view.storage->memory->domain != kernel.domain)
+        refuse_argument(kernel, parameter, argument,
+                        fmt::format(" on {}, and the launch is on {}. Copy it there", describe(*view.storage->device),
+                                    describe(*kernel.device)));
 }
 
 void Binder::bind_view(std::size_t parameter, const RawArgument &argument) {
@@ -169,15 +208,13 @@ void Binder::bind_view(std::size_t parameter, const RawArgument &argument) {
     check_elements(parameter, argument,
                    counts_bytes && is_byte_pointer && wanted.type.size == 1 ? wanted.type : *view.type,
                    argument.is_const || (view.read_only && !view.has_read_only_flag));
-    if (view.size != 0 && storage.memory->domain != kernel.domain)
-        refuse_argument(kernel, parameter, argument,
-                        fmt::format(" on {}, and the launch is on {}. Copy it there", describe(*storage.device),
-                                    describe(*kernel.device)));
+    require_own_memory(parameter, argument);
 
     if (detail::has_offset(argument.passed)) {
         if (!is_offset_parameter(parameters[parameter + 1]))
             refuse(kernel, parameter + 1, "with_offset needs a 64-bit integer after the pointer");
-        if (!counts_bytes && wanted.type.size == 0 && !wanted.type_name.empty() && view.element_size() != 1)
+        if (!counts_bytes && wanted.type.size == 0 && !wanted.type_name.empty() && view.element_size() != 1 &&
+            !kernel.casts_before_offset)
             refuse(kernel, parameter,
                    "with_offset counts elements, and this pointer has none. Pass with_byte_offset(view)");
         put(parameter, view.size != 0 ? storage.memory->native : 0);
@@ -198,9 +235,7 @@ void Binder::check_elements(std::size_t parameter, const RawArgument &argument, 
     if (is_const && !wanted.is_const)
         refuse_argument(kernel, parameter, argument,
                         ", which the kernel may write. Pass one that is not const, or make the parameter const");
-    if (!is_minifloat(type))
-        check_layout(kernel, parameter, type);
-    if (is_minifloat(type) ? !minifloat_fits(type, wanted) : !type_fits(type, wanted.type, Held::in_array))
+    if (!parameter_takes(kernel, parameter, type, Held::in_array))
         refuse_argument(kernel, parameter, argument, size_remark(type, wanted.type));
     if (wanted.kind == ParameterKind::buffer)
         kernel.gates[parameter].element_type.store(&type, std::memory_order_relaxed);

@@ -59,11 +59,16 @@ private:
     void bind_rest(std::span<const detail::RawArgument> arguments, std::size_t first);
     std::size_t check_and_bind(std::size_t parameter, const detail::RawArgument &argument);
     void bind_value(std::size_t parameter, const detail::RawArgument &argument);
+    void bind_tensor_map(std::size_t parameter, const detail::RawArgument &argument);
     void bind_view(std::size_t parameter, const detail::RawArgument &argument);
+    void require_own_memory(std::size_t parameter, const detail::RawArgument &argument) const;
     void check_elements(std::size_t parameter, const detail::RawArgument &argument, const Type &type, bool is_const);
     std::uint64_t reserve_local(const detail::RawArgument &argument, std::size_t alignment);
     void put(std::size_t parameter, std::uint64_t word);
 };
+
+/// Throws ArgumentError if two of the arguments are scratch arrays that share their memory.
+void require_scratch_apart(const DeviceKernel &kernel, std::span<const detail::RawArgument> arguments);
 
 /// How many parameters an argument fills.
 inline std::size_t parameters_filled(const DeviceKernel &kernel, const detail::RawArgument &argument) {
@@ -72,7 +77,7 @@ inline std::size_t parameters_filled(const DeviceKernel &kernel, const detail::R
     return detail::has_offset(argument.passed) ? 2 : 1;
 }
 
-/// Null unless the argument is a buffer or an array.
+/// Null unless the argument is a buffer, an array or a tensor map.
 inline const detail::View *view_in(const detail::RawArgument &argument) {
     return detail::is_view(argument.passed) ? static_cast<const detail::View *>(argument.data) : nullptr;
 }

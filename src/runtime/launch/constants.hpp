@@ -37,4 +37,9 @@ private:
     std::vector<void *> hidden_;
 };
 
+/// The back end's own Function for a kernel, whether or not it has a stand-in.
+inline backend::Function &own_function_of(const DeviceKernel &kernel) {
+    return kernel.constant_user != nullptr ? kernel.constant_user->own() : *kernel.function;
+}
+
 } // namespace hotkern::runtime

@@ -56,7 +56,7 @@ double load_real(const void *bytes, Scalar scalar, std::size_t lane) {
     case Scalar::f16:
         return load_as<Half>(bytes, lane);
     case Scalar::bf16:
-        return std::bit_cast<float>(std::uint32_t{load_as<std::uint16_t>(bytes, lane)} << 16U);
+        return load_as<BFloat16>(bytes, lane);
     case Scalar::f32:
         return load_as<float>(bytes, lane);
     default:
@@ -70,11 +70,9 @@ void store_real(void *bytes, Scalar scalar, std::size_t lane, double value) {
     };
     if (scalar == Scalar::f16)
         store(Half(value).bits);
-    else if (scalar == Scalar::bf16) {
-        const auto bits = std::bit_cast<std::uint32_t>(static_cast<float>(value));
-        store(static_cast<std::uint16_t>((std::isnan(value) ? 0x7FC00000U : bits + 0x7FFFU + ((bits >> 16U) & 1U)) >>
-                                         16U));
-    } else if (scalar == Scalar::f32)
+    else if (scalar == Scalar::bf16)
+        store(BFloat16(value).bits);
+    else if (scalar == Scalar::f32)
         store(static_cast<float>(value));
     else
         store(value);
@@ -123,6 +121,20 @@ Converted convert_number(const detail::RawArgument &argument, const Type &to, vo
             return Converted::inexact;
     }
     std::memcpy(out, result, sizeof result);
+    return Converted::done;
+}
+
+Converted convert_number(const detail::RawArgument &argument, Float8Format to, void *out) {
+    double wide[2] = {};
+    if (argument.passed != detail::Passed::number ||
+        convert_number(argument, type_of(Scalar::f64), wide) != Converted::done)
+        return Converted::refused;
+    const double value = wide[0];
+    const std::uint8_t bits = detail::float8_bits(to, value);
+    const float stored = detail::float8_value(to, bits);
+    if (std::isnan(stored) != std::isnan(value) || std::isinf(stored) != std::isinf(value))
+        return Converted::out_of_range;
+    std::memcpy(out, &bits, sizeof bits);
     return Converted::done;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <hotkern/argument.hpp>
+#include <hotkern/float8.hpp>
 
 #include <string>
 
@@ -11,6 +12,9 @@ enum class Converted { done, out_of_range, inexact, refused };
 /// Writes a number as the type `to` into the 16 bytes at `out`, if the way it is passed allows that and its value
 /// survives. Otherwise `out` is left as it is.
 Converted convert_number(const detail::RawArgument &argument, const Type &to, void *out);
+
+/// The same for a format of one byte. Only a number without a type of its own converts.
+Converted convert_number(const detail::RawArgument &argument, Float8Format to, void *out);
 
 /// The value of a real number, for messages.
 std::string number_text(const detail::RawArgument &argument);

@@ -89,6 +89,7 @@ void set_local_size(const DeviceKernel &kernel, const Launch &launch, const Rang
     if (launch.cooperative && !info.has_cooperative_launch)
         refuse_sizes(kernel, "{} has no cooperative launch", describe(info));
     grid.cooperative = launch.cooperative;
+    grid.dependent = launch.dependent && kernel.device->hardware->has_dependent_launch;
 
     for (unsigned dimension = 0; dimension < launch.offset.rank; ++dimension) {
         grid.offset[dimension] = launch.offset[dimension];
@@ -163,7 +164,7 @@ bool plan_grid(const DeviceKernel &kernel, const Launch &launch, backend::Grid &
     }
     if (grid.rank > 1)
         check_total_groups(kernel, grid);
-    if (launch.cooperative || launch.offset.rank != 0 || launch.cluster.rank != 0)
+    if (launch.cooperative || launch.dependent || (launch.offset.rank | launch.cluster.rank) != 0)
         set_extras(kernel, launch, grid);
     return true;
 }

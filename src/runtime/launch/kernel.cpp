@@ -1,11 +1,15 @@
 #include <hotkern/typed_kernel.hpp>
 
+#include "runtime/launch/constants.hpp"
+#include "runtime/launch/grid.hpp"
 #include "runtime/launch/layout_check.hpp"
 #include "runtime/launch/program_state.hpp"
 #include "runtime/launch/refusal.hpp"
 #include "runtime/launch/type_match.hpp"
 
 #include <fmt/core.h>
+
+#include <algorithm>
 
 namespace hotkern {
 
@@ -32,6 +36,24 @@ void check_declared(const runtime::DeviceKernel &kernel, std::size_t index, cons
     runtime::refuse(kernel, index,
                     fmt::format("the declared signature has {}{}", to_string(shown),
                                 same_kind ? runtime::size_remark(*declared.type, actual.type) : ""));
+}
+
+/// One group or one cluster of the launch that a query describes, checked as a launch would be.
+backend::Grid grid_to_query(const runtime::DeviceKernel &kernel, Range local, Range cluster) {
+    const unsigned rank = std::max(local.rank, cluster.rank);
+    const auto widened = [rank](Range range) {
+        std::fill(range.sizes + range.rank, range.sizes + rank, 1);
+        range.rank = rank;
+        return range;
+    };
+    backend::Grid grid;
+    if (!runtime::plan_grid(kernel,
+                            {.groups = widened(cluster),
+                             .local = widened(local),
+                             .cluster = cluster.rank != 0 ? widened(cluster) : Range()},
+                            grid))
+        runtime::refuse(kernel, "a cluster cannot be empty");
+    return grid;
 }
 
 } // namespace
@@ -74,6 +96,50 @@ const Signature &Kernel::signature(std::size_t device) const {
 
 const KernelLimits &Kernel::limits(std::size_t device) const {
     return kernel_on(*this, device).function->limits;
+}
+
+KernelAttributes Kernel::attributes(std::size_t device) const {
+    support::require_usable_drivers();
+    const runtime::DeviceKernel &kernel = kernel_on(*this, device);
+    KernelAttributes found = runtime::own_function_of(kernel).attributes();
+    const std::size_t all = kernel.info->local_memory;
+    found.max_dynamic_local_memory = all - std::min(all, kernel.function->limits.local_memory);
+    return found;
+}
+
+void Kernel::set_preferences(const KernelPreferences &preferences) const {
+    support::require_usable_drivers();
+    if (preferences.carveout < -1 || preferences.carveout > 100)
+        runtime::refuse(state().on_device[0],
+                        fmt::format("the carveout is a percentage from 0 to 100, not {}", preferences.carveout));
+    for (const runtime::DeviceKernel &kernel : state().on_device)
+        runtime::own_function_of(kernel).prefer(preferences);
+}
+
+Occupancy Kernel::occupancy(const OccupancyQuery &query) const {
+    const KernelAttributes fixed = attributes(query.device);
+    const runtime::DeviceKernel &kernel = kernel_on(*this, query.device);
+    backend::Function &function = runtime::own_function_of(kernel);
+    const auto told = [&](auto answer) {
+        if (!answer)
+            runtime::refuse(kernel, fmt::format("the driver of {} does not tell occupancy. Its limits have the largest "
+                                                "local size, and the multiple that suits it",
+                                                runtime::describe(*kernel.info)));
+        return *answer;
+    };
+    if (query.local_memory > fixed.max_dynamic_local_memory)
+        runtime::refuse(kernel, fmt::format("it can have {} bytes of dynamic local memory on {}, not {}",
+                                            fixed.max_dynamic_local_memory, runtime::describe(*kernel.info),
+                                            query.local_memory));
+    const std::size_t *const required = fixed.required_cluster;
+    backend::Grid grid = grid_to_query(
+        kernel, query.local.rank != 0 ? query.local : Range(told(function.best_local_size(query.local_memory))),
+        query.cluster.rank != 0 || required[0] == 0 ? query.cluster : Range(required[0], required[1], required[2]));
+    if (required[0] != 0 && !std::equal(required, required + 3, grid.cluster))
+        runtime::refuse(kernel, fmt::format("its source requires the cluster size {} x {} x {}", required[0],
+                                            required[1], required[2]));
+    grid.local_bytes = query.local_memory;
+    return told(function.occupancy(grid));
 }
 
 NativeHandle Kernel::native(std::size_t device) const {

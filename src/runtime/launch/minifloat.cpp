@@ -1,5 +1,7 @@
 #include "runtime/launch/minifloat.hpp"
 
+#include "support/text.hpp"
+
 #include <string>
 #include <string_view>
 
@@ -31,12 +33,32 @@ bool is_minifloat(const Type &type) {
     return member.starts_with("float") && !format_named(member).empty();
 }
 
-bool minifloat_fits(const Type &host, const Parameter &pointer) {
-    const Type &device = pointer.type;
-    if (device.size > 1 || device.scalar == Scalar::boolean)
+bool minifloat_fits(const Type &host, const Parameter &device) {
+    if (device.type.size > 1 || device.type.scalar == Scalar::boolean)
         return false;
-    const std::string wanted = format_named(pointer.type_name);
+    const std::string wanted = format_named(device.type_name);
     return wanted.empty() || wanted == format_named(host.members[0].name);
+}
+
+std::optional<Float8Format> float8_format_of(const Parameter &device) {
+    if (device.type.kind != TypeKind::structure || device.type.size != 1)
+        return std::nullopt;
+    const std::string wanted = format_named(device.type_name);
+    for (const Float8Format format : {Float8Format::e4m3, Float8Format::e5m2, Float8Format::e8m0})
+        if (wanted == format_named(type_of(format).name))
+            return format;
+    return std::nullopt;
+}
+
+Scalar short_float_format_of(const Parameter &device) {
+    if (device.type.kind != TypeKind::structure || device.type.size != 2)
+        return Scalar::none;
+    const std::string name = support::lower_case(device.type_name);
+    if (support::contains(name, "bfloat") || support::contains(name, "bf16"))
+        return Scalar::bf16;
+    const bool is_half =
+        support::contains(name, "half") || support::contains(name, "float16") || support::contains(name, "fp16");
+    return is_half ? Scalar::f16 : Scalar::none;
 }
 
 } // namespace hotkern::runtime

@@ -82,6 +82,11 @@ void detail::PreparedState::set(std::size_t index, const RawArgument &argument) 
         runtime::refuse(kernel, fmt::format("argument {} must stay of its kind: with_offset for with_offset, and local "
                                             "memory for local memory",
                                             index));
+    if (const View *const view = runtime::view_in(argument); view != nullptr && view->scratch_serial != 0) {
+        std::vector<RawArgument> changed = arguments;
+        changed[index] = argument;
+        runtime::require_scratch_apart(kernel, changed);
+    }
     runtime::Binder bound = binder();
     if (arguments[index].passed != Passed::local) {
         bound.bind(kept[index].first_parameter, argument);

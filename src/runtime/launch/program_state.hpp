@@ -50,6 +50,8 @@ struct DeviceKernel {
     std::unique_ptr<ParameterGate[]> gates;
     /// Dynamic local memory is an argument that fills no parameter.
     bool takes_unnamed_local = false;
+    /// It is known to cast each `void *` to its array's type before it adds the offset, as a printed kernel does.
+    bool casts_before_offset = false;
     /// The last search for a divisor of the global size, in each dimension.
     mutable std::atomic<std::uint64_t> last_divisor[3] = {};
 

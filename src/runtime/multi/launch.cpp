@@ -29,10 +29,15 @@ Launch launch_on(const MultiLaunch &launch, const Queue &queue) {
         runtime::require_one_each(what, sizes, queue.context());
         return sizes[queue.device_index()];
     };
-    return {own("global", launch.global), own("at_least", launch.at_least),
-            own("groups", launch.groups), own("local", launch.local),
-            own("offset", launch.offset), own("cluster", launch.cluster),
-            launch.cooperative,           launch.wait_for};
+    return {own("global", launch.global),
+            own("at_least", launch.at_least),
+            own("groups", launch.groups),
+            own("local", launch.local),
+            own("offset", launch.offset),
+            own("cluster", launch.cluster),
+            launch.cooperative,
+            launch.dependent,
+            launch.wait_for};
 }
 
 std::vector<Argument> arguments_on(std::span<const MultiArgument> arguments, const Queue &queue) {

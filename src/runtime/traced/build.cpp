@@ -3,6 +3,7 @@
 #include "runtime/traced/state.hpp"
 
 #include "dialect/dialect.hpp"
+#include "runtime/launch/program_state.hpp"
 #include "support/forever.hpp"
 #include "support/text.hpp"
 #include "trace/types.hpp"
@@ -133,6 +134,8 @@ std::shared_ptr<Variant> build_variant(const KernelOptions &options, std::shared
         throw_located(error, name, graph, printed);
     }
     variant->kernel = variant->program.kernel(printed.kernel);
+    for (DeviceKernel &on_device : Access::state(variant->kernel).on_device)
+        on_device.casts_before_offset = true;
     variant->key = call.key;
     variant->tags.assign(call.tags().begin(), call.tags().end());
     variant->context = Access::shared(context);

@@ -113,6 +113,7 @@ TaggedCall::TaggedCall(const KernelOptions &options, const Launch &launch, const
         sizes.local = options.local;
     if (options.offset.rank != 0 && sizes.offset.rank == 0)
         sizes.offset = options.offset;
+    sizes.dependent = false; // a printed kernel does not wait for its predecessor by itself
     key.has_id_offset = (sizes.offset[0] | sizes.offset[1] | sizes.offset[2]) != 0;
     key.is_wide = is_wide_launch(sizes);
     key.is_changing = options.retrace.value_or(false);
@@ -131,7 +132,7 @@ TaggedCall::TaggedCall(const KernelOptions &options, const Launch &launch, const
         } else if (argument.role != Role::passed) {
             tag = {argument.identity[0], argument.identity[1], ArgumentKind::constant, true, false};
             key.is_changing |= argument.role == Role::changing;
-        } else if (detail::is_view(passed)) {
+        } else if (detail::is_view(passed) && passed != Passed::tensor_map) {
             const View &view = view_of(argument);
             tag = {type_tag(*view.type), view.shape.rank(), ArgumentKind::array, view.contiguous,
                    view.address == 0 && view.size != 0};
@@ -142,6 +143,8 @@ TaggedCall::TaggedCall(const KernelOptions &options, const Launch &launch, const
                    passed == Passed::number ? ArgumentKind::number : ArgumentKind::value, true, false};
         } else if (passed == Passed::local) {
             tag = {type_tag(*argument.raw.type), 1, ArgumentKind::local, true, false};
+        } else if (passed == Passed::tensor_map) {
+            refuse_traced(options.name, fmt::format("argument {} is a tensor map. Pass its array", index));
         } else {
             refuse_traced(options.name, fmt::format("argument {} is a native handle, whose size is not known. Make an "
                                                     "array of it with Buffer::adopt",

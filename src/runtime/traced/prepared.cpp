@@ -87,8 +87,9 @@ private:
         const RawArgument old = detail::erase(owned_[index]);
         const View *const view = runtime::view_in(given);
         if (traced.kind == TracedKind::array) {
-            if (view != nullptr && runtime::same_type(*view->type, *runtime::view_in(old)->type) &&
-                view->shape.rank() == traced.rank && (view->contiguous || !traced.is_contiguous))
+            if (view != nullptr && given.passed != Passed::tensor_map &&
+                runtime::same_type(*view->type, *runtime::view_in(old)->type) && view->shape.rank() == traced.rank &&
+                (view->contiguous || !traced.is_contiguous))
                 return detail::own(given);
             refuse(
                 fmt::format("argument {} must stay {} array of {} with rank {}. For another, prepare the launch again",
