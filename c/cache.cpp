@@ -78,7 +78,7 @@ hotkern_status hotkern_get_or_build(const hotkern_cache_key *key, hotkern_build_
     return create(result, [&] {
         const BuildOptions &given = or_defaults(options);
         HOTKERN_GIVEN(build);
-        return get_or_build(*HOTKERN_GIVEN(key), call, {{}, given.cache_folder, given.cache_mode});
+        return get_or_build(*HOTKERN_GIVEN(key), call, {{}, given.cache_folder, given.cache_mode, given.configuration});
     });
 }
 

@@ -5,6 +5,7 @@
 #include <hotkern/hotkern.h>
 #include <hotkern/hotkern.hpp>
 
+#include <algorithm>
 #include <cstring>
 
 // Each of the C interface's handles is a C++ object, and each function is one call of the C++ interface.
@@ -17,6 +18,7 @@ struct hotkern_options : hotkern::BuildOptions {};
 struct hotkern_program : hotkern::Program {};
 struct hotkern_kernel : hotkern::Kernel {};
 struct hotkern_bundle : hotkern::Bundle {};
+struct hotkern_configuration : hotkern::Configuration {};
 struct hotkern_cache_key : hotkern::CacheKey {};
 
 struct hotkern_bytes : hotkern::CachedBytes {
@@ -45,6 +47,7 @@ hotkern_status guarded(const Work &work) {
 [[noreturn]] void refuse_null(const char *name);
 [[noreturn]] void refuse_enumerator(const char *name, long long value);
 [[noreturn]] void refuse_struct_size(const char *name, std::size_t size);
+[[noreturn]] void refuse_later_members(const char *name);
 
 template <class T>
 T *not_null(T *pointer, const char *name) {
@@ -78,6 +81,16 @@ decltype(Last) enumerator(const CEnum &given, const char *name) {
     if (static_cast<unsigned>(value) > static_cast<unsigned>(Last))
         refuse_enumerator(name, value);
     return static_cast<decltype(Last)>(value);
+}
+
+/// For a struct that the caller has filled. It may be a later release's, if what that release added is zero.
+template <class Struct>
+void require_known_size(const char *name, const Struct &given) {
+    if (given.size < sizeof given || given.size > 4096)
+        refuse_struct_size(name, given.size);
+    const auto *const bytes = reinterpret_cast<const char *>(&given);
+    if (std::any_of(bytes + sizeof given, bytes + given.size, [](char byte) { return byte != 0; }))
+        refuse_later_members(name);
 }
 
 /// Fills as much of the caller's struct as its `size` says. What this release does not know becomes zero.

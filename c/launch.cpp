@@ -1,7 +1,5 @@
 #include "handles.hpp"
 
-#include <algorithm>
-
 namespace hotkern::c {
 namespace {
 
@@ -51,11 +49,7 @@ Range range_of(const std::size_t (&sizes)[3], unsigned rank) {
 }
 
 Launch launch_of(const hotkern_launch &given) {
-    if (given.size < sizeof given || given.size > 4096)
-        refuse_struct_size("the hotkern_launch", given.size);
-    const auto *const bytes = reinterpret_cast<const char *>(&given);
-    if (std::any_of(bytes + sizeof given, bytes + given.size, [](char byte) { return byte != 0; }))
-        throw ArgumentError("the hotkern_launch sets members of a later release than the loaded library");
+    require_known_size("the hotkern_launch", given);
     if (given.rank < 1 || given.rank > 3)
         refuse_enumerator("rank of a launch, which has 1, 2 or 3 dimensions", given.rank);
 

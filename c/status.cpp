@@ -55,6 +55,10 @@ void refuse_enumerator(const char *name, long long value) {
     throw ArgumentError(fmt::format("{} is no {}", value, name));
 }
 
+void refuse_later_members(const char *name) {
+    throw ArgumentError(fmt::format("{} sets members of a later release than the loaded library", name));
+}
+
 void refuse_struct_size(const char *name, std::size_t size) {
     throw ArgumentError(fmt::format("{} has the size {}. Set its member `size` to its sizeof", name, size));
 }
@@ -71,11 +75,4 @@ int hotkern_last_driver_code() {
 
 const char *hotkern_version() {
     return hotkern::version();
-}
-
-hotkern_status hotkern_set_log_function(hotkern_log_function function, void *user) {
-    const auto pass_on = [=](hotkern::LogLevel level, std::string_view message) {
-        function(user, level == hotkern::LogLevel::warn, std::string(message).c_str());
-    };
-    return hotkern::c::guarded([&] { hotkern::set_log_function(function ? pass_on : hotkern::LogFunction()); });
 }

@@ -11,10 +11,15 @@ function(hotkern_add_layer name)
     if(HOTKERN_UNITY_LAYERS)
         set_target_properties(hotkern_${name} PROPERTIES UNITY_BUILD ON)
     endif()
-    target_link_libraries(hotkern PRIVATE hotkern_${name})
+    target_sources(hotkern PRIVATE $<TARGET_OBJECTS:hotkern_${name}>)
 endfunction()
 
-add_library(hotkern SHARED)
+if(DEFINED BUILD_SHARED_LIBS AND NOT BUILD_SHARED_LIBS)
+    add_library(hotkern STATIC)
+else()
+    add_library(hotkern SHARED)
+endif()
+target_link_libraries(hotkern PRIVATE ${HOTKERN_LIBRARIES})
 add_library(hotkern::hotkern ALIAS hotkern)
 target_compile_features(hotkern PUBLIC cxx_std_20)
 target_include_directories(hotkern PUBLIC
@@ -22,7 +27,19 @@ target_include_directories(hotkern PUBLIC
 set_target_properties(hotkern PROPERTIES
     VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 # nodelete: background threads and exit handlers run the library's code, so it must never be unloaded.
-target_link_options(hotkern PRIVATE LINKER:-z,nodelete LINKER:-z,now LINKER:-Bsymbolic-functions)
+get_target_property(type hotkern TYPE)
+if(type STREQUAL STATIC_LIBRARY)
+    target_link_options(hotkern INTERFACE LINKER:-z,nodelete)
+else()
+    target_link_options(hotkern PRIVATE LINKER:-z,nodelete LINKER:-z,now LINKER:-Bsymbolic-functions)
+endif()
+# A parent project builds the library with its own flags. An installed one has another ABI only if it was built so.
+if(NOT PROJECT_IS_TOP_LEVEL)
+    target_compile_definitions(hotkern INTERFACE $<BUILD_INTERFACE:HOTKERN_SAME_ABI>)
+endif()
+if(NOT HOTKERN_HAS_USUAL_ABI)
+    target_compile_definitions(hotkern INTERFACE HOTKERN_SAME_ABI)
+endif()
 
 hotkern_add_layer(support support support/*)
 hotkern_add_layer(dialect dialect)
@@ -38,5 +55,9 @@ foreach(part IN ITEMS device cache build launch array multi static_kernel traced
 endforeach()
 hotkern_add_layer(tune tune)
 add_subdirectory(cache/redis)
+
+cmake_path(ABSOLUTE_PATH HOTKERN_PRIVATE_DIR BASE_DIRECTORY ${CMAKE_INSTALL_PREFIX} OUTPUT_VARIABLE private_dir)
+file(RELATIVE_PATH private_from_bin ${CMAKE_INSTALL_FULL_BINDIR} ${private_dir})
+target_compile_definitions(hotkern_support PRIVATE HOTKERN_PRIVATE_FROM_BIN="${private_from_bin}")
 
 set_source_files_properties(support/hash.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -O2)

@@ -36,6 +36,8 @@ struct JobSettings {
     unsigned jobs = 0;                    ///< HOTKERN_JOBS: compiles at a time; 0 for the cores that may be used
     WorkerUse workers = WorkerUse::async; ///< HOTKERN_WORKERS
     double compile_timeout = 1800;        ///< HOTKERN_COMPILE_TIMEOUT: seconds that a worker has for one compile
+    /// HOTKERN_MEMORY_RESERVE: fewer compile at a time rather than leave less memory free than this, in bytes
+    std::uint64_t memory_reserve = std::uint64_t{512} << 20U;
 };
 
 /// The process's settings. They are read from the environment at first use.
@@ -43,5 +45,14 @@ HOTKERN_API JobSettings job_settings();
 
 /// Applies to the builds that start from now on.
 HOTKERN_API void set_job_settings(const JobSettings &settings);
+
+/// A compiler at work for this process.
+struct RunningCompile {
+    std::string name;   ///< The source's
+    double seconds = 0; ///< Since it began
+};
+
+/// The oldest first. It is for showing that a long build is alive.
+HOTKERN_API std::vector<RunningCompile> running_compiles();
 
 } // namespace hotkern

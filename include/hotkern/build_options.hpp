@@ -1,6 +1,7 @@
 #pragma once
 
 #include <hotkern/cache_settings.hpp>
+#include <hotkern/configuration.hpp>
 #include <hotkern/constant_array.hpp>
 #include <hotkern/define.hpp>
 #include <hotkern/template_value.hpp>
@@ -29,6 +30,7 @@ struct BuildOptions {
     bool prelude = true;                        ///< Whether a portable source gets the prelude and its flags
     std::string keep_folder{};              ///< Gets a folder with the compiler's inputs, on a hit and a failure too
     std::vector<ConstantArray> constants{}; ///< From `constant_array<T>(name, size)`
+    Configuration configuration{};          ///< In place of the context's, or of the process's settings
 };
 
 /// What a build did.

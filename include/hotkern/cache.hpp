@@ -1,6 +1,7 @@
 #pragma once
 
 #include <hotkern/cache_settings.hpp>
+#include <hotkern/configuration.hpp>
 #include <hotkern/define.hpp>
 #include <hotkern/error.hpp>
 
@@ -69,6 +70,7 @@ struct GetOrBuildOptions {
     std::function<bool(std::string_view bytes)> validator{};
     std::string cache_folder{};            ///< For this call alone
     std::optional<CacheMode> cache_mode{}; ///< For this call alone
+    Configuration configuration{};         ///< In place of the process's settings
 };
 
 /// The result of `get_or_build`.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <hotkern/configuration.hpp>
 #include <hotkern/device.hpp>
 #include <hotkern/memory_pool.hpp>
 
@@ -34,6 +35,13 @@ public:
     /// Borrows a `cl_context` with all its devices, which is retained, or a `CUcontext`, which must outlive all that
     /// is made from it. A null `CUcontext` means the calling thread's current one.
     static Context adopt(Api api, NativeHandle context);
+
+    /// The same devices, native contexts and pools, but all that is built on the result or through its queues follows
+    /// `configuration`. Arrays, queues and kernels of the two can be used together.
+    Context with(const Configuration &configuration) const;
+
+    /// What `with` gave it; empty if it follows the process's settings.
+    const Configuration &configuration() const;
 
     /// In the order in which they were chosen.
     const std::vector<Device> &devices() const;

@@ -476,6 +476,47 @@ typedef void (*hotkern_log_function)(void *user, int is_warning, const char *mes
 /** Sends hotkern's messages to a function. Null restores standard error. */
 hotkern_status hotkern_set_log_function(hotkern_log_function function, void *user);
 
+/* One library's own settings */
+
+/** Cache settings, bundles and a log function that hold in place of the process's. */
+typedef struct hotkern_configuration hotkern_configuration;
+
+/** Changes to the process's cache settings. What is null or zero stays as it is there. */
+typedef struct hotkern_cache_settings {
+    size_t size;
+    const char *folder;
+    const char *remote; /**< As HOTKERN_REMOTE; empty for none */
+    const char *remote_secret;
+    uint64_t max_size; /**< In bytes */
+    int sets_mode;     /**< Whether `mode` counts */
+    hotkern_cache_mode mode;
+} hotkern_cache_settings;
+
+/** `settings` may be null. */
+hotkern_status hotkern_configuration_create(const hotkern_cache_settings *settings,
+                                            hotkern_configuration **configuration);
+
+/** Makes its later builds look in the bundle too. */
+hotkern_status hotkern_configuration_use_bundle(const hotkern_configuration *configuration,
+                                                const hotkern_bundle *bundle);
+
+/** Sends the messages of its builds to a function. With null they go where the process's do. */
+hotkern_status hotkern_configuration_set_log_function(const hotkern_configuration *configuration,
+                                                      hotkern_log_function function, void *user);
+
+/** Every entry that was hit or built under it so far. */
+hotkern_status hotkern_configuration_bundle_of_this_run(const hotkern_configuration *configuration,
+                                                        hotkern_bundle **bundle);
+
+void hotkern_configuration_release(hotkern_configuration *configuration); /**< Releases the handle. */
+
+/** The same devices and memory, but all that is built on the new context follows the configuration. */
+hotkern_status hotkern_context_with(const hotkern_context *context, const hotkern_configuration *configuration,
+                                    hotkern_context **configured);
+
+/** Makes builds with these options follow the configuration. */
+hotkern_status hotkern_options_set_configuration(hotkern_options *options, const hotkern_configuration *configuration);
+
 #pragma GCC visibility pop
 
 #ifdef __cplusplus

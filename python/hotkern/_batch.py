@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from ._core import Future, Program, Source, build_async, job_settings
 from ._interop import as_context
 from ._processes import flush_when_a_child_ends
+from ._progress import has_audience
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -37,7 +38,7 @@ def build_all(
     """
     place = as_context(context)
     jobs = [(build, {}) if isinstance(build, Source) else build for build in builds]
-    line = _ProgressLine(progress is True or (progress is None and _has_audience()))
+    line = _ProgressLine(progress is True or (progress is None and has_audience()))
     report = progress if callable(progress) else line.show
     window = 2 * (job_settings().jobs or os.cpu_count() or 1)
     running: dict[int, Future[Program]] = {}
@@ -56,10 +57,6 @@ def build_all(
     finally:
         line.end()
     return [programs[index] for index in range(len(jobs))]
-
-
-def _has_audience() -> bool:
-    return "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
 
 
 class _ProgressLine:

@@ -425,6 +425,11 @@ class Context:
     def device(self) -> Device:
         """The first of its devices."""
 
+    def with_configuration(self, configuration: Configuration) -> Context:
+        """
+        The same devices and memory, but all that is built on the result follows `configuration`.
+        """
+
     def memory_pool(self, device: int = 0) -> MemoryPool:
         """The pool that one of the devices allocates from."""
 
@@ -1428,6 +1433,15 @@ class JobSettings:
     @compile_timeout.setter
     def compile_timeout(self, arg: float | str, /) -> None: ...
 
+    @property
+    def memory_reserve(self) -> int:
+        """
+        HOTKERN_MEMORY_RESERVE: fewer compile at a time rather than leave fewer bytes free than this.
+        """
+
+    @memory_reserve.setter
+    def memory_reserve(self, arg: int | str, /) -> None: ...
+
 def job_settings() -> JobSettings:
     """A copy of the process's settings."""
 
@@ -1751,6 +1765,33 @@ class Bundle:
 def use_bundle(bundle: Bundle) -> None:
     """Makes all later builds of the process look in `bundle` too."""
 
+class Configuration:
+    """
+    One library's own cache settings, bundles and log function. Give it to `Context.with_configuration`, or to a single build as `configuration=`.
+    """
+
+    def __init__(self, **changes: Any) -> None:
+        """
+        It has the process's cache settings with these changes, as for `configure_cache`.
+        """
+
+    def cache_settings(self) -> CacheSettings:
+        """A copy of its settings."""
+
+    def use_bundle(self, bundle: Bundle) -> None:
+        """Makes its later builds look in `bundle` too."""
+
+    def set_log_function(self, function: Callable[[str, str], object] | None | None) -> None:
+        """
+        Sends the messages of its builds to `function(level, message)`; with None, where the process's go.
+        """
+
+    def set_log_level(self, level: Literal['off', 'warn', 'info', 'debug']) -> None:
+        """Until this is called, the process's holds."""
+
+    def bundle_of_this_run(self) -> Bundle:
+        """Every entry that was hit or built under it so far."""
+
 class CacheStats:
     """How much a cache folder holds."""
 
@@ -1871,7 +1912,7 @@ class CachedBytes:
     def key(self) -> str:
         """32 hex digits, as `hotkern cache show` takes them."""
 
-def get_or_build(key: CacheKey, build: Callable[[], hotkern._hints.Bytes], *, validator: Callable[[bytes], object] | None = None, cache_folder: hotkern._hints.Path | None = None, cache_mode: Literal['on', 'off', 'read-only', 'require'] | None = None) -> CachedBytes:
+def get_or_build(key: CacheKey, build: Callable[[], hotkern._hints.Bytes], *, validator: Callable[[bytes], object] | None = None, cache_folder: hotkern._hints.Path | None = None, cache_mode: Literal['on', 'off', 'read-only', 'require'] | None = None, configuration: Configuration | None = None) -> CachedBytes:
     """
     The stored bytes for `key`, or else those of `build()`, which are stored. Threads, processes and machines that want one key share one call. What `validator` refuses is built again.
     """

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from types import EllipsisType
 from typing import TYPE_CHECKING, Any, Literal, Protocol, SupportsIndex, TypedDict
 
-from ._core import Context, Device, DeviceInfo, Event, Queue
+from ._core import Configuration, Context, Device, DeviceInfo, Event, Queue
 from ._per_device import PerDevice
 
 if TYPE_CHECKING:
@@ -99,6 +99,7 @@ class BuildOptions(TypedDict, total=False):
     target: str | None
     cache_folder: Path | None
     cache_mode: CacheMode | None
+    configuration: Configuration | None
     values: Mapping[str, Any] | None
     arguments: Sequence[Any] | None
     prelude: bool

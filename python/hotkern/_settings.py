@@ -32,11 +32,16 @@ def _fields_of(record: object) -> list[str]:
     return [name for name, member in vars(type(record)).items() if isinstance(member, property)]
 
 
-def _change(read: Callable[[], _Settings], write: Callable[[_Settings], None], changes: dict[str, Any]) -> _Settings:
-    before, settings = read(), read()
+def changed(settings: _Settings, changes: dict[str, Any]) -> _Settings:
+    """`settings` itself, with these fields set."""
     for name, value in changes.items():
         if name not in _fields_of(settings):
             raise TypeError(f"there is no setting {name!r}. They are {', '.join(_fields_of(settings))}")
         setattr(settings, name, value)
-    write(settings)
+    return settings
+
+
+def _change(read: Callable[[], _Settings], write: Callable[[_Settings], None], changes: dict[str, Any]) -> _Settings:
+    before = read()
+    write(changed(read(), changes))
     return before

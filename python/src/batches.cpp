@@ -88,7 +88,11 @@ void bind_batches(nb::module_ &module) {
         .def_prop_rw(
             "compile_timeout", [](const JobSettings &self) { return self.compile_timeout; },
             [](JobSettings &self, const DurationLike &time) { self.compile_timeout = seconds_from(time); },
-            "HOTKERN_COMPILE_TIMEOUT, in seconds.");
+            "HOTKERN_COMPILE_TIMEOUT, in seconds.")
+        .def_prop_rw(
+            "memory_reserve", [](const JobSettings &self) { return self.memory_reserve; },
+            [](JobSettings &self, const Hinted<"int | str"> &size) { self.memory_reserve = bytes_from(size); },
+            "HOTKERN_MEMORY_RESERVE: fewer compile at a time rather than leave fewer bytes free than this.");
     module.def("job_settings", job_settings, "A copy of the process's settings.");
     module.def("set_job_settings", set_job_settings, "settings"_a, "Applies to the builds that start from now on.");
 }

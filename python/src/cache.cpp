@@ -180,6 +180,34 @@ void bind_bundle(nb::module_ &module) {
     module.def("use_bundle", use_bundle, "bundle"_a, "Makes all later builds of the process look in `bundle` too.");
 }
 
+void bind_configuration(nb::module_ &module) {
+    nb::class_<Configuration>(module, "Configuration",
+                              "One library's own cache settings, bundles and log function. Give it to "
+                              "`Context.with_configuration`, or to a single build as `configuration=`.")
+        .def(
+            "__init__",
+            [](Configuration *self, const nb::kwargs &changes) {
+                new (self) Configuration(
+                    nb::cast<CacheSettings>(imported("hotkern._settings", "changed")(cache_settings(), changes)));
+            },
+            "changes"_a, "It has the process's cache settings with these changes, as for `configure_cache`.")
+        .def(
+            "cache_settings", [](const Configuration &self) { return self.cache_settings(); }, "A copy of its settings.")
+        .def("use_bundle", &Configuration::use_bundle, "bundle"_a, "Makes its later builds look in `bundle` too.")
+        .def(
+            "set_log_function",
+            [](const Configuration &self, const Hinted<"collections.abc.Callable[[str, str], object] | None"> &function) {
+                self.set_log_function(function.is_none() ? LogFunction() : log_function_calling(keep(function)));
+            },
+            "function"_a.none(),
+            "Sends the messages of its builds to `function(level, message)`; with None, where the process's go.")
+        .def("set_log_level", &Configuration::set_log_level, "level"_a, "Until this is called, the process's holds.")
+        .def(
+            "bundle_of_this_run",
+            [](const Configuration &self) { return interruptibly([self] { return self.bundle_of_this_run(); }); },
+            "Every entry that was hit or built under it so far.");
+}
+
 void bind_folder(nb::module_ &module) {
     record_class<CacheStats>(module, "CacheStats", "How much a cache folder holds.")
         .def_ro("entries", &CacheStats::entries, "The number of entries.")
@@ -222,8 +250,8 @@ void bind_folder(nb::module_ &module) {
 CachedBytes get_or_build_with(const CacheKey &key,
                               const Hinted<"collections.abc.Callable[[], hotkern._hints.Bytes]"> &build,
                               const Hinted<"collections.abc.Callable[[bytes], object]"> &validator,
-                              const PathLike &folder, std::optional<CacheMode> mode) {
-    GetOrBuildOptions options{{}, folder.is_none() ? "" : path_from(folder), mode};
+                              const PathLike &folder, std::optional<CacheMode> mode, const std::optional<Configuration> &configuration) {
+    GetOrBuildOptions options{{}, folder.is_none() ? "" : path_from(folder), mode, configuration.value_or(Configuration())};
     if (!validator.is_none())
         options.validator = [accepts = keep(validator)](std::string_view bytes) {
             return with_gil([&] { return static_cast<bool>(nb::bool_(nb::handle(accepts.get())(bytes_of(bytes)))); });
@@ -273,7 +301,7 @@ void bind_any_compiler(nb::module_ &module) {
             "reason", [](const CachedBytes &self) { return text_of(self.reason); }, "Empty for a hit.")
         .def_ro("key", &CachedBytes::key, "32 hex digits, as `hotkern cache show` takes them.");
     module.def("get_or_build", get_or_build_with, "key"_a, "build"_a, nb::kw_only(), "validator"_a = nb::none(),
-               "cache_folder"_a = nb::none(), "cache_mode"_a = nb::none(),
+               "cache_folder"_a = nb::none(), "cache_mode"_a = nb::none(), "configuration"_a = nb::none(),
                "The stored bytes for `key`, or else those of `build()`, which are stored. Threads, processes and "
                "machines that want one key share one call. What `validator` refuses is built again.");
 }
@@ -292,6 +320,7 @@ void bind_cache(nb::module_ &module) {
     bind_settings(module);
     bind_entries(module);
     bind_bundle(module);
+    bind_configuration(module);
     bind_folder(module);
     bind_any_compiler(module);
 }

@@ -90,6 +90,8 @@ void bind_context(nb::module_ &module) {
             "Its devices, in the order of their indices.")
         .def_prop_ro(
             "device", [](const Context &self) { return self.device(); }, "The first of its devices.")
+        .def("with_configuration", &Context::with, "configuration"_a,
+             "The same devices and memory, but all that is built on the result follows `configuration`.")
         .def("memory_pool", &Context::memory_pool, "device"_a = 0, "The pool that one of the devices allocates from.")
         .def(
             "native", [](const Context &self, std::size_t device) { return address_of(self.native(device)); },

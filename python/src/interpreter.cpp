@@ -3,6 +3,7 @@
 #include "bindings.hpp"
 #include "casters.hpp"
 
+#include <hotkern/async.hpp>
 #include <hotkern/log.hpp>
 #include <hotkern/program.hpp>
 
@@ -30,6 +31,7 @@ constexpr auto polling_time = 300us;
 struct Message {
     LogLevel level;
     std::string text;
+    Kept function; ///< Null for the process's log
 };
 
 /// Work on a thread of its own, which its caller may walk away from.
@@ -81,7 +83,7 @@ auto take_gil(Take take) noexcept {
 
 void deliver(const std::vector<Message> &messages) {
     for (const Message &message : messages)
-        imported("hotkern._log", "deliver")(message.level, text_of(message.text));
+        (message.function ? nb::borrow(message.function.get()) : imported("hotkern._log", "deliver"))(message.level, text_of(message.text));
 }
 
 void do_chores() {
@@ -117,12 +119,11 @@ bool leave_chore(std::vector<Chore> &list, Chore chore) {
     return true;
 }
 
-void log_to_python(LogLevel level, std::string_view text) {
-    Message message{level, std::string(text)};
+void log_to_python(const Message &message) {
     if (call_messages != nullptr && (own_job == nullptr || !own_job->abandoned))
         call_messages->push_back(message);
     else if (!leave_chore(interpreter.messages, message))
-        std::fprintf(stderr, "hotkern: %s%s\n", level == LogLevel::warn ? "warning: " : "", message.text.c_str());
+        std::fprintf(stderr, "hotkern: %s%s\n", message.level == LogLevel::warn ? "warning: " : "", message.text.c_str());
 }
 
 void drop_reference(PyObject *object) {
@@ -228,6 +229,30 @@ void run_in_context(nb::handle context, const std::function<void()> &work) {
         std::rethrow_exception(failure);
 }
 
+/// Shows, about once a second, which compile a wait is for.
+class SignOfLife {
+public:
+    void step() {
+        if (++steps_ % (1s / signal_check_interval) != 0)
+            return;
+        const std::vector<RunningCompile> compiles = running_compiles();
+        if (compiles.empty())
+            return;
+        if (!display_)
+            display_ = imported("hotkern._progress", "LongBuild")();
+        display_.attr("show")(text_of(compiles[0].name), compiles[0].seconds);
+    }
+
+    void end() {
+        if (display_)
+            display_.attr("end")();
+    }
+
+private:
+    long steps_ = 0;
+    nb::object display_;
+};
+
 void end_interpreter() {
     {
         const std::lock_guard lock(interpreter.mutex);
@@ -255,6 +280,12 @@ nb::str text_of(std::string_view text) {
 
 Kept keep(nb::handle object) {
     return {object.inc_ref().ptr(), drop_reference};
+}
+
+LogFunction log_function_calling(Kept function) {
+    return [function = std::move(function)](LogLevel level, std::string_view text) {
+        log_to_python({level, std::string(text), function});
+    };
 }
 
 void keep_until(std::vector<Event> events, nb::handle object) {
@@ -299,9 +330,13 @@ void try_without_python(const std::function<void()> &work) {
 }
 
 void wait_in_steps(const std::function<bool(std::chrono::milliseconds)> &ends_within) {
-    while (!without_gil([&] { return ends_within(signal_check_interval); }))
+    SignOfLife sign;
+    while (!without_gil([&] { return ends_within(signal_check_interval); })) {
         if (PyErr_CheckSignals() != 0)
             throw nb::python_error();
+        sign.step();
+    }
+    sign.end();
 }
 
 void wait_for_events(const std::vector<Event> &events) {
@@ -377,7 +412,7 @@ void call_into_python_in(const Kept &context, const std::function<void()> &work)
 }
 
 void bind_interpreter(nb::module_ &module) {
-    set_log_function(log_to_python);
+    set_log_function(log_function_calling(nullptr));
     imported("atexit", "register")(nb::cpp_function(end_interpreter));
     module.def("set_log_level", set_log_level, "level"_a, "Overrides HOTKERN_LOG.");
 }

@@ -2,6 +2,7 @@
 
 #include <hotkern/error.hpp>
 #include <hotkern/event.hpp>
+#include <hotkern/log.hpp>
 #include <hotkern/queue.hpp>
 
 #include <nanobind/nanobind.h>
@@ -33,6 +34,9 @@ PyObject *raise_in_python() noexcept;
 using Kept = std::shared_ptr<PyObject>;
 Kept keep(nb::handle object);
 
+/// Hands each message to `function(level, message)` on a Python thread; with null, to the process's Python log.
+LogFunction log_function_calling(Kept function);
+
 /// Keeps `object` alive until the events are done.
 void keep_until(std::vector<Event> events, nb::handle object);
 
@@ -58,7 +62,8 @@ void run_interruptibly(std::function<void()> work);
 /// As `run_without_gil`, for work that is quick unless it calls into Python. Where it would, it is given up.
 void try_without_python(const std::function<void()> &work);
 
-/// Waits without the GIL until `ends_within(a short time)` is true. Ctrl-C ends the wait.
+/// Waits without the GIL until `ends_within(a short time)` is true. Ctrl-C ends the wait, and a long compile is
+/// shown meanwhile.
 void wait_in_steps(const std::function<bool(std::chrono::milliseconds)> &ends_within);
 
 /// `run` is one of the functions here that run work.

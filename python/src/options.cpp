@@ -83,6 +83,8 @@ void set_option(BuildOptions &options, std::string_view name, nb::handle value) 
         options.cache_folder = path_from(value);
     else if (name == "cache_mode")
         options.cache_mode = cast_as<CacheMode>(value, name, "one of the texts 'on', 'off', 'read-only' and 'require'");
+    else if (name == "configuration")
+        options.configuration = cast_as<Configuration>(value, name, "a Configuration");
     else if (name == "values")
         options.values = named_values_from(value);
     else if (name == "arguments")

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cache/key.hpp"
+#include "cache/cache.hpp"
 
 #include <hotkern/cache_settings.hpp>
 
@@ -22,9 +22,14 @@ struct Activity {
 
     static Activity &instance();
 
+    void add_use(const KeyId &id, const std::shared_ptr<const Setup> &where) {
+        used[{id, where->own_bundles.get()}] = where;
+    }
+
     std::mutex mutex;
     CacheCounters counts;
-    std::map<KeyId, std::shared_ptr<const CacheSettings>> used; ///< Each key that was hit or built, and where.
+    /// Each key that was hit or built, for each configuration, and in which cache.
+    std::map<std::pair<KeyId, const AddedBundles *>, std::shared_ptr<const Setup>> used;
 };
 
 } // namespace hotkern::cache

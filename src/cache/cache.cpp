@@ -7,12 +7,14 @@
 #include "cache/redis/store.hpp"
 #include "cache/search.hpp"
 #include "support/clock.hpp"
+#include "support/forever.hpp"
 #include "support/log.hpp"
 #include "support/per_process.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 namespace hotkern::cache {
 
@@ -23,13 +25,6 @@ struct OpenCaches {
     std::vector<std::weak_ptr<Cache>> caches;
 };
 
-/// A list that only grows, so that it is read without a lock.
-struct AddedBundle {
-    std::shared_ptr<Store> store;
-    const AddedBundle *next;
-};
-
-std::atomic<const AddedBundle *> added_bundles{nullptr};
 std::atomic<std::uint64_t> caches_made{0};
 
 void count_rejection() {
@@ -42,21 +37,35 @@ Activity &Activity::instance() {
     return support::per_process<Activity>();
 }
 
-void add_bundle(std::shared_ptr<Store> bundle) {
-    auto *added = new AddedBundle{std::move(bundle), added_bundles.load()};
-    while (!added_bundles.compare_exchange_weak(added->next, added)) {
+AddedBundles::~AddedBundles() {
+    for (const Link *link = first_; link != nullptr;)
+        delete std::exchange(link, link->next);
+}
+
+AddedBundles &AddedBundles::of_process() {
+    return support::forever<AddedBundles>();
+}
+
+void AddedBundles::add(std::shared_ptr<Store> bundle) {
+    auto *link = new Link{std::move(bundle), first_.load()};
+    while (!first_.compare_exchange_weak(link->next, link)) {
     }
+}
+
+void AddedBundles::append_to(std::vector<std::shared_ptr<Store>> &stores) const {
+    for (const Link *link = first_; link != nullptr; link = link->next)
+        stores.push_back(link->store);
 }
 
 void count_bypass() {
     Activity::with([](Activity &activity) { ++activity.counts.bypasses; });
 }
 
-std::shared_ptr<Cache> Cache::open(const CacheSettings &settings) {
+std::shared_ptr<Cache> Cache::open(const CacheSettings &settings, std::shared_ptr<const AddedBundles> own_bundles) {
     auto &open = support::per_process<OpenCaches>();
     const auto existing = [&]() -> std::shared_ptr<Cache> {
         for (const std::weak_ptr<Cache> &known : open.caches)
-            if (auto cache = known.lock(); cache && cache->settings() == settings)
+            if (auto cache = known.lock(); cache && cache->settings() == settings && cache->setup_->own_bundles == own_bundles)
                 return cache;
         return nullptr;
     };
@@ -64,7 +73,7 @@ std::shared_ptr<Cache> Cache::open(const CacheSettings &settings) {
     if (auto cache = existing())
         return cache;
     guard.unlock(); // making one may warn, and the log function may do anything
-    auto made = std::make_shared<Cache>(settings);
+    auto made = std::make_shared<Cache>(settings, own_bundles);
     guard.lock();
     if (auto cache = existing())
         return cache;
@@ -73,14 +82,14 @@ std::shared_ptr<Cache> Cache::open(const CacheSettings &settings) {
     return made;
 }
 
-Cache::Cache(const CacheSettings &settings)
-    : settings_(std::make_shared<CacheSettings>(settings)), serial_(++caches_made) {
+Cache::Cache(const CacheSettings &settings, std::shared_ptr<const AddedBundles> own_bundles)
+    : setup_(std::make_shared<Setup>(Setup{settings, std::move(own_bundles)})), serial_(++caches_made) {
     try {
         disk_ = std::make_shared<DiskStore>(settings);
     } catch (const Error &error) {
         support::warn_once(error.what(), fmt::format("{}. Until then nothing is cached on disk", error.what()));
     }
-    for (const std::string &path : settings_->bundles) {
+    for (const std::string &path : settings.bundles) {
         try {
             bundles_.push_back(bundle_store(path));
         } catch (const Error &error) {
@@ -88,7 +97,7 @@ Cache::Cache(const CacheSettings &settings)
         }
     }
     try {
-        if (!settings_->remote.empty())
+        if (!settings.remote.empty())
             remote_ = redis_store(settings);
     } catch (const Error &error) {
         support::warn_once("HOTKERN_REMOTE", fmt::format("{}. Builds go on without it", error.what()));
@@ -104,8 +113,9 @@ std::vector<std::shared_ptr<Store>> Cache::stores() const {
     if (disk_)
         all.push_back(disk_);
     all.insert(all.end(), bundles_.begin(), bundles_.end());
-    for (const AddedBundle *added = added_bundles.load(); added != nullptr; added = added->next)
-        all.push_back(added->store);
+    if (setup_->own_bundles)
+        setup_->own_bundles->append_to(all);
+    AddedBundles::of_process().append_to(all);
     if (remote_)
         all.push_back(remote_);
     return all;
@@ -176,7 +186,7 @@ FoundPointer Cache::hit(FoundPointer found) {
            : store == "bundle" ? counts.bundle_hits
                                : counts.remote_hits);
         counts.seconds_saved += found->build_seconds;
-        activity.used[found->id] = settings_;
+        activity.add_use(found->id, setup_);
     });
     return found;
 }
@@ -207,7 +217,7 @@ FoundPointer Cache::find_for_any_compiler(const KeyId &id, const Accept &accept)
 FoundPointer Cache::save(const Key &key, const KeyId &id, std::string payload, double build_seconds) {
     FoundPointer found = std::make_shared<Found>(Found{std::move(payload), id, build_seconds, "memory"});
     MemoryStore::instance().put({serial_, id.combined()}, {found, std::make_shared<Key>(key)});
-    if (settings_->mode == CacheMode::read_only || (!disk_ && !remote_))
+    if (settings().mode == CacheMode::read_only || (!disk_ && !remote_))
         return found;
     try {
         const std::string entry = encode_entry(key, found->payload, build_seconds, support::wall_clock_ns());

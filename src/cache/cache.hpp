@@ -5,6 +5,7 @@
 
 #include <hotkern/cache_settings.hpp>
 
+#include <atomic>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -43,17 +44,47 @@ struct Obtained {
     std::unique_ptr<Claim> claim;
 };
 
+/// Bundles that were added by a call, newest first. It only grows, so that it is read without a lock.
+class AddedBundles {
+public:
+    AddedBundles() = default;
+    AddedBundles(const AddedBundles &) = delete;
+    AddedBundles &operator=(const AddedBundles &) = delete;
+    ~AddedBundles();
+
+    /// Those that every cache of the process searches.
+    static AddedBundles &of_process();
+
+    void add(std::shared_ptr<Store> bundle);
+    void append_to(std::vector<std::shared_ptr<Store>> &stores) const;
+
+private:
+    struct Link {
+        std::shared_ptr<Store> store;
+        const Link *next;
+    };
+
+    std::atomic<const Link *> first_{nullptr};
+};
+
+/// All that decides which stores a cache has.
+struct Setup {
+    CacheSettings settings;
+    std::shared_ptr<const AddedBundles> own_bundles{}; ///< A configuration's; null for the process's caches
+};
+
 /// Memory, a folder, bundles and a remote store, searched in that order. No storage fault is ever thrown: it gives
 /// one warning, and the look-up misses. Safe to share among threads.
 class Cache : public std::enable_shared_from_this<Cache> {
 public:
     /// The process's cache for these settings, whose mode must not be `off`. Checks the folder, once.
-    static std::shared_ptr<Cache> open(const CacheSettings &settings);
+    static std::shared_ptr<Cache> open(const CacheSettings &settings,
+                                       std::shared_ptr<const AddedBundles> own_bundles = nullptr);
 
-    explicit Cache(const CacheSettings &settings);
+    explicit Cache(const CacheSettings &settings, std::shared_ptr<const AddedBundles> own_bundles = nullptr);
     ~Cache();
 
-    const CacheSettings &settings() const { return *settings_; }
+    const CacheSettings &settings() const { return setup_->settings; }
 
     /// Takes no lock and needs no write. Null on a miss.
     FoundPointer find(const KeyId &id, const Accept &accept);
@@ -91,7 +122,7 @@ private:
     void add_to_history(const Key &key, const KeyId &id);
     std::string explain_miss(const Key &key, const KeyId &id, const Search &state);
 
-    std::shared_ptr<const CacheSettings> settings_;
+    std::shared_ptr<const Setup> setup_;
     std::uint64_t serial_;            ///< Tells this cache's items in process-wide tables from those of others.
     std::shared_ptr<DiskStore> disk_; ///< Null if there is no folder that can be trusted.
     std::vector<std::shared_ptr<Store>> bundles_;
@@ -101,9 +132,6 @@ private:
 /// Waits, for at most that time in all, for the entries that others have claimed in the folder now: for those whose
 /// names begin with one of `prefixes`, if any are given. A holder that could publish later then does so at once.
 void wait_for_builds(const DiskStore &disk, const std::vector<std::string> &prefixes, double seconds);
-
-/// Makes every cache of the process search `bundle` too.
-void add_bundle(std::shared_ptr<Store> bundle);
 
 /// Counts a build that bypassed the cache. Cache counts the hits, misses and waits by itself.
 void count_bypass();

@@ -123,7 +123,7 @@ public:
         cache->add_to_history(key, id);
         Activity::with([&](Activity &activity) {
             activity.counts.seconds_building += build_seconds;
-            activity.used[id] = cache->settings_;
+            activity.add_use(id, cache->setup_);
         });
         const std::lock_guard guard(mutex);
         leases.clear();
@@ -143,7 +143,7 @@ public:
 Obtained Cache::obtain(const Key &key, const Accept &accept) {
     const KeyId id = key.id();
     Search state{accept};
-    Patience patience(key.name, settings_->wait_seconds);
+    Patience patience(key.name, settings().wait_seconds);
     auto claim = std::make_unique<CacheClaim>(shared_from_this(), key);
     const auto share = [&](FoundPointer found) {
         if (claim->flight)
@@ -165,7 +165,7 @@ Obtained Cache::obtain(const Key &key, const Accept &accept) {
     }
     // then among the folder's processes, then among the machines: only one of each kind goes on to the next.
     for (const std::shared_ptr<Store> &store : stores()) {
-        std::unique_ptr<Lease> lease = settings_->mode == CacheMode::on ? store->lease(id) : nullptr;
+        std::unique_ptr<Lease> lease = settings().mode == CacheMode::on ? store->lease(id) : nullptr;
         if (!lease)
             continue;
         bool taken = false;
@@ -185,7 +185,7 @@ Obtained Cache::obtain(const Key &key, const Accept &accept) {
 
     Activity::with([](Activity &activity) { ++activity.counts.misses; });
     claim->why = explain_miss(key, id, state);
-    if (settings_->mode == CacheMode::require)
+    if (settings().mode == CacheMode::require)
         throw BuildError(fmt::format("{} is not in the cache, and the cache mode is 'require' (HOTKERN_CACHE): {}",
                                      key.name, claim->why));
     if (support::log_enabled(LogLevel::info))

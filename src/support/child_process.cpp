@@ -107,6 +107,11 @@ std::optional<std::string> Channel::receive(double deadline) const {
     return bytes;
 }
 
+bool Channel::has_news(double deadline) const {
+    pollfd wanted{socket_.descriptor(), POLLIN, 0};
+    return ::poll(&wanted, 1, static_cast<int>(std::clamp(deadline - steady_seconds(), 0.0, 60.0) * 1000) + 1) > 0;
+}
+
 ChildProcess::ChildProcess(const std::string &program) {
     int ends[2];
     if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)

@@ -19,6 +19,9 @@ public:
     bool send(std::string_view message, double deadline) const;
     std::optional<std::string> receive(double deadline) const;
 
+    /// Waits until a message begins or the other end is gone. False if the deadline, or a signal, comes first.
+    bool has_news(double deadline) const;
+
 private:
     File socket_;
 };

@@ -6,11 +6,7 @@
 
 #include <fmt/core.h>
 
-#include <atomic>
 #include <cstdio>
-#include <mutex>
-#include <set>
-#include <string>
 #include <utility>
 
 namespace hotkern {
@@ -35,45 +31,62 @@ LogLevel level_from_environment() {
     return LogLevel::warn;
 }
 
-struct Logger {
-    std::atomic<LogLevel> level{level_from_environment()};
-    std::mutex mutex;
-    LogFunction function;
-    std::set<std::string, std::less<>> warned_topics;
+struct ProcessLogger : support::Logger {
+    ProcessLogger() { level = static_cast<int>(level_from_environment()); }
 };
+
+thread_local support::Logger *scoped_logger = nullptr;
+
+support::Logger &current_logger() {
+    return scoped_logger != nullptr ? *scoped_logger : support::forever<ProcessLogger>();
+}
+
+LogFunction function_of(support::Logger &logger) {
+    const std::lock_guard lock(logger.mutex);
+    return logger.function;
+}
 
 } // namespace
 
 LogFunction set_log_function(LogFunction function) {
-    auto &logger = support::forever<Logger>();
-    const std::lock_guard lock(logger.mutex);
-    return std::exchange(logger.function, std::move(function));
+    return support::forever<ProcessLogger>().set_function(std::move(function));
 }
 
 void set_log_level(LogLevel level) {
-    support::forever<Logger>().level = level;
+    support::forever<ProcessLogger>().level = static_cast<int>(level);
+}
+
+LogFunction support::Logger::set_function(LogFunction next) {
+    const std::lock_guard lock(mutex);
+    return std::exchange(function, std::move(next));
+}
+
+support::LogScope::LogScope(Logger *logger) : outer_(std::exchange(scoped_logger, logger)) {}
+
+support::LogScope::~LogScope() {
+    scoped_logger = outer_;
 }
 
 bool support::log_enabled(LogLevel level) {
-    return level <= forever<Logger>().level.load(std::memory_order_relaxed);
+    const int own = current_logger().level.load(std::memory_order_relaxed);
+    return static_cast<int>(level) <= (own >= 0 ? own : forever<ProcessLogger>().level.load());
 }
 
 void support::log(LogLevel level, std::string_view message) noexcept {
     if (!log_enabled(level))
         return;
     try {
-        auto &logger = forever<Logger>();
-        std::unique_lock lock(logger.mutex);
-        const LogFunction function = logger.function ? logger.function : print_message;
-        lock.unlock();
-        function(level, message);
+        LogFunction function = function_of(current_logger());
+        if (!function)
+            function = function_of(forever<ProcessLogger>());
+        (function ? function : print_message)(level, message);
     } catch (...) {
         // A message that cannot be delivered must not fail the work that it is about.
     }
 }
 
 void support::warn_once(std::string_view topic, std::string_view message) {
-    auto &logger = forever<Logger>();
+    Logger &logger = current_logger();
     {
         const std::lock_guard lock(logger.mutex);
         if (!logger.warned_topics.emplace(topic).second)

@@ -81,6 +81,30 @@ TEST_P(Workers, ACrashedCompilerFailsOneBuild) {
     EXPECT_EQ(value_given_by(Program(context, giving(language, 7), options), queue), 7);
 }
 
+TEST_P(Workers, TheNewestMakesRoomWhenMemoryRunsShort) {
+    const CapturedLog log(LogLevel::info);
+    set_job_settings({.jobs = 2, .compile_timeout = 1000, .memory_reserve = 0});
+    std::future<Program> builds[] = {build_async(context, endless(language, "// one\n"), options),
+                                     build_async(context, endless(language, "// two\n"), options)};
+    ASSERT_TRUE(eventually([] { return running_compiles().size() == 2 && workers_of(::getpid()).size() >= 2; }));
+    EXPECT_EQ(running_compiles()[0].name, "give");
+
+    set_job_settings({.jobs = 2, .compile_timeout = 1000, .memory_reserve = UINT64_MAX});
+    const auto made_room = [&] { return testing::Value(log.lines(), testing::Contains(HasSubstr("memory is short"))); };
+    EXPECT_TRUE(eventually([&] { return made_room() && workers_of(::getpid()).size() == 1; }));
+    EXPECT_EQ(running_compiles().size(), 2U) << "the other waits, and has not failed";
+
+    // It has its turn when the first has ended.
+    for (std::size_t left = 2; left != 0; left = running_compiles().size()) {
+        for (const int worker : workers_of(::getpid()))
+            ::kill(worker, SIGKILL);
+        builds[0].wait_for(std::chrono::seconds(2));
+        builds[1].wait_for(std::chrono::seconds(2));
+    }
+    for (std::future<Program> &build : builds)
+        EXPECT_THAT(refusal<BuildError>([&] { build.get(); }), mentions("signal 9", "memory"));
+}
+
 TEST_P(Workers, EndWithAParentThatIsKilled) {
     Process host(host_command({"async", "1", "endless", "stay"}), own_variables());
     std::vector<int> workers;

@@ -179,6 +179,34 @@ TEST(CStatus, NamesTheFaultForEachCallerApart) {
                                      "." + std::to_string(HOTKERN_VERSION_PATCH));
 }
 
+TEST(CCache, AConfigurationHasItsOwnFolderModeAndLog) {
+    use_private_cache();
+    const Scratch scratch;
+    const std::string folder = scratch.path("own");
+    hotkern_cache_settings settings{sizeof settings, folder.c_str(), "nonsense"};
+    const auto key = make(hotkern_cache_key_release, hotkern_cache_key_create, "own thing");
+    const auto options = make(hotkern_options_release, hotkern_options_create);
+    const hotkern_build_function build = [](void *, hotkern_bytes *) { return 0; };
+    const hotkern_log_function hear = [](void *user, int, const char *text) { *static_cast<std::string *>(user) = text; };
+
+    std::string heard;
+    const auto own = make(hotkern_configuration_release, hotkern_configuration_create, &settings);
+    EXPECT_OK(hotkern_configuration_set_log_function(own.get(), hear, &heard));
+    EXPECT_OK(hotkern_options_set_configuration(options.get(), own.get()));
+    make(hotkern_bytes_release, hotkern_get_or_build, key.get(), build, nullptr, options.get());
+    EXPECT_THAT(heard, HasSubstr("HOTKERN_REMOTE"));
+    EXPECT_THAT(files_under(folder), testing::Contains(testing::EndsWith(".entry")));
+
+    settings = {.size = sizeof settings, .sets_mode = 1, .mode = HOTKERN_CACHE_REQUIRE};
+    const auto strict = make(hotkern_configuration_release, hotkern_configuration_create, &settings);
+    EXPECT_OK(hotkern_options_set_configuration(options.get(), strict.get()));
+    hotkern_bytes *none = nullptr;
+    failure(HOTKERN_BUILD_ERROR, hotkern_get_or_build(key.get(), build, nullptr, options.get(), &none));
+    const auto bundle = make(hotkern_bundle_release, hotkern_configuration_bundle_of_this_run, own.get());
+    EXPECT_OK(hotkern_configuration_use_bundle(strict.get(), bundle.get()));
+    make(hotkern_bytes_release, hotkern_get_or_build, key.get(), build, nullptr, options.get());
+}
+
 TEST(CCache, BuildsOnceFollowsHeadersAndTravelsInABundle) {
     use_private_cache();
     const Scratch scratch;

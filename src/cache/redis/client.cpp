@@ -5,8 +5,8 @@
 #include "support/file.hpp"
 #include "support/library.hpp"
 #include "support/log.hpp"
-#include "support/path.hpp"
 #include "support/per_process.hpp"
+#include "support/system/private_files.hpp"
 #include "support/text.hpp"
 
 #include <fmt/core.h>
@@ -184,9 +184,8 @@ RedisAddress parse_redis_address(std::string_view text, const std::string &passw
 
 const RedisModule &redis_module() {
     static const RedisModule *const module = [] {
-        const std::string library = support::real_path(support::library_path_of(&rest_seconds));
-        const std::string path = support::join_path(support::parent_path(library), "hotkern/redis.so");
-        if (library.empty() || !support::file_status(path))
+        const std::string path = support::private_file("redis.so");
+        if (!support::file_status(path))
             throw Error(fmt::format("{} is missing; it is built where hiredis and libsodium are installed", path));
         const auto entry =
             reinterpret_cast<const RedisModule *(*)()>(support::Library(path).symbol(redis_module_symbol));

@@ -5,7 +5,9 @@
 #include "runtime/build/deferred_entry.hpp"
 #include "runtime/build/keep.hpp"
 #include "runtime/build/preload.hpp"
+#include "runtime/build/running_compile.hpp"
 #include "runtime/build/workers.hpp"
+#include "runtime/cache/cache_for.hpp"
 #include "runtime/cache/get_or_build.hpp"
 #include "scanner/diagnostics.hpp"
 #include "support/clock.hpp"
@@ -191,6 +193,7 @@ private:
         request.allows_snapshot = device_ != nullptr;
         backend::Artifact &artifact = built_->artifact;
         try {
+            const CompileInProgress listed(plan_.request.name);
             backend::Built result = run_compiler(plan_.target, request, policy_, device_);
             artifact = std::move(result.artifact);
             module_ = std::move(result.module);
@@ -280,6 +283,7 @@ Loaded build_or_find_older(const Target &target, const Source &source, const Bui
 Loaded build(const Target &target, const Source &source, const BuildOptions &options, backend::Device *device,
              CompilePolicy policy) {
     const double start = support::steady_seconds();
+    const support::LogScope scope = log_scope(options.configuration);
     Loaded loaded;
     try {
         loaded = build_or_find_older(target, source, options, device, policy);

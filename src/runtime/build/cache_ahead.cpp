@@ -58,12 +58,12 @@ Bundle Bundle::compile(const std::vector<Source> &sources, const std::vector<std
     if (targets.empty())
         throw ArgumentError("Bundle::compile: name at least one CUDA architecture, such as sm_90");
     BuildOptions through = options;
-    std::shared_ptr<cache::Cache> store = runtime::cache_for(options.cache_folder, options.cache_mode);
+    std::shared_ptr<cache::Cache> store = runtime::cache_for(options.configuration, options.cache_folder, options.cache_mode);
     std::optional<support::TemporaryFolder> scratch;
     if (!store || store->settings().mode == CacheMode::read_only) {
         through.cache_folder = scratch.emplace().path();
         through.cache_mode = CacheMode::on;
-        store = runtime::cache_for(through.cache_folder, through.cache_mode);
+        store = runtime::cache_for(through.configuration, through.cache_folder, through.cache_mode);
     }
     cache::BundleWriter writer;
     for (const auto &[key, artifact] : compile_for_targets(sources, targets, through)) {

@@ -2,6 +2,7 @@
 
 #include "runtime/build/background.hpp"
 #include "runtime/build/workers.hpp"
+#include "runtime/cache/cache_for.hpp"
 #include "support/clock.hpp"
 #include "support/fork.hpp"
 #include "support/log.hpp"
@@ -101,6 +102,7 @@ backend::Artifact DeferredEntry::loadable() {
 }
 
 std::optional<double> DeferredEntry::update(Occasion occasion, double deadline) noexcept {
+    const support::LogScope scope = log_scope(plan_->configuration);
     try {
         return try_update(occasion, deadline);
     } catch (const std::exception &error) {

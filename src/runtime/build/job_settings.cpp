@@ -23,6 +23,7 @@ JobSettings job_settings_from_environment() {
         support::warn_of_setting("HOTKERN_COMPILE_TIMEOUT", "a time above 0");
     else
         settings.compile_timeout = timeout.value_or(settings.compile_timeout);
+    settings.memory_reserve = support::size_setting("HOTKERN_MEMORY_RESERVE").value_or(settings.memory_reserve);
     const std::string workers = support::lower_case(support::trim(support::environment("HOTKERN_WORKERS")));
     if (workers == "never" || workers == "always")
         settings.workers = workers == "never" ? WorkerUse::never : WorkerUse::always;

@@ -100,7 +100,8 @@ PlanPointer make_plan(const Target &target, const Source &source, const BuildOpt
     plan->has_prelude = plan->is_portable && options.prelude;
     plan->identity = plan->has_prelude ? identity_with_builtins(target.api, traits) : traits.identity;
     plan->own_fields = own_fields_of(*plan);
-    plan->cache = cache_for(options.cache_folder, options.cache_mode);
+    plan->configuration = options.configuration;
+    plan->cache = cache_for(options.configuration, options.cache_folder, options.cache_mode);
     return plan;
 }
 

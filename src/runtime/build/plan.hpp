@@ -28,6 +28,7 @@ struct Plan {
     /// The key's compiler part.
     support::Fields identity;
     std::shared_ptr<cache::Cache> cache; ///< Null in the mode `off`
+    Configuration configuration;
 
     const backend::CompilerTraits &traits() const { return target.compiler->traits(); }
 };

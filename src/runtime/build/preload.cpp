@@ -158,7 +158,7 @@ std::shared_ptr<backend::Module> runtime::use_preloaded(const backend::Device &d
 
 std::future<void> preload(const Context &context, const std::string &name) {
     support::require_usable_drivers();
-    std::shared_ptr<cache::Cache> cache = runtime::cache_for("", std::nullopt);
+    std::shared_ptr<cache::Cache> cache = runtime::cache_for(context.configuration(), "", std::nullopt);
     std::weak_ptr<detail::Preloader> own;
     if (cache) {
         detail::ContextState &state = detail::Access::state(context);
@@ -171,7 +171,8 @@ std::future<void> preload(const Context &context, const std::string &name) {
         anyone_preloads = true;
         support::at_exit(support::ExitStep::save_preload_lists, save_preload_lists);
     }
-    return runtime::start_in_background([own] {
+    return runtime::start_in_background([own, configuration = context.configuration()] {
+        const support::LogScope scope = runtime::log_scope(configuration);
         std::shared_ptr<detail::Preloader> preloader = own.lock();
         for (const ListedEntry &entry : preloader ? preloader->earlier() : std::vector<ListedEntry>()) {
             preloader.reset(); // lets the context go in the meantime

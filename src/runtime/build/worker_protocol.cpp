@@ -7,6 +7,8 @@
 #include "support/clock.hpp"
 #include "support/log.hpp"
 
+#include <hotkern/version.h>
+
 #include <limits>
 
 namespace hotkern::runtime {
@@ -49,7 +51,8 @@ std::string result_of(backend::Compiler &compiler, const backend::CompileRequest
 } // namespace
 
 support::Digest fingerprint(const backend::CompilerTraits &traits) {
-    return cache::KeyId{{}, cache::digest_of(traits.target), cache::digest_of(traits.identity)}.combined();
+    // A program that links the library statically may find another release's worker.
+    return cache::KeyId{support::hash(std::to_string(HOTKERN_VERSION)), cache::digest_of(traits.target), cache::digest_of(traits.identity)}.combined();
 }
 
 std::string write_job(Api api, const backend::CompilerTraits &compiler, const backend::CompileRequest &request) {

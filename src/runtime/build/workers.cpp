@@ -5,10 +5,10 @@
 #include "support/background.hpp"
 #include "support/child_process.hpp"
 #include "support/clock.hpp"
-#include "support/library.hpp"
 #include "support/log.hpp"
-#include "support/path.hpp"
 #include "support/per_process.hpp"
+#include "support/system/free_memory.hpp"
+#include "support/system/private_files.hpp"
 
 #include <hotkern/async.hpp>
 
@@ -30,10 +30,15 @@ constexpr double worker_start_seconds = 60;
 
 using Worker = std::shared_ptr<support::ChildProcess>;
 
-// Resolved at load, since the library may have been found through a relative path.
-const std::string worker_program = support::join_path(support::parent_path(support::real_path(support::library_path_of(
-                                                          reinterpret_cast<const void *>(&hotkern_worker_main)))),
-                                                      "hotkern/hotkern-worker");
+/// What a worker takes for an ordinary compile. A batch starts as many as fit, and is cut down if they grow too large.
+constexpr std::uint64_t usual_worker_bytes = std::uint64_t{256} << 20U;
+
+constexpr double memory_check_seconds = 0.1;
+
+constexpr const char *worker_name = "hotkern-worker";
+
+/// The worker was stopped, or killed by the system, for want of memory, and its job is to be done again.
+struct OutOfMemory {};
 
 /// A background thread calls this wherever it would start something that the exit would have to wait for.
 void give_up_at_exit() {
@@ -49,27 +54,52 @@ public:
         // Before the check below, so that an exit which that misses does not miss the worker.
         support::at_exit(support::ExitStep::interrupt_workers, [] { support::per_process<WorkerPool>().end_all(); });
         support::at_exit(support::ExitStep::end_workers, [] { support::per_process<WorkerPool>().end_all(); });
-        changed_.wait(lock, [&] { return support::is_exiting() || busy_.size() < job_limit(); });
+        if (busy_.empty() && idle_.empty()) {
+            const std::uint64_t free = support::free_memory();
+            most_that_fit_ = (free - std::min(free, job_settings().memory_reserve)) / usual_worker_bytes;
+        }
+        changed_.wait(lock, [&] {
+            return support::is_exiting() || busy_.empty() ||
+                   busy_.size() < std::min<std::uint64_t>(job_limit(), most_that_fit_);
+        });
         give_up_at_exit();
         if (unfit_for_.contains(compiler))
             return nullptr;
         is_new = idle_.empty();
         if (is_new)
-            return *busy_.insert(std::make_shared<support::ChildProcess>(worker_program)).first;
+            return busy_.emplace_back(std::make_shared<support::ChildProcess>(support::private_file(worker_name)));
         Worker worker = std::move(idle_.back().worker);
         idle_.pop_back();
-        return *busy_.insert(std::move(worker)).first;
+        return busy_.emplace_back(std::move(worker));
     }
 
     void give_back(const Worker &worker, bool is_sound) {
         const std::lock_guard lock(mutex_);
-        busy_.erase(worker);
+        std::erase(busy_, worker);
         if (is_sound) {
             has_sweeper_ = has_sweeper_ || support::start_background_thread([this] { sweep(); });
             if (has_sweeper_)
                 idle_.push_back({worker, support::steady_seconds()});
         }
         changed_.notify_all();
+    }
+
+    /// Whether `worker` should be stopped so that the others have memory. That is the newest, which loses least work.
+    bool must_make_room(const Worker &worker) {
+        const std::lock_guard lock(mutex_);
+        if (busy_.size() < 2 || busy_.back() != worker || support::free_memory() >= job_settings().memory_reserve)
+            return false;
+        if (idle_.empty())
+            return true;
+        idle_.clear();
+        return false;
+    }
+
+    /// Lets fewer work at once than do now, until the pool is empty. False if only one is at work.
+    bool run_fewer() {
+        const std::lock_guard lock(mutex_);
+        most_that_fit_ = busy_.size() - 1;
+        return most_that_fit_ != 0;
     }
 
     void mark_unfit(const support::Digest &compiler, std::string_view why) {
@@ -109,9 +139,10 @@ private:
 
     std::mutex mutex_;
     std::condition_variable changed_;
-    std::set<Worker> busy_;
+    std::vector<Worker> busy_; ///< Oldest job first
     std::vector<Idle> idle_; ///< Oldest first
     std::set<support::Digest> unfit_for_;
+    std::uint64_t most_that_fit_ = 0; ///< In memory. One works in any case.
     bool has_sweeper_ = false;
 };
 
@@ -132,16 +163,26 @@ WorkerAnswer take_answer(std::string &message) {
 
 backend::Artifact await_result(WorkerLoan &loan, const std::string &name, double timeout) {
     const double deadline = support::steady_seconds() + timeout;
-    std::optional<std::string> result = loan.worker->channel().receive(deadline);
+    const support::Channel &channel = loan.worker->channel();
+    while (!channel.has_news(std::min(deadline, support::steady_seconds() + memory_check_seconds)) &&
+           support::steady_seconds() < deadline)
+        if (loan.pool.must_make_room(loan.worker) && loan.pool.run_fewer())
+            throw OutOfMemory{};
+    std::optional<std::string> result = channel.receive(deadline);
     if (!result)
         give_up_at_exit();
     if (!result && support::steady_seconds() >= deadline)
         throw BuildError(fmt::format("cannot build {}: the compiler had not finished after {:g} s, and was stopped. "
                                      "HOTKERN_COMPILE_TIMEOUT gives it longer",
                                      name, timeout));
-    if (!result)
-        throw BuildError(
-            fmt::format("cannot build {}: the compiler crashed. Its process ended with {}", name, loan.worker->end()));
+    if (!result) {
+        const std::string end = loan.worker->end();
+        const bool was_killed = end.starts_with("signal 9 "); // as the system does when memory runs out
+        if (was_killed && loan.pool.run_fewer())
+            throw OutOfMemory{};
+        throw BuildError(fmt::format("cannot build {}: the compiler crashed. Its process ended with {}{}", name, end,
+                                     was_killed ? ", perhaps for want of memory" : ""));
+    }
     const WorkerAnswer answer = take_answer(*result);
     loan.is_sound = answer != WorkerAnswer::error;
     if (answer == WorkerAnswer::compile_failure)
@@ -151,12 +192,9 @@ backend::Artifact await_result(WorkerLoan &loan, const std::string &name, double
     return backend::parse_artifact(backend::SharedBytes::of(std::move(*result)));
 }
 
-} // namespace
-
-std::optional<backend::Artifact> compile_in_worker(const Target &target, const backend::CompileRequest &request,
+/// Throws OutOfMemory.
+std::optional<backend::Artifact> try_in_worker(const Target &target, const backend::CompileRequest &request,
                                                    double seconds) {
-    if (job_settings().workers == WorkerUse::never)
-        return std::nullopt;
     auto &pool = support::per_process<WorkerPool>();
     const support::Digest compiler = fingerprint(target.compiler->traits());
     const std::string job = write_job(target.api, target.compiler->traits(), request);
@@ -183,7 +221,22 @@ std::optional<backend::Artifact> compile_in_worker(const Target &target, const b
         give_up_at_exit();
         if (is_new)
             pool.mark_unfit(compiler, answer ? "a worker finds another compiler or device than this process did"
-                                             : fmt::format("{} ended with {}", worker_program, loan.worker->end()));
+                                             : fmt::format("{} ended with {}", worker_name, loan.worker->end()));
+    }
+    return std::nullopt;
+}
+
+} // namespace
+
+std::optional<backend::Artifact> compile_in_worker(const Target &target, const backend::CompileRequest &request,
+                                                   double seconds) {
+    while (job_settings().workers != WorkerUse::never) {
+        try {
+            return try_in_worker(target, request, seconds);
+        } catch (const OutOfMemory &) {
+            support::log(LogLevel::info,
+                         fmt::format("memory is short, so {} waits until fewer compiles run", request.main.name));
+        }
     }
     return std::nullopt;
 }

@@ -136,7 +136,8 @@ CachedBytes get_or_build(const CacheKey &key, const std::function<std::string()>
             return {{}, "one of its files changed while it was being built"};
         return {bytes};
     };
-    const std::shared_ptr<cache::Cache> store = runtime::cache_for(options.cache_folder, options.cache_mode);
+    const support::LogScope scope = runtime::log_scope(options.configuration);
+    const std::shared_ptr<cache::Cache> store = runtime::cache_for(options.configuration, options.cache_folder, options.cache_mode);
     const runtime::Outcome outcome =
         runtime::get_or_build({store.get(), resolved.key, id, resolved.bypass_reason, accept, build_and_check});
     return {std::move(bytes), outcome.result, outcome.reason, id.combined().hex()};

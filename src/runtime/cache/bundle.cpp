@@ -1,6 +1,6 @@
 #include "cache/activity.hpp"
 #include "cache/bundle_store.hpp"
-#include "cache/cache.hpp"
+#include "runtime/cache/cache_for.hpp"
 #include "runtime/cache/inspection.hpp"
 #include "support/log.hpp"
 #include "support/user_file.hpp"
@@ -30,6 +30,31 @@ Bundle opened_bundle(const std::string &name, Open open) {
         std::make_shared<const detail::BundleState>(detail::BundleState{name, reading_bundle(name, open)}));
 }
 
+/// Those of the configuration that has these bundles, or all if that is null.
+Bundle bundle_of_used_entries(const cache::AddedBundles *only) {
+    // A program can be in use before its entry is stored.
+    flush_cache();
+    cache::BundleWriter writer;
+    for (const auto &[use, where] : cache::Activity::with([](cache::Activity &activity) { return activity.used; })) {
+        const auto &[id, user] = use;
+        if (only != nullptr && user != only)
+            continue;
+        std::string entry = cache::Cache::open(where->settings, where->own_bundles)->export_entry(id);
+        if (entry.empty())
+            support::log(LogLevel::warn, fmt::format("the entry {} is no longer in the cache, and is left out of "
+                                                     "the bundle",
+                                                     id.combined().hex()));
+        else
+            writer.add(std::move(entry));
+    }
+    return Bundle::from_bytes(writer.finish());
+}
+
+std::shared_ptr<cache::Store> store_of(const Bundle &bundle) {
+    const auto &state = detail::Access::shared(bundle);
+    return cache::bundle_store({state, &state->reader}, state->name);
+}
+
 } // namespace
 
 Bundle Bundle::file(const std::string &path) {
@@ -41,19 +66,7 @@ Bundle Bundle::from_bytes(std::string bytes) {
 }
 
 Bundle Bundle::of_this_run() {
-    // A program can be in use before its entry is stored.
-    flush_cache();
-    cache::BundleWriter writer;
-    for (const auto &[id, settings] : cache::Activity::with([](cache::Activity &activity) { return activity.used; })) {
-        std::string entry = cache::Cache::open(*settings)->export_entry(id);
-        if (entry.empty())
-            support::log(LogLevel::warn, fmt::format("the entry {} is no longer in the cache, and is left out of "
-                                                     "the bundle",
-                                                     id.combined().hex()));
-        else
-            writer.add(std::move(entry));
-    }
-    return from_bytes(writer.finish());
+    return bundle_of_used_entries(nullptr);
 }
 
 Bundle Bundle::merge(const std::vector<Bundle> &bundles) {
@@ -131,8 +144,16 @@ CacheVerification Bundle::verify() const {
 }
 
 void use_bundle(const Bundle &bundle) {
-    const auto &state = detail::Access::shared(bundle);
-    cache::add_bundle(cache::bundle_store({state, &state->reader}, state->name));
+    cache::AddedBundles::of_process().add(store_of(bundle));
+}
+
+void Configuration::use_bundle(const Bundle &bundle) const {
+    state().bundles->add(store_of(bundle));
+}
+
+Bundle Configuration::bundle_of_this_run() const {
+    const support::LogScope scope = runtime::log_scope(*this);
+    return bundle_of_used_entries(state().bundles.get());
 }
 
 } // namespace hotkern

@@ -17,13 +17,8 @@ namespace {
 
 /// A forked child keeps these. It gets a new lock, since a thread that it does not have may hold the parent's.
 struct CurrentCaches {
-    struct Opened {
-        std::string folder;
-        CacheMode mode;
-        std::shared_ptr<cache::Cache> cache;
-    };
     std::optional<CacheSettings> settings;
-    std::vector<Opened> opened;
+    std::vector<runtime::OpenedCache> opened;
 };
 
 struct CurrentCachesLock {
@@ -42,6 +37,13 @@ const CacheSettings &settings_of(CurrentCaches &current) {
     return *current.settings;
 }
 
+void check_times(const char *call, const CacheSettings &settings) {
+    for (const double seconds : {settings.max_age_seconds, settings.wait_seconds, settings.remote_expiry_seconds,
+                                 settings.remote_timeout_seconds})
+        if (!(seconds >= 0))
+            throw Error(std::string(call) + ": a time is negative or not a number");
+}
+
 } // namespace
 
 CacheSettings cache_settings() {
@@ -49,10 +51,7 @@ CacheSettings cache_settings() {
 }
 
 void set_cache_settings(CacheSettings settings) {
-    for (const double seconds : {settings.max_age_seconds, settings.wait_seconds, settings.remote_expiry_seconds,
-                                 settings.remote_timeout_seconds})
-        if (!(seconds >= 0))
-            throw Error("set_cache_settings: a time is negative or not a number");
+    check_times("set_cache_settings", settings);
     with_current_caches([&](CurrentCaches &current) {
         if (current.settings != settings)
             current.opened.clear();
@@ -60,24 +59,51 @@ void set_cache_settings(CacheSettings settings) {
     });
 }
 
-std::shared_ptr<cache::Cache> runtime::cache_for(const std::string &folder, std::optional<CacheMode> mode) {
+Configuration::Configuration(CacheSettings settings) {
+    check_times("Configuration", settings);
+    state_ = std::make_shared<detail::ConfigurationState>();
+    state_->settings = std::move(settings);
+}
+
+const CacheSettings &Configuration::cache_settings() const {
+    return state().settings;
+}
+
+void Configuration::set_log_function(LogFunction function) const {
+    state().logger.set_function(std::move(function));
+}
+
+void Configuration::set_log_level(LogLevel level) const {
+    state().logger.level = static_cast<int>(level);
+}
+
+support::LogScope runtime::log_scope(const Configuration &configuration) {
+    return support::LogScope(configuration ? &detail::Access::state(configuration).logger : nullptr);
+}
+
+std::shared_ptr<cache::Cache> runtime::cache_for(const Configuration &configuration, const std::string &folder,
+                                                 std::optional<CacheMode> mode) {
     const std::string place = folder.empty() ? folder : support::absolute_path(expand_home(folder));
+    detail::ConfigurationState *const own = configuration ? &detail::Access::state(configuration) : nullptr;
     return with_current_caches([&](CurrentCaches &current) -> std::shared_ptr<cache::Cache> {
-        const CacheMode wanted = mode.value_or(settings_of(current).mode);
+        const CacheSettings &given = own != nullptr ? own->settings : settings_of(current);
+        const CacheMode wanted = mode.value_or(given.mode);
         if (wanted == CacheMode::off)
             return nullptr;
-        for (const CurrentCaches::Opened &opened : current.opened)
+        std::vector<OpenedCache> &kept = own != nullptr ? own->opened : current.opened;
+        for (const OpenedCache &opened : kept)
             if (opened.mode == wanted && opened.folder == place)
                 return opened.cache;
-        CacheSettings settings = settings_of(current);
+        CacheSettings settings = given;
         settings.mode = wanted;
         if (!place.empty())
             settings.folder = place;
-        std::shared_ptr<cache::Cache> cache = cache::Cache::open(settings);
+        const support::LogScope scope = log_scope(configuration);
+        std::shared_ptr<cache::Cache> cache = cache::Cache::open(settings, own != nullptr ? own->bundles : nullptr);
         constexpr std::size_t most_kept_open = 64;
-        if (current.opened.size() == most_kept_open)
-            current.opened.erase(current.opened.begin());
-        current.opened.push_back({place, wanted, cache});
+        if (kept.size() == most_kept_open)
+            kept.erase(kept.begin());
+        kept.push_back({place, wanted, cache});
         return cache;
     });
 }

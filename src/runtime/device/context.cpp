@@ -83,6 +83,16 @@ Context Context::adopt(Api api, NativeHandle context) {
     return Context(make_context(backend::backend_of(api).adopt(context.as<backend::Native>())));
 }
 
+Context Context::with(const Configuration &configuration) const {
+    std::shared_ptr<detail::ContextState> configured = make_context(state().opened);
+    configured->configuration = configuration;
+    return Context(std::move(configured));
+}
+
+const Configuration &Context::configuration() const {
+    return state().configuration;
+}
+
 const std::vector<Device> &Context::devices() const {
     return state().devices;
 }

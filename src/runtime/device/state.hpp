@@ -33,6 +33,7 @@ struct ContextState {
     std::vector<std::shared_ptr<backend::Device>> opened;
     std::vector<std::shared_ptr<PoolState>> pools; ///< One for each of `opened`
     std::shared_ptr<Preloader> preloader;
+    Configuration configuration;
 
     std::mutex copy_kernels_mutex;
     /// By the device's index and the word's size.

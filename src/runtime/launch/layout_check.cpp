@@ -1,3 +1,4 @@
+#include "runtime/cache/cache_for.hpp"
 #include "runtime/launch/layout_check.hpp"
 
 #include "dialect/types.hpp"
@@ -88,6 +89,7 @@ public:
 
 private:
     std::optional<Layout> ask(std::vector<std::string> paths) const {
+        const support::LogScope scope = log_scope(kernel_.artifact->plan->configuration);
         std::optional<Layout> layout =
             ask_layout(*kernel_.artifact, {kernel_.signature->name, parameter_, wanted_.type_name, std::move(paths)});
         if (!layout && (host_.kind != TypeKind::structure || host_.member_count != 0))

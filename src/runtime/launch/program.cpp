@@ -64,6 +64,17 @@ bool builds_alike(const runtime::Target &a, const runtime::Target &b) {
            a.device->compute_units == b.device->compute_units && a.device->global_memory == b.device->global_memory;
 }
 
+/// Under the context's configuration, unless the options have their own.
+runtime::Loaded build_on(const Context &context, std::size_t device, const runtime::Target &target, const Source &source,
+                         const BuildOptions &options, runtime::CompilePolicy policy) {
+    backend::Device *const opened = &detail::Access::state(context).at(device);
+    if (options.configuration || !context.configuration())
+        return runtime::build(target, source, options, opened, policy);
+    BuildOptions configured = options;
+    configured.configuration = context.configuration();
+    return runtime::build(target, source, configured, opened, policy);
+}
+
 std::vector<runtime::Loaded> build_on_several(const Context &context, const Source &source,
                                               std::span<const BuildOptions *const> options,
                                               runtime::CompilePolicy policy) {
@@ -83,7 +94,7 @@ std::vector<runtime::Loaded> build_on_several(const Context &context, const Sour
     for (std::size_t index = 0; index < opened.size(); ++index)
         if (first_alike[index] == index)
             builds[index] = std::async(index == 0 ? std::launch::deferred : std::launch::async, [&, index] {
-                return runtime::build(destinations[index], source, *options[index], opened[index].get(),
+                return build_on(context, index, destinations[index], source, *options[index],
                                       index == 0 ? policy : runtime::CompilePolicy::beside_others);
             });
     std::vector<runtime::Loaded> loaded(opened.size());
@@ -109,10 +120,9 @@ std::shared_ptr<detail::ProgramState> runtime::build_program(const Context &cont
                                                              std::span<const BuildOptions *const> options,
                                                              CompilePolicy policy) {
     std::shared_ptr<detail::ProgramState> program(new detail::ProgramState{context});
-    const auto &opened = Access::state(context).opened;
-    if (opened.size() == 1)
+    if (context.devices().size() == 1)
         program->on_device.push_back(
-            build(target_of(context.device(), source, *options[0]), source, *options[0], opened[0].get(), policy));
+            build_on(context, 0, target_of(context.device(), source, *options[0]), source, *options[0], policy));
     else
         program->on_device = build_on_several(context, source, options, policy);
     place_constants(*program);
