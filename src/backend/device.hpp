@@ -41,7 +41,7 @@ struct Resource {
     virtual ~Resource() = default;
 
     Native native = 0;
-    /// The native context. Kernels can use only memory of their own domain.
+    /// Stands for the native context. Kernels can use only memory of their own domain.
     Native domain = 0;
     Api api = Api::opencl;
 };

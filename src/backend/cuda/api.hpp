@@ -173,6 +173,7 @@ struct GraphEdge {
     X(current_context, cuCtxGetCurrent, CUctx_st **)                                                                   \
     X(push_context, cuCtxPushCurrent_v2, CUctx_st *)                                                                   \
     X(pop_context, cuCtxPopCurrent_v2, CUctx_st **)                                                                    \
+    X(context_id, cuCtxGetId, CUctx_st *, unsigned long long *)                                                        \
     X(current_device, cuCtxGetDevice, int *)                                                                           \
     X(exchange_capture_mode, cuThreadExchangeStreamCaptureMode, int *)                                                 \
     X(create_stream, cuStreamCreate, CUstream_st **, unsigned)                                                         \

@@ -53,7 +53,7 @@ public:
         if (context == 0)
             throw ArgumentError("cannot adopt a CUDA context: the handle is null, and this thread has no current one. "
                                 "With the runtime API, call cudaSetDevice first");
-        const CurrentContext scope(context);
+        const CurrentContext scope(domain_of(handle_of<CUctx_st>(context)));
         int device = 0;
         check(driver.current_device(&device), "adopt a CUDA context");
         for (Gpu &gpu : gpus_)

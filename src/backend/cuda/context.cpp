@@ -3,12 +3,18 @@
 #include "backend/cuda/queue.hpp"
 #include "support/forever.hpp"
 
+#include <map>
 #include <mutex>
 #include <vector>
 
 namespace hotkern::backend::cuda {
 
 namespace {
+
+struct ContextLives {
+    std::mutex mutex;
+    std::map<unsigned long long, ContextLife> by_id;
+};
 
 struct LateRelease {
     Native context;
@@ -36,6 +42,21 @@ void tie_to_graph(CUgraph_st *graph, std::unique_ptr<LateRelease> late) {
 }
 
 } // namespace
+
+Native domain_of(CUctx_st *context) {
+    unsigned long long id = 0;
+    check(driver.context_id(context, &id), "use the CUDA context");
+    auto &lives = support::forever<ContextLives>();
+    const std::lock_guard lock(lives.mutex);
+    return native_of(&lives.by_id.try_emplace(id, ContextLife{context, id}).first->second);
+}
+
+Native require_alive(Native context) {
+    if (!is_alive(context))
+        throw DeviceError("the CUDA context has been destroyed or reset, with all that was in it. Make a new Context, "
+                          "and new objects from that");
+    return context;
+}
 
 void release_after_capture(Native context, std::function<void()> release) noexcept {
     run_due_releases();

@@ -8,7 +8,30 @@
 
 namespace hotkern::backend::cuda {
 
-// A context needs no object of hotkern's: a primary one is retained for ever, and the host keeps its own alive.
+/// A context from its making to its end. The host may destroy its own or reset a primary one at any time, and the
+/// driver then uses the handle, and those of all that was in it, again. So a resource's domain is the address of one
+/// of these, which are never freed, and the functions of this back end take such a domain as their `context`.
+struct ContextLife {
+    CUctx_st *handle;
+    unsigned long long id; ///< The driver never repeats one
+};
+
+/// The domain of a context that is alive.
+Native domain_of(CUctx_st *context);
+
+inline CUctx_st *context_handle(Native context) {
+    return handle_of<const ContextLife>(context)->handle;
+}
+
+/// If not, no handle of the context may be given to the driver.
+inline bool is_alive(Native context) {
+    const ContextLife &life = *handle_of<const ContextLife>(context);
+    unsigned long long id = 0;
+    return driver.context_id(life.handle, &id) == success && id == life.id;
+}
+
+/// Throws DeviceError unless it is alive.
+Native require_alive(Native context);
 
 /// Makes a context current for a scope. Throws DeviceError if the driver refuses it, or has shut down.
 class CurrentContext {
@@ -16,9 +39,9 @@ public:
     explicit CurrentContext(Native context) {
         CUctx_st *current = nullptr;
         driver.current_context(&current);
-        pushed_ = native_of(current) != context;
+        pushed_ = current != context_handle(context);
         if (pushed_)
-            check(driver.push_context(handle_of<CUctx_st>(context)), "enter the CUDA context");
+            check(driver.push_context(context_handle(context)), "enter the CUDA context");
     }
     CurrentContext(const CurrentContext &) = delete;
     CurrentContext &operator=(const CurrentContext &) = delete;
@@ -33,10 +56,10 @@ private:
 };
 
 /// For calls that allocate, free or wait: the driver would otherwise refuse them, and spoil the capture, while any
-/// stream in the process is being captured.
+/// stream in the process is being captured. Throws DeviceError if the context has ended.
 class BesideCapture : public CurrentContext {
 public:
-    explicit BesideCapture(Native context) : CurrentContext(context) { driver.exchange_capture_mode(&mode_); }
+    explicit BesideCapture(Native context) : CurrentContext(require_alive(context)) { driver.exchange_capture_mode(&mode_); }
     ~BesideCapture() { driver.exchange_capture_mode(&mode_); }
 
 private:
@@ -49,16 +72,16 @@ inline void set_handles(Resource &resource, Native native, Native context) {
     resource.api = Api::cuda;
 }
 
-/// Runs `release` in the context, unless the driver is gone. For destructors.
+/// Runs `release` in the context, unless that or the driver is gone. For destructors.
 template <class Release>
 void release_now(Native context, const Release &release) noexcept {
-    if (!support::drivers_usable())
+    if (!support::drivers_usable() || !is_alive(context))
         return;
     try {
         const BesideCapture scope(context);
         release();
     } catch (const std::exception &) {
-        // The driver has shut down or the context is destroyed, and all that was in it has gone too.
+        // The driver has shut down, and all that was in the context has gone too.
     }
 }
 

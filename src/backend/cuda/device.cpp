@@ -15,7 +15,7 @@ namespace {
 class CudaDevice final : public Device {
 public:
     CudaDevice(Gpu &gpu, Native context) : gpu_(gpu) {
-        set_handles(*this, context, context);
+        set_handles(*this, context, domain_of(handle_of<CUctx_st>(context)));
         hardware = &gpu;
     }
 
@@ -28,7 +28,7 @@ public:
             const BesideCapture scope(domain);
             CUctx_st *owner = nullptr;
             check(driver.stream_context(handle_of<CUstream_st>(stream), &owner), "adopt a stream");
-            if (native_of(owner) != domain)
+            if (native_of(owner) != native)
                 return nullptr;
         }
         return std::make_shared<CudaQueue>(domain, stream, timing);

@@ -169,7 +169,7 @@ private:
             const CopyNode node{copy_end(copy.from, copy.bytes, step.from_host),
                                 copy_end(copy.to, copy.bytes, step.to_host), copy.bytes};
             return check(
-                driver.add_copy_node(&step.node, graph_, after, count, &node, handle_of<CUctx_st>(queue_->domain)),
+                driver.add_copy_node(&step.node, graph_, after, count, &node, context_handle(queue_->domain)),
                 "add a copy to a sequence");
         }
         const KernelNode node = kernel_node(step);

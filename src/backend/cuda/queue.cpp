@@ -104,7 +104,7 @@ void CudaQueue::witness(const Capture &capture) {
 
 CUgraph_st *CudaQueue::graph_of_this_thread() const {
     CUstream_st *const asked = may_be_closed() ? witness_.load() : stream();
-    if (last_user_ != std::this_thread::get_id() || native_of(asked) <= legacy_stream)
+    if (last_user_ != std::this_thread::get_id() || native_of(asked) <= legacy_stream || !is_alive(domain))
         return nullptr;
     const CurrentContext scope(domain);
     return capture_of(asked).graph;

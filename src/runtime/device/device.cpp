@@ -102,7 +102,7 @@ std::string runtime::describe(const DeviceInfo &info) {
 }
 
 std::string runtime::describe(const backend::Device &device) {
-    return fmt::format("{} in context {:#x}", describe(device.hardware->info), device.domain);
+    return fmt::format("{} in context {:#x}", describe(device.hardware->info), device.native);
 }
 
 const DeviceInfo &Device::info() const {
