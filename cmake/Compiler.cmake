@@ -15,6 +15,7 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 # The build tree has the installed layout, so that binaries find each other in both and either can be moved.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_BINDIR})
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_LIBDIR})
+set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
 set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 
 find_program(HOTKERN_CCACHE ccache)
@@ -23,7 +24,34 @@ if(PROJECT_IS_TOP_LEVEL AND HOTKERN_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
         env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_NOHASHDIR=1 ${HOTKERN_CCACHE})
 endif()
 
-add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers)
+# Whether these flags, with a parent project's, give the standard library's ABI that <hotkern/export.hpp> expects.
+include(CheckCXXSourceCompiles)
+function(hotkern_check_abi)
+    get_directory_property(flags COMPILE_OPTIONS)
+    get_directory_property(definitions COMPILE_DEFINITIONS)
+    list(TRANSFORM definitions PREPEND -D)
+    set(CMAKE_REQUIRED_DEFINITIONS ${flags} ${definitions})
+    list(FILTER CMAKE_REQUIRED_DEFINITIONS INCLUDE REGEX "^-(D_GLIBCXX|stdlib=)")
+    set(CMAKE_REQUIRED_QUIET ON)
+    check_cxx_source_compiles("#include \"${PROJECT_SOURCE_DIR}/include/hotkern/export.hpp\"\nint main() {}"
+        HOTKERN_HAS_USUAL_ABI)
+endfunction()
+hotkern_check_abi()
+if(NOT PROJECT_IS_TOP_LEVEL OR NOT HOTKERN_HAS_USUAL_ABI)
+    add_compile_definitions(HOTKERN_SAME_ABI)
+endif()
+
+if(PROJECT_IS_TOP_LEVEL OR HOTKERN_WARNINGS_AS_ERRORS)
+    add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers)
+else()
+    add_compile_options(-w) # a parent's warnings are for its own code
+endif()
+if(NOT PROJECT_IS_TOP_LEVEL)
+    # These follow the parent's flags, and undo those under which the library would be wrong.
+    add_compile_options(-fno-fast-math "$<$<COMPILE_LANGUAGE:CXX>:-fexceptions;-frtti;-fthreadsafe-statics>")
+    set(CMAKE_AUTOMOC OFF)
+    set(CMAKE_CXX_CLANG_TIDY "")
+endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
     add_compile_options(-Wno-restrict) # GCC 12 warns falsely inside std::string (GCC bug 105329)
 endif()

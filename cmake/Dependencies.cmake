@@ -56,8 +56,16 @@ if(missing)
         "CMAKE_PREFIX_PATH.")
 endif()
 
+# The system's fmt library has the usual ABI. Under another, its headers alone are used.
+if(HOTKERN_HAS_USUAL_ABI)
+    set(fmt_target fmt::fmt)
+else()
+    set(fmt_target fmt::fmt-header-only)
+endif()
+set(HOTKERN_LIBRARIES ${fmt_target} $<BUILD_INTERFACE:${HOTKERN_ZSTD_LIBRARY}> Threads::Threads ${CMAKE_DL_LIBS})
+
 # xxHash is compiled in, and of OpenCL only the headers are used.
 add_library(hotkern_dependencies INTERFACE)
 target_include_directories(hotkern_dependencies SYSTEM INTERFACE
     ${HOTKERN_XXHASH_INCLUDE} ${HOTKERN_ZSTD_INCLUDE} ${HOTKERN_OPENCL_INCLUDE})
-target_link_libraries(hotkern_dependencies INTERFACE fmt::fmt ${HOTKERN_ZSTD_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(hotkern_dependencies INTERFACE ${HOTKERN_LIBRARIES})

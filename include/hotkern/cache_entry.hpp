@@ -1,5 +1,7 @@
 #pragma once
 
+#include <hotkern/export.hpp>
+
 #include <cstdint>
 #include <string>
 #include <vector>

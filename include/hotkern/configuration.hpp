@@ -13,7 +13,8 @@ struct ConfigurationState;
 }
 
 /// One library's own cache settings, bundles and log function, so that it need not change those of the process.
-/// Give it to `Context::with`, or to a single build in its options. Copies name the same one. Safe to share among threads.
+/// Give it to `Context::with`, or to a single build in its options. Copies name the same one. Safe to share among
+/// threads.
 class HOTKERN_API Configuration : public detail::Handle<detail::ConfigurationState> {
 public:
     /// An empty one, which stands for the process's settings. Its members throw Error.

@@ -41,6 +41,13 @@ namespace detail {
 
 struct Access;
 
+#ifdef _GLIBCXX_DEBUG
+// The debug mode changes the containers inside hotkern's structs, but no function's name. So only this reference
+// fails to link with a library that was built without it.
+HOTKERN_API void needs_hotkern_built_with_glibcxx_debug_or_its_c_interface();
+[[gnu::used]] inline void (*const debug_mode_check)() = needs_hotkern_built_with_glibcxx_debug_or_its_c_interface;
+#endif
+
 [[noreturn]] HOTKERN_API void throw_empty_handle();
 
 /// A cheap reference to shared state: copies name the same object, which lives as long as any of them.

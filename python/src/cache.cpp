@@ -192,11 +192,13 @@ void bind_configuration(nb::module_ &module) {
             },
             "changes"_a, "It has the process's cache settings with these changes, as for `configure_cache`.")
         .def(
-            "cache_settings", [](const Configuration &self) { return self.cache_settings(); }, "A copy of its settings.")
+            "cache_settings", [](const Configuration &self) { return self.cache_settings(); },
+            "A copy of its settings.")
         .def("use_bundle", &Configuration::use_bundle, "bundle"_a, "Makes its later builds look in `bundle` too.")
         .def(
             "set_log_function",
-            [](const Configuration &self, const Hinted<"collections.abc.Callable[[str, str], object] | None"> &function) {
+            [](const Configuration &self,
+               const Hinted<"collections.abc.Callable[[str, str], object] | None"> &function) {
                 self.set_log_function(function.is_none() ? LogFunction() : log_function_calling(keep(function)));
             },
             "function"_a.none(),
@@ -250,8 +252,10 @@ void bind_folder(nb::module_ &module) {
 CachedBytes get_or_build_with(const CacheKey &key,
                               const Hinted<"collections.abc.Callable[[], hotkern._hints.Bytes]"> &build,
                               const Hinted<"collections.abc.Callable[[bytes], object]"> &validator,
-                              const PathLike &folder, std::optional<CacheMode> mode, const std::optional<Configuration> &configuration) {
-    GetOrBuildOptions options{{}, folder.is_none() ? "" : path_from(folder), mode, configuration.value_or(Configuration())};
+                              const PathLike &folder, std::optional<CacheMode> mode,
+                              const std::optional<Configuration> &configuration) {
+    GetOrBuildOptions options{
+        {}, folder.is_none() ? "" : path_from(folder), mode, configuration.value_or(Configuration())};
     if (!validator.is_none())
         options.validator = [accepts = keep(validator)](std::string_view bytes) {
             return with_gil([&] { return static_cast<bool>(nb::bool_(nb::handle(accepts.get())(bytes_of(bytes)))); });

@@ -83,7 +83,8 @@ auto take_gil(Take take) noexcept {
 
 void deliver(const std::vector<Message> &messages) {
     for (const Message &message : messages)
-        (message.function ? nb::borrow(message.function.get()) : imported("hotkern._log", "deliver"))(message.level, text_of(message.text));
+        (message.function ? nb::borrow(message.function.get())
+                          : imported("hotkern._log", "deliver"))(message.level, text_of(message.text));
 }
 
 void do_chores() {
@@ -123,7 +124,8 @@ void log_to_python(const Message &message) {
     if (call_messages != nullptr && (own_job == nullptr || !own_job->abandoned))
         call_messages->push_back(message);
     else if (!leave_chore(interpreter.messages, message))
-        std::fprintf(stderr, "hotkern: %s%s\n", message.level == LogLevel::warn ? "warning: " : "", message.text.c_str());
+        std::fprintf(stderr, "hotkern: %s%s\n", message.level == LogLevel::warn ? "warning: " : "",
+                     message.text.c_str());
 }
 
 void drop_reference(PyObject *object) {

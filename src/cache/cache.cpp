@@ -65,7 +65,8 @@ std::shared_ptr<Cache> Cache::open(const CacheSettings &settings, std::shared_pt
     auto &open = support::per_process<OpenCaches>();
     const auto existing = [&]() -> std::shared_ptr<Cache> {
         for (const std::weak_ptr<Cache> &known : open.caches)
-            if (auto cache = known.lock(); cache && cache->settings() == settings && cache->setup_->own_bundles == own_bundles)
+            if (auto cache = known.lock();
+                cache && cache->settings() == settings && cache->setup_->own_bundles == own_bundles)
                 return cache;
         return nullptr;
     };

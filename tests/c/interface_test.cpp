@@ -187,7 +187,9 @@ TEST(CCache, AConfigurationHasItsOwnFolderModeAndLog) {
     const auto key = make(hotkern_cache_key_release, hotkern_cache_key_create, "own thing");
     const auto options = make(hotkern_options_release, hotkern_options_create);
     const hotkern_build_function build = [](void *, hotkern_bytes *) { return 0; };
-    const hotkern_log_function hear = [](void *user, int, const char *text) { *static_cast<std::string *>(user) = text; };
+    const hotkern_log_function hear = [](void *user, int, const char *text) {
+        *static_cast<std::string *>(user) = text;
+    };
 
     std::string heard;
     const auto own = make(hotkern_configuration_release, hotkern_configuration_create, &settings);

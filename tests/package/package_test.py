@@ -87,6 +87,28 @@ class Installed(MovedInstall):
                 run(*compiler, "-Wall", "-Wpedantic", "-Werror", "saxpy.c", *shlex.split(flags), cwd=project)
                 self.assertRegex(run(project / "a.out"), rf"{result} in .*\n0 wrong")
 
+    def errors_under(self, *flags, header="hotkern.hpp"):
+        include = ["-include", self.prefix / "include" / "hotkern" / header, f"-I{self.prefix}/include"]
+        output = run(CXX, *flags, "-fsyntax-only", *include, "-xc++", os.devnull, status=1)
+        return re.findall(r"\berror: .*", output)
+
+    def test_too_old_a_standard_gets_one_error_from_any_header(self):
+        for header in (self.prefix / "include" / "hotkern").glob("**/*.hpp"):
+            with self.subTest(header=header.name):
+                (error,) = self.errors_under("-std=c++17", header=header)
+                self.assertRegex(error, r"needs C\+\+20.*<hotkern/hotkern.h>")
+
+    def test_another_abi_gets_one_error(self):
+        for flag in ("-D_GLIBCXX_DEBUG", "-D_GLIBCXX_USE_CXX11_ABI=0"):
+            with self.subTest(flag=flag):
+                (error,) = self.errors_under("-std=c++20", flag)
+                self.assertRegex(error, r"usual ABI.*<hotkern/hotkern.h>")
+
+    def test_debug_containers_never_link_with_a_library_that_has_none(self):
+        project = write(self.work / "debug", {"main.cpp": "#include <hotkern/context.hpp>\nint main() {}"})
+        flags = ["-std=c++20", "-D_GLIBCXX_DEBUG", "-DHOTKERN_SAME_ABI", f"-I{self.prefix}/include"]
+        self.assertIn("its_c_interface", run(CXX, *flags, "main.cpp", self.library, cwd=project, status=1))
+
     def test_another_version_is_refused(self):
         project = self.saxpy("version", "find_package(hotkern 99 REQUIRED)\n")
         self.assertIn(f"version: {VERSION}", self.configure(project, status=1))

@@ -59,7 +59,9 @@ private:
 /// stream in the process is being captured. Throws DeviceError if the context has ended.
 class BesideCapture : public CurrentContext {
 public:
-    explicit BesideCapture(Native context) : CurrentContext(require_alive(context)) { driver.exchange_capture_mode(&mode_); }
+    explicit BesideCapture(Native context) : CurrentContext(require_alive(context)) {
+        driver.exchange_capture_mode(&mode_);
+    }
     ~BesideCapture() { driver.exchange_capture_mode(&mode_); }
 
 private:

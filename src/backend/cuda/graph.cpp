@@ -168,9 +168,8 @@ private:
             const Copy &copy = step.copy;
             const CopyNode node{copy_end(copy.from, copy.bytes, step.from_host),
                                 copy_end(copy.to, copy.bytes, step.to_host), copy.bytes};
-            return check(
-                driver.add_copy_node(&step.node, graph_, after, count, &node, context_handle(queue_->domain)),
-                "add a copy to a sequence");
+            return check(driver.add_copy_node(&step.node, graph_, after, count, &node, context_handle(queue_->domain)),
+                         "add a copy to a sequence");
         }
         const KernelNode node = kernel_node(step);
         Result result = driver.add_kernel_node(&step.node, graph_, after, count, &node);

@@ -1,8 +1,8 @@
 #include "runtime/array/copy_kernel.hpp"
 
 #include "runtime/array/copy_source.hpp"
-#include "runtime/launch/program_state.hpp"
 #include "runtime/cache/cache_for.hpp"
+#include "runtime/launch/program_state.hpp"
 #include "support/log.hpp"
 
 #include <fmt/core.h>
@@ -33,7 +33,8 @@ constexpr std::size_t few_runs = 16;
 std::shared_ptr<CopyKernels> build_copy_kernels(const detail::QueueState &queue, std::size_t word) {
     auto kernels = std::make_shared<CopyKernels>();
     const Source source = Source::portable(copy_source, "hotkern_copy.hk");
-    const BuildOptions options{.defines = {{"WORD", fmt::format("uint{}_t", word * 8)}}, .configuration = queue.context.configuration()};
+    const BuildOptions options{.defines = {{"WORD", fmt::format("uint{}_t", word * 8)}},
+                               .configuration = queue.context.configuration()};
     const support::LogScope scope = log_scope(options.configuration);
     try {
         kernels->loaded = build(target_of(queue.context.device(queue.device_index), source, options), source, options,

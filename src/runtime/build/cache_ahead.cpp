@@ -58,7 +58,8 @@ Bundle Bundle::compile(const std::vector<Source> &sources, const std::vector<std
     if (targets.empty())
         throw ArgumentError("Bundle::compile: name at least one CUDA architecture, such as sm_90");
     BuildOptions through = options;
-    std::shared_ptr<cache::Cache> store = runtime::cache_for(options.configuration, options.cache_folder, options.cache_mode);
+    std::shared_ptr<cache::Cache> store =
+        runtime::cache_for(options.configuration, options.cache_folder, options.cache_mode);
     std::optional<support::TemporaryFolder> scratch;
     if (!store || store->settings().mode == CacheMode::read_only) {
         through.cache_folder = scratch.emplace().path();

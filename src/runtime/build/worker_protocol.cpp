@@ -52,7 +52,9 @@ std::string result_of(backend::Compiler &compiler, const backend::CompileRequest
 
 support::Digest fingerprint(const backend::CompilerTraits &traits) {
     // A program that links the library statically may find another release's worker.
-    return cache::KeyId{support::hash(std::to_string(HOTKERN_VERSION)), cache::digest_of(traits.target), cache::digest_of(traits.identity)}.combined();
+    return cache::KeyId{support::hash(std::to_string(HOTKERN_VERSION)), cache::digest_of(traits.target),
+                        cache::digest_of(traits.identity)}
+        .combined();
 }
 
 std::string write_job(Api api, const backend::CompilerTraits &compiler, const backend::CompileRequest &request) {

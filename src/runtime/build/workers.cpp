@@ -140,7 +140,7 @@ private:
     std::mutex mutex_;
     std::condition_variable changed_;
     std::vector<Worker> busy_; ///< Oldest job first
-    std::vector<Idle> idle_; ///< Oldest first
+    std::vector<Idle> idle_;   ///< Oldest first
     std::set<support::Digest> unfit_for_;
     std::uint64_t most_that_fit_ = 0; ///< In memory. One works in any case.
     bool has_sweeper_ = false;
@@ -194,7 +194,7 @@ backend::Artifact await_result(WorkerLoan &loan, const std::string &name, double
 
 /// Throws OutOfMemory.
 std::optional<backend::Artifact> try_in_worker(const Target &target, const backend::CompileRequest &request,
-                                                   double seconds) {
+                                               double seconds) {
     auto &pool = support::per_process<WorkerPool>();
     const support::Digest compiler = fingerprint(target.compiler->traits());
     const std::string job = write_job(target.api, target.compiler->traits(), request);

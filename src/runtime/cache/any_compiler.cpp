@@ -137,7 +137,8 @@ CachedBytes get_or_build(const CacheKey &key, const std::function<std::string()>
         return {bytes};
     };
     const support::LogScope scope = runtime::log_scope(options.configuration);
-    const std::shared_ptr<cache::Cache> store = runtime::cache_for(options.configuration, options.cache_folder, options.cache_mode);
+    const std::shared_ptr<cache::Cache> store =
+        runtime::cache_for(options.configuration, options.cache_folder, options.cache_mode);
     const runtime::Outcome outcome =
         runtime::get_or_build({store.get(), resolved.key, id, resolved.bypass_reason, accept, build_and_check});
     return {std::move(bytes), outcome.result, outcome.reason, id.combined().hex()};

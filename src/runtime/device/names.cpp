@@ -50,6 +50,10 @@ std::string to_string(const Signature &signature) {
     return fmt::format("{}({})", signature.name, support::join(parameters, ", "));
 }
 
+#ifdef _GLIBCXX_DEBUG
+void detail::needs_hotkern_built_with_glibcxx_debug_or_its_c_interface() {}
+#endif
+
 void detail::throw_empty_handle() {
     throw ArgumentError("an empty hotkern object was used: it was default-made or moved from, and never assigned");
 }

@@ -1,5 +1,5 @@
-#include "runtime/cache/cache_for.hpp"
 #include "runtime/launch/layout_check.hpp"
+#include "runtime/cache/cache_for.hpp"
 
 #include "dialect/types.hpp"
 #include "runtime/launch/refusal.hpp"

@@ -65,8 +65,8 @@ bool builds_alike(const runtime::Target &a, const runtime::Target &b) {
 }
 
 /// Under the context's configuration, unless the options have their own.
-runtime::Loaded build_on(const Context &context, std::size_t device, const runtime::Target &target, const Source &source,
-                         const BuildOptions &options, runtime::CompilePolicy policy) {
+runtime::Loaded build_on(const Context &context, std::size_t device, const runtime::Target &target,
+                         const Source &source, const BuildOptions &options, runtime::CompilePolicy policy) {
     backend::Device *const opened = &detail::Access::state(context).at(device);
     if (options.configuration || !context.configuration())
         return runtime::build(target, source, options, opened, policy);
@@ -95,7 +95,7 @@ std::vector<runtime::Loaded> build_on_several(const Context &context, const Sour
         if (first_alike[index] == index)
             builds[index] = std::async(index == 0 ? std::launch::deferred : std::launch::async, [&, index] {
                 return build_on(context, index, destinations[index], source, *options[index],
-                                      index == 0 ? policy : runtime::CompilePolicy::beside_others);
+                                index == 0 ? policy : runtime::CompilePolicy::beside_others);
             });
     std::vector<runtime::Loaded> loaded(opened.size());
     for (std::size_t index = 0; index < opened.size(); ++index)

@@ -49,7 +49,8 @@ std::uint64_t left_in_cgroup(const std::string &folder, const CgroupFiles &files
     if (!limit)
         return no_memory_limit;
     const std::uint64_t usage = number_in(folder + files.usage).value_or(0);
-    const std::uint64_t held = usage - std::min(usage, number_in(folder + "/memory.stat", files.reclaimable).value_or(0));
+    const std::uint64_t held =
+        usage - std::min(usage, number_in(folder + "/memory.stat", files.reclaimable).value_or(0));
     return *limit - std::min(*limit, held);
 }
 
