@@ -2,10 +2,9 @@
 
 import io
 
+import hotkern as hk
 import numpy as np
 import pytest
-
-import hotkern as hk
 from hotkern import _progress
 
 
@@ -39,10 +38,10 @@ def test_a_context_carries_it_to_decorated_kernels(context, queue, tmp_path):
         y[hk.global_id()] = 41
 
     own_queue = hk.Queue(context.with_configuration(own))
-    y = hk.zeros(queue, 4, np.int32)
+    y = hk.Array(queue, np.zeros(4, np.int32))
     queue.finish()
     configured(own_queue, y, global_size=4)
-    assert y.get(own_queue).tolist() == [41] * 4
+    assert y.to_host(own_queue).tolist() == [41] * 4
     assert len(own.bundle_of_this_run()) == len(hk.CacheFolder(tmp_path).entries()) == 1
 
 

@@ -1,6 +1,7 @@
 """Fixtures: a queue on each kind of device, one program for most tests, and Python in a new process."""
 
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -132,6 +133,7 @@ def run_python(start_python):
     def run(script, **variables):
         process = start_python(script, **variables)
         output, errors = process.communicate(timeout=200)
+        errors = re.sub(r"hotkern: building .* so far\n", "", errors)  # on a busy machine any build may be a long one
         assert (process.returncode, errors) == (0, "")
         return output.strip()
 

@@ -185,6 +185,7 @@ TEST(CCache, AConfigurationHasItsOwnFolderModeAndLog) {
     const std::string folder = scratch.path("own");
     hotkern_cache_settings settings{sizeof settings, folder.c_str(), "nonsense"};
     const auto key = make(hotkern_cache_key_release, hotkern_cache_key_create, "own thing");
+    EXPECT_OK(hotkern_cache_key_add(key.get(), "word", "own", 3));
     const auto options = make(hotkern_options_release, hotkern_options_create);
     const hotkern_build_function build = [](void *, hotkern_bytes *) { return 0; };
     const hotkern_log_function hear = [](void *user, int, const char *text) {
