@@ -50,6 +50,7 @@ class Layer:
 
 LAYERS = {
     PUBLIC: Layer(outside=()),
+    f"{PUBLIC}export.hpp": Layer(outside=("hotkern needs C++20",)),  # an error message
     "src/support/": Layer(PLAIN_DATA, ("fmt/core.h", "xxhash.h", "cpuid.h", "elf.h"), uses_os=True),
     "src/dialect/": Layer((*BASE, *TRACE_BUILDER, f"{PUBLIC}constant_array.hpp")),
     "src/scanner/": Layer(WITH_DIALECT, ("fmt/core.h", "iconv.h")),
