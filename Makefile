@@ -22,6 +22,7 @@ demo:
 build:
 	@scripts/install-packages build run test
 	@$(if $(filter ON,$(WITH_PYTHON)),scripts/venv-install -r python/requirements.txt)
+	@$(if $(filter ON,$(WITH_PYTHON)),scripts/venv-install --no-deps -r python/requirements-headers.txt)
 	@scripts/with-nvrtc true
 	$(call configure,-DHOTKERN_BUILD_TESTS=ON -DHOTKERN_BUILD_BENCHMARKS=$(BENCHMARKS) -DHOTKERN_BUILD_PYTHON=$(WITH_PYTHON))
 	$(compile)
@@ -32,6 +33,7 @@ test: build
 bench:
 	@scripts/install-packages build run bench
 	@scripts/venv-install -r bench/requirements.txt -r python/requirements.txt
+	@scripts/venv-install --no-deps -r python/requirements-headers.txt
 	$(call configure,-DHOTKERN_BUILD_TESTS=OFF -DHOTKERN_BUILD_BENCHMARKS=ON -DHOTKERN_BUILD_PYTHON=$(WITH_PYTHON))
 	$(compile)
 	scripts/with-nvrtc .venv/bin/python bench/run.py --build $(TREE) $(BENCH_FLAGS)

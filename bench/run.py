@@ -13,7 +13,7 @@ from functools import partial
 from pathlib import Path
 
 from suite.allocations import allocations
-from suite.batches import cub_variants, small_batch
+from suite.batches import cub_variants, deepgemm_shapes, small_batch
 from suite.foreign import foreign_launches
 from suite.inputs import header_cost, input_checks
 from suite.launches import launches
@@ -60,6 +60,9 @@ def parts_of(targets: list[Target], arguments: argparse.Namespace) -> dict[str, 
         }.items():
             parts[f"{name} on {target.label}"] = partial(part, target, arguments.rounds)
         parts[f"variants on {target.label}"] = partial(cub_variants, target, arguments.rounds, arguments.sample_peers)
+        parts[f"DeepGEMM on {target.label}"] = partial(
+            deepgemm_shapes, target, arguments.rounds, arguments.sample_peers
+        )
     for program in sorted(arguments.build.resolve().glob("bin/*_bench")):
         for target in targets[:1] if program.name == "cache_bench" else targets:
             parts[f"{program.name} on {target.label}"] = partial(whole_benchmark, target, program)

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import importlib.util
 import os
+import shutil
+import sys
 import time
 from collections.abc import Iterator
 from pathlib import Path
 from statistics import median
 
-from .kernels import CUB_INSTANCES, CUB_KERNEL, write_small_kernels
+from .kernels import CUB_DEFINES, CUB_INSTANCES, CUB_KERNEL, CUB_KERNEL_BY_DEFINE, write_small_kernels
 from .machine import Target
+from .python import package_variables
 from .table import Row
 
 
@@ -49,3 +53,32 @@ def cub_variants(target: Target, rounds: int, sample_peers: bool) -> Iterator[Ro
     if cupy := target.contenders().get("CuPy"):
         others["CuPy"] = seconds([*cupy, "variants"], 4)
     yield Row(f"64 variants of a CUB kernel, cold, on {cores} cores", target.label, own, others)
+
+    by_define = target.new_folder() / "block_sum.cu"
+    by_define.write_text(CUB_KERNEL_BY_DEFINE)
+    command = [*target.program("variants_hotkern"), str(by_define), *CUB_DEFINES]
+    with_defines = median(target.measure(command, target.new_folder())["all"][0] for _ in range((rounds + 1) // 2))
+    yield Row("The same 64 variants by define", target.label, with_defines, {"as instances": own})
+
+
+def deepgemm_shapes(target: Target, rounds: int, sample_peers: bool) -> Iterator[Row]:
+    """With `sample_peers`, nvcc one at a time builds 4 shapes, which are scaled up."""
+    if (
+        target.api != "cuda"
+        or not importlib.util.find_spec("deep_gemm")
+        or not shutil.which("nvcc")
+        or not package_variables(target)
+    ):
+        return
+    cores = len(os.sched_getaffinity(0))
+
+    def seconds(*arguments: str) -> float:
+        command = [sys.executable, str(Path(__file__).parent.parent / "programs" / "deepgemm_shapes.py"), *arguments]
+        return target.measure(command, target.new_folder(), **package_variables(target))["all"][0]
+
+    own = median(seconds("hotkern") for _ in range((rounds + 1) // 2))
+    others = {
+        f"{cores} nvccs at once": seconds("nvcc", str(cores)),
+        "nvcc one at a time": seconds("nvcc", "1", "4" if sample_peers else "32"),
+    }
+    yield Row(f"32 shapes of DeepGEMM's FP8 product, cold, on {cores} cores", target.label, own, others)

@@ -29,11 +29,23 @@ __global__ void block_sum(T *sums, const T *values) {
 }
 """
 
-CUB_INSTANCES = [
-    f"block_sum<{element}, {threads}, {items}>"
+CUB_VARIANTS = [
+    (element, threads, items)
     for items in (1, 2, 4, 8)
     for threads in (64, 128, 256, 512)
     for element in ("float", "double", "int", "unsigned")
+]
+
+CUB_INSTANCES = [f"block_sum<{element}, {threads}, {items}>" for element, threads, items in CUB_VARIANTS]
+
+# The same kernels, as most people make variants.
+CUB_KERNEL_BY_DEFINE = CUB_KERNEL.replace(
+    "template <class T, int Threads, int Items>",
+    "using T = ELEMENT;\nconstexpr int Threads = GROUP_SIZE, Items = PER_THREAD;",
+)
+
+CUB_DEFINES = [
+    f"block_sum ELEMENT={element} GROUP_SIZE={threads} PER_THREAD={items}" for element, threads, items in CUB_VARIANTS
 ]
 
 
