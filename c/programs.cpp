@@ -23,6 +23,11 @@ hotkern_status hotkern_source_from_text(const char *text, hotkern_language langu
     });
 }
 
+hotkern_status hotkern_source_from_object(const void *bytes, size_t size, const char *name, hotkern_source **source) {
+    return create(source,
+                  [&] { return Source::object(std::string(bytes_at(bytes, size)), name != nullptr ? name : ""); });
+}
+
 void hotkern_source_release(hotkern_source *source) {
     delete source;
 }
@@ -58,6 +63,18 @@ hotkern_status hotkern_options_set_fast_math(hotkern_options *options, int on) {
 
 hotkern_status hotkern_options_set_target(hotkern_options *options, const char *target) {
     return guarded([&] { HOTKERN_GIVEN(options)->target = HOTKERN_GIVEN(target); });
+}
+
+hotkern_status hotkern_options_add_link(hotkern_options *options, const hotkern_source *source) {
+    return guarded([&] { HOTKERN_GIVEN(options)->link.push_back(*HOTKERN_GIVEN(source)); });
+}
+
+hotkern_status hotkern_options_set_lto(hotkern_options *options, int on) {
+    return guarded([&] { HOTKERN_GIVEN(options)->lto = on != 0; });
+}
+
+hotkern_status hotkern_options_set_compiler(hotkern_options *options, const char *compiler) {
+    return guarded([&] { HOTKERN_GIVEN(options)->compiler = HOTKERN_GIVEN(compiler); });
 }
 
 hotkern_status hotkern_options_set_cache_folder(hotkern_options *options, const char *path) {

@@ -37,6 +37,12 @@ void BuildFlags::add_to(CLI::App &command) {
         ->group(group);
     add_repeated(command, "--instance", options_.instances, "NAME", "Build a C++ template kernel: 'scale<float, 4>'")
         ->group(group);
+    add_repeated(command, "--link", link_, "FILE", "Link with this source or ready object")->group(group);
+    command.add_flag("!--no-lto", options_.lto, "Link without optimising across the sources")->group(group);
+    command.add_option("--compiler", options_.compiler, "nvrtc, the default, or nvcc for CUDA files with host code")
+        ->check(CLI::IsMember({"nvrtc", "nvcc"}))
+        ->option_text("NAME")
+        ->group(group);
     command.add_flag("--fast-math", options_.fast_math, "Trade floating-point accuracy for speed")->group(group);
     command.add_flag("!--no-prelude", options_.prelude, "Build a portable source without the prelude")->group(group);
     command.add_option("--keep", options_.keep_folder, "Save the compiler's inputs under this folder")
@@ -79,6 +85,13 @@ BuildOptions BuildFlags::options() const {
         if (equals == 0 || equals == std::string::npos)
             throw UsageError(fmt::format("--set '{}' needs a name and a value: write --set NAME=VALUE", value));
         options.values.push_back({value.substr(0, equals), TemplateValue::parse(value.substr(equals + 1))});
+    }
+    for (const std::string &file : link_) {
+        try {
+            options.link.push_back(Source::file(file));
+        } catch (const Error &) {
+            options.link.push_back(source(file));
+        }
     }
     return options;
 }

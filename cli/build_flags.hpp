@@ -32,6 +32,7 @@ private:
     BuildOptions options_;
     std::vector<std::string> defines_;
     std::vector<std::string> values_;
+    std::vector<std::string> link_;
     std::string language_;
     std::string device_;
 };

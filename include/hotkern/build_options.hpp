@@ -4,6 +4,7 @@
 #include <hotkern/configuration.hpp>
 #include <hotkern/constant_array.hpp>
 #include <hotkern/define.hpp>
+#include <hotkern/source.hpp>
 #include <hotkern/template_value.hpp>
 #include <hotkern/type.hpp>
 
@@ -31,6 +32,11 @@ struct BuildOptions {
     std::string keep_folder{};              ///< Gets a folder with the compiler's inputs, on a hit and a failure too
     std::vector<ConstantArray> constants{}; ///< From `constant_array<T>(name, size)`
     Configuration configuration{};          ///< In place of the context's, or of the process's settings
+    /// Further sources and ready objects. Each source is compiled and cached by itself, with these options but for
+    /// `instances` and `constants`, and all are then linked with the main one.
+    std::vector<Source> link{};
+    bool lto = true;        ///< Whether linking optimises across the sources, which takes longer (CUDA)
+    std::string compiler{}; ///< "nvrtc", which is the default, or "nvcc" for a source with host code (CUDA)
 };
 
 /// What a build did.

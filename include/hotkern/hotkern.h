@@ -188,6 +188,9 @@ hotkern_status hotkern_source_from_file(const char *path, hotkern_language langu
 hotkern_status hotkern_source_from_text(const char *text, hotkern_language language, const char *name,
                                         hotkern_source **source);
 
+/** Compiled CUDA code to link, such as LTO-IR or a relocatable cubin. The bytes are copied. `name` may be null. */
+hotkern_status hotkern_source_from_object(const void *bytes, size_t size, const char *name, hotkern_source **source);
+
 void hotkern_source_release(hotkern_source *source); /**< Releases the handle. */
 
 /** How builds use the cache. */
@@ -221,6 +224,15 @@ hotkern_status hotkern_options_set_fast_math(hotkern_options *options, int on);
 
 /** Sets a CUDA architecture other than the device's own, such as "sm_90a". */
 hotkern_status hotkern_options_set_target(hotkern_options *options, const char *target);
+
+/** Adds a source or a ready object to link with the main source. The options keep it, so the handle may be released. */
+hotkern_status hotkern_options_add_link(hotkern_options *options, const hotkern_source *source);
+
+/** Sets whether linking optimises across the sources on CUDA. It is on by default. */
+hotkern_status hotkern_options_set_lto(hotkern_options *options, int on);
+
+/** Sets the compiler of CUDA sources: "nvrtc", which is the default, or "nvcc" for a source with host code. */
+hotkern_status hotkern_options_set_compiler(hotkern_options *options, const char *compiler);
 
 /** Sets the cache folder for builds with these options. */
 hotkern_status hotkern_options_set_cache_folder(hotkern_options *options, const char *path);

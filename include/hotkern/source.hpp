@@ -18,6 +18,7 @@ struct SourceState;
 class HOTKERN_API Source : public detail::Handle<const detail::SourceState> {
 public:
     /// The extension gives the language: .cl, .cu or .hk. The file is read at each build, so it is never stale.
+    /// With .ltoir, .cubin, .ptx, .fatbin, .o or .a it is a ready object: see `object`.
     static Source file(std::string path);
 
     /// The same for a file with any extension.
@@ -33,6 +34,9 @@ public:
     /// GPU, the DeviceInfo has the architecture's limits and no id.
     static Source generated(std::function<std::string(const DeviceInfo &)> generate,
                             Language language = Language::portable, std::string name = {});
+
+    /// Compiled CUDA code for BuildOptions::link: LTO-IR, PTX, or a relocatable cubin, fatbin, host object or library.
+    static Source object(std::string bytes, std::string name = {});
 
     /// The same source with in-memory headers that travel with it.
     Source with_headers(std::vector<Header> headers) const;

@@ -1139,8 +1139,12 @@ class Source:
     @staticmethod
     def file(path: hotkern._hints.Path, language: Literal['opencl', 'cuda', 'portable'] | None = None) -> Source:
         """
-        The ending gives the language: .cl, .cu or .hk. The file is read at each build.
+        The ending gives the language: .cl, .cu or .hk. The file is read at each build. With .ltoir, .cubin, .ptx, .fatbin, .o or .a it is a ready object for `link`.
         """
+
+    @staticmethod
+    def object(bytes: bytes, name: str = '') -> Source:
+        """Compiled CUDA code for `link`, such as LTO-IR or a relocatable cubin."""
 
     @staticmethod
     def text(text: str, language: Literal['opencl', 'cuda', 'portable'], name: str = '') -> Source:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from types import EllipsisType
 from typing import TYPE_CHECKING, Any, Literal, Protocol, SupportsIndex, TypedDict
 
-from ._core import Configuration, Context, Device, DeviceInfo, Event, Queue
+from ._core import Configuration, Context, Device, DeviceInfo, Event, Queue, Source
 from ._per_device import PerDevice
 
 if TYPE_CHECKING:
@@ -105,3 +105,6 @@ class BuildOptions(TypedDict, total=False):
     prelude: bool
     keep_folder: Path | None
     constants: Mapping[str, Any] | None
+    link: Source | Path | Iterable[Source | Path] | None
+    lto: bool
+    compiler: Literal["nvrtc", "nvcc"] | None

@@ -61,6 +61,22 @@ ConstantArray constant_array_from(nb::handle name, nb::handle like) {
             size_of(shape_from(is_array ? nb::object(like.attr("shape")) : nb::object(like[0])))};
 }
 
+/// From one source or path, or several.
+std::vector<Source> sources_from(nb::handle sources) {
+    const auto is_one = [](nb::handle item) {
+        return nb::isinstance<Source>(item) || nb::isinstance<nb::str>(item) || nb::hasattr(item, "__fspath__");
+    };
+    std::vector<Source> list;
+    for (const nb::handle item : is_one(sources) ? nb::make_tuple(sources) : nb::borrow(sources)) {
+        if (!is_one(item))
+            throw nb::type_error(("link takes sources and paths, not " + type_name_of(item) +
+                                  ". For compiled code in memory, use hk.Source.object(bytes)")
+                                     .c_str());
+        list.push_back(nb::isinstance<Source>(item) ? nb::cast<Source>(item) : Source::file(path_from(item)));
+    }
+    return list;
+}
+
 void set_option(BuildOptions &options, std::string_view name, nb::handle value) {
     if (name == "defines")
         options.defines = defines_from(value);
@@ -93,6 +109,12 @@ void set_option(BuildOptions &options, std::string_view name, nb::handle value) 
         options.prelude = cast_as<bool>(value, name, "True or False");
     else if (name == "keep_folder")
         options.keep_folder = path_from(value);
+    else if (name == "link")
+        options.link = sources_from(value);
+    else if (name == "lto")
+        options.lto = cast_as<bool>(value, name, "True or False");
+    else if (name == "compiler")
+        options.compiler = cast_as<std::string>(value, name, "the text 'nvrtc' or 'nvcc'");
     else if (name == "constants")
         for (const nb::handle entry : pairs_of(value))
             options.constants.push_back(constant_array_from(entry[0], entry[1]));

@@ -41,7 +41,14 @@ void bind_source(nb::module_ &module) {
                 return language ? Source::file(path_from(path), *language) : Source::file(path_from(path));
             },
             "path"_a, "language"_a = nb::none(),
-            "The ending gives the language: .cl, .cu or .hk. The file is read at each build.")
+            "The ending gives the language: .cl, .cu or .hk. The file is read at each build. With .ltoir, .cubin, "
+            ".ptx, .fatbin, .o or .a it is a ready object for `link`.")
+        .def_static(
+            "object",
+            [](const nb::bytes &bytes, std::string name) {
+                return Source::object({bytes.c_str(), bytes.size()}, std::move(name));
+            },
+            "bytes"_a, "name"_a = "", "Compiled CUDA code for `link`, such as LTO-IR or a relocatable cubin.")
         .def_static("text", &Source::text, "text"_a, "language"_a, "name"_a = "", "`name` stands for it in messages.")
         .def_static("opencl", &Source::opencl, "text"_a, "name"_a = "", "OpenCL C.")
         .def_static("cuda", &Source::cuda, "text"_a, "name"_a = "", "CUDA C++.")

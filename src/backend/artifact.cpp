@@ -2,6 +2,7 @@
 
 #include "backend/binary_check.hpp"
 
+#include <algorithm>
 #include <utility>
 
 // The encoding is given in docs/formats.md, with the enumerators' numbers. The binary comes first, so that it is
@@ -13,6 +14,8 @@ namespace {
 
 constexpr std::size_t trailer_size = 8;
 constexpr std::string_view details_tag = "layout details";
+constexpr std::string_view link_tag = "linked";
+constexpr std::string_view outside_tag = "outside inputs";
 
 void write_type(support::Writer &out, const Type &type) {
     out.number(static_cast<unsigned>(type.kind)).number(static_cast<unsigned>(type.scalar));
@@ -63,6 +66,44 @@ void read_details(support::Reader &in, Layout::Member &member) {
     member.has_unlisted_sibling = in.at_most(1) != 0;
 }
 
+bool take_tag(support::Reader &in, std::string_view tag) {
+    const bool is_there = in.rest().starts_with(tag);
+    in.raw(is_there ? tag.size() : 0);
+    return is_there;
+}
+
+bool has_link_details(const Artifact &artifact) {
+    return !artifact.input_logs.empty() || std::any_of(artifact.kernels.begin(), artifact.kernels.end(),
+                                                       [](const KernelEntry &kernel) { return kernel.origin != 0; });
+}
+
+/// The parts that follow the load options.
+void write_extensions(support::Writer &out, const Artifact &artifact) {
+    if (has_link_details(artifact)) {
+        out.raw(link_tag).texts(artifact.input_logs);
+        for (const KernelEntry &kernel : artifact.kernels)
+            out.number(kernel.origin);
+    }
+    if (!artifact.outside_inputs.empty())
+        out.raw(outside_tag).text(artifact.bypass_reason).list(artifact.outside_inputs, [&](const auto &field) {
+            out.text(field.label).text(field.value);
+        });
+}
+
+void read_extensions(support::Reader &in, Artifact &artifact) {
+    if (take_tag(in, link_tag)) {
+        artifact.input_logs = in.texts();
+        for (KernelEntry &kernel : artifact.kernels)
+            kernel.origin = in.number();
+    }
+    if (take_tag(in, outside_tag)) {
+        artifact.bypass_reason = in.text();
+        artifact.outside_inputs = in.list([&] {
+            return support::Field{std::string(in.text()), std::string(in.text())};
+        });
+    }
+}
+
 } // namespace
 
 SharedBytes SharedBytes::of(std::string bytes) {
@@ -85,8 +126,8 @@ std::string serialise(const Artifact &artifact) {
             for (const Layout::Member &member : layout.members)
                 write_details(out, member);
     }
-    if (artifact.load_options)
-        out.text(*artifact.load_options);
+    if (artifact.load_options || has_link_details(artifact) || !artifact.outside_inputs.empty())
+        write_extensions(out.text(artifact.load_options.value_or("")), artifact);
     return out.fixed(artifact.binary.view.size()).take();
 }
 
@@ -98,7 +139,7 @@ Artifact parse_artifact(const SharedBytes &bytes) {
 
     Artifact artifact;
     artifact.binary = {in.raw(support::Reader(bytes.view.substr(body_size)).fixed()), bytes.owner};
-    artifact.format = in.choice(Format::snapshot);
+    artifact.format = in.choice(Format::object);
     artifact.source = {in.text(), bytes.owner};
     artifact.kernels = in.list([&] { return read_kernel(in); });
     if (is_broken_binary(artifact.binary.view, artifact.kernels.size()))
@@ -108,8 +149,7 @@ Artifact parse_artifact(const SharedBytes &bytes) {
     artifact.layouts = in.list([&] {
         return Layout{in.list([&] { return Layout::Member{read_size(in), read_type(in)}; })};
     });
-    if (in.rest().starts_with(details_tag)) {
-        in.raw(details_tag.size());
+    if (take_tag(in, details_tag)) {
         for (Layout &layout : artifact.layouts) {
             layout.is_detailed = true;
             for (Layout::Member &member : layout.members)
@@ -118,6 +158,7 @@ Artifact parse_artifact(const SharedBytes &bytes) {
     }
     if (!in.rest().empty())
         artifact.load_options = in.text();
+    read_extensions(in, artifact);
     return artifact;
 }
 

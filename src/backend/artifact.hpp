@@ -1,5 +1,6 @@
 #pragma once
 
+#include "support/field.hpp"
 #include "support/serial.hpp"
 
 #include <hotkern/signature.hpp>
@@ -18,11 +19,13 @@ enum class Format {
     cubin,
     ptx,
     snapshot, ///< A copy of the driver's own cached files, which only hotkern can load. See LateCode.
+    object,   ///< For a linker
 };
 
 struct KernelEntry {
     Signature signature;
     std::string symbol;
+    std::size_t origin = 0; ///< In a linked program: which of the link's inputs defines it
 };
 
 /// The device compiler's answer to a LayoutQuery.
@@ -67,6 +70,12 @@ struct Artifact {
     /// The options that the driver needs again with the binary. Unset if it needs none or the artifact is too old to
     /// say.
     std::optional<std::string> load_options;
+    /// Of a linked program: the compiler's log for each of the link's inputs. `log` is then the linker's.
+    std::vector<std::string> input_logs;
+    /// What the compiler read besides the request and what its identity covers. See `Compiler::outdated`.
+    support::Fields outside_inputs;
+    /// If not empty, why it must not be stored, such as that one of those changed meanwhile.
+    std::string bypass_reason;
 
     /// Whether `binary` is one that the driver itself takes.
     bool has_driver_binary() const { return format != Format::snapshot && !binary.view.empty(); }

@@ -30,6 +30,24 @@ inline std::string_view holder_of(std::string_view member) {
     return member.substr(0, dot == std::string_view::npos ? 0 : dot);
 }
 
+/// What a request asks for.
+enum class Stage {
+    program, ///< A whole program from one source
+    object,  ///< One source in Format::object
+    link,    ///< A program from the request's `objects`. Of the rest, only the name and the options count.
+};
+
+struct CompileRequest;
+
+/// One input of a link.
+struct LinkInput {
+    std::string name;
+    Artifact object;
+    bool is_ready = false; ///< The user gave it compiled, so `object` has nothing but its bytes
+    /// What it was compiled from. Set only for a linker that `needs_sources`.
+    std::shared_ptr<const CompileRequest> source{};
+};
+
 /// All that a compile reads: plain data, so that another process can do the work.
 struct CompileRequest {
     Header main;
@@ -54,6 +72,10 @@ struct CompileRequest {
     bool has_untracked_inputs = false;
     /// Every include of one of `headers` is quoted and finds it beside the includer, so no search path is needed.
     bool includes_are_quoted = false;
+    Stage stage = Stage::program;
+    bool lto = true; ///< For an object and a link
+    /// For a link, its inputs. For an object's layouts, the program's other objects if the linker `needs_sources`.
+    std::vector<LinkInput> objects{};
 };
 
 /// The compiler refused the source. The message is its log, with files under the request's names.
@@ -88,12 +110,29 @@ struct CompilerTraits {
     bool is_current() const { return !watch || watch->read() == variables; }
 };
 
+/// What goes with a compiler for linking. Found out without loading it.
+struct LinkerTraits {
+    support::Fields identity; ///< What it adds to the compiler's
+    std::string why_absent;   ///< Empty if it is installed
+    /// Types can be asked only of a whole program, so signatures are found at the link and not for each object.
+    bool needs_sources = false;
+};
+
 /// A compiler for one target. It lasts for ever, and is safe on any thread.
 class Compiler {
 public:
     virtual ~Compiler() = default;
 
     virtual const CompilerTraits &traits() const = 0;
+
+    /// Only for a compiler that is installed.
+    virtual const LinkerTraits &linker() = 0;
+
+    /// Whether raw options ask for relocatable code, which must be linked even if it is alone.
+    virtual bool needs_link(const std::vector<std::string> & /*options*/) const { return false; }
+
+    /// What has changed among a stored artifact's `outside_inputs`; empty if nothing has. Starts no compiler.
+    virtual std::string outdated(const Artifact & /*artifact*/) const { return {}; }
 
     /// Throws CompileFailure for a fault of the source, and DeviceError for any other.
     virtual Artifact compile(const CompileRequest &request) = 0;

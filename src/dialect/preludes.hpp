@@ -27,4 +27,15 @@ extern const std::string_view cuda_prelude;
 std::span<const Builtin> opencl_builtins();
 std::span<const Builtin> cuda_builtins();
 
+/// Follows either prelude in a source that is to be linked. There a FUNCTION is private to its source in each language.
+inline constexpr std::string_view linking_prelude = R"(
+#ifdef __CUDACC__
+#undef FUNCTION
+#define FUNCTION static __device__ __attribute__((unused))
+#define LINKED_FUNCTION __device__
+#else
+#define LINKED_FUNCTION
+#endif
+)";
+
 } // namespace hotkern::dialect

@@ -7,12 +7,6 @@
 namespace hotkern::test {
 namespace {
 
-std::vector<std::string> cuda_targets() {
-    std::vector<std::string> targets = build_targets();
-    std::erase_if(targets, [](const std::string &target) { return language_of(target) != Language::cuda; });
-    return targets;
-}
-
 class Cuda : public BuildTest {};
 INSTANTIATE_TEST_SUITE_P(, Cuda, testing::ValuesIn(cuda_targets()), device_test_name);
 

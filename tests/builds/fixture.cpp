@@ -19,6 +19,12 @@ std::vector<std::string> build_targets() {
     return targets;
 }
 
+std::vector<std::string> cuda_targets() {
+    std::vector<std::string> targets = build_targets();
+    std::erase_if(targets, [](const std::string &target) { return language_of(target) != Language::cuda; });
+    return targets;
+}
+
 testing::Matcher<const Outcome &> misses_with(int value) {
     return gives("miss", value);
 }

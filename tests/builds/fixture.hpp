@@ -9,6 +9,9 @@ namespace hotkern::test {
 /// Every device, and "sm_90", which needs NVRTC alone.
 std::vector<std::string> build_targets();
 
+/// Those of them that take CUDA.
+std::vector<std::string> cuda_targets();
+
 testing::Matcher<const Outcome &> misses_with(int value);
 testing::Matcher<const Outcome &> hits_with(int value);
 testing::Matcher<const Outcome &> bypasses_with(int value);

@@ -94,6 +94,9 @@ std::vector<std::string> command_for(const Job &job) {
         command.insert(command.end(), {"include", folder});
     for (const std::string &option : job.options.options)
         command.insert(command.end(), {"option", option});
+    for (const Source &linked : job.options.link)
+        command.insert(command.end(), {"link", linked.name()});
+    command.insert(command.end(), {"compiler", job.options.compiler});
     return command;
 }
 
@@ -104,6 +107,10 @@ Job job_from(const std::vector<std::string> &arguments) {
             job.options.defines.emplace_back(arguments.at(at + 1), arguments.at(at + 2));
         else if (arguments[at] == "include")
             job.options.include_folders.push_back(arguments.at(at + 1));
+        else if (arguments[at] == "link")
+            job.options.link.push_back(Source::file(arguments.at(at + 1)));
+        else if (arguments[at] == "compiler")
+            job.options.compiler = arguments.at(at + 1);
         else
             job.options.options.push_back(arguments.at(at + 1));
     }

@@ -15,7 +15,7 @@ struct Job {
     /// A choice of device, or a CUDA architecture such as "sm_90": that is only compiled for.
     std::string target;
     std::string file;
-    /// Defines, include folders, raw options and the cache folder reach another process; the rest do not.
+    /// Defines, include folders, raw options, linked files, the compiler and the cache folder reach another process.
     BuildOptions options;
 };
 

@@ -1,4 +1,5 @@
 #include "backend/cuda/api.hpp"
+#include "backend/cuda/link/nvjitlink.hpp"
 #include "backend/cuda/nvrtc/nvrtc.hpp"
 
 #include <hotkern/tensor_map_options.hpp>
@@ -9,6 +10,9 @@
 
 #include <cudaTypedefs.h>
 #include <nvrtc.h>
+#if __has_include(<nvJitLink.h>)
+#include <nvJitLink.h>
+#endif
 
 // Newer headers declare only later versions of these, though every driver exports them.
 #undef cuEventElapsedTime
@@ -113,6 +117,17 @@ TEST(ApiDeclarations, OfNvrtcMatchItsHeader) {
     HOTKERN_NVRTC_CONSTANTS(EXPECT_CONSTANT)
 #else
     GTEST_SKIP() << "this nvrtc.h is older than 12.8, and lacks some of the declarations";
+#endif
+}
+
+TEST(ApiDeclarations, OfNvJitLinkMatchItsHeader) {
+#if __has_include(<nvJitLink.h>)
+#define EXPECT_FUNCTION(ours, symbol, ...) EXPECT_DECLARED_ALIKE(NvJitLinkApi, ours, symbol, #symbol)
+    HOTKERN_NVJITLINK_FUNCTIONS(EXPECT_FUNCTION)
+#undef EXPECT_FUNCTION
+    HOTKERN_NVJITLINK_CONSTANTS(EXPECT_CONSTANT)
+#else
+    GTEST_SKIP() << "nvJitLink.h was not found when the tests were built";
 #endif
 }
 

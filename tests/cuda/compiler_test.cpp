@@ -97,7 +97,7 @@ TEST_F(Compile, TakesDefinesPreambleAndOptions) {
 
     request.options = {"--no-such-option"};
     EXPECT_THAT(failure_of(request), HasSubstr("--no-such-option"));
-    request.options = {"-dlto"};
+    request.options = {"--optix-ir"};
     request.main.text = divide;
     EXPECT_THAT(failure_of(request), HasSubstr("neither a cubin nor PTX"));
 }

@@ -145,7 +145,7 @@ TEST_F(Signatures, FindAKernelThatIsNamedLikeOneOfCudasFunctions) {
 TEST_F(Signatures, FallBackOnTheBinaryForAKernelThatCannotBeNamed) {
     EXPECT_THAT(spell(compile("class C { struct Hidden { int a[3]; }; public: typedef Hidden Open; };\n"
                               "__global__ void k(C::Open h, const int *p) {}\n__global__ void k() {}")),
-                testing::Contains("k(C::Hidden, int const*): struct(12/4) h, const untyped(0/0) *p"));
+                testing::Contains("k(C::Hidden, int const*): struct(12/4) h, const i32 *p"));
 }
 
 TEST_F(Signatures, SurviveMacrosAndOptions) {

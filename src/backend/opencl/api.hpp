@@ -14,6 +14,7 @@
 // The entry points that the back end cannot do without. All belong to OpenCL 1.2.
 #define HOTKERN_OPENCL_ENTRY_POINTS(X)                                                                                 \
     X(BuildProgram)                                                                                                    \
+    X(CompileProgram)                                                                                                  \
     X(CreateBuffer)                                                                                                    \
     X(CreateCommandQueue)                                                                                              \
     X(CreateContext)                                                                                                   \
@@ -46,6 +47,7 @@
     X(GetPlatformInfo)                                                                                                 \
     X(GetProgramBuildInfo)                                                                                             \
     X(GetProgramInfo)                                                                                                  \
+    X(LinkProgram)                                                                                                     \
     X(ReleaseCommandQueue)                                                                                             \
     X(ReleaseContext)                                                                                                  \
     X(ReleaseEvent)                                                                                                    \

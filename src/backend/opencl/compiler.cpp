@@ -2,6 +2,7 @@
 
 #include "backend/opencl/context.hpp"
 #include "backend/opencl/layouts.hpp"
+#include "backend/opencl/link/linker.hpp"
 #include "backend/opencl/module.hpp"
 #include "backend/opencl/signatures.hpp"
 #include "backend/opencl/traits.hpp"
@@ -34,6 +35,8 @@ Artifact ClCompiler::compile(const CompileRequest &request) {
             context_ = make_context(hardware_.platform, {&hardware_.device, 1});
     }
     const Site site{context_.get(), &hardware_};
+    if (request.stage != Stage::program && request.layouts.empty())
+        return build_separately(site, request);
     // PoCL gives no binary if its folder is deleted between the build and the fetch.
     for (int attempt = 0; attempt < 4; ++attempt) {
         Built built = build_module(site, request);
@@ -55,6 +58,12 @@ Built build_module(const Site &site, const CompileRequest &request) {
     if (!request.layouts.empty()) {
         artifact.layouts = read_layouts(site, request);
         return {std::move(artifact), nullptr};
+    }
+    if (request.stage == Stage::link) {
+        // The linker takes none of the options that act as code is made, so the binary is loaded as on a hit.
+        artifact = build_separately(site, request);
+        auto module = ClModule::load(site, artifact, {});
+        return {std::move(artifact), std::move(module)};
     }
     Compiled compiled = compile_program(site, request);
     artifact.source = SharedBytes::of(request.main.text);

@@ -15,11 +15,13 @@ public:
     static ClCompiler &of(const ClHardware &hardware);
 
     const CompilerTraits &traits() const override { return traits_; }
+    const LinkerTraits &linker() override { return linker_; }
     Artifact compile(const CompileRequest &request) override;
 
 private:
     const ClHardware &hardware_;
     CompilerTraits traits_;
+    const LinkerTraits linker_{.needs_sources = true};
     std::mutex mutex_;
     Owned<cl_context> context_;
 };

@@ -2,6 +2,7 @@
 
 #include "backend/binary_check.hpp"
 #include "backend/opencl/build_log.hpp"
+#include "backend/opencl/link/linker.hpp"
 #include "backend/opencl/pocl_code.hpp"
 #include "backend/opencl/pocl_folder.hpp"
 #include "support/text.hpp"
@@ -75,6 +76,8 @@ Compiled compile_once(const Site &site, const CompileRequest &request, const Add
     check_pocl_folder(site.hardware->pocl_folder);
     const cl_int status = [&] {
         const support::SignalGuard guard = guard_signals();
+        if (request.stage == Stage::object)
+            return cl.CompileProgram(program.get(), 1, &device, options.c_str(), 0, nullptr, nullptr, nullptr, nullptr);
         return cl.BuildProgram(program.get(), 1, &device, options.c_str(), nullptr, nullptr);
     }();
     abandon_driver_at_exit();
@@ -85,6 +88,8 @@ Compiled compile_once(const Site &site, const CompileRequest &request, const Add
         fail("build " + request.main.name, status);
     std::string log =
         clean_log(staging.translate(query_text(cl.GetProgramBuildInfo, program.get(), device, CL_PROGRAM_BUILD_LOG)));
+    if (status == CL_SUCCESS && !request.objects.empty()) // a probe of one source of a linked program
+        return link_objects(site, program.get(), request.objects);
     if (status == CL_SUCCESS)
         return {std::move(program), std::move(log), additions.argument_info, staging.is_repeatable()};
     if (refuses_options(status))

@@ -71,13 +71,6 @@ std::vector<Owned<cl_kernel>> all_kernels(cl_program program) {
     return std::vector<Owned<cl_kernel>>(kernels.begin(), kernels.end());
 }
 
-std::vector<KernelEntry> read_declarations(const Site &site, cl_program program) {
-    std::vector<KernelEntry> kernels;
-    for (const Owned<cl_kernel> &kernel : all_kernels(program))
-        kernels.push_back(read_kernel(site, kernel.get()));
-    return kernels;
-}
-
 /// For a program that could not be built with argument info: reads a twin in which every kernel has a parameter.
 std::vector<KernelEntry> read_twin_declarations(const Site &site, const CompileRequest &request, cl_program program) {
     Additions additions{.options = {"-w"}};
@@ -96,6 +89,15 @@ std::vector<KernelEntry> read_twin_declarations(const Site &site, const CompileR
     for (KernelEntry &kernel : kernels)
         if (parameterless.contains(kernel.symbol))
             kernel.signature.parameters.clear();
+    return kernels;
+}
+
+} // namespace
+
+std::vector<KernelEntry> read_declarations(const Site &site, cl_program program) {
+    std::vector<KernelEntry> kernels;
+    for (const Owned<cl_kernel> &kernel : all_kernels(program))
+        kernels.push_back(read_kernel(site, kernel.get()));
     return kernels;
 }
 
@@ -130,8 +132,6 @@ void resolve_types(const Site &site, const CompileRequest &request, std::vector<
         ++result;
     }
 }
-
-} // namespace
 
 std::vector<KernelEntry> read_kernels(const Site &site, const CompileRequest &request, const Compiled &compiled) {
     cl_program program = compiled.program.get();

@@ -8,4 +8,8 @@ namespace hotkern::backend::opencl {
 /// built-in one.
 std::vector<KernelEntry> read_kernels(const Site &site, const CompileRequest &request, const Compiled &compiled);
 
+/// The two halves of that. The first gives the types' names, of a program that has argument info.
+std::vector<KernelEntry> read_declarations(const Site &site, cl_program program);
+void resolve_types(const Site &site, const CompileRequest &request, std::vector<KernelEntry> &kernels);
+
 } // namespace hotkern::backend::opencl

@@ -4,6 +4,7 @@
 #include "runtime/build/background.hpp"
 #include "runtime/build/deferred_entry.hpp"
 #include "runtime/build/keep.hpp"
+#include "runtime/build/link.hpp"
 #include "runtime/build/preload.hpp"
 #include "runtime/build/running_compile.hpp"
 #include "runtime/build/workers.hpp"
@@ -29,6 +30,27 @@ backend::CompileRequest request_again(const Plan &plan, const cache::KeyId &id) 
     if (!inputs)
         throw backend::RejectedBinary(fmt::format("a header of {} changed while it was loaded", plan.request.name));
     return compile_request(plan, *inputs);
+}
+
+/// Empty if the plan has no use for a manifest.
+std::optional<support::Digest> manifest_name_of(const Plan &plan) {
+    if (!plan.cache || plan.stage == backend::Stage::link || !plan.traits().bypass_reason.empty() ||
+        !scanner::may_include(plan.request))
+        return std::nullopt;
+    return support::hash(support::Writer()
+                             .digest(scanner::manifest_name(plan.request))
+                             .digest(cache::digest_of(plan.own_fields))
+                             .digest(cache::digest_of(plan.traits().target))
+                             .digest(cache::digest_of(plan.identity))
+                             .bytes());
+}
+
+support::Digest wrong_guess_name(const ResolvedInputs &inputs) {
+    return support::hash(support::Writer().text("wrong guess").digest(inputs.id.combined()).bytes());
+}
+
+bool is_known_wrong_guess(const Plan &plan, const ResolvedInputs &inputs) {
+    return inputs.scan.guessed && plan.cache && !plan.cache->read_manifest(wrong_guess_name(inputs)).empty();
 }
 
 /// Takes one plan to a loaded artifact.
@@ -95,15 +117,9 @@ private:
 
     /// Most hits go this way: the manifest lists the headers, so nothing is scanned.
     Lookup look_up_through_manifest() {
-        if (!plan_.cache || !plan_.traits().bypass_reason.empty() || !scanner::may_include(plan_.request))
+        if (!(manifest_name_ = manifest_name_of(plan_)))
             return Lookup::miss;
         const support::Digest target = cache::digest_of(plan_.traits().target);
-        manifest_name_ = support::hash(support::Writer()
-                                           .digest(scanner::manifest_name(plan_.request))
-                                           .digest(cache::digest_of(plan_.own_fields))
-                                           .digest(target)
-                                           .digest(cache::digest_of(plan_.identity))
-                                           .bytes());
         const std::optional<scanner::ManifestMatch> match =
             scanner::match_manifest(plan_.cache->read_manifest(*manifest_name_), plan_.request);
         if (!match || look_up({match->key.inputs, target, match->key.compiler}, loader(nullptr)) == Lookup::miss)
@@ -123,7 +139,7 @@ private:
             plan_.traits().bypass_reason.empty() ? inputs.scan.bypass_reason : plan_.traits().bypass_reason;
         if (plan_.cache && bypass_reason.empty() && look_up_without_compiling(inputs, mode) == Lookup::hit)
             return Attempt::done;
-        if (is_known_wrong_guess(inputs))
+        if (is_known_wrong_guess(plan_, inputs))
             return Attempt::wrong_guess;
         if (policy_ == CompilePolicy::cache_only)
             throw WouldCompile{};
@@ -172,21 +188,15 @@ private:
                                                                  inputs.scan, {inputs.id.inputs, inputs.id.compiler}));
         if (device_ != nullptr && built_->report.cache == CacheResult::miss)
             use_preloaded(*device_, inputs.id);
-        if (!built_->artifact.log.empty())
+        if (plan_.stage == backend::Stage::link)
+            built_->log = log_of_link(plan_, built_->artifact);
+        else if (!built_->artifact.log.empty())
             built_->log = shown_log(plan_, built_->artifact.log, inputs.scan.origins);
-    }
-
-    static support::Digest wrong_guess_name(const ResolvedInputs &inputs) {
-        return support::hash(support::Writer().text("wrong guess").digest(inputs.id.combined()).bytes());
-    }
-
-    bool is_known_wrong_guess(const ResolvedInputs &inputs) const {
-        return inputs.scan.guessed && plan_.cache && !plan_.cache->read_manifest(wrong_guess_name(inputs)).empty();
     }
 
     /// Throws WrongGuess.
     Product compile(const ResolvedInputs &inputs, const std::string &bypass_reason) {
-        if (is_known_wrong_guess(inputs)) // the process that this one waited for may have found that out
+        if (is_known_wrong_guess(plan_, inputs)) // the process that this one waited for may have found that out
             throw WrongGuess{};
         backend::CompileRequest request = compile_request(plan_, inputs);
         request.is_one_of_many = policy_ == CompilePolicy::beside_others;
@@ -203,6 +213,9 @@ private:
                     plan_.cache->write_manifest(wrong_guess_name(inputs), "yes");
                 throw WrongGuess{};
             }
+            if (plan_.stage == backend::Stage::link)
+                throw BuildError(
+                    fmt::format("cannot link {}:\n{}", names_of(plan_.parts), support::trim(failure.what())));
             const std::string log =
                 shown_log(plan_, scanner::tidy_log(failure.what(), inputs.scan), inputs.scan.origins);
             throw BuildError(fmt::format("cannot build {}:\n{}", plan_.request.name, support::trim(log)));
@@ -210,6 +223,8 @@ private:
         built_->id = inputs.id;
         artifact.source = backend::SharedBytes::of(request.main.text);
         artifact.log = scanner::tidy_log(artifact.log, inputs.scan);
+        for (const backend::LinkInput &input : request.objects)
+            artifact.input_logs.push_back(input.object.log);
 
         if (!plan_.cache || !bypass_reason.empty())
             return {};
@@ -262,11 +277,13 @@ PlanPointer plan_of_first_release(const Target &target, const Source &source, Bu
 /// Where nothing can be compiled, the first release's bundles go on serving.
 Loaded build_or_find_older(const Target &target, const Source &source, const BuildOptions &options,
                            backend::Device *device, CompilePolicy policy) {
-    PlanPointer plan = make_plan(target, source, options);
+    const bool is_linked = !options.link.empty() || target.compiler->needs_link(options.options);
+    PlanPointer plan = is_linked ? nullptr : make_plan(target, source, options);
     try {
-        return Builder(std::move(plan), device, policy).run();
+        return is_linked ? build_linked(target, source, options, device, policy)
+                         : build_plan(std::move(plan), device, policy);
     } catch (const BuildError &) {
-        if (!target.compiler->traits().identity.empty())
+        if (!target.compiler->traits().identity.empty() || !options.link.empty())
             throw;
     }
     Loaded loaded = Builder(plan_of_first_release(target, source, options), device, policy).run();
@@ -296,6 +313,30 @@ Loaded build(const Target &target, const Source &source, const BuildOptions &opt
         support::log(LogLevel::warn,
                      fmt::format("the compiler says of {}:\n{}", source.name(), support::trim(built.log)));
     return loaded;
+}
+
+Loaded build_plan(PlanPointer plan, backend::Device *device, CompilePolicy policy) {
+    return Builder(std::move(plan), device, policy).run();
+}
+
+std::vector<cache::KeyId> possible_keys(const Plan &plan) {
+    if (!plan.cache || !plan.traits().bypass_reason.empty())
+        return {};
+    if (const std::optional<support::Digest> name = manifest_name_of(plan))
+        if (const auto match = scanner::match_manifest(plan.cache->read_manifest(*name), plan.request))
+            return {{match->key.inputs, cache::digest_of(plan.traits().target), match->key.compiler}};
+    const bool never_compiles = plan.identity.empty() || plan.cache->settings().mode == CacheMode::require;
+    std::vector<cache::KeyId> keys;
+    for (const scanner::ScanMode mode : scanner::scan_modes) {
+        const ResolvedInputs inputs = scan_plan(plan, mode);
+        if (is_known_wrong_guess(plan, inputs))
+            continue;
+        if (inputs.scan.bypass_reason.empty() && (keys.empty() || keys.back() != inputs.id))
+            keys.push_back(inputs.id);
+        if (!inputs.scan.guessed || !never_compiles)
+            break;
+    }
+    return keys;
 }
 
 Loaded load_again(const Loaded &first, backend::Device &device) {

@@ -46,6 +46,12 @@ struct WouldCompile {};
 Loaded build(const Target &target, const Source &source, const BuildOptions &options, backend::Device *device,
              CompilePolicy policy);
 
+/// The same for one plan, which may be an object's or a link's. The log is not reported.
+Loaded build_plan(PlanPointer plan, backend::Device *device, CompilePolicy policy);
+
+/// The keys under which the plan's artifact may be stored, the likeliest first. None if it bypasses the cache.
+std::vector<cache::KeyId> possible_keys(const Plan &plan);
+
 /// Loads an artifact on one more device of the same kind.
 Loaded load_again(const Loaded &first, backend::Device &device);
 

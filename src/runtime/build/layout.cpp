@@ -1,6 +1,7 @@
 // A struct's layout, as the compiler of a program gives it.
 
 #include "runtime/build/build.hpp"
+#include "runtime/build/link.hpp"
 #include "runtime/build/workers.hpp"
 #include "runtime/cache/get_or_build.hpp"
 #include "support/path.hpp"
@@ -12,26 +13,49 @@ namespace hotkern::runtime {
 
 namespace {
 
-backend::Artifact compile_layout_probe(const detail::ArtifactState &built, const backend::LayoutQuery &query) {
-    const Plan &plan = *built.plan;
-    const std::optional<ResolvedInputs> inputs = scan_again(plan, built.id);
+/// The source that defines a kernel. In a linked program it is one of the parts, and has no plan if that came compiled.
+struct KernelSource {
+    const Plan *plan;
+    cache::KeyId id;
+    std::size_t part = 0;
+};
+
+KernelSource source_of(const detail::ArtifactState &built, const std::string &kernel) {
+    if (built.plan->parts.empty())
+        return {built.plan.get(), built.id};
+    const std::size_t origin = find_kernel(built, kernel).origin;
+    const LinkPart &part = built.plan->parts.at(origin);
+    return {part.plan.get(), part.id, origin};
+}
+
+backend::Artifact compile_layout_probe(const detail::ArtifactState &built, const KernelSource &source,
+                                       const backend::LayoutQuery &query) {
+    const Plan &plan = *source.plan;
+    const std::optional<ResolvedInputs> inputs = scan_again(plan, source.id);
     if (!inputs)
         throw BuildError(fmt::format("cannot check struct {}: a header of {}, or a variable of its compiler, has "
                                      "changed since it was built. Build it again",
                                      query.type_name, plan.request.name));
     backend::CompileRequest request = compile_request(plan, *inputs);
     request.layouts = {query};
+    if (!built.plan->parts.empty() && plan.target.compiler->linker().needs_sources) {
+        request.objects = link_request(*built.plan).objects;
+        request.objects.erase(request.objects.begin() + static_cast<std::ptrdiff_t>(source.part));
+    }
     return run_compiler(plan.target, request, CompilePolicy::alone).artifact;
 }
 
 } // namespace
 
 std::optional<backend::Layout> ask_layout(const detail::ArtifactState &built, const backend::LayoutQuery &query) {
-    const Plan &plan = *built.plan;
+    const KernelSource source = source_of(built, query.kernel);
+    if (source.plan == nullptr)
+        return std::nullopt;
+    const Plan &plan = *source.plan;
     if (built.report.cache == CacheResult::bypass)
-        return compile_layout_probe(built, query).layouts.at(0);
+        return compile_layout_probe(built, source, query).layouts.at(0);
 
-    cache::Key key{{{"program", built.id.inputs.hex()},
+    cache::Key key{{{"program", source.id.inputs.hex()},
                     {"struct", query.type_name},
                     {"members", support::join(query.members, " ")}},
                    plan.traits().target,
@@ -41,7 +65,7 @@ std::optional<backend::Layout> ask_layout(const detail::ArtifactState &built, co
         // An entry with fewer details still serves where there is no compiler.
         key.compiler.push_back({"layout revision", "2"});
         // It covers the headers that are installed with the compiler, which may define the struct.
-        key.compiler.push_back({"program's compiler", built.id.compiler.hex()});
+        key.compiler.push_back({"program's compiler", source.id.compiler.hex()});
     }
     std::optional<backend::Layout> layout;
     const cache::Accept accept = [&](const cache::FoundPointer &found) {
@@ -55,7 +79,7 @@ std::optional<backend::Layout> ask_layout(const detail::ArtifactState &built, co
         return layout.has_value();
     };
     const auto build = [&] {
-        const backend::Artifact probe = compile_layout_probe(built, query);
+        const backend::Artifact probe = compile_layout_probe(built, source, query);
         layout = probe.layouts.at(0);
         return Product{backend::serialise(probe)};
     };

@@ -3,7 +3,9 @@
 #include "backend/backend.hpp"
 #include "backend/target_info.hpp"
 #include "dialect/dialect.hpp"
+#include "dialect/preludes.hpp"
 #include "runtime/build/builtins.hpp"
+#include "runtime/build/link.hpp"
 #include "runtime/cache/cache_for.hpp"
 #include "runtime/device/state.hpp"
 #include "scanner/diagnostics.hpp"
@@ -36,6 +38,8 @@ support::Fields own_fields_of(const Plan &plan) {
         fields.push_back({"fast math", "on"});
     if (!plan.instances.empty())
         fields.push_back({"instances", support::join(plan.instances, "; ")});
+    if (plan.stage == backend::Stage::object)
+        fields.push_back({"object", plan.lto ? "for LTO" : "without LTO"});
     return fields;
 }
 
@@ -72,7 +76,7 @@ Target named_target(const Source &source, const BuildOptions &options) {
     return {api, &backend::backend_of(api).compiler(options.target)};
 }
 
-PlanPointer make_plan(const Target &target, const Source &source, const BuildOptions &options) {
+PlanPointer make_plan(const Target &target, const Source &source, const BuildOptions &options, backend::Stage stage) {
     const detail::SourceState &given = Access::state(source);
     Rendered rendered = render(given, options, target);
     const backend::CompilerTraits &traits = target.compiler->traits();
@@ -99,6 +103,10 @@ PlanPointer make_plan(const Target &target, const Source &source, const BuildOpt
     plan->constants = options.constants;
     plan->has_prelude = plan->is_portable && options.prelude;
     plan->identity = plan->has_prelude ? identity_with_builtins(target.api, traits) : traits.identity;
+    if (plan->has_prelude && stage == backend::Stage::object && !plan->identity.empty())
+        plan->identity.push_back({"the prelude for linking", support::hash(dialect::linking_prelude).hex()});
+    plan->stage = stage;
+    plan->lto = options.lto;
     plan->own_fields = own_fields_of(*plan);
     plan->configuration = options.configuration;
     plan->cache = cache_for(options.configuration, options.cache_folder, options.cache_mode);
@@ -106,6 +114,8 @@ PlanPointer make_plan(const Target &target, const Source &source, const BuildOpt
 }
 
 ResolvedInputs scan_plan(const Plan &plan, scanner::ScanMode mode) {
+    if (plan.stage == backend::Stage::link)
+        return inputs_of_link(plan);
     ResolvedInputs inputs{scan_inputs(plan, mode)};
     inputs.key = {followed_by(std::move(inputs.scan.fields), plan.own_fields), plan.traits().target,
                   followed_by(plan.identity, inputs.scan.installed_headers),
@@ -117,6 +127,9 @@ ResolvedInputs scan_plan(const Plan &plan, scanner::ScanMode mode) {
 std::optional<ResolvedInputs> scan_again(const Plan &plan, const cache::KeyId &id) {
     if (!plan.traits().is_current())
         return std::nullopt;
+    for (const LinkPart &part : plan.parts)
+        if (part.plan && !scan_again(*part.plan, part.id))
+            return std::nullopt;
     try {
         for (const scanner::ScanMode mode : scanner::scan_modes)
             if (ResolvedInputs inputs = scan_plan(plan, mode); inputs.id == id)
@@ -128,6 +141,8 @@ std::optional<ResolvedInputs> scan_again(const Plan &plan, const cache::KeyId &i
 }
 
 backend::CompileRequest compile_request(const Plan &plan, const ResolvedInputs &inputs) {
+    if (plan.stage == backend::Stage::link)
+        return link_request(plan);
     const scanner::Unit &unit = inputs.scan.unit;
     std::vector<std::string> folders = unit.include_folders;
     for (std::string &folder : folders)
@@ -137,8 +152,12 @@ backend::CompileRequest compile_request(const Plan &plan, const ResolvedInputs &
         unit.options, plan.fast_math, plan.instances};
     request.has_untracked_inputs = !inputs.scan.bypass_reason.empty() || !plan.traits().bypass_reason.empty();
     request.includes_are_quoted = inputs.scan.bypass_reason.empty() && request.include_folders.empty();
+    request.stage = plan.stage;
+    request.lto = plan.lto;
     if (plan.has_prelude)
         add_builtins(request, plan.target);
+    if (plan.has_prelude && plan.stage == backend::Stage::object)
+        request.preamble.insert(dialect::of(plan.target.api).prelude().size(), dialect::linking_prelude);
     return request;
 }
 

@@ -11,6 +11,18 @@
 
 namespace hotkern::runtime {
 
+struct Plan;
+using PlanPointer = std::shared_ptr<const Plan>;
+
+/// One input of a linked program.
+struct LinkPart {
+    std::string name;
+    PlanPointer plan; ///< For its object. Null for a ready one.
+    cache::KeyId id;  ///< A ready one's has only `inputs`
+    std::string bypass_reason{};
+    std::shared_ptr<const backend::Artifact> object{}; ///< Null if it has not been fetched
+};
+
 /// One build as the user asked for it, before any header is read. Immutable.
 struct Plan {
     Target target;
@@ -30,10 +42,12 @@ struct Plan {
     std::shared_ptr<cache::Cache> cache; ///< Null in the mode `off`
     Configuration configuration;
 
+    backend::Stage stage = backend::Stage::program;
+    bool lto = true;
+    std::vector<LinkPart> parts; ///< For Stage::link, where all else is as for the first of them
+
     const backend::CompilerTraits &traits() const { return target.compiler->traits(); }
 };
-
-using PlanPointer = std::shared_ptr<const Plan>;
 
 /// Throws BuildError if the device cannot run the source's language.
 Target target_of(const Device &device, const Source &source, const BuildOptions &options);
@@ -41,7 +55,8 @@ Target target_of(const Device &device, const Source &source, const BuildOptions 
 /// For `options.target`.
 Target named_target(const Source &source, const BuildOptions &options);
 
-PlanPointer make_plan(const Target &target, const Source &source, const BuildOptions &options);
+PlanPointer make_plan(const Target &target, const Source &source, const BuildOptions &options,
+                      backend::Stage stage = backend::Stage::program);
 
 /// A plan with its headers read.
 struct ResolvedInputs {

@@ -27,6 +27,9 @@ void render_template(Rendered &rendered, const std::string &name, const BuildOpt
 } // namespace
 
 Rendered render(const detail::SourceState &source, const BuildOptions &options, const Target &target) {
+    if (source.is_object)
+        throw BuildError(source.name + " is compiled already, so it can only be linked: give it in `link` or with "
+                                       "--link, beside a source");
     const bool is_portable = dialect::is_portable(source.language);
     std::optional<DeviceInfo> of_target;
     const DeviceInfo &device =

@@ -11,6 +11,9 @@ namespace hotkern {
 
 namespace {
 
+/// Only CUDA has compiled code that does not depend on one driver.
+constexpr Language object_language = Language::cuda;
+
 Source make_source(detail::SourceState state) {
     return detail::Access::wrap<Source>(std::make_shared<const detail::SourceState>(std::move(state)));
 }
@@ -21,6 +24,9 @@ Source Source::file(std::string path) {
     for (const Language language : languages())
         if (path.ends_with(dialect::extension_of(language)))
             return file(std::move(path), language);
+    for (const char *extension : {".ltoir", ".cubin", ".ptx", ".fatbin", ".o", ".a"})
+        if (path.ends_with(extension))
+            return make_source({.language = object_language, .name = std::move(path), .is_object = true});
     throw BuildError(fmt::format("cannot tell the language of '{}': it ends in none of .cl (OpenCL C), .cu (CUDA C++) "
                                  "and .hk (portable). Rename it, or give the language",
                                  path));
@@ -57,6 +63,13 @@ Source Source::generated(std::function<std::string(const DeviceInfo &)> generate
     state.text = nullptr;
     state.generate = std::move(generate);
     return make_source(std::move(state));
+}
+
+Source Source::object(std::string bytes, std::string name) {
+    return make_source({.language = object_language,
+                        .name = name.empty() ? "object" : std::move(name),
+                        .is_object = true,
+                        .object = std::make_shared<const std::string>(std::move(bytes))});
 }
 
 Source Source::with_headers(std::vector<Header> headers) const {

@@ -16,8 +16,10 @@ struct SourceState {
     std::vector<Header> headers;
     std::function<std::string(const DeviceInfo &)> generate;
     std::shared_ptr<scanner::TextReader> reader; ///< For a file
+    bool is_object = false;                      ///< It is compiled already, and has no text
+    std::shared_ptr<const std::string> object;   ///< Its bytes, unless it is a file
 
-    bool is_file() const { return !text && !generate; }
+    bool is_file() const { return !text && !generate && !object; }
 };
 
 } // namespace hotkern::detail

@@ -23,6 +23,48 @@ Header read_header(support::Reader &in) {
     return {std::string(in.text()), std::string(in.text())};
 }
 
+void write_request(support::Writer &out, const backend::CompileRequest &request) {
+    write_header(out, request.main);
+    out.list(request.headers, [&](const Header &header) { write_header(out, header); });
+    out.texts(request.include_folders).text(request.preamble);
+    out.list(request.defines, [&](const Define &define) { out.text(define.name).text(define.value); });
+    out.texts(request.options).number(request.fast_math ? 1 : 0).texts(request.instances);
+    out.list(request.layouts, [&](const backend::LayoutQuery &query) {
+        out.text(query.kernel).number(query.parameter).text(query.type_name).texts(query.members);
+    });
+    for (const bool flag :
+         {request.is_one_of_many, request.allows_snapshot, request.has_untracked_inputs, request.includes_are_quoted})
+        out.number(flag ? 1 : 0);
+    out.number(static_cast<unsigned>(request.stage)).number(request.lto ? 1 : 0);
+    out.list(request.objects, [&](const backend::LinkInput &input) {
+        out.text(input.name).text(backend::serialise(input.object)).number(input.is_ready ? 1 : 0);
+        if (out.number(input.source ? 1 : 0); input.source)
+            write_request(out, *input.source);
+    });
+}
+
+backend::CompileRequest read_request(support::Reader &in) {
+    const auto text = [&] { return std::string(in.text()); };
+    const auto flag = [&] { return in.number() != 0; };
+    const auto define = [&] {
+        Header read = read_header(in);
+        return Define(std::move(read.name), std::move(read.text));
+    };
+    const auto query = [&] { return backend::LayoutQuery{text(), in.number(), text(), in.texts()}; };
+    const auto input = [&] {
+        return backend::LinkInput{text(), backend::parse_artifact(backend::SharedBytes::of(text())), flag(),
+                                  flag() ? std::make_shared<backend::CompileRequest>(read_request(in)) : nullptr};
+    };
+    return {read_header(in), in.list([&] { return read_header(in); }),
+            in.texts(),      text(),
+            in.list(define), in.texts(),
+            flag(),          in.texts(),
+            in.list(query),  flag(),
+            flag(),          flag(),
+            flag(),          in.choice(backend::Stage::link),
+            flag(),          in.list(input)};
+}
+
 std::string answer_of(WorkerAnswer answer, std::string content = {}) {
     content.push_back(static_cast<char>(answer));
     return content;
@@ -60,34 +102,13 @@ support::Digest fingerprint(const backend::CompilerTraits &traits) {
 std::string write_job(Api api, const backend::CompilerTraits &compiler, const backend::CompileRequest &request) {
     support::Writer out;
     out.number(static_cast<unsigned>(api)).text(compiler.recipe).digest(fingerprint(compiler));
-    write_header(out, request.main);
-    out.list(request.headers, [&](const Header &header) { write_header(out, header); });
-    out.texts(request.include_folders).text(request.preamble);
-    out.list(request.defines, [&](const Define &define) { out.text(define.name).text(define.value); });
-    out.texts(request.options).number(request.fast_math ? 1 : 0).texts(request.instances);
-    out.list(request.layouts, [&](const backend::LayoutQuery &query) {
-        out.text(query.kernel).number(query.parameter).text(query.type_name).texts(query.members);
-    });
-    for (const bool flag :
-         {request.is_one_of_many, request.allows_snapshot, request.has_untracked_inputs, request.includes_are_quoted})
-        out.number(flag ? 1 : 0);
+    write_request(out, request);
     return out.take();
 }
 
 WorkerJob read_job(std::string_view message) {
     support::Reader in(message);
-    const auto text = [&] { return std::string(in.text()); };
-    return {in.choice(dialect::last_api),
-            text(),
-            in.digest(),
-            {read_header(in), in.list([&] { return read_header(in); }), in.texts(), text(), in.list([&] {
-                 Header define = read_header(in);
-                 return Define(std::move(define.name), std::move(define.text));
-             }),
-             in.texts(), in.number() != 0, in.texts(), in.list([&] {
-                 return backend::LayoutQuery{text(), in.number(), text(), in.texts()};
-             }),
-             in.number() != 0, in.number() != 0, in.number() != 0, in.number() != 0}};
+    return {in.choice(dialect::last_api), std::string(in.text()), in.digest(), read_request(in)};
 }
 
 } // namespace hotkern::runtime

@@ -155,13 +155,21 @@ struct WorkerLoan {
     ~WorkerLoan() { pool.give_back(worker, is_sound); }
 };
 
+/// A linker trusts its inputs. It may crash on a damaged one, and on machine code whose functions do not fit together.
+bool may_crash_linker(const backend::CompileRequest &request) {
+    return std::any_of(request.objects.begin(), request.objects.end(), [](const backend::LinkInput &input) {
+        return input.is_ready || input.object.binary.view.starts_with("\177ELF");
+    });
+}
+
 WorkerAnswer take_answer(std::string &message) {
     const auto answer = static_cast<WorkerAnswer>(message.at(message.size() - 1));
     message.pop_back();
     return answer;
 }
 
-backend::Artifact await_result(WorkerLoan &loan, const std::string &name, double timeout) {
+backend::Artifact await_result(WorkerLoan &loan, const backend::CompileRequest &request, double timeout) {
+    const std::string &name = request.main.name;
     const double deadline = support::steady_seconds() + timeout;
     const support::Channel &channel = loan.worker->channel();
     while (!channel.has_news(std::min(deadline, support::steady_seconds() + memory_check_seconds)) &&
@@ -180,6 +188,10 @@ backend::Artifact await_result(WorkerLoan &loan, const std::string &name, double
         const bool was_killed = end.starts_with("signal 9 "); // as the system does when memory runs out
         if (was_killed && loan.pool.run_fewer())
             throw OutOfMemory{};
+        if (!was_killed && request.stage == backend::Stage::link)
+            throw BuildError(fmt::format("cannot link {}: the linker crashed, with {}. It does so if an object is "
+                                         "damaged, or if a function's definition has other types than its declaration",
+                                         name, end));
         throw BuildError(fmt::format("cannot build {}: the compiler crashed. Its process ended with {}{}", name, end,
                                      was_killed ? ", perhaps for want of memory" : ""));
     }
@@ -216,8 +228,7 @@ std::optional<backend::Artifact> try_in_worker(const Target &target, const backe
         const double deadline = support::steady_seconds() + (support::is_exiting() ? seconds : worker_start_seconds);
         std::optional<std::string> answer = channel.send(job, deadline) ? channel.receive(deadline) : std::nullopt;
         if (answer && take_answer(*answer) == WorkerAnswer::taken)
-            return await_result(loan, request.main.name,
-                                support::is_exiting() ? deadline - support::steady_seconds() : seconds);
+            return await_result(loan, request, support::is_exiting() ? deadline - support::steady_seconds() : seconds);
         give_up_at_exit();
         if (is_new)
             pool.mark_unfit(compiler, answer ? "a worker finds another compiler or device than this process did"
@@ -244,7 +255,7 @@ std::optional<backend::Artifact> compile_in_worker(const Target &target, const b
 backend::Built run_compiler(const Target &target, const backend::CompileRequest &request, CompilePolicy policy,
                             backend::Device *device) {
     const JobSettings settings = job_settings();
-    if (settings.workers == WorkerUse::always || policy == CompilePolicy::beside_others) {
+    if (settings.workers == WorkerUse::always || policy == CompilePolicy::beside_others || may_crash_linker(request)) {
         if (std::optional<backend::Artifact> artifact = compile_in_worker(target, request, settings.compile_timeout)) {
             auto module = device != nullptr ? device->load(*artifact, [&] { return request; }) : nullptr;
             return {std::move(*artifact), std::move(module)};

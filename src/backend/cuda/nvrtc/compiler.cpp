@@ -1,10 +1,13 @@
 #include "backend/cuda/nvrtc/compiler.hpp"
 
+#include "backend/cuda/link/linker.hpp"
+#include "backend/cuda/link/settings.hpp"
 #include "backend/cuda/nvrtc/diagnostics.hpp"
 #include "backend/cuda/nvrtc/failure.hpp"
 #include "backend/cuda/nvrtc/signatures.hpp"
 #include "backend/cuda/nvrtc/standard_headers.hpp"
 #include "backend/cuda/search.hpp"
+#include "support/path.hpp"
 #include "support/per_process.hpp"
 #include "support/serial.hpp"
 #include "support/text.hpp"
@@ -65,9 +68,29 @@ public:
 
     const CompilerTraits &traits() const override { return traits_; }
 
+    const LinkerTraits &linker() override { return own_linker().traits(); }
+
+    bool needs_link(const std::vector<std::string> &options) const override {
+        return asks_for_relocatable_code(options, traits_.variables.fields);
+    }
+
     Artifact compile(const CompileRequest &request) override {
         if (toolkit_ == nullptr)
             throw DeviceError(traits_.why_absent);
+        if (request.stage == Stage::program)
+            return compile_source(request);
+        if (request.stage == Stage::link)
+            return own_linker().link(request, supported_target(), traits_.variables.fields);
+        CompileRequest relocatable = request;
+        relocatable.options =
+            object_options(request.options, LinkSettings(request, supported_target(), traits_.variables.fields).lto);
+        return compile_source(relocatable);
+    }
+
+private:
+    Linker &own_linker() const { return Linker::of(support::parent_path(toolkit_->library), toolkit_->version / 1000); }
+
+    Artifact compile_source(const CompileRequest &request) const {
         const Target target = supported_target();
         for (Adaptation adaptation(request, *toolkit_);;) {
             const Unit unit(request, *toolkit_, target, traits_.variables.fields, adaptation);
@@ -80,11 +103,11 @@ public:
         }
     }
 
-private:
-    static Artifact compile_unit(const Unit &unit, const CompileRequest &request) {
+    Artifact compile_unit(const Unit &unit, const CompileRequest &request) const {
+        const Reflector reflector = [&](const Reflection &reflection) { return unit.reflect(reflection); };
         Artifact artifact;
         if (!request.layouts.empty()) {
-            artifact.layouts = find_layouts(unit, request.layouts);
+            artifact.layouts = find_layouts(reflector, request.layouts);
             return artifact;
         }
 
@@ -97,12 +120,19 @@ private:
         artifact.log = tidy_log(output.log);
         if (!output.succeeded)
             throw CompileFailure(artifact.log);
+        if (request.stage == Stage::object && !output.lto_ir.empty())
+            output.ptx = own_linker().ptx_of(output.lto_ir, request, supported_target());
         if (output.ptx.size() <= 1)
             throw CompileFailure("the options make NVRTC give neither a cubin nor PTX, and nothing else can be "
-                                 "loaded. Leave out -dlto and --optix-ir\n");
-        artifact.kernels = finder.kernels(unit, output);
+                                 "loaded. Leave out --optix-ir\n");
+        artifact.kernels = finder.kernels(reflector, output);
         artifact.format = output.cubin.empty() ? Format::ptx : Format::cubin;
         artifact.binary = SharedBytes::of(std::move(output.cubin.empty() ? output.ptx : output.cubin));
+        if (request.stage == Stage::object) {
+            artifact.format = Format::object;
+            if (!output.lto_ir.empty())
+                artifact.binary = SharedBytes::of(std::move(output.lto_ir));
+        }
         artifact.source = SharedBytes::of(request.main.text);
         return artifact;
     }

@@ -149,6 +149,7 @@ Output Nvrtc::run(const Job &job) const {
 
     output.succeeded = true;
     output.cubin = fetch(api.cubin_size, api.cubin);
+    output.lto_ir = fetch(api.lto_ir_size, api.lto_ir);
     output.ptx = fetch(api.ptx_size, api.ptx);
     for (const std::string &name : job.names) {
         const char *lowered = nullptr;

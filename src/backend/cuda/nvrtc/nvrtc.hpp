@@ -34,6 +34,8 @@ namespace hotkern::backend::cuda {
     X(log, nvrtcGetProgramLog, _nvrtcProgram *, char *)                                                                \
     X(ptx_size, nvrtcGetPTXSize, _nvrtcProgram *, std::size_t *)                                                       \
     X(ptx, nvrtcGetPTX, _nvrtcProgram *, char *)                                                                       \
+    X(lto_ir_size, nvrtcGetLTOIRSize, _nvrtcProgram *, std::size_t *)                                                  \
+    X(lto_ir, nvrtcGetLTOIR, _nvrtcProgram *, char *)                                                                  \
     X(cubin_size, nvrtcGetCUBINSize, _nvrtcProgram *, std::size_t *)                                                   \
     X(cubin, nvrtcGetCUBIN, _nvrtcProgram *, char *)
 
@@ -73,6 +75,7 @@ struct Output {
     bool succeeded = false;
     std::string log;
     std::string cubin;
+    std::string lto_ir;
     std::string ptx;                  ///< With its NUL
     std::vector<std::string> lowered; ///< One for each of Job::names
     int pch_status = nvrtc_no_pch_attempted;

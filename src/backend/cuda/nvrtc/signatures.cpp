@@ -72,7 +72,8 @@ bool is_library_detail(const std::string &symbol) {
 /// compile.
 class LateReflection {
 public:
-    LateReflection(const Unit &unit, const Declarations &declarations) : unit_(unit), declarations_(declarations) {}
+    LateReflection(const Reflector &reflector, const Declarations &declarations)
+        : reflector_(reflector), declarations_(declarations) {}
 
     void reflect(std::vector<FoundKernel> &kernels) const {
         for (const bool is_first_way : {true, false}) {
@@ -109,7 +110,7 @@ private:
         std::vector<std::vector<std::size_t>> indices;
         for (const FoundKernel *kernel : kernels)
             indices.push_back(add_queries(*kernel, is_first_way, reflection));
-        const Output output = unit_.reflect(reflection);
+        const Output output = reflector_(reflection);
         if (output.succeeded) {
             for (std::size_t i = 0; i < kernels.size(); ++i)
                 take_parameters(*kernels[i], output.lowered, indices[i]);
@@ -119,7 +120,7 @@ private:
         }
     }
 
-    const Unit &unit_;
+    const Reflector &reflector_;
     const Declarations &declarations_;
 };
 
@@ -132,7 +133,9 @@ std::vector<Parameter> parameters_from_binary(const EntryPoint &entry) {
     std::vector<Parameter> parameters;
     for (std::size_t i = 0; i < types.size(); ++i) {
         const auto [size, alignment] = entry.parameters[i];
-        if (types[i].ends_with('*') && size == 8)
+        if (std::optional<Parameter> number = number_parameter(types[i]))
+            parameters.push_back(std::move(*number));
+        else if (types[i].ends_with('*') && size == 8)
             parameters.push_back({"", ParameterKind::buffer, types[i].ends_with(" const*"), {}, ""});
         else
             parameters.push_back(
@@ -192,7 +195,7 @@ std::vector<std::size_t> SignatureFinder::indices_for(const EntryPoint &entry, c
     return indices;
 }
 
-std::vector<KernelEntry> SignatureFinder::kernels(const Unit &unit, const Output &built) const {
+std::vector<KernelEntry> SignatureFinder::kernels(const Reflector &reflector, const Output &built) const {
     const std::vector<EntryPoint> entries = entry_points(built.ptx);
     const auto instance_symbols = std::span(built.lowered).last(request_.instances.size());
     std::vector<FoundKernel> found;
@@ -217,7 +220,7 @@ std::vector<KernelEntry> SignatureFinder::kernels(const Unit &unit, const Output
         else
             take_parameters(kernel, built.lowered, indices_for(*kernel.entry, kernel.is_instance ? kernel.name : ""));
     }
-    LateReflection(unit, declarations_).reflect(found);
+    LateReflection(reflector, declarations_).reflect(found);
     tell_overloads_apart(found);
 
     std::vector<KernelEntry> kernels;
@@ -233,7 +236,13 @@ std::vector<KernelEntry> SignatureFinder::kernels(const Unit &unit, const Output
     return kernels;
 }
 
-std::vector<Layout> find_layouts(const Unit &unit, const std::vector<LayoutQuery> &queries) {
+std::optional<KernelEntry> kernel_from_binary(const EntryPoint &entry) {
+    if (is_library_detail(entry.symbol))
+        return {};
+    return KernelEntry{{name_in_source(entry.symbol), parameters_from_binary(entry)}, entry.symbol};
+}
+
+std::vector<Layout> find_layouts(const Reflector &reflector, const std::vector<LayoutQuery> &queries) {
     // A type's name may be hidden or missing, and a kernel's may be overloaded or lack its namespace.
     std::string first_log;
     for (const bool by_type_name : {true, false}) {
@@ -245,7 +254,7 @@ std::vector<Layout> find_layouts(const Unit &unit, const std::vector<LayoutQuery
                                                            ? query.type_name
                                                            : Reflection::parameter_type(query.kernel, query.parameter),
                                                        query.members));
-        const Output output = unit.reflect(reflection);
+        const Output output = reflector(reflection);
         if (output.succeeded) {
             std::vector<Layout> layouts;
             layouts.reserve(queries.size());

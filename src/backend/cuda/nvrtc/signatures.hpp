@@ -4,7 +4,12 @@
 #include "backend/cuda/reflection/declarations.hpp"
 #include "backend/cuda/reflection/symbols.hpp"
 
+#include <functional>
+
 namespace hotkern::backend::cuda {
+
+/// Compiles the program again for a reflection's results.
+using Reflector = std::function<Output(const Reflection &)>;
 
 /// Finds out a program's kernels and their parameters. The build's reflection rests on a guess of the kernels'
 /// names. The kernels themselves come from the build's output, and those that were not guessed take another compile.
@@ -18,7 +23,7 @@ public:
     void drop_reflection();
 
     /// `built` is the output for `reflection()`.
-    std::vector<KernelEntry> kernels(const Unit &unit, const Output &built) const;
+    std::vector<KernelEntry> kernels(const Reflector &reflector, const Output &built) const;
 
 private:
     /// Where the reflection's result for a name is. A template instance has no `last_name`.
@@ -36,7 +41,10 @@ private:
     std::vector<Guess> guesses_;
 };
 
+/// For a kernel whose source is not at hand. Empty if it is a library's own.
+std::optional<KernelEntry> kernel_from_binary(const EntryPoint &entry);
+
 /// Throws CompileFailure if a struct lacks a member.
-std::vector<Layout> find_layouts(const Unit &unit, const std::vector<LayoutQuery> &queries);
+std::vector<Layout> find_layouts(const Reflector &reflector, const std::vector<LayoutQuery> &queries);
 
 } // namespace hotkern::backend::cuda

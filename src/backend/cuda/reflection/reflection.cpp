@@ -214,7 +214,21 @@ Type type_from(std::uint32_t size, std::uint32_t alignment, std::uint32_t flags,
     return as(lanes != 0 && is_vector_name(name, lanes) ? TypeKind::vector : TypeKind::structure, scalar, lanes);
 }
 
-/// From its demangled type, such as "float const*". Empty unless that is a number or points to one.
+std::optional<std::vector<Parameter>> number_parameters(const std::string &lowered) {
+    const std::string text = demangle(lowered); // void __hotkern_show<void (float*, int)>()
+    const std::size_t open = text.find('(') + 1;
+    std::vector<Parameter> parameters;
+    for (const std::string &type : split_list(std::string_view(text).substr(open, text.find(')') - open))) {
+        std::optional<Parameter> parameter = number_parameter(type);
+        if (!parameter)
+            return {};
+        parameters.push_back(std::move(*parameter));
+    }
+    return parameters;
+}
+
+} // namespace
+
 std::optional<Parameter> number_parameter(std::string_view type) {
     struct Number {
         std::string_view name;
@@ -250,21 +264,6 @@ std::optional<Parameter> number_parameter(std::string_view type) {
                              std::string(name)};
     return {};
 }
-
-std::optional<std::vector<Parameter>> number_parameters(const std::string &lowered) {
-    const std::string text = demangle(lowered); // void __hotkern_show<void (float*, int)>()
-    const std::size_t open = text.find('(') + 1;
-    std::vector<Parameter> parameters;
-    for (const std::string &type : split_list(std::string_view(text).substr(open, text.find(')') - open))) {
-        std::optional<Parameter> parameter = number_parameter(type);
-        if (!parameter)
-            return {};
-        parameters.push_back(std::move(*parameter));
-    }
-    return parameters;
-}
-
-} // namespace
 
 bool mentions_reflection(std::string_view log) {
     return support::contains(log, "__hotkern");

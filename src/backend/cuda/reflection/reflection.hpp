@@ -55,6 +55,9 @@ using ReflectionResults = std::vector<std::string>;
 /// Without their names. Empty if the type was no function's.
 std::optional<std::vector<Parameter>> read_parameters(const ReflectionResults &results, std::size_t index);
 
+/// From its demangled type, such as "float const*". Empty unless that is a number or points to one.
+std::optional<Parameter> number_parameter(std::string_view type);
+
 Layout read_layout(const ReflectionResults &results, std::size_t index, std::size_t member_count);
 
 } // namespace hotkern::backend::cuda
