@@ -131,8 +131,9 @@ enum class Fill : std::uint8_t {
     pool_offset, ///< Of a dynamic local array, in units of the pool
     id_count,    ///< Work-items that the hidden bounds check lets through
     id_offset,
-    fault, ///< Where a checked kernel reports
-    pool,  ///< All dynamic local memory
+    group_count, ///< Of a folded launch, as its kernel is to see it
+    fault,       ///< Where a checked kernel reports
+    pool,        ///< All dynamic local memory
 };
 
 inline constexpr std::uint32_t no_argument = UINT32_MAX;

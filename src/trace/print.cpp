@@ -14,8 +14,8 @@ namespace hotkern::trace {
 namespace {
 
 /// In the order of Fill.
-constexpr const char *fill_suffixes[] = {"",        "_float", "_memory",  "_offset",   "_size", "_shape",
-                                         "_stride", "_start", "id_count", "id_offset", "fault", "pool"};
+constexpr const char *fill_suffixes[] = {"",       "_float",   "_memory",   "_offset",     "_size", "_shape", "_stride",
+                                         "_start", "id_count", "id_offset", "group_count", "fault", "pool"};
 
 /// Whether the device's type for it is one that the runtime knows to be the same. Others go as `void *`.
 bool is_plain(const Type &type) {
@@ -156,7 +156,7 @@ const Printer::Routine &Printer::routine(std::uint32_t index) {
 void Printer::print_bounds_check() {
     std::vector<std::string> tests;
     for (std::uint32_t dimension = 0; dimension != graph_.ids.rank; ++dimension)
-        tests.push_back(dialect_.work_item(WorkItem::global_id, dimension, graph_.index_type->scalar) +
+        tests.push_back(work_item(WorkItem::global_id, dimension, graph_.index_type->scalar) +
                         " >= " + symbol_of(Slot{no_argument, Fill::id_count, dimension}).name);
     line(tests.size() == 1 ? "if (" + tests[0] + ')' : "if ((" + support::join(tests, ") | (") + "))", none);
     line("    return;", none);
@@ -213,6 +213,8 @@ Printed Printer::run() {
         const std::string &name = graph_.arguments[position].name;
         argument_names_.push_back(names_.like(name.empty() ? "arg" + std::to_string(position) : name));
     }
+    if (options_.is_folded)
+        print_fold_check();
     if (graph_.ids.has_bounds_check)
         print_bounds_check();
     print_body(0);

@@ -16,6 +16,7 @@ struct PrintOptions {
     bool has_id_offset = false;      ///< Global ids start at Fill::id_offset
     std::vector<bool> with_offset{}; ///< For each argument: its memory comes with Fill::offset
     bool may_alias = false;          ///< Numbers of different types may share memory
+    bool is_folded = false;          ///< Groups in y and z come from Fill::group_count and the real ones
     dialect::DriverFaults faults{};
 };
 

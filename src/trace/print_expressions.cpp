@@ -96,7 +96,7 @@ std::string Printer::spell_element(Id id) {
 std::string Printer::spell_work_item(Id id, Binding &binding) {
     const Node &node = graph_[id];
     const auto dimension = static_cast<std::uint32_t>(node.payload);
-    std::string own = dialect_.work_item(static_cast<WorkItem>(node.variant), dimension, node.type->scalar);
+    std::string own = work_item(static_cast<WorkItem>(node.variant), dimension, node.type->scalar);
     if (node.is(WorkItem::global_size) && graph_.ids.has_bounds_check && dimension < graph_.ids.rank)
         return "min(" + own + ", " + refer(symbol_of(Slot{no_argument, Fill::id_count, dimension})) + ')';
     const bool has_offset = node.is(WorkItem::global_id) && options_.has_id_offset;

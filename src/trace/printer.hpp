@@ -65,6 +65,12 @@ private:
     std::string pointer_to(const Array &array);
     std::string element_of(const Array &array);
 
+    // print_ids.cpp
+    std::string work_item(WorkItem what, std::uint32_t dimension, Scalar index);
+    void print_fold_check();
+    std::string folded_group() const;
+    std::string folded_count(std::uint32_t dimension);
+
     // print_statements.cpp
     void line(const std::string &text, Id node);
     const std::string &give_name(Id id, const char *prefix);

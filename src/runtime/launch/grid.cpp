@@ -130,7 +130,8 @@ void check_total_groups(const DeviceKernel &kernel, const backend::Grid &grid) {
 
 } // namespace
 
-bool plan_grid(const DeviceKernel &kernel, const Launch &launch, backend::Grid &grid) {
+bool plan_grid(const DeviceKernel &kernel, const Launch &launch, backend::Grid &grid,
+               const std::size_t (&max_groups)[3]) {
     const Range &extent = launch.global.rank != 0     ? launch.global
                           : launch.at_least.rank != 0 ? launch.at_least
                                                       : launch.groups;
@@ -157,9 +158,9 @@ bool plan_grid(const DeviceKernel &kernel, const Launch &launch, backend::Grid &
                              sizes_text(grid.local, grid.rank), sizes_text(extent.sizes, grid.rank));
         }
         std::size_t items = 0;
-        if (groups > kernel.info->max_groups[dimension] || __builtin_mul_overflow(groups, local, &items))
+        if (groups > max_groups[dimension] || __builtin_mul_overflow(groups, local, &items))
             refuse_sizes(kernel, "{} groups in dimension {} are too many: the limit on {} is {}", groups, dimension,
-                         describe(*kernel.info), std::min(kernel.info->max_groups[dimension], SIZE_MAX / local));
+                         describe(*kernel.info), std::min(max_groups[dimension], SIZE_MAX / local));
         grid.groups[dimension] = groups;
     }
     if (grid.rank > 1)
@@ -167,6 +168,12 @@ bool plan_grid(const DeviceKernel &kernel, const Launch &launch, backend::Grid &
     if (launch.cooperative || launch.dependent || (launch.offset.rank | launch.cluster.rank) != 0)
         set_extras(kernel, launch, grid);
     return true;
+}
+
+bool plan_unfolded_grid(const DeviceKernel &kernel, const Launch &launch, backend::Grid &grid) {
+    const Launch sizes{launch.global, launch.at_least, launch.groups, launch.local, {}, launch.cluster};
+    return launch.cluster.rank != 0 ? plan_grid(kernel, sizes, grid)
+                                    : plan_grid(kernel, sizes, grid, {kernel.info->max_groups[0], SIZE_MAX, SIZE_MAX});
 }
 
 } // namespace hotkern::runtime

@@ -12,6 +12,15 @@ inline constexpr std::size_t good_local_size = 256;
 
 /// Checks a launch's sizes against the kernel's and the device's limits, and chooses a local size if it has none.
 /// False if the launch is empty. Throws ArgumentError.
-bool plan_grid(const DeviceKernel &kernel, const Launch &launch, backend::Grid &grid);
+bool plan_grid(const DeviceKernel &kernel, const Launch &launch, backend::Grid &grid,
+               const std::size_t (&max_groups)[3]);
+
+inline bool plan_grid(const DeviceKernel &kernel, const Launch &launch, backend::Grid &grid) {
+    return plan_grid(kernel, launch, grid, kernel.info->max_groups);
+}
+
+/// The same for a kernel that can be folded, and so has no limit on its groups in y and z unless it has clusters. The
+/// offset is left out, since such a kernel adds it itself.
+bool plan_unfolded_grid(const DeviceKernel &kernel, const Launch &launch, backend::Grid &grid);
 
 } // namespace hotkern::runtime

@@ -100,6 +100,7 @@ trace::Printed print_trace(const KernelOptions &options, const Trace &trace, con
     how.may_alias = trace.graph.mixes_types || call.key.may_alias;
     for (const ArgumentTag &tag : call.tags())
         how.with_offset.push_back(tag.with_offset);
+    how.is_folded = call.key.is_folded;
     how.faults = faults;
     return trace::print(trace.graph, how);
 }

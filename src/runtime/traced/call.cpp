@@ -5,6 +5,7 @@
 #include "dialect/dialect.hpp"
 #include "runtime/array/strided_copy.hpp"
 #include "runtime/launch/program_state.hpp"
+#include "runtime/traced/folding.hpp"
 
 #include <fmt/core.h>
 
@@ -154,9 +155,18 @@ TaggedCall::TaggedCall(const KernelOptions &options, const Launch &launch, const
     }
 }
 
-FilledCall::FilledCall(const Variant &variant, const Queue &queue, TaggedCall &call, const View *fault) {
+FilledCall::FilledCall(detail::TracerState &tracer, const Variant &found, const Queue &queue, TaggedCall &call,
+                       const View *fault) {
     using detail::Access;
-    const IdCounts counts = variant.sizes.settle(Access::state(variant.kernel).for_queue(Access::state(queue)), call);
+    const DeviceKernel &on_device = Access::state(found.kernel).for_queue(Access::state(queue));
+    const IdCounts counts = found.sizes.settle(on_device, call);
+    const auto groups = may_need_folding(call.sizes) ? fold_launch(on_device, call.sizes) : std::nullopt;
+    if (groups) [[unlikely]] {
+        call.key.is_folded = true;
+        folded = tracer.variant_for(found.trace, queue.context(), call);
+    }
+    const Variant &variant = groups ? *folded : found;
+    kernel = &variant.kernel;
     for (const auto &[slot, type, misaligned_bits, is_written, is_overwritten] : variant.fillers) {
         const auto given = [&, index = slot.argument]() -> const TracedArgument & { return call.arguments[index]; };
         detail::RawArgument &argument = arguments[count];
@@ -200,6 +210,9 @@ FilledCall::FilledCall(const Variant &variant, const Queue &queue, TaggedCall &c
             break;
         case Fill::id_offset:
             word = call.sizes.offset[slot.axis];
+            break;
+        case Fill::group_count:
+            word = (*groups)[slot.axis];
             break;
         case Fill::fault:
             argument = {{fault}, fault->type, Passed::view, false};

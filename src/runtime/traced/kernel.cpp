@@ -11,9 +11,10 @@ using runtime::Variant;
 
 namespace {
 
-void launch_variant(const Variant &variant, const Queue &queue, TaggedCall &call, const View *fault = nullptr) {
-    const FilledCall filled(variant, queue, call, fault);
-    launch(variant.kernel, queue, call.sizes, filled.arguments, filled.count);
+void launch_variant(TracerState &tracer, const Variant &variant, const Queue &queue, TaggedCall &call,
+                    const View *fault = nullptr) {
+    const FilledCall filled(tracer, variant, queue, call, fault);
+    launch(*filled.kernel, queue, call.sizes, filled.arguments, filled.count);
 }
 
 bool overwrites_input(const TracerState &tracer, const TracedCall &call) {
@@ -52,7 +53,7 @@ bool Tracer::try_launch(const Queue &queue, const Launch &launch, const TracedCa
     if (variant->trace->graph.reports_faults() || tagged.has_planned || overwrites_input(tracer, call))
         return false;
     runtime::report_written(*variant->trace, call);
-    launch_variant(*variant, queue, tagged);
+    launch_variant(tracer, *variant, queue, tagged);
     return true;
 }
 
@@ -69,9 +70,9 @@ void Tracer::launch(const Queue &queue, const Launch &launch, const TracedCall &
     TaggedCall tagged(tracer.options, launch, call);
     const std::shared_ptr<const Variant> variant = tracer.variant_to_run(queue, tagged, call);
     if (!variant->trace->graph.reports_faults())
-        return launch_variant(*variant, queue, tagged);
+        return launch_variant(tracer, *variant, queue, tagged);
     const Array<std::int64_t> report = runtime::make_fault_report(queue, variant->trace->graph);
-    launch_variant(*variant, queue, tagged, &Access::state(report));
+    launch_variant(tracer, *variant, queue, tagged, &Access::state(report));
     runtime::throw_reported_fault(*variant, queue, report);
 }
 

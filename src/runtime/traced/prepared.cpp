@@ -68,9 +68,9 @@ public:
         const bool is_checked = call->trace_->graph.reports_faults();
         if (is_checked)
             call->report_ = runtime::make_fault_report(call->queue_, call->trace_->graph);
-        const runtime::FilledCall filled(*variant, call->queue_, tagged,
+        const runtime::FilledCall filled(*call->tracer_, *variant, call->queue_, tagged,
                                          is_checked ? &Access::state(call->report_) : nullptr);
-        PreparedState prepared(variant->kernel, call->queue_, tagged.sizes, {filled.arguments, filled.count});
+        PreparedState prepared(*filled.kernel, call->queue_, tagged.sizes, {filled.arguments, filled.count});
         prepared.is_checked = is_checked;
         prepared.rebinder = std::move(call);
         return prepared;

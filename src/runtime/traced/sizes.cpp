@@ -133,9 +133,8 @@ private:
 
     /// The work-items that would run. Nothing if there are none.
     std::optional<LaunchExtents> plan() const {
-        Launch launch{sizes_.global, sizes_.at_least, sizes_.groups, sizes_.local, {}, sizes_.cluster};
         backend::Grid grid;
-        if (!plan_grid(kernel_, launch, grid))
+        if (!plan_unfolded_grid(kernel_, sizes_, grid))
             return std::nullopt;
         LaunchExtents extents;
         for (std::size_t dimension = 0; dimension != 3; ++dimension) {

@@ -36,6 +36,7 @@ struct CallKey {
     Api api{};
     bool is_wide = false;
     bool has_id_offset = false;
+    bool is_folded = false; ///< See folding.hpp. Only FilledCall can tell, so no call finds such a variant by itself.
     bool is_changing = false;
     bool may_alias = false; ///< Arrays of different types share memory
 
@@ -102,8 +103,11 @@ struct Variant {
 /// A call as the printed kernel takes it. It points into itself and into the call's arguments.
 struct FilledCall {
     /// Settles `call.sizes` too. `fault` is for a checked kernel.
-    FilledCall(const Variant &variant, const Queue &queue, TaggedCall &call, const detail::View *fault = nullptr);
+    FilledCall(detail::TracerState &tracer, const Variant &found, const Queue &queue, TaggedCall &call,
+               const detail::View *fault = nullptr);
 
+    const Kernel *kernel = nullptr; ///< Of `found`, or of `folded`
+    std::shared_ptr<const Variant> folded;
     std::size_t count = 0;
     detail::RawArgument arguments[max_traced_parameters];
     std::uint64_t words[max_traced_parameters];
