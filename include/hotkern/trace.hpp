@@ -6,6 +6,8 @@
 #include <hotkern/trace/algorithms.hpp>
 #include <hotkern/trace/control.hpp>
 #include <hotkern/trace/function.hpp>
+#include <hotkern/trace/groups.hpp>
 #include <hotkern/trace/kernel.hpp>
 #include <hotkern/trace/math.hpp>
 #include <hotkern/trace/memory.hpp>
+#include <hotkern/trace/random.hpp>

@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
+import operator
+
 from ._errors import Error
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable, Sequence
     from typing import Any
 
     from numpy.typing import DTypeLike
+
+    _Combine = Callable[[Any, Any], Any]
 
 
 def _outside(name: str) -> Error:
@@ -116,6 +121,157 @@ def atomic_exchange(element: Any, value: Any, /) -> Any:
 def atomic_compare_exchange(element: Any, expected: Any, value: Any, /) -> Any:
     """Stores `value` if the element has the bits of `expected`, and returns the old value."""
     raise _outside("atomic_compare_exchange")
+
+
+def atomic_load(element: Any, /) -> Any:
+    """Reads an element whole and anew, so that it sees what other work-items write meanwhile."""
+    raise _outside("atomic_load")
+
+
+def atomic_store(element: Any, value: Any, /) -> None:
+    """Writes an element whole and at once, for other work-items' `atomic_load`."""
+    raise _outside("atomic_store")
+
+
+def fence() -> None:
+    """The whole device sees this work-item's earlier reads and writes before its later ones. It waits for nobody."""
+    raise _outside("fence")
+
+
+def group_fence() -> None:
+    """As `fence`, but only as seen from the work-item's group, which is cheaper."""
+    raise _outside("group_fence")
+
+
+def load(row: Any, start: int, count: int, fill: Any = None) -> tuple[Any, ...]:
+    """`count` elements of a row from `start` on, read up to 16 bytes at a time. Those outside it are `fill`, or 0."""
+    raise _outside("load")
+
+
+def store(row: Any, start: int, values: Sequence[Any]) -> None:
+    """Writes the values to a row from `start` on, up to 16 bytes at a time. Those outside it are left out."""
+    raise _outside("store")
+
+
+def sub_group_size() -> int:
+    """The number of work-items in a whole sub-group, which is 32 on every device. It works on the host too."""
+    return 32
+
+
+def sub_group_id() -> int:
+    """The index of the work-item's sub-group in its group."""
+    raise _outside("sub_group_id")
+
+
+def sub_group_local_id() -> int:
+    """The work-item's index in its sub-group, from 0 to 31."""
+    raise _outside("sub_group_local_id")
+
+
+def sub_group_count() -> int:
+    """The number of sub-groups in a group. The last one may have fewer than 32 work-items."""
+    raise _outside("sub_group_count")
+
+
+def sub_group_barrier() -> None:
+    """Waits for the sub-group, and makes its writes visible within it."""
+    raise _outside("sub_group_barrier")
+
+
+def shuffle(value: Any, source: int, /) -> Any:
+    """The value of the sub-group's work-item `source % 32`, or the caller's own if that one is not here."""
+    raise _outside("shuffle")
+
+
+def shuffle_up(value: Any, distance: int, /) -> Any:
+    """The value of the work-item `distance` before this one in the sub-group, or the caller's own if it is not here."""
+    raise _outside("shuffle_up")
+
+
+def shuffle_down(value: Any, distance: int, /) -> Any:
+    """The value of the work-item `distance` after this one in the sub-group, or the caller's own if it is not here."""
+    raise _outside("shuffle_down")
+
+
+def shuffle_xor(value: Any, mask: int, /) -> Any:
+    """The value of the sub-group's work-item `sub_group_local_id() ^ mask`, or the caller's own if it is not here."""
+    raise _outside("shuffle_xor")
+
+
+def ballot(condition: Any, /) -> Any:
+    """A uint32 with a bit set for each work-item of the sub-group that is here and for which the condition holds."""
+    raise _outside("ballot")
+
+
+def sub_group_any(condition: Any, /) -> bool:
+    """Whether the condition holds for any work-item of the sub-group that is here."""
+    raise _outside("sub_group_any")
+
+
+def sub_group_all(condition: Any, /) -> bool:
+    """Whether the condition holds for all work-items of the sub-group that are here."""
+    raise _outside("sub_group_all")
+
+
+def sub_group_reduce(value: Any, combine: _Combine = operator.add, /) -> Any:
+    """Combines the values of the sub-group's work-items that are here, by `max` or any associative function."""
+    raise _outside("sub_group_reduce")
+
+
+def sub_group_inclusive_scan(value: Any, combine: _Combine = operator.add, /) -> Any:
+    """Combines the values of the sub-group up to and including this work-item's."""
+    raise _outside("sub_group_inclusive_scan")
+
+
+def sub_group_exclusive_scan(value: Any, combine: _Combine = operator.add, /, initial: Any = None) -> Any:
+    """Combines `initial`, or else the operation's identity, and the sub-group's values before this work-item's."""
+    raise _outside("sub_group_exclusive_scan")
+
+
+def group_any(condition: Any, /) -> bool:
+    """Whether the condition holds for any work-item of the group that is here."""
+    raise _outside("group_any")
+
+
+def group_all(condition: Any, /) -> bool:
+    """Whether the condition holds for all work-items of the group that are here."""
+    raise _outside("group_all")
+
+
+def group_reduce(value: Any, combine: _Combine = operator.add, /) -> Any:
+    """Combines the values of the group's work-items that are here, by `max` or any associative function."""
+    raise _outside("group_reduce")
+
+
+def group_inclusive_scan(value: Any, combine: _Combine = operator.add, /) -> Any:
+    """Combines the values of the group up to and including this work-item's."""
+    raise _outside("group_inclusive_scan")
+
+
+def group_exclusive_scan(value: Any, combine: _Combine = operator.add, /, initial: Any = None) -> Any:
+    """Combines `initial`, or else the operation's identity, and the group's values before this work-item's."""
+    raise _outside("group_exclusive_scan")
+
+
+def random_bits(
+    seed: int, index: int, stream: int = 0, *, dtype: DTypeLike = "uint32", count: int | None = None
+) -> Any:
+    """Random bits from Philox4x32-10, the same on every device. With `count`, a tuple of up to 16 bytes of them."""
+    raise _outside("random_bits")
+
+
+def random_uniform(
+    seed: int, index: int, stream: int = 0, *, dtype: DTypeLike = "float32", count: int | None = None
+) -> Any:
+    """As `random_bits`, but a float that is uniform from 0 up to, and not including, 1."""
+    raise _outside("random_uniform")
+
+
+def random_normal(
+    seed: int, index: int, stream: int = 0, *, dtype: DTypeLike = "float32", count: int | None = None
+) -> Any:
+    """As `random_bits`, but a float that is normal, with mean 0 and variance 1."""
+    raise _outside("random_normal")
 
 
 def make(dtype: DTypeLike, *parts: Any) -> Any:

@@ -16,11 +16,18 @@ constexpr std::string_view operator_words[] = {
     "floor_modulo", "power",       "min",        "max",        "bit_and",   "bit_or",        "bit_xor",
     "shift_left",   "shift_right", "less",       "less_equal", "greater",   "greater_equal", "equal",
     "not_equal",    "logical_and", "logical_or", "negate",     "bit_not",   "logical_not"};
-constexpr std::string_view work_item_words[] = {"global_id",   "local_id",   "group_id",
-                                                "global_size", "local_size", "group_count"};
+constexpr std::string_view work_item_words[] = {"global_id",    "local_id",           "group_id",
+                                                "global_size",  "local_size",         "group_count",
+                                                "sub_group_id", "sub_group_local_id", "sub_group_count"};
 constexpr std::string_view atomic_words[] = {
-    "add", "subtract", "min", "max", "bit_and", "bit_or", "bit_xor", "exchange", "compare_exchange"};
+    "add", "subtract", "min", "max", "bit_and", "bit_or", "bit_xor", "exchange", "compare_exchange", "load", "store"};
 constexpr std::string_view space_words[] = {"global", "shared", "thread"};
+constexpr std::string_view shuffle_words[] = {"from", "up", "down", "butterfly"};
+constexpr std::string_view distribution_words[] = {"bits", "uniform", "normal"};
+constexpr std::string_view combine_words[] = {"add", "multiply", "min", "max", "bit_and", "bit_or", "bit_xor"};
+constexpr std::string_view collective_words[] = {
+    "sub_group_barrier",        "shuffle",   "ballot",       "sub_group_reduce",     "sub_group_inclusive_scan",
+    "sub_group_exclusive_scan", "group_any", "group_reduce", "group_inclusive_scan", "group_exclusive_scan"};
 
 template <class Enum, auto Last, std::size_t Count>
 Enum enumerator(const std::string_view (&words)[Count], std::string_view word) {
@@ -36,6 +43,14 @@ std::vector<detail::Ref> refs_of(const LentBuilder &self, const Nodes &nodes) {
     for (const Node node : nodes)
         refs.push_back(self.ref(node));
     return refs;
+}
+
+Nodes nodes_of(detail::Refs refs) {
+    Nodes nodes;
+    nodes.reserve(refs.size());
+    for (const detail::Ref ref : refs)
+        nodes.push_back(ref.node);
+    return nodes;
 }
 
 /// What Python passes for a parameter of the builder, and how that becomes it.
@@ -62,17 +77,29 @@ struct FromWord {
 template <>
 struct FromPython<detail::Operator> : FromWord<detail::Operator, detail::Operator::logical_not, operator_words> {};
 template <>
-struct FromPython<detail::WorkItem> : FromWord<detail::WorkItem, detail::WorkItem::group_count, work_item_words> {};
+struct FromPython<detail::WorkItem> : FromWord<detail::WorkItem, detail::WorkItem::sub_group_count, work_item_words> {};
 template <>
-struct FromPython<detail::Atomic> : FromWord<detail::Atomic, detail::Atomic::compare_exchange, atomic_words> {};
+struct FromPython<detail::Atomic> : FromWord<detail::Atomic, detail::Atomic::store, atomic_words> {};
 template <>
 struct FromPython<detail::Space> : FromWord<detail::Space, detail::Space::thread, space_words> {};
+template <>
+struct FromPython<detail::Shuffle> : FromWord<detail::Shuffle, detail::Shuffle::butterfly, shuffle_words> {};
+template <>
+struct FromPython<detail::Distribution>
+    : FromWord<detail::Distribution, detail::Distribution::normal, distribution_words> {};
+template <>
+struct FromPython<Combine> : FromWord<Combine, Combine::bit_xor, combine_words> {};
+template <>
+struct FromPython<detail::Collective>
+    : FromWord<detail::Collective, detail::Collective::group_exclusive_scan, collective_words> {};
 
 template <class Result, class... Parameters>
 auto lend(auto method) {
     return [method](LentBuilder &self, typename FromPython<Parameters>::Given... given) -> decltype(auto) {
         if constexpr (std::is_same_v<Result, detail::Ref>)
             return Node{(self.builder->*method)(FromPython<Parameters>::take(self, given)...).node};
+        else if constexpr (std::is_same_v<Result, std::vector<detail::Ref>>)
+            return nodes_of((self.builder->*method)(FromPython<Parameters>::take(self, given)...));
         else
             return (self.builder->*method)(FromPython<Parameters>::take(self, given)...);
     };
@@ -130,6 +157,15 @@ void bind_tracing_builder(nb::module_ &module) {
             },
             "result"_a.none(), "arguments"_a, "opencl"_a = "", "cuda"_a = "", "opencl_preamble"_a = "",
             "cuda_preamble"_a = "")
+        .def("collective_with",
+             [](LentBuilder &self, std::string_view what, const Nodes &values, const Anything &combine,
+                const Nodes &initial) {
+                 const auto record = [&](detail::Refs left, detail::Refs right) {
+                     return refs_of(self, nb::cast<Nodes>(combine(nodes_of(left), nodes_of(right))));
+                 };
+                 return nodes_of(self.builder->collective(FromPython<detail::Collective>::take(self, what),
+                                                          refs_of(self, values), record, refs_of(self, initial)));
+             })
         .def("type", lent(&Builder::type), nb::rv_policy::reference)
         .def("unary", lent(nb::overload_cast<Operator, Ref>(&Builder::apply)))
         .def("binary", lent(nb::overload_cast<Operator, Ref, Ref>(&Builder::apply)))
@@ -164,6 +200,13 @@ void bind_tracing_builder(nb::module_ &module) {
         .def("return_value", lent(&Builder::return_))
         .def("require", lent(&Builder::require))
         .def("barrier", lent(&Builder::barrier))
+        .def("fence", lent(&Builder::fence))
+        .def("shuffle", lent(&Builder::shuffle))
+        .def("collective", lent(nb::overload_cast<detail::Collective, Ref, Combine>(&Builder::collective)))
+        .def("vote", lent(&Builder::vote))
+        .def("random", lent(&Builder::random))
+        .def("load_run", lent(&Builder::load_run))
+        .def("store_run", lent(&Builder::store_run))
         .def("print", lent(&Builder::print));
 }
 

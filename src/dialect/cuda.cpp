@@ -167,7 +167,7 @@ public:
             return cast + built_in("blockIdx");
         case WorkItem::local_size:
             return cast + built_in("blockDim");
-        case WorkItem::group_count:
+        default:
             break;
         }
         return cast + built_in("gridDim");
@@ -192,6 +192,7 @@ public:
     }
 
     const char *barrier() const override { return "__syncthreads();"; }
+    std::string_view warp_condition() const override { return ""; }
     void add_faults(const DeviceInfo &, DriverFaults &) const override {}
     const char *long_modifier() const override { return "ll"; }
 
@@ -219,6 +220,10 @@ public:
         return fmt::format("    return atomic{}((unsigned long long *)place, {}{}value);\n",
                            atomic_suffix(subtracts ? Atomic::add : op),
                            op == Atomic::compare_exchange ? "expected, " : "", subtracts ? "0ULL - " : "");
+    }
+
+    std::string_view half_addition_condition(Scalar half) const override {
+        return half == Scalar::f16 ? "__CUDA_ARCH__ >= 700" : "__CUDA_ARCH__ >= 900";
     }
 
     const char *atomic_qualifier() const override { return ""; }

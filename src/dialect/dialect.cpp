@@ -89,9 +89,24 @@ std::string word_for(Scalar scalar) {
 }
 
 const char *word_for(Atomic op) {
-    static constexpr const char *words[] = {"add", "sub", "min", "max", "and", "or", "xor", "xchg", "cmpxchg"};
-    static_assert(std::size(words) == static_cast<std::size_t>(Atomic::compare_exchange) + 1);
+    static constexpr const char *words[] = {"add", "sub",  "min",     "max",  "and",  "or",
+                                            "xor", "xchg", "cmpxchg", "load", "store"};
+    static_assert(std::size(words) == static_cast<std::size_t>(Atomic::store) + 1);
     return words[static_cast<std::size_t>(op)];
+}
+
+const char *word_for(Combine op) {
+    static constexpr const char *words[] = {"add", "mul", "min", "max", "and", "or", "xor"};
+    static_assert(std::size(words) == static_cast<std::size_t>(Combine::bit_xor) + 1);
+    return words[static_cast<std::size_t>(op)];
+}
+
+const char *word_for(Collective what) {
+    static constexpr const char *words[] = {
+        "sub_group_barrier",        "shuffle",   "ballot",       "sub_group_reduce",     "sub_group_inclusive_scan",
+        "sub_group_exclusive_scan", "group_any", "group_reduce", "group_inclusive_scan", "group_exclusive_scan"};
+    static_assert(std::size(words) == static_cast<std::size_t>(Collective::group_exclusive_scan) + 1);
+    return words[static_cast<std::size_t>(what)];
 }
 
 } // namespace hotkern::dialect

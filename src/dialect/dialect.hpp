@@ -18,6 +18,7 @@
 namespace hotkern::dialect {
 
 using detail::Atomic;
+using detail::Collective;
 using detail::Space;
 using detail::WorkItem;
 
@@ -46,6 +47,8 @@ struct DriverFaults {
     bool reads_again = false;
     /// A sum that has wrapped, and is cast to `int` and then to 64 bits, may be computed in 64 bits without wrapping.
     bool widens_sums = false;
+    /// A device with no warps needs a word of local memory for each work-item of its largest group.
+    std::size_t largest_group = 1024;
 };
 
 /// All that one device language says in its own way. Each language implements every member in a file of its own, and
@@ -146,7 +149,7 @@ public:
     virtual std::string compose(const std::string &type, const std::string &lanes) const = 0;
     /// Between a floating-point type of 32 or 64 bits and an integer.
     virtual std::string bit_cast(Scalar to, Scalar from, const std::string &value) const = 0;
-    /// An expression of the type `index`, without any offset.
+    /// An expression of the type `index`, without any offset. Sub-groups are left to the helpers.
     virtual std::string work_item(WorkItem what, std::size_t dimension, Scalar index) const = 0;
     /// The language's name for one of the functions that `Builder::math` leaves to the device.
     virtual std::string math(const std::string &function, Scalar operands) const = 0;
@@ -154,6 +157,8 @@ public:
     virtual std::string convert_half(Scalar to, Scalar from) const = 0;
     /// A statement that waits for the group, and orders its local and global memory.
     virtual const char *barrier() const = 0;
+    /// The preprocessor's test for a compiler that takes PTX, whose sub-groups are warps. Empty if every one does.
+    virtual std::string_view warp_condition() const = 0;
     /// Adds those of this device's driver.
     virtual void add_faults(const DeviceInfo &device, DriverFaults &faults) const = 0;
     /// printf's length modifier for 64 bits.
@@ -174,6 +179,9 @@ public:
     virtual std::string atomic_function(Atomic op, Scalar scalar) const = 0;
     /// The body of a function of `place`, `value` and perhaps `expected`, if one call of another atomic does the work.
     virtual std::string atomic_body(Atomic op, Scalar scalar) const = 0;
+    /// The preprocessor's test for a device on which PTX adds to a half or a bfloat16 atomically. Empty if there is
+    /// none.
+    virtual std::string_view half_addition_condition(Scalar half) const = 0;
     /// What stands before the pointer that an atomic function takes.
     virtual const char *atomic_qualifier() const = 0;
 
@@ -213,5 +221,8 @@ std::string word_for(Scalar scalar);
 
 /// The same for an operation, such as "xchg".
 const char *word_for(Atomic op);
+const char *word_for(Combine op);
+/// The name of its recipe.
+const char *word_for(Collective what);
 
 } // namespace hotkern::dialect

@@ -12,6 +12,15 @@
 
 namespace hotkern::dialect {
 
+namespace {
+
+/// As word_for, but it tells the halves apart.
+std::string label_of(Scalar type) {
+    return type == Scalar::f16 ? "half" : type == Scalar::bf16 ? "bfloat" : word_for(type);
+}
+
+} // namespace
+
 void Helpers::enable(std::string_view pragma) {
     if (needs(pragma))
         pragmas_ += pragma;
@@ -93,10 +102,7 @@ std::string Helpers::bit_cast(Scalar to, Scalar from, const std::string &value) 
 }
 
 std::string Helpers::half_conversion(Scalar to, Scalar from) {
-    const auto label = [](Scalar type) {
-        return type == Scalar::f16 ? "half" : type == Scalar::bf16 ? "bfloat" : word_for(type);
-    };
-    std::string name = fmt::format("hk_{}_to_{}", label(from), label(to));
+    std::string name = fmt::format("hk_{}_to_{}", label_of(from), label_of(to));
     if (!needs(name))
         return name;
     std::string body;
@@ -151,22 +157,67 @@ std::string Helpers::exchange_loop(Atomic op, Scalar type, Space space) {
                        bit_cast(bits, type, next));
 }
 
+// Every device that hotkern runs on is little-endian.
+std::string Helpers::half_exchange_loop(Atomic op, Scalar type, Space space) {
+    const std::string widen = half_conversion(Scalar::f32, type);
+    const bool adds = op == Atomic::add || op == Atomic::subtract;
+    const std::string next =
+        adds ? fmt::format("{0}({1}(old) {2} {1}(value))", half_conversion(type, Scalar::f32), widen,
+                           op == Atomic::add ? '+' : '-')
+        : op == Atomic::min || op == Atomic::max
+            ? fmt::format("{0}(value) {1} {0}(old) ? value : old", widen, op == Atomic::min ? '<' : '>')
+        : op == Atomic::exchange ? "value"
+                                 : "old == expected ? value : old";
+    const std::string loop =
+        fmt::format("    const int shift = (size_t)place & 2 ? 16 : 0;\n"
+                    "    {0}const word = ({0})(place - shift / 16);\n"
+                    "    for ({1} seen = *word;;) {{\n"
+                    "        const {2} old = ({2})(seen >> shift), next = {3};\n"
+                    "        const {1} found = {4}(word, seen, seen ^ ({1})(old ^ next) << shift);\n"
+                    "        if (found == seen)\n"
+                    "            return old;\n"
+                    "        seen = found;\n"
+                    "    }}\n",
+                    dialect_.atomic_qualifier() + pointer(space, scalar(Scalar::u32)), scalar(Scalar::u32),
+                    scalar(type), next, atomic(Atomic::compare_exchange, Scalar::u32, space));
+    const std::string_view condition = adds ? dialect_.half_addition_condition(type) : "";
+    if (condition.empty())
+        return loop;
+    return fmt::format(
+        "#if {0}\n"
+        "    {1} old = ({1})(value{2});\n"
+        "    asm volatile(\"atom.add.noftz.{3} %0, [%1], %0;\" : \"+h\"(old) : \"l\"(place) : \"memory\");\n"
+        "    return old;\n"
+        "#else\n{4}#endif\n",
+        condition, scalar(type), op == Atomic::add ? "" : " ^ 0x8000", type == Scalar::f16 ? "f16" : "bf16", loop);
+}
+
 std::string Helpers::atomic(Atomic op, Scalar type, Space space) {
     if (!is_floating(type))
         enable(dialect_.enable_atomic(op, type));
-    if (std::string own = dialect_.atomic_function(op, type); !own.empty())
+    if (std::string own = is_half(type) ? "" : dialect_.atomic_function(op, type); !own.empty())
         return own;
 
     const bool needs_own_copy = space == Space::shared && *dialect_.address_space(space) != '\0';
-    std::string name = fmt::format("hk_atomic_{}_{}{}", word_for(op), word_for(type), needs_own_copy ? "_local" : "");
+    std::string name = fmt::format("hk_atomic_{}_{}{}", word_for(op), label_of(type), needs_own_copy ? "_local" : "");
     if (!needs(name))
         return name;
     const std::string number = scalar(type);
-    const std::string body = dialect_.atomic_body(op, type);
+    const std::string body = is_half(type) ? half_exchange_loop(op, type, space) : dialect_.atomic_body(op, type);
     define(number,
            fmt::format("{}({}place, {}{} value)", name, pointer(space, number),
                        op == Atomic::compare_exchange ? number + " expected, " : "", number),
            body.empty() ? exchange_loop(op, type, space) : body);
+    return name;
+}
+
+std::string Helpers::aliasing_type(const Type &words) {
+    std::string own = has_lanes(words) ? vector(words) : scalar(words.scalar);
+    if (!dialect_.has_strict_aliasing())
+        return own;
+    std::string name = "hk_aliasing_" + own;
+    if (needs(name))
+        definitions_ += fmt::format("typedef {} __attribute__((may_alias)) {};\n\n", own, name);
     return name;
 }
 

@@ -35,6 +35,17 @@ public:
     std::string bounds_check();
     /// Makes an `int` of 32 bits, and hides where they came from: see DriverFaults::widens_sums.
     std::string opaque_int();
+    /// See recipes.hpp.
+    std::string recipe(std::string_view name, Scalar type = Scalar::none, Combine op = Combine::add);
+    static bool has_recipe(std::string_view name);
+
+    /// The type of the local memory that collective operations take, and an array of it.
+    std::string scratch_pointer();
+    std::string declare_scratch(std::string_view name, const DriverFaults &faults);
+    /// An `int`: a sub-group's id, the id within it, or their number.
+    std::string sub_group_number(WorkItem what);
+    /// The type for accesses of 4, 8 or 16 bytes to memory that holds other types.
+    std::string aliasing_type(const Type &words);
 
     std::string preamble() const { return pragmas_ + (pragmas_.empty() ? "" : "\n") + definitions_; }
     bool uses_double() const { return uses_double_; }
@@ -52,6 +63,11 @@ private:
     void define(const std::string &result, const std::string &head, const std::string &body);
     /// The body of a floating-point atomic that the language lacks.
     std::string exchange_loop(Atomic op, Scalar type, Space space);
+    /// The same for a number of 16 bits, through the word that holds it.
+    std::string half_exchange_loop(Atomic op, Scalar type, Space space);
+    /// A recipe's text, and one of its `$` words that is no recipe.
+    std::string fill_in(std::string_view text, Scalar type, Combine op);
+    std::string word(std::string_view name, Scalar type, Combine op);
 
     bool uses_double_ = false;
     std::set<std::string> defined_;

@@ -156,8 +156,11 @@ public:
 
     const char *barrier() const override { return "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);"; }
 
+    std::string_view warp_condition() const override { return "defined(__NV_CL_C_VERSION)"; }
+
     /// Later versions are taken to have a fault too, until one is seen not to.
     void add_faults(const DeviceInfo &device, DriverFaults &faults) const override {
+        faults.largest_group = std::max(faults.largest_group, device.max_local_size);
         faults.widens_sums |= device.platform == "NVIDIA CUDA";
         if (device.platform != "Portable Computing Language" || device.type != DeviceType::cpu)
             return;
@@ -187,6 +190,7 @@ public:
     }
 
     std::string atomic_body(Atomic, Scalar) const override { return ""; }
+    std::string_view half_addition_condition(Scalar) const override { return ""; }
     const char *atomic_qualifier() const override { return "volatile "; }
 };
 

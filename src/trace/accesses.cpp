@@ -277,7 +277,8 @@ private:
                 is_conditional && index != 0
                     ? symbols_.both(condition, is_or || index == 2 ? test.if_false : test.if_true)
                     : condition,
-                step.stretch, index == 0 && (node.op == Op::store || node.op == Op::atomic));
+                step.stretch,
+                index == 0 && (node.op == Op::store || (node.op == Op::atomic && node.operand_count != 1)));
         }
     }
 

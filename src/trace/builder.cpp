@@ -149,7 +149,7 @@ Ref Builder::work_item(WorkItem what, std::size_t dimension) {
         ids.rank = std::max(ids.rank, static_cast<unsigned>(dimension) + 1);
         ids.dimensions |= 1U << dimension;
     }
-    const bool is_small = what == WorkItem::local_id || what == WorkItem::local_size;
+    const bool is_small = what == WorkItem::local_id || what == WorkItem::local_size || what >= WorkItem::sub_group_id;
     return draft_.ref(draft_.add(
         {Op::work_item, is_small ? &type_of(Scalar::i32) : &index_type(), dimension, static_cast<std::uint8_t>(what)}));
 }
@@ -218,16 +218,21 @@ Ref Builder::atomic(Atomic op, Ref place, Ref value, Ref expected) {
         fail("an atomic operation needs an element of an argument or of a shared array, or a member of one");
     const Type &type = draft_.type(id);
     const bool is_bitwise = op >= Atomic::bit_and && op <= Atomic::bit_xor;
-    if (!trace::is_scalar(type) || type.size < 4 || (is_bitwise && trace::is_floating(type.scalar)))
-        fail(fmt::format("this atomic operation takes {} of 32 or 64 bits, not {}", is_bitwise ? "integers" : "numbers",
-                         to_string(type)));
+    if (!trace::is_scalar(type) || (type.size < 4 && !trace::is_half(type.scalar)) ||
+        (is_bitwise && trace::is_floating(type.scalar)))
+        fail(fmt::format("this atomic operation takes {}integers of 32 or 64 bits, not {}",
+                         is_bitwise ? "" : "floating-point numbers, or ", to_string(type)));
     std::vector<Id> operands{id};
     if (op == Atomic::compare_exchange)
         operands.push_back(draft_.convert(type, draft_.value(expected)));
-    operands.push_back(draft_.convert(type, draft_.value(value)));
-    draft_.note_write(id, true);
+    if (op != Atomic::load) {
+        operands.push_back(draft_.convert(type, draft_.value(value)));
+        draft_.note_write(id, true);
+    }
     draft_.note_effect();
-    return draft_.ref(draft_.add({Op::atomic, &type, 0, static_cast<std::uint8_t>(op)}, operands));
+    const Type *const result = op != Atomic::store ? &type : nullptr;
+    const Id statement = draft_.add({Op::atomic, result, 0, static_cast<std::uint8_t>(op)}, operands);
+    return result != nullptr ? draft_.ref(statement) : Ref{};
 }
 
 void Builder::barrier() {

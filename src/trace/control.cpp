@@ -40,7 +40,8 @@ std::vector<Id> cut_after(Draft &draft, Id last) {
 bool is_positive(const Draft &draft, Id id, unsigned depth = 0) {
     const trace::Node &node = draft.graph[id];
     if (node.op == Op::work_item)
-        return node.variant >= static_cast<std::uint8_t>(WorkItem::global_size);
+        return node.is(WorkItem::global_size) || node.is(WorkItem::local_size) || node.is(WorkItem::group_count) ||
+               node.is(WorkItem::sub_group_count);
     const auto operand_is = [&](std::size_t index) {
         return is_positive(draft, draft.graph.operand(id, index), depth + 1);
     };

@@ -23,6 +23,7 @@
 namespace hotkern::trace {
 
 using detail::Atomic;
+using detail::Collective;
 using detail::Operator;
 using detail::Space;
 using detail::WorkItem;
@@ -46,24 +47,28 @@ enum class Op : std::uint8_t {
     member,    ///< (struct); payload: the member's index
     lane,      ///< (vector or complex); payload: the lane
     subscript, ///< (array member, index)
+    words,     ///< (element): the memory from there on, as the node's type
     // Pure values
-    load,      ///< (place)
-    unary,     ///< (value); variant: Operator
-    binary,    ///< (left, right); variant: Operator
-    math,      ///< (arguments...); payload: index into Graph::texts
-    select,    ///< (condition, if true, if false)
-    cast,      ///< (value)
-    bit_cast,  ///< (value)
-    compose,   ///< (lanes...)
-    work_item, ///< variant: WorkItem; payload: the dimension
-    in_bounds, ///< (index, extent); payload: index into Graph::checks; variant: it is from Builder::require
-    pure_call, ///< (arguments...); payload: index into Graph::functions
+    load,       ///< (place)
+    unary,      ///< (value); variant: Operator
+    binary,     ///< (left, right); variant: Operator
+    math,       ///< (arguments...); payload: index into Graph::texts
+    select,     ///< (condition, if true, if false)
+    cast,       ///< (value)
+    bit_cast,   ///< (value)
+    compose,    ///< (lanes...)
+    work_item,  ///< variant: WorkItem; payload: the dimension
+    in_bounds,  ///< (index, extent); payload: index into Graph::checks; variant: it is from Builder::require
+    is_aligned, ///< (element); payload: the bytes that its address is a multiple of
+    pure_call,  ///< (arguments...); payload: index into Graph::functions
     // Statements
     store,        ///< (place, value)
-    atomic,       ///< (place, expected?, value); variant: Atomic
+    atomic,       ///< (place, expected?, value?); variant: Atomic
     call,         ///< As pure_call
     native,       ///< (arguments...); payload: index into Graph::natives
     print,        ///< (arguments...); payload: index into Graph::texts
+    fence,        ///< variant: 1 for the whole device
+    collective,   ///< (value?, source?); variant: Collective; payload: Combine
     barrier,      ///<
     if_,          ///< (condition); two bodies
     loop,         ///< One body
@@ -269,7 +274,8 @@ struct Graph {
     bool mixes_types = false;
     /// The pairs of arguments for which the same would hold if they shared memory.
     std::vector<std::pair<std::uint32_t, std::uint32_t>> must_lie_apart;
-    bool has_barrier = false;
+    bool has_barrier = false; ///< Or a collective operation
+    bool has_collective = false;
     IdUse ids;
     AccessTable accesses;
 
@@ -304,7 +310,8 @@ struct Graph {
 
     /// The variable, element or value that a path starts from.
     Id root(Id id) const {
-        while (nodes[id].op == Op::member || nodes[id].op == Op::lane || nodes[id].op == Op::subscript)
+        while (nodes[id].op == Op::member || nodes[id].op == Op::lane || nodes[id].op == Op::subscript ||
+               nodes[id].op == Op::words)
             id = operand(id, 0);
         return id;
     }

@@ -111,6 +111,8 @@ void Printer::print_body(std::uint32_t function) {
     for (const Id variable : graph_.functions[function].variables)
         if (schedule_.is_used(variable))
             print_definition(variable);
+    if (convergence_.passes_function(function) != Convergence::Who::nobody)
+        return print_converged_body(function);
     print_items(graph_.functions[function].body);
 }
 
@@ -143,6 +145,8 @@ const Printer::Routine &Printer::routine(std::uint32_t index) {
     parameters.reserve(function.inputs.size());
     for (const Id input : function.inputs)
         parameters.push_back(spelling_.type(*graph_[input].type) + ' ' + give_name(input, "p"));
+    if (convergence_.passes_function(index) != Convergence::Who::nobody)
+        parameters.emplace_back("bool hk_active");
     const std::uint32_t caller = std::exchange(function_, index);
     print_body(index);
     function_ = caller;
@@ -202,7 +206,9 @@ std::vector<std::string> Printer::kernel_parameters() {
 }
 
 Printed Printer::run() {
-    if (options_.faults.mixes_up_branches && graph_.has_barrier) {
+    if (graph_.has_collective) {
+        convergence_ = Convergence(graph_, options_.faults.mixes_up_branches);
+    } else if (options_.faults.mixes_up_branches && graph_.has_barrier) {
         early_returns_ = EarlyReturns(graph_);
         extra_barriers_ = ExtraBarriers(graph_, early_returns_);
     }

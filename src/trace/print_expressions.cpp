@@ -4,6 +4,8 @@
 
 #include "trace/types.hpp"
 
+#include "support/text.hpp"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -95,6 +97,8 @@ std::string Printer::spell_element(Id id) {
 
 std::string Printer::spell_work_item(Id id, Binding &binding) {
     const Node &node = graph_[id];
+    if (const auto what = static_cast<WorkItem>(node.variant); what >= WorkItem::sub_group_id)
+        return spelling_.sub_group_number(what);
     const auto dimension = static_cast<std::uint32_t>(node.payload);
     std::string own = work_item(static_cast<WorkItem>(node.variant), dimension, node.type->scalar);
     if (node.is(WorkItem::global_size) && graph_.ids.has_bounds_check && dimension < graph_.ids.rank)
@@ -105,11 +109,17 @@ std::string Printer::spell_work_item(Id id, Binding &binding) {
 }
 
 std::string Printer::spell_call(Id id) {
-    std::string arguments = list(graph_.operands(id));
+    return spell_call(id, graph_[id].operand_count != 0 ? std::vector{list(graph_.operands(id))}
+                                                        : std::vector<std::string>{});
+}
+
+std::string Printer::spell_call(Id id, std::vector<std::string> arguments) {
     const Routine &callee = routine(static_cast<std::uint32_t>(graph_[id].payload));
+    if (callee.is_converged)
+        arguments.emplace_back(is_active());
     for (const Symbol *symbol : callee.borrowed)
-        (arguments += arguments.empty() ? "" : ", ") += refer(*symbol);
-    return callee.name + '(' + arguments + ')';
+        arguments.push_back(refer(*symbol));
+    return callee.name + '(' + support::join(arguments, ", ") + ')';
 }
 
 std::string Printer::spell(Id id, Binding &binding) {
@@ -135,6 +145,17 @@ std::string Printer::spell(Id id, Binding &binding) {
         const std::string member = text(first, Binding::postfix);
         return member + '[' + text(graph_.operand(id, 1)) + ']';
     }
+    case Op::words: {
+        const Array &array = graph_.array(graph_.operand(first, 0));
+        const std::string type = spelling_.aliasing_type(*node.type);
+        const bool may_be_read_again = options_.faults.reads_again && graph_.has_barrier && array.is_written;
+        const std::string pointer =
+            spelling_.pointer(array.space, (may_be_read_again ? "volatile " : "") + type, !array.is_written);
+        return fmt::format("(*({})&{})", pointer, text(first, Binding::postfix));
+    }
+    case Op::is_aligned:
+        binding = Binding::comparison;
+        return fmt::format("((size_t)&{} & {}) == 0", text(first, Binding::postfix), node.payload - 1);
     case Op::load:
         return text(first);
     case Op::unary: {
@@ -145,6 +166,10 @@ std::string Printer::spell(Id id, Binding &binding) {
     case Op::binary:
         return spell_binary(id, binding);
     case Op::math:
+        if (Spelling::has_recipe(graph_.texts[node.payload])) {
+            const std::string function = spelling_.recipe(graph_.texts[node.payload], node.type->scalar);
+            return function + '(' + list(graph_.operands(id)) + ')';
+        }
         return dialect_.math(graph_.texts[node.payload], graph_[first].type->scalar) + '(' + list(graph_.operands(id)) +
                ')';
     case Op::select: {

@@ -42,6 +42,11 @@ Id Printer::first_statement(Id block) const {
 }
 
 void Printer::print_items(Id block, Id skipped) {
+    if (const Routine &routine = routines_[function_]; routine.is_converged && routine.wait_label.empty()) {
+        std::vector<Id> statements = graph_.statements_of(block);
+        std::erase(statements, skipped);
+        return print_converged(statements);
+    }
     for (const Id id : graph_.blocks[block].items)
         if (graph_[id].is_statement() && id != skipped) {
             if (extra_barriers_.before(id))
@@ -94,6 +99,14 @@ void Printer::print_definition(Id id) {
     const Node &node = graph_[id];
     if (schedule_.is_branch(id))
         return print_branching_value(id);
+    if (!words_[id].empty()) { // it was declared ahead, as zero
+        Binding binding{};
+        if (node.op != Op::variable || node.operand_count != 0)
+            line(words_[id] + " = " + (node.op == Op::variable ? text(graph_.operand(id, 0)) : spell(id, binding)) +
+                     ';',
+                 id);
+        return;
+    }
     const std::string type = spelling_.type(*node.type);
     if (node.op == Op::variable) {
         const std::string value = node.operand_count != 0 ? text(graph_.operand(id, 0)) : spelling_.zero(*node.type);
@@ -101,7 +114,7 @@ void Printer::print_definition(Id id) {
     }
     Binding binding{};
     const std::string value = spell(id, binding);
-    if (node.op == Op::work_item && node.name == 0)
+    if (node.op == Op::work_item && node.name == 0 && node.variant < std::size(work_item_names))
         words_[id] = names_.like(work_item_names[node.variant] + std::string(1, "xyz"[node.payload]));
     else
         give_name(id, "t");
@@ -111,7 +124,8 @@ void Printer::print_definition(Id id) {
 void Printer::print_branching_value(Id id) {
     const Node &node = graph_[id];
     const std::string condition = text(graph_.operand(id, 0));
-    const std::string &name = give_name(id, "t");
+    const bool is_declared = !words_[id].empty();
+    const std::string &name = is_declared ? words_[id] : give_name(id, "t");
     const auto print_side = [&](std::size_t side) {
         ++routines_[function_].depth;
         print_names(id, side);
@@ -119,13 +133,14 @@ void Printer::print_branching_value(Id id) {
         --routines_[function_].depth;
     };
     if (node.op == Op::select) {
-        line(spelling_.type(*node.type) + ' ' + name + ';', id);
+        if (!is_declared)
+            line(spelling_.type(*node.type) + ' ' + name + ';', id);
         line("if (" + condition + ") {", id);
         print_side(0);
         line("} else {", id);
         print_side(1);
     } else {
-        line("bool " + name + " = " + condition + ';', id);
+        line((is_declared ? "" : "bool ") + name + " = " + condition + ';', id);
         line((node.is(Operator::logical_and) ? "if (" : "if (!") + name + ") {", id);
         print_side(0);
     }
@@ -135,6 +150,8 @@ void Printer::print_branching_value(Id id) {
 void Printer::print_effect(Id id, const std::string &effect) {
     if (graph_[id].type == nullptr || !schedule_.is_used(id))
         return line(effect + ';', id);
+    if (!words_[id].empty())
+        return line(words_[id] + " = " + effect + ';', id);
     const std::string type = spelling_.type(*graph_[id].type);
     line("const " + type + ' ' + give_name(id, "t") + " = " + effect + ';', id);
 }
@@ -163,7 +180,8 @@ void Printer::print_if(Id id) {
         if (next == none)
             break;
         if (graph_[next].op != Op::if_ || next != graph_.blocks[otherwise].items.back() ||
-            !schedule_.names_before(next).empty() || extra_barriers_.before(next) || early_returns_.are_deferred()) {
+            !schedule_.names_before(next).empty() || extra_barriers_.before(next) || early_returns_.are_deferred() ||
+            graph_.has_collective) {
             line("} else {", id);
             print_nested(otherwise);
             break;
@@ -178,8 +196,22 @@ void Printer::print_loop(Id id) {
     const Id first = first_statement(graph_[id].bodies[0]);
     const bool has_head = graph_[first].op == Op::break_unless && schedule_.names_before(first).empty();
     line(has_head ? "while (" + text(graph_.operand(first, 0)) + ") {" : "for (;;) {", id);
-    print_nested(graph_[id].bodies[0], has_head ? first : none);
-    line("}", id);
+    print_loop_body(id, has_head ? first : none);
+}
+
+void Printer::print_loop_body(Id loop, Id skipped) {
+    const unsigned outer = std::exchange(routines_[function_].loop_end, 0);
+    print_nested(graph_[loop].bodies[0], skipped);
+    routines_[function_].loop_end = outer;
+    line("}", loop);
+}
+
+std::string Printer::range_test(Id range, const std::string &counter, const std::string &end,
+                                const std::string &step) const {
+    const auto direction = static_cast<Direction>(graph_[range].variant);
+    return direction == Direction::unknown
+               ? fmt::format("{2} > 0 ? {0} < {1} : {2} < 0 && {0} > {1}", counter, end, step)
+               : counter + (direction == Direction::up ? " < " : " > ") + end;
 }
 
 void Printer::print_range(Id id) {
@@ -189,15 +221,25 @@ void Printer::print_range(Id id) {
     const std::string end = text(graph_.operand(id, 1));
     const std::string step = text(graph_.operand(id, 2));
     const std::string &name = give_name(counter, "i");
-    const auto direction = static_cast<Direction>(node.variant);
-    const std::string test = direction == Direction::unknown
-                                 ? fmt::format("{2} > 0 ? {0} < {1} : {2} < 0 && {0} > {1}", name, end, step)
-                                 : name + (direction == Direction::up ? " < " : " > ") + end;
+    const std::string test = range_test(id, name, end, step);
     line(fmt::format("for ({0} {1} = {2}; {3}; {1} += {4}) {{", spelling_.type(*graph_[counter].type), name, begin,
                      test, step),
          id);
-    print_nested(node.bodies[0]);
-    line("}", id);
+    print_loop_body(id);
+}
+
+void Printer::print_atomic(Id id) {
+    const auto op = static_cast<Atomic>(graph_[id].variant);
+    const Id place = graph_.operand(id, 0);
+    const Scalar type = graph_[place].type->scalar;
+    const Space space = graph_.array(graph_.operand(graph_.root(place), 0)).space;
+    if (op < Atomic::load) {
+        const std::string function = spelling_.atomic(op, type, space);
+        return print_effect(id, function + "(&" + list(graph_.operands(id)) + ')');
+    }
+    const std::string pointer = spelling_.pointer(space, "volatile " + spelling_.type(type), op == Atomic::load);
+    const std::string access = fmt::format("*({})&{}", pointer, text(place));
+    print_effect(id, op == Atomic::load ? access : access + " = " + text(graph_.operand(id, 1)));
 }
 
 std::string Printer::native_text(Id id) {
@@ -246,14 +288,15 @@ std::string Printer::printf_text(Id id) {
 
 void Printer::print_statement(Id id) {
     const Node &node = graph_[id];
+    if (node.op >= Op::break_unless && print_as_wait(id))
+        return;
     switch (node.op) {
     case Op::store:
         return print_store(id);
-    case Op::atomic: {
-        const Space space = graph_.array(graph_.operand(graph_.root(graph_.operand(id, 0)), 0)).space;
-        const std::string function = spelling_.atomic(static_cast<Atomic>(node.variant), node.type->scalar, space);
-        return print_effect(id, function + "(&" + list(graph_.operands(id)) + ')');
-    }
+    case Op::atomic:
+        return print_atomic(id);
+    case Op::fence:
+        return line(spelling_.recipe(node.variant != 0 ? "fence" : "group_fence") + "();", id);
     case Op::call:
         return print_effect(id, spell_call(id));
     case Op::native:

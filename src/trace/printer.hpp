@@ -2,6 +2,7 @@
 
 #include "dialect/dialect.hpp"
 #include "trace/barriers.hpp"
+#include "trace/convergence.hpp"
 #include "trace/early_returns.hpp"
 #include "trace/names.hpp"
 #include "trace/print.hpp"
@@ -45,6 +46,15 @@ private:
         std::vector<Line> body;
         std::vector<const Symbol *> borrowed;
         unsigned depth = 1;
+
+        // See print_converged.cpp.
+        bool is_converged = false;
+        bool may_wait = false; ///< Some work-items may be waiting here
+        unsigned places = 0;   ///< Where they wait, counted from 1
+        unsigned loop_end =
+            0; ///< The place after the innermost loop, if they pass that together. Its next round is the next place.
+        std::string wait_label;  ///< Follows the statements in hand, if those that wait skip them
+        bool has_jumped = false; ///< To that label
     };
 
     /// How tightly an expression binds, as in C.
@@ -86,9 +96,27 @@ private:
     void print_if(Id id);
     void print_loop(Id id);
     void print_range(Id id);
+    void print_loop_body(Id loop, Id skipped = none);
+    std::string range_test(Id range, const std::string &counter, const std::string &end, const std::string &step) const;
+    void print_atomic(Id id);
     std::string native_text(Id id);
     std::string printf_text(Id id);
     Id first_statement(Id block) const;
+
+    // print_converged.cpp
+    void print_converged_body(std::uint32_t function);
+    void print_converged(std::span<const Id> statements);
+    void print_unless_waiting(std::span<const Id> statements);
+    void declare_ahead(Id id);
+    /// Computes a statement's operands where the work-item is active, and gives their texts.
+    std::vector<std::string> print_operands(Id id);
+    void print_converged_if(Id id, const std::string &condition);
+    void print_converged_loop(Id id, const std::vector<std::string> &bounds);
+    /// Prints a jump as the start of a wait, if it must be one.
+    bool print_as_wait(Id id);
+    std::string spell_collective(Id id, const std::vector<std::string> &operands);
+    const char *is_active() const;
+    const std::string &scratch();
 
     // print_expressions.cpp
     std::string text(Id id, Binding needed = Binding::any);
@@ -100,6 +128,7 @@ private:
     std::string spell_element(Id id);
     std::string spell_work_item(Id id, Binding &binding);
     std::string spell_call(Id id);
+    std::string spell_call(Id id, std::vector<std::string> arguments);
     std::string list(std::span<const Id> ids);
     static const char *symbol_of(Operator op);
 
@@ -108,6 +137,8 @@ private:
     Schedule schedule_;
     EarlyReturns early_returns_;
     ExtraBarriers extra_barriers_;
+    Convergence convergence_;
+    Symbol scratch_;
     std::string skip_label_; ///< Follows the statement in hand, if work-items that are done skip it
     Names names_;
     const dialect::Dialect &dialect_;

@@ -73,6 +73,8 @@ SymbolicValue SymbolicEvaluator::of_constant(const Node &node) {
 
 SymbolicValue SymbolicEvaluator::of_work_item(const Node &node) {
     const auto what = static_cast<WorkItem>(node.variant);
+    if (what >= WorkItem::sub_group_id)
+        return {};
     Affine affine;
     if (what <= WorkItem::group_id)
         affine.factors[id_index(what, node.payload)] = pool.constant(1);

@@ -9,6 +9,7 @@
 #include <string>
 #include <string_view>
 #include <type_traits>
+#include <vector>
 
 namespace hotkern {
 
@@ -22,6 +23,17 @@ struct NativeCode {
     std::string cuda{};            ///< An expression or a statement of CUDA C++
     std::string opencl_preamble{}; ///< Printed once before the kernel: functions, includes, pragmas
     std::string cuda_preamble{};   ///< The same for CUDA
+};
+
+/// How a reduction or scan over a sub-group or a group combines two numbers.
+enum class Combine : std::uint8_t {
+    add,      ///< Integers wrap
+    multiply, ///< Integers wrap
+    min,      ///< It passes over a NaN
+    max,      ///< It passes over a NaN
+    bit_and,  ///< Of integers
+    bit_or,   ///< Of integers
+    bit_xor,  ///< Of integers
 };
 
 namespace detail {
@@ -92,9 +104,47 @@ enum class Operator : std::uint8_t {
     logical_not,
 };
 
-enum class WorkItem : std::uint8_t { global_id, local_id, group_id, global_size, local_size, group_count };
-enum class Atomic : std::uint8_t { add, subtract, min, max, bit_and, bit_or, bit_xor, exchange, compare_exchange };
+enum class WorkItem : std::uint8_t {
+    global_id,
+    local_id,
+    group_id,
+    global_size,
+    local_size,
+    group_count,
+    sub_group_id,
+    sub_group_local_id,
+    sub_group_count,
+};
+enum class Atomic : std::uint8_t {
+    add,
+    subtract,
+    min,
+    max,
+    bit_and,
+    bit_or,
+    bit_xor,
+    exchange,
+    compare_exchange,
+    load,
+    store,
+};
 enum class Space : std::uint8_t { global, shared, thread };
+enum class Shuffle : std::uint8_t { from, up, down, butterfly };
+enum class Distribution : std::uint8_t { bits, uniform, normal };
+
+/// What work-items do together. Those of a sub-group come first.
+enum class Collective : std::uint8_t {
+    sub_group_barrier,
+    shuffle,
+    ballot,
+    sub_group_reduce,
+    sub_group_inclusive_scan,
+    sub_group_exclusive_scan,
+    group_any,
+    group_reduce,
+    group_inclusive_scan,
+    group_exclusive_scan,
+};
 
 /// Records one kernel. Every front end goes through it, and the typing rules are its own: C++'s, except that halves
 /// are promoted to float and that a *weak* value, such as a floating-point literal, takes the other operand's type.
@@ -152,7 +202,7 @@ public:
     Ref read(Ref ref);
     /// Converts as C++ does, but never a floating-point value to an integer.
     void assign(Ref place, Ref value);
-    /// Returns the old value. `expected` is for compare_exchange.
+    /// Returns the old value, but none for a store. `expected` is for compare_exchange, and a load has no `value`.
     Ref atomic(Atomic op, Ref place, Ref value, Ref expected = {});
 
     /// Uninitialised memory of a group or of a work-item.
@@ -168,6 +218,11 @@ public:
     Ref element(Ref array, Refs indices);
     /// Counted in row-major order, whatever the rank and the strides.
     Ref flat_element(Ref array, Ref index);
+    /// `count` elements along the last axis, from the one at `indices` on. Those outside that axis give `fill`, or
+    /// zero. They are read up to 16 bytes at a time where their address allows.
+    std::vector<Ref> load_run(Ref array, Refs indices, std::size_t count, Ref fill);
+    /// Writes such elements, and leaves out those outside the axis.
+    void store_run(Ref array, Refs indices, Refs values);
 
     /// Each `begin_if`, `begin_loop` and `begin_range` is closed by one `end`.
     Ref begin_if(Ref condition);
@@ -196,6 +251,23 @@ public:
     Ref require(Ref condition, std::string_view problem);
 
     void barrier();
+    void fence(bool is_for_device);
+
+    // Collective operations act on the work-items that reach them, whichever those are.
+    /// Of any type. A work-item whose source is not there gets its own value.
+    Ref shuffle(Shuffle how, Ref value, Ref operand);
+    /// Any but a shuffle. A barrier takes and gives none.
+    Ref collective(Collective what, Ref value, Combine op = Combine::add);
+    /// Whether the condition holds for any, or for all, of a sub-group or a group.
+    Ref vote(bool is_group, bool needs_all, Ref condition);
+    using Combiner = Callback<std::vector<Ref>(Refs, Refs)>;
+    /// A reduction or scan of several values at once, by an associative function. An exclusive scan starts from
+    /// `initial`.
+    std::vector<Ref> collective(Collective what, Refs values, const Combiner &combine, Refs initial);
+
+    /// The first lanes of what one block of Philox gives. `type` is a number or a vector of at most 16 bytes.
+    Ref random(Distribution distribution, const Type &type, Ref seed, Ref index, Ref stream);
+
     /// C's printf for numbers. Length modifiers are not needed.
     void print(std::string_view format, Refs arguments);
     /// An expression of the given type, or a statement if that is the untyped Type.

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
+#include <vector>
 
 // Arrays, atomics, and what a work-item knows of its launch.
 
@@ -131,6 +132,15 @@ ArrayRef per_thread(const ConstantExtent &extent, const More &...more) {
     return per_thread(type_of<T>(), extent, more...);
 }
 
+/// `count` neighbours along the last axis, from the element at `indices` on: `hk::load(x, {row, 8 * i}, 8)`. Those
+/// outside that axis give `fill`. They are read up to 16 bytes at a time where their address allows.
+HOTKERN_API std::vector<Expr> load(const ArrayRef &array, Operands indices, const ConstantExtent &count,
+                                   const Operand &fill = 0);
+
+/// Writes neighbours in the same way, and leaves out those outside the last axis.
+HOTKERN_API void store(const ArrayRef &array, Operands indices, const std::vector<Expr> &values,
+                       SourceLocation at = SourceLocation::here());
+
 /// Waits for the whole group, and makes its writes so far visible within it. All of its work-items must get here.
 inline void barrier(SourceLocation at = SourceLocation::here()) {
     detail::builder(at).barrier();
@@ -154,7 +164,7 @@ HOTKERN_DETAIL_WORK_ITEM(local_size)
 /// The number of groups in a dimension of the launch.
 HOTKERN_DETAIL_WORK_ITEM(group_count)
 
-// Atomics take integers and floating-point numbers of 32 and 64 bits, and order no other access.
+// Atomics take floating-point numbers, and integers of 32 and 64 bits. They order no other access.
 #define HOTKERN_DETAIL_ATOMIC(name, op)                                                                                \
     template <class Target>                                                                                            \
     Expr name(Target &&element, const Operand &value) {                                                                \
@@ -180,6 +190,18 @@ HOTKERN_DETAIL_ATOMIC(atomic_exchange, exchange)
 
 #undef HOTKERN_DETAIL_ATOMIC
 #undef HOTKERN_DETAIL_WORK_ITEM
+
+/// Reads an element whole and anew, so that it sees what other work-items write meanwhile.
+template <class Target>
+Expr atomic_load(Target &&element, SourceLocation at = SourceLocation::here()) {
+    return Expr(detail::builder(at).atomic(detail::Atomic::load, detail::place_of(std::forward<Target>(element)), {}));
+}
+
+/// Writes an element whole and at once, for other work-items' `atomic_load`.
+template <class Target>
+void atomic_store(Target &&element, const Operand &value) {
+    detail::atomic(detail::Atomic::store, detail::place_of(std::forward<Target>(element)), value);
+}
 
 /// Atomically stores `value` if the element has the bits of `expected`, and returns the old value.
 template <class Target>

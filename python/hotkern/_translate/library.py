@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from .. import _language
-from . import arithmetic, kinds, linear, mathematics, memory, prelude, printing, series, stores, structs
+from . import arithmetic, groups, kinds, linear, mathematics, memory, prelude, printing, series, stores, structs
 from .device_type import DeviceType, device_type
 from .errors import Refusal
 from .host_arithmetic import ON_HOST
@@ -35,6 +35,8 @@ _ATOMICS: dict[object, str] = {
     _language.atomic_xor: "bit_xor",
     _language.atomic_exchange: "exchange",
     _language.atomic_compare_exchange: "compare_exchange",
+    _language.atomic_load: "load",
+    _language.atomic_store: "store",
 }
 
 
@@ -90,11 +92,12 @@ def _barrier(trace: Trace) -> None:
     trace.builder.barrier()
 
 
-def _atomic(name: str, trace: Trace, element: object, *operands: object) -> Value:
-    if not isinstance(element, Place) or len(operands) != 1 + (name == "compare_exchange"):
+def _atomic(name: str, trace: Trace, element: object, *operands: object) -> Value | None:
+    if not isinstance(element, Place) or len(operands) != {"load": 0, "compare_exchange": 2}.get(name, 1):
         raise Refusal("an atomic operation is written as hk.atomic_add(array[index], value)")
-    *expected, value = (arithmetic.for_store(trace, element.type, operand) for operand in operands)
-    return trace.value(trace.builder.atomic(name, element.ref, value, expected[0] if expected else 0))
+    *_, expected, value = 0, 0, *(arithmetic.for_store(trace, element.type, operand) for operand in operands)
+    ref = trace.builder.atomic(name, element.ref, value, expected)
+    return trace.value(ref) if ref else None
 
 
 def _node(trace: Trace, operand: object) -> int:
@@ -215,7 +218,7 @@ def _scaled(factor: float, trace: Trace, angle: object) -> Any:
 
 
 def _table() -> dict[object, Handler]:
-    table: dict[object, Handler] = {}
+    table = groups.handlers()
 
     def add(handler: Handler, *functions: object) -> None:
         table.update({function: handler for function in functions if function is not None})

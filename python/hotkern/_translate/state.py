@@ -22,7 +22,7 @@ from .linear import Facts
 from .liveness import liveness_of
 from .source import Definition
 from .specialisation import HostReads
-from .values import Array, Place, Root, Traced, Value, describe, form_of
+from .values import Array, Place, Root, Traced, Value, describe, form_of, is_bfloat16
 
 if TYPE_CHECKING:
     from .joins import Join, Shape
@@ -213,7 +213,7 @@ class Trace:
         if isinstance(operand, Place) and not operand.extents:
             is_suspect = operand.root in self.overflowed and operand.type.family == "int"
             return self.typed(operand.type)._replace(may_overflow=is_suspect)
-        if isinstance(operand, (np.number, np.bool_, np.void)):
+        if isinstance(operand, (np.number, np.bool_, np.void)) or is_bfloat16(operand):
             kind = self.typed(device_type(operand.dtype))
             known: Any = operand.item()
             return kind._replace(low=known, high=known) if kind.is_integer else kind

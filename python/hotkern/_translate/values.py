@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeGuard
 
 import numpy as np
 
@@ -136,8 +136,14 @@ def is_host(value: object) -> bool:
     return not isinstance(value, Traced)
 
 
+def is_bfloat16(value: object) -> TypeGuard[np.generic]:
+    """One of ml_dtypes', which is no `np.number`."""
+    return isinstance(value, np.generic) and value.dtype.name == "bfloat16"
+
+
 def is_operand(value: object) -> bool:
-    return isinstance(value, (Value, *HOST_NUMBERS)) or (isinstance(value, Place) and not value.extents)
+    is_number = isinstance(value, (Value, *HOST_NUMBERS)) or is_bfloat16(value)
+    return is_number or (isinstance(value, Place) and not value.extents)
 
 
 def atom_for(key: object, kind: Kind) -> Form:
