@@ -12,5 +12,7 @@ target_link_libraries(hotkern_cli PRIVATE
 # CLI11 is most of the compile time, and a unity build reads it once.
 set_target_properties(hotkern_cli PROPERTIES OUTPUT_NAME hotkern UNITY_BUILD_BATCH_SIZE 0)
 target_compile_options(hotkern_cli PRIVATE $<$<CONFIG:Release>:-O1>)
-add_dependencies(hotkern_cli hotkern_private)
+add_dependencies(hotkern_cli hotkern_private hotkern_layer)
+file(RELATIVE_PATH to_libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+target_compile_definitions(hotkern_cli PRIVATE HOTKERN_LIBRARIES_FROM_COMMAND="${to_libraries}")
 hotkern_install(hotkern_cli ${CMAKE_INSTALL_BINDIR})

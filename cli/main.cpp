@@ -24,6 +24,7 @@ constexpr const char *main_footer = R"(Examples:
   hotkern devices
   hotkern build kernels/*.cl -I include -D BLOCK=256
   hotkern run saxpy.cl --global 8 --print 0 f32:8 f32:8:iota 2.5 8
+  hotkern exec --summary -- ./any-opencl-program
 
 Environment:
   HOTKERN_DEVICE      cuda, opencl:1, or part of a device's name
@@ -79,10 +80,11 @@ int run_command_line(int count, char **words) {
     add_run_command(app, invocation);
     add_render_command(app, invocation);
     add_cache_command(app, invocation);
+    add_exec_command(app, invocation);
     app.footer(main_footer); // last, or the subcommands would inherit it
 
     try {
-        app.parse(words_for_parser(count, words));
+        app.parse(words_for_parser(take_program_words(count, words, invocation), words));
         if (app.get_subcommands().empty()) {
             print_message("a command is needed\n\n" + app.help());
             return status_wrong_usage;

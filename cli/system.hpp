@@ -1,6 +1,6 @@
 #pragma once
 
-// The command's only OS calls.
+// The command's OS calls, apart from those of `exec`.
 
 namespace hotkern::cli {
 

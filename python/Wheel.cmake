@@ -5,7 +5,7 @@ hotkern_install(hotkern_python .)
 # A wheel has no symbolic links, so each of the library's versioned names would be a whole copy.
 set_property(TARGET hotkern PROPERTY VERSION)
 set_property(TARGET hotkern PROPERTY SOVERSION)
-set_property(TARGET hotkern APPEND PROPERTY INSTALL_RPATH $ORIGIN)
+set_property(TARGET hotkern hotkern_layer APPEND PROPERTY INSTALL_RPATH $ORIGIN)
 
 set(linked $<TARGET_FILE:hotkern>)
 if(TARGET hotkern_redis)

@@ -18,6 +18,9 @@ using LogFunction = std::function<void(LogLevel level, std::string_view message)
 /// Returns the function that was set before.
 HOTKERN_API LogFunction set_log_function(LogFunction function);
 
+/// Sends a message of a front end's the same way as hotkern's own, if its level is wanted.
+HOTKERN_API void log_message(LogLevel level, std::string_view message) noexcept;
+
 /// Overrides HOTKERN_LOG.
 HOTKERN_API void set_log_level(LogLevel level);
 

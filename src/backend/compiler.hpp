@@ -76,6 +76,9 @@ struct CompileRequest {
     bool lto = true; ///< For an object and a link
     /// For a link, its inputs. For an object's layouts, the program's other objects if the linker `needs_sources`.
     std::vector<LinkInput> objects{};
+    /// The host launches the kernels by itself, and must get what the driver would have given it. So nothing is added
+    /// that changes the code, the log keeps the driver's words, and of the kernels only the names are read.
+    bool is_verbatim = false;
 };
 
 /// The compiler refused the source. The message is its log, with files under the request's names.

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <functional>
 #include <string>
+#include <vector>
 
 namespace hotkern::backend {
 
@@ -24,6 +25,13 @@ public:
 
     /// How many of the kernels have no machine code at all on this machine.
     virtual std::size_t kernels_without_code() = 0;
+
+    /// The variants that have machine code on this machine, whoever launched them. Their names differ from those that
+    /// `on_variant` is given.
+    virtual std::vector<std::string> variants_in_files() = 0;
+
+    /// Gives up its hold on the driver's program, and so on the context. `fetch_binary` is empty from then on.
+    virtual void release_program() = 0;
 
     /// Called once the module has run a variant that is new to it and to its artifact, with an upper bound on the time
     /// that making the code took. The call comes on any thread, from a later wait, launch or destructor, or at exit.

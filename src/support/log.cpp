@@ -52,6 +52,10 @@ LogFunction set_log_function(LogFunction function) {
     return support::forever<ProcessLogger>().set_function(std::move(function));
 }
 
+void log_message(LogLevel level, std::string_view message) noexcept {
+    support::log(level, message);
+}
+
 void set_log_level(LogLevel level) {
     support::forever<ProcessLogger>().level = static_cast<int>(level);
 }

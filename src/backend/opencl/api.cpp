@@ -1,15 +1,28 @@
 #include "backend/opencl/api.hpp"
 
+#include "backend/native_program.hpp"
+#include "support/forever.hpp"
 #include "support/fork.hpp"
 #include "support/library.hpp"
 
+#include <CL/cl_icd.h>
 #include <fmt/core.h>
+
+#include <mutex>
+#include <optional>
 
 namespace hotkern::backend::opencl {
 
 EntryPoints cl;
 
 namespace {
+
+/// Where the entry points come from.
+struct EntryPointSource {
+    std::mutex mutex;
+    std::optional<cl_icd_dispatch> table; ///< Unset for the loader
+    bool is_used = false;
+};
 
 support::Library open_loader() {
     try {
@@ -36,6 +49,16 @@ const char *resolve_entry_points(Find find) {
     HOTKERN_OPENCL_SVM_ENTRY_POINTS(HOTKERN_RESOLVE)
 #undef HOTKERN_RESOLVE
     return required_missing;
+}
+
+void *find_in_table(const cl_icd_dispatch &table, std::string_view wanted) {
+#define HOTKERN_FIND(name)                                                                                             \
+    if (wanted == "cl" #name)                                                                                          \
+        return reinterpret_cast<void *>(table.cl##name);
+    HOTKERN_OPENCL_ENTRY_POINTS(HOTKERN_FIND)
+    HOTKERN_OPENCL_SVM_ENTRY_POINTS(HOTKERN_FIND)
+#undef HOTKERN_FIND
+    return nullptr;
 }
 
 const char *status_constant(cl_int status) {
@@ -99,9 +122,16 @@ const char *status_constant(cl_int status) {
 
 void load_entry_points() {
     support::require_usable_drivers();
+    auto &source = support::forever<EntryPointSource>();
+    const std::lock_guard lock(source.mutex);
+    source.is_used = true;
     // The OpenCL that the program itself calls comes first: its handles may be adopted, and tools such as Oclgrind
     // work by preloading one.
-    if (resolve_entry_points(support::global_symbol) != nullptr) {
+    if (source.table) {
+        if (const char *missing =
+                resolve_entry_points([&](const char *name) { return find_in_table(*source.table, name); }))
+            throw Error(fmt::format("the table that was given to use_opencl_functions lacks {}", missing));
+    } else if (resolve_entry_points(support::global_symbol) != nullptr) {
         const support::Library loader = open_loader();
         if (const char *missing = resolve_entry_points([&](const char *name) { return loader.symbol(name); }))
             throw Error(fmt::format("libOpenCL.so.1 has no {}. Install a loader for OpenCL 1.2 or later", missing));
@@ -118,3 +148,11 @@ void fail(std::string_view action, cl_int status) {
 }
 
 } // namespace hotkern::backend::opencl
+
+void hotkern::backend::use_opencl_functions(Native table) {
+    auto &source = support::forever<opencl::EntryPointSource>();
+    const std::lock_guard lock(source.mutex);
+    if (source.is_used)
+        throw Error("use_opencl_functions: hotkern has used OpenCL already. Call it before all else");
+    source.table = *opencl::from_native<const cl_icd_dispatch *>(table);
+}

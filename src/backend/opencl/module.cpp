@@ -1,5 +1,6 @@
 #include "backend/opencl/module.hpp"
 
+#include "backend/native_program.hpp"
 #include "backend/opencl/function.hpp"
 #include "backend/opencl/pocl_folder.hpp"
 #include "support/file.hpp"
@@ -23,19 +24,32 @@ CompileRequest request_from(const RequestSource &request) {
     return request();
 }
 
-std::shared_ptr<ClModule> load_binary(const Site &site, const Artifact &artifact, const std::string &options) {
-    const std::size_t size = artifact.binary.view.size();
-    const auto *bytes = reinterpret_cast<const unsigned char *>(artifact.binary.view.data());
-    cl_device_id device = site.hardware->device;
-    cl_int binary_status = CL_SUCCESS;
+/// `site` stands for all the devices in messages.
+Owned<cl_program> build_binaries(const Site &site, std::span<const cl_device_id> devices,
+                                 std::span<const SharedBytes> binaries, const std::string &options) {
+    std::vector<std::size_t> sizes(binaries.size());
+    std::vector<const unsigned char *> bytes(binaries.size());
+    for (std::size_t index = 0; index < binaries.size(); ++index) {
+        sizes[index] = binaries[index].view.size();
+        bytes[index] = reinterpret_cast<const unsigned char *>(binaries[index].view.data());
+    }
+    const auto count = static_cast<cl_uint>(devices.size());
+    std::vector<cl_int> binary_statuses(count, CL_SUCCESS);
     cl_int status = CL_SUCCESS;
-    Owned<cl_program> program(
-        cl.CreateProgramWithBinary(site.context, 1, &device, &size, &bytes, &binary_status, &status));
+    Owned<cl_program> program(cl.CreateProgramWithBinary(site.context, count, devices.data(), sizes.data(),
+                                                         bytes.data(), binary_statuses.data(), &status));
     check_binary(site, status);
-    check_binary(site, binary_status);
-    check_binary(site, cl.BuildProgram(program.get(), 1, &device, options.empty() ? nullptr : options.c_str(), nullptr,
-                                       nullptr));
-    return std::make_shared<ClModule>(site, std::move(program), PoclCode::Origin::binary, artifact);
+    for (const cl_int binary_status : binary_statuses)
+        check_binary(site, binary_status);
+    check_binary(site, cl.BuildProgram(program.get(), count, devices.data(),
+                                       options.empty() ? nullptr : options.c_str(), nullptr, nullptr));
+    return program;
+}
+
+std::shared_ptr<ClModule> load_binary(const Site &site, const Artifact &artifact, const std::string &options) {
+    return std::make_shared<ClModule>(site,
+                                      build_binaries(site, {&site.hardware->device, 1}, {&artifact.binary, 1}, options),
+                                      PoclCode::Origin::binary, artifact);
 }
 
 /// PoCL finds the unpacked files in its cache, and so only preprocesses the source.
@@ -109,3 +123,24 @@ std::shared_ptr<Memory> ClModule::variable(const std::string &, std::size_t &) {
 }
 
 } // namespace hotkern::backend::opencl
+
+namespace hotkern::backend {
+
+WorkingFolderSearch working_folder_search(const Hardware &hardware) {
+    return static_cast<const opencl::ClHardware &>(hardware).is_pocl ? WorkingFolderSearch::before_all
+                                                                     : WorkingFolderSearch::unknown;
+}
+
+std::shared_ptr<Module> load_on_several(std::span<const std::shared_ptr<Device>> devices,
+                                        std::span<const SharedBytes> binaries, const std::string &options) {
+    std::vector<cl_device_id> handles;
+    handles.reserve(devices.size());
+    for (const std::shared_ptr<Device> &device : devices)
+        handles.push_back(opencl::from_native<cl_device_id>(device->hardware->native));
+    const opencl::Site site{opencl::from_native<cl_context>(devices[0]->native),
+                            static_cast<const opencl::ClHardware *>(devices[0]->hardware)};
+    return std::make_shared<opencl::ClModule>(site, opencl::build_binaries(site, handles, binaries, options),
+                                              opencl::PoclCode::Origin::binary, Artifact{});
+}
+
+} // namespace hotkern::backend

@@ -59,9 +59,30 @@ std::string PoclCode::snapshot() {
 
 std::string PoclCode::fetch_binary() {
     // PoCL keeps the binary that it was given or first asked for, and can crash if the program's files are gone.
-    if (origin_ == Origin::binary || was_fetched_.exchange(true) || !has_files())
+    const SharedProgram held = program();
+    if (!held || origin_ == Origin::binary || was_fetched_.exchange(true) || !has_files())
         return {};
-    return binary_of(hardware_, program_.get());
+    return binary_of(hardware_, held.get());
+}
+
+std::vector<std::string> PoclCode::variants_in_files() {
+    constexpr std::string_view general = "/0-0-0"; // PoCL makes it for the binary, and not for a launch
+    std::vector<std::string> variants;
+    for (const std::string &library : libraries_in(folder_))
+        if (std::string variant = support::parent_path(library); !variant.ends_with(general))
+            variants.push_back(std::move(variant));
+    return variants;
+}
+
+PoclCode::SharedProgram PoclCode::program() {
+    const std::lock_guard lock(mutex_);
+    return program_;
+}
+
+void PoclCode::release_program() {
+    SharedProgram last; // outlives the lock, since the driver may call the host back
+    const std::lock_guard lock(mutex_);
+    last.swap(program_);
 }
 
 std::size_t PoclCode::kernels_without_code() {
@@ -84,7 +105,7 @@ std::size_t PoclCode::static_local_memory(const std::string &kernel) {
     if (!may_have_local_arrays(folder_, kernel))
         return 0;
     was_fetched_ = true;
-    return local_memory_in(binary_of(hardware_, program_.get()), kernel);
+    return local_memory_in(binary_of(hardware_, program().get()), kernel);
 }
 
 bool PoclCode::add_variant(const std::string &variant) {

@@ -29,6 +29,8 @@ public:
     std::string snapshot() override;
     std::string fetch_binary() override;
     std::size_t kernels_without_code() override;
+    std::vector<std::string> variants_in_files() override;
+    void release_program() override;
 
     /// False if the program's files are known to be missing from PoCL's folder.
     bool has_files() const;
@@ -44,8 +46,12 @@ public:
     bool add_variant(const std::string &variant);
 
 private:
+    using SharedProgram = std::shared_ptr<std::remove_pointer_t<cl_program>>;
+
+    SharedProgram program();
+
     const ClHardware &hardware_;
-    const Owned<cl_program> program_;
+    SharedProgram program_; ///< Null once released. Guarded by `mutex_`.
     const Origin origin_;
     const std::size_t kernel_count_;
     const std::string folder_; ///< The program's own; empty if it is not known

@@ -27,19 +27,6 @@ constexpr std::string_view bitcode_name = "program.bc";
 /// library.
 constexpr std::uint64_t room_for_a_compile = std::uint64_t{1} << 20U;
 
-/// The paths "kernel/variant/kernel.so".
-std::vector<std::string> libraries_in(const std::string &program_folder) {
-    std::vector<std::string> paths;
-    for (const std::string &kernel : support::list_folder(program_folder))
-        for (const std::string &variant : support::list_folder(support::join_path(program_folder, kernel)))
-            for (const std::string &file :
-                 support::list_folder(fmt::format("{}/{}/{}", program_folder, kernel, variant)))
-                if (file.ends_with(".so"))
-                    paths.push_back(fmt::format("{}/{}/{}", kernel, variant, file));
-    std::sort(paths.begin(), paths.end());
-    return paths;
-}
-
 std::string read_inner_path(support::Reader &in) {
     const std::string_view path = in.text();
     if (path.empty() || support::is_absolute(path) || support::contains(path, ".."))
@@ -103,6 +90,18 @@ bool may_have_local_arrays(const std::string &program_folder, const std::string 
 
 bool has_bitcode(const std::string &program_folder) {
     return support::file_status(support::join_path(program_folder, bitcode_name)).has_value();
+}
+
+std::vector<std::string> libraries_in(const std::string &program_folder) {
+    std::vector<std::string> paths;
+    for (const std::string &kernel : support::list_folder(program_folder))
+        for (const std::string &variant : support::list_folder(support::join_path(program_folder, kernel)))
+            for (const std::string &file :
+                 support::list_folder(fmt::format("{}/{}/{}", program_folder, kernel, variant)))
+                if (file.ends_with(".so"))
+                    paths.push_back(fmt::format("{}/{}/{}", kernel, variant, file));
+    std::sort(paths.begin(), paths.end());
+    return paths;
 }
 
 std::string pack_snapshot(const std::string &program_folder) {

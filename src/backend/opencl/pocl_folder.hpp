@@ -4,6 +4,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 // PoCL keeps each program in a folder of its own within its cache: the bitcode, and a library for each variant that
 // has run. It needs those files even to load a binary, and aborts the process on most faults with them.
@@ -30,6 +31,9 @@ bool has_bitcode(const std::string &program_folder);
 
 /// False if the bitcode is gone, or surely declares no local array in this kernel.
 bool may_have_local_arrays(const std::string &program_folder, const std::string &kernel);
+
+/// The paths "kernel/variant/kernel.so", sorted.
+std::vector<std::string> libraries_in(const std::string &program_folder);
 
 /// A program's bitcode and libraries in one string. Empty if the bitcode is gone.
 std::string pack_snapshot(const std::string &program_folder);

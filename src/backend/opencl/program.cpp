@@ -25,7 +25,7 @@ bool silences_by_pragma(const CompileRequest &request, const Additions &addition
     const auto is_silent = [](const std::vector<std::string> &options) {
         return std::find(options.begin(), options.end(), "-w") != options.end();
     };
-    return (is_silent(request.options) || is_silent(additions.options)) &&
+    return !request.is_verbatim && (is_silent(request.options) || is_silent(additions.options)) &&
            !support::contains(support::join(request.options, " "), "-Werror");
 }
 
@@ -41,7 +41,10 @@ std::string code_options(const CompileRequest &request, const Additions &additio
 
 std::string build_options(const Site &site, const CompileRequest &request, const Additions &additions,
                           const Staging &staging) {
-    std::string options = (additions.argument_info ? "-cl-kernel-arg-info " : "") + staging.options();
+    // PoCL gives argument info to a build that has no options, and this one has some of hotkern's.
+    const bool argument_info =
+        request.is_verbatim ? site.hardware->is_pocl && request.options.empty() : additions.argument_info;
+    std::string options = (argument_info ? "-cl-kernel-arg-info " : "") + staging.options();
     if (site.hardware->is_pocl)
         options += quiet_pocl_option;
     return options + code_options(request, additions, silences_by_pragma(request, additions));
@@ -59,12 +62,20 @@ bool refuses_source(cl_int status) {
            status == CL_LINK_PROGRAM_FAILURE || status == CL_INVALID_BINARY;
 }
 
+/// Without headers, the driver has seen the user's very text. With them, the traces of the staging are taken out.
+std::string verbatim_log(const Site &site, const CompileRequest &request, const Staging &staging, std::string log) {
+    if (request.headers.empty())
+        return log;
+    log = support::replace_all(staging.translate(std::move(log)), "In file included from <staging>:1:\n", "");
+    return site.hardware->is_nvidia ? support::replace_all(log, request.main.name + ":", "<kernel>:") : log;
+}
+
 /// The log of a failure is empty if the driver gives none.
 Compiled compile_once(const Site &site, const CompileRequest &request, const Additions &additions) {
     Additions staged = additions;
     if (silences_by_pragma(request, additions))
         staged.before.insert(0, "#pragma clang diagnostic ignored \"-Weverything\"\n");
-    if (site.hardware->is_pocl)
+    if (site.hardware->is_pocl && !request.is_verbatim)
         staged.before.insert(0, unmerged_barriers);
     const Staging staging(request, staged);
     const char *text = staging.source().c_str();
@@ -86,8 +97,9 @@ Compiled compile_once(const Site &site, const CompileRequest &request, const Add
         check_pocl_folder(site.hardware->pocl_folder);
     if (status != CL_SUCCESS && !refuses_source(status) && !refuses_options(status))
         fail("build " + request.main.name, status);
-    std::string log =
-        clean_log(staging.translate(query_text(cl.GetProgramBuildInfo, program.get(), device, CL_PROGRAM_BUILD_LOG)));
+    std::string log = query_text(cl.GetProgramBuildInfo, program.get(), device, CL_PROGRAM_BUILD_LOG);
+    log = request.is_verbatim ? verbatim_log(site, request, staging, std::move(log))
+                              : clean_log(staging.translate(std::move(log)));
     if (status == CL_SUCCESS && !request.objects.empty()) // a probe of one source of a linked program
         return link_objects(site, program.get(), request.objects);
     if (status == CL_SUCCESS)
@@ -103,7 +115,7 @@ Compiled compile_once(const Site &site, const CompileRequest &request, const Add
 std::string load_options_of(const CompileRequest &request) {
     // With no options at all PoCL gives argument info, and with any it must be asked to.
     const std::string options = code_options(request, {}, true);
-    return options.empty() ? options : "-cl-kernel-arg-info" + options;
+    return options.empty() || request.is_verbatim ? options : "-cl-kernel-arg-info" + options;
 }
 
 Compiled try_compile(const Site &site, const CompileRequest &request, const Additions &additions) {

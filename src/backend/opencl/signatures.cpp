@@ -71,6 +71,15 @@ std::vector<Owned<cl_kernel>> all_kernels(cl_program program) {
     return std::vector<Owned<cl_kernel>>(kernels.begin(), kernels.end());
 }
 
+std::vector<KernelEntry> read_names(cl_program program) {
+    std::vector<KernelEntry> kernels;
+    for (const Owned<cl_kernel> &kernel : all_kernels(program)) {
+        const std::string symbol = query_text(cl.GetKernelInfo, kernel.get(), CL_KERNEL_FUNCTION_NAME);
+        kernels.push_back({{symbol, {}}, symbol});
+    }
+    return kernels;
+}
+
 /// For a program that could not be built with argument info: reads a twin in which every kernel has a parameter.
 std::vector<KernelEntry> read_twin_declarations(const Site &site, const CompileRequest &request, cl_program program) {
     Additions additions{.options = {"-w"}};
@@ -135,6 +144,8 @@ void resolve_types(const Site &site, const CompileRequest &request, std::vector<
 
 std::vector<KernelEntry> read_kernels(const Site &site, const CompileRequest &request, const Compiled &compiled) {
     cl_program program = compiled.program.get();
+    if (request.is_verbatim)
+        return read_names(program);
     std::vector<KernelEntry> kernels =
         compiled.has_argument_info ? read_declarations(site, program) : read_twin_declarations(site, request, program);
     resolve_types(site, request, kernels);

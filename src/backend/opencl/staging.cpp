@@ -18,6 +18,8 @@ namespace {
 constexpr std::string_view end_of_text = "\n\n";
 
 std::string whole_text(const CompileRequest &request, const Additions &additions) {
+    if (request.is_verbatim && request.headers.empty())
+        return request.main.text;
     std::string text = additions.before;
     if (!request.defines.empty())
         text += line_directive("<defines>");

@@ -97,7 +97,7 @@ private:
             }
             built_->id = found->id;
             built_->report.cache = CacheResult::hit;
-            build_seconds_ = found->build_seconds;
+            built_->build_seconds = found->build_seconds;
             is_from_memory_ = std::string_view(found->store) == "memory";
             return true;
         };
@@ -137,6 +137,9 @@ private:
             keep_inputs(plan_, inputs);
         const std::string &bypass_reason =
             plan_.traits().bypass_reason.empty() ? inputs.scan.bypass_reason : plan_.traits().bypass_reason;
+        if (plan_.is_verbatim && (!plan_.cache || !bypass_reason.empty()))
+            throw BuildError(fmt::format("cannot cache {}: {}", plan_.request.name,
+                                         plan_.cache ? bypass_reason : "the cache is off"));
         if (plan_.cache && bypass_reason.empty() && look_up_without_compiling(inputs, mode) == Lookup::hit)
             return Attempt::done;
         if (is_known_wrong_guess(plan_, inputs))
@@ -151,7 +154,7 @@ private:
                                                   loader(&inputs), [&] { return compile(inputs, bypass_reason); }});
             built_->report = {outcome.result, outcome.reason};
             if (outcome.result != CacheResult::hit)
-                build_seconds_ = outcome.build_seconds;
+                built_->build_seconds = outcome.build_seconds;
         } catch (const WrongGuess &) {
             return Attempt::wrong_guess;
         }
@@ -222,7 +225,8 @@ private:
         }
         built_->id = inputs.id;
         artifact.source = backend::SharedBytes::of(request.main.text);
-        artifact.log = scanner::tidy_log(artifact.log, inputs.scan);
+        if (!plan_.is_verbatim)
+            artifact.log = scanner::tidy_log(artifact.log, inputs.scan);
         for (const backend::LinkInput &input : request.objects)
             artifact.input_logs.push_back(input.object.log);
 
@@ -243,8 +247,7 @@ private:
         const bool has_late_code = module_ && module_->late_code;
         if (!has_late_code && built_->artifact.has_driver_binary())
             return;
-        built_->deferred =
-            std::make_shared<DeferredEntry>(*built_, has_late_code ? module_->late_code : nullptr, build_seconds_);
+        built_->deferred = std::make_shared<DeferredEntry>(*built_, has_late_code ? module_->late_code : nullptr);
         // Whoever compiles without loading wants the binary. A process that builds one program twice may well go on,
         // and a snapshot is slow to load.
         if (!module_ || (is_from_memory_ && built_->artifact.kernels.size() <= backend::few_kernels))
@@ -259,7 +262,6 @@ private:
     std::optional<support::Digest> manifest_name_;
     std::shared_ptr<detail::ArtifactState> built_ = std::make_shared<detail::ArtifactState>();
     std::shared_ptr<backend::Module> module_;
-    double build_seconds_ = 0;
     bool is_from_memory_ = false;
 };
 
@@ -309,7 +311,7 @@ Loaded build(const Target &target, const Source &source, const BuildOptions &opt
     }
     detail::ArtifactState &built = *loaded.artifact;
     built.report.milliseconds = (support::steady_seconds() - start) * 1000;
-    if (!built.log.empty())
+    if (!built.log.empty() && !built.plan->is_verbatim)
         support::log(LogLevel::warn,
                      fmt::format("the compiler says of {}:\n{}", source.name(), support::trim(built.log)));
     return loaded;

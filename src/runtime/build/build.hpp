@@ -23,6 +23,7 @@ struct ArtifactState {
     std::shared_ptr<runtime::DeferredEntry> deferred;
     std::string log;
     BuildReport report;
+    double build_seconds = 0; ///< What the compiler took, now or when the entry was made
 
     /// The driver's own binary, which is made now if that is still to do.
     backend::SharedBytes binary() const;

@@ -20,6 +20,9 @@ namespace {
 constexpr double seconds_after_build = 1;
 constexpr double seconds_after_launch = 0.25;
 
+/// How long after its program's end a launch that was still queued is looked for.
+constexpr double seconds_for_queued_launches = 5;
+
 /// Bounds an entry's growth, and the work for it, in a program that keeps changing its local size.
 constexpr std::size_t most_variants = 64;
 
@@ -43,10 +46,9 @@ bool has_all(const backend::Artifact &artifact, const std::set<std::string> &var
 
 } // namespace
 
-DeferredEntry::DeferredEntry(const detail::ArtifactState &built, std::shared_ptr<backend::LateCode> code,
-                             double build_seconds)
+DeferredEntry::DeferredEntry(const detail::ArtifactState &built, std::shared_ptr<backend::LateCode> code)
     : plan_(built.plan), id_(built.id), artifact_(built.artifact), code_(std::move(code)),
-      build_seconds_(build_seconds), made_at_(support::steady_seconds()),
+      build_seconds_(built.build_seconds), made_at_(support::steady_seconds()),
       is_cached_(built.report.cache != CacheResult::bypass) {
     if (code_) // else the driver has not been given their code
         use_.variants.insert(artifact_.variants.begin(), artifact_.variants.end());
@@ -55,14 +57,56 @@ DeferredEntry::DeferredEntry(const detail::ArtifactState &built, std::shared_ptr
         binary_ = artifact_.binary;
 }
 
+bool DeferredEntry::may_update() const {
+    return is_cached_ && plan_->cache->settings().mode == CacheMode::on;
+}
+
 void DeferredEntry::watch(backend::Module &module) {
-    if (!module.late_code || !is_cached_ || plan_->cache->settings().mode != CacheMode::on)
+    if (!module.late_code || !may_update())
         return;
     module.late_code->on_variant = [entry = shared_from_this()](const std::string &variant, double seconds) {
         entry->add_variant(variant, seconds);
     };
     if (!artifact_.has_driver_binary())
         update_later(shared_from_this(), made_at_ + seconds_after_build);
+}
+
+void DeferredEntry::watch_files(std::weak_ptr<const void> program) {
+    if (!code_ || !may_update())
+        return;
+    {
+        const std::lock_guard lock(use_mutex_);
+        watched_program_ = std::move(program);
+    }
+    update_later(shared_from_this(), made_at_ + seconds_after_build);
+}
+
+/// Returns whether any is new.
+bool DeferredEntry::find_variants() {
+    const std::lock_guard lock(use_mutex_);
+    if (!watched_program_)
+        return false;
+    const std::size_t before = use_.variants.size();
+    for (std::string &variant : code_->variants_in_files())
+        if (use_.variants.size() < most_variants)
+            use_.variants.insert(std::move(variant));
+    if (use_.variants.size() == before)
+        return false;
+    use_.made_code = true;
+    use_.launch_seconds = support::steady_seconds() - made_at_;
+    return true;
+}
+
+std::optional<double> DeferredEntry::next_look() {
+    const std::lock_guard lock(use_mutex_);
+    if (!watched_program_)
+        return std::nullopt;
+    const double now = support::steady_seconds();
+    if (!watched_program_->expired())
+        return now + std::max(now - made_at_, seconds_after_build);
+    if (!last_look_at_)
+        last_look_at_ = now + seconds_for_queued_launches;
+    return now < *last_look_at_ ? last_look_at_ : std::nullopt;
 }
 
 void DeferredEntry::add_variant(const std::string &variant, double seconds) {
@@ -104,7 +148,11 @@ backend::Artifact DeferredEntry::loadable() {
 std::optional<double> DeferredEntry::update(Occasion occasion, double deadline) noexcept {
     const support::LogScope scope = log_scope(plan_->configuration);
     try {
-        return try_update(occasion, deadline);
+        if (find_variants() && occasion == Occasion::background) // more are likely to follow
+            return support::steady_seconds() + seconds_after_build;
+        const std::optional<double> again = try_update(occasion, deadline);
+        const std::optional<double> look = next_look();
+        return again && look ? std::min(again, look) : again ? again : look;
     } catch (const std::exception &error) {
         support::log(LogLevel::info,
                      fmt::format("the entry of {} stays as it is: {}", plan_->request.name, error.what()));
@@ -114,6 +162,8 @@ std::optional<double> DeferredEntry::update(Occasion occasion, double deadline) 
 
 std::optional<double> DeferredEntry::try_update(Occasion occasion, double deadline) {
     const Use seen = use();
+    if (artifact_.has_driver_binary() && has_all(artifact_, seen.variants))
+        return std::nullopt;
     const backend::Artifact stored = stored_now();
     const bool has_variants = has_all(stored, seen.variants);
     if (has_variants && (stored.has_driver_binary() || (occasion != Occasion::background && !seen.made_code)))

@@ -18,11 +18,15 @@ public:
     enum class Occasion { background, flush, exit };
 
     /// `code` is null if the artifact is loaded nowhere.
-    DeferredEntry(const detail::ArtifactState &built, std::shared_ptr<backend::LateCode> code, double build_seconds);
+    DeferredEntry(const detail::ArtifactState &built, std::shared_ptr<backend::LateCode> code);
 
     /// Learns of the variants that `module` runs, and has the entry updated later. Does nothing if the cache may not
     /// be written.
     void watch(backend::Module &module);
+
+    /// For kernels that the host launches by itself. Finds their variants among the driver's files, at ever longer
+    /// intervals until a little after `program` has gone, and at a flush or an exit.
+    void watch_files(std::weak_ptr<const void> program);
 
     /// The driver's own binary. If that is still to make, this makes and stores it, whatever it costs.
     backend::SharedBytes binary();
@@ -44,6 +48,9 @@ private:
         bool made_code = false;    ///< It compiled the program, or launched a new variant
     };
 
+    bool may_update() const;
+    bool find_variants();
+    std::optional<double> next_look();
     void add_variant(const std::string &variant, double seconds);
     Use use();
     std::optional<double> try_update(Occasion occasion, double deadline);
@@ -62,6 +69,8 @@ private:
 
     std::mutex use_mutex_;
     Use use_;
+    std::optional<std::weak_ptr<const void>> watched_program_; ///< Set by `watch_files`
+    std::optional<double> last_look_at_;                       ///< Set once that program is seen to be gone
     std::mutex binary_mutex_;
     backend::SharedBytes binary_; ///< Never replaced, since Artifact::binary hands out views of it
 };

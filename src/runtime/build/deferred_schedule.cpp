@@ -47,7 +47,8 @@ public:
         for (const Update &update : updates)
             deadline += 4 * update.entry->build_seconds();
         for (const Update &update : updates)
-            update.entry->update(occasion, deadline);
+            if (const auto again = update.entry->update(occasion, deadline); again && !support::is_exiting())
+                add(update.entry, *again);
     }
 
 private:

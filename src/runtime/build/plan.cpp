@@ -36,6 +36,8 @@ support::Fields own_fields_of(const Plan &plan) {
         fields.push_back({"preamble", support::hash(plan.preamble).hex()});
     if (plan.fast_math)
         fields.push_back({"fast math", "on"});
+    if (plan.is_verbatim)
+        fields.push_back({"verbatim", "yes"});
     if (!plan.instances.empty())
         fields.push_back({"instances", support::join(plan.instances, "; ")});
     if (plan.stage == backend::Stage::object)
@@ -84,7 +86,7 @@ PlanPointer make_plan(const Target &target, const Source &source, const BuildOpt
     auto plan = std::make_shared<Plan>();
     plan->target = target;
     plan->request = {given.name,
-                     given.is_file() ? support::parent_path(given.name) : "",
+                     given.is_file() ? support::parent_path(given.name) : given.folder,
                      std::move(rendered.text),
                      followed_by(options.headers, given.headers),
                      options.include_folders,
@@ -100,6 +102,7 @@ PlanPointer make_plan(const Target &target, const Source &source, const BuildOpt
     plan->trace_log_back = std::move(rendered.trace_log_back);
     plan->keep_folder = expand_home(options.keep_folder);
     plan->is_portable = dialect::is_portable(given.language);
+    plan->is_verbatim = given.is_verbatim;
     plan->constants = options.constants;
     plan->has_prelude = plan->is_portable && options.prelude;
     plan->identity = plan->has_prelude ? identity_with_builtins(target.api, traits) : traits.identity;
@@ -154,6 +157,7 @@ backend::CompileRequest compile_request(const Plan &plan, const ResolvedInputs &
     request.includes_are_quoted = inputs.scan.bypass_reason.empty() && request.include_folders.empty();
     request.stage = plan.stage;
     request.lto = plan.lto;
+    request.is_verbatim = plan.is_verbatim;
     if (plan.has_prelude)
         add_builtins(request, plan.target);
     if (plan.has_prelude && plan.stage == backend::Stage::object)

@@ -34,6 +34,7 @@ struct Plan {
     std::string keep_folder;
     bool is_portable = false;
     bool has_prelude = false;
+    bool is_verbatim = false; ///< See backend::CompileRequest. Such a build fails rather than bypass the cache.
     std::vector<ConstantArray> constants;
     /// The key's inputs that the scanner does not see.
     support::Fields own_fields;

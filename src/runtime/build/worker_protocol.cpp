@@ -41,6 +41,7 @@ void write_request(support::Writer &out, const backend::CompileRequest &request)
         if (out.number(input.source ? 1 : 0); input.source)
             write_request(out, *input.source);
     });
+    out.number(request.is_verbatim ? 1 : 0);
 }
 
 backend::CompileRequest read_request(support::Reader &in) {
@@ -62,7 +63,8 @@ backend::CompileRequest read_request(support::Reader &in) {
             in.list(query),  flag(),
             flag(),          flag(),
             flag(),          in.choice(backend::Stage::link),
-            flag(),          in.list(input)};
+            flag(),          in.list(input),
+            flag()};
 }
 
 std::string answer_of(WorkerAnswer answer, std::string content = {}) {

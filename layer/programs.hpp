@@ -1,0 +1,96 @@
+#pragma once
+
+#include "driver.hpp"
+
+#include <hotkern/native_program.hpp>
+
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <unordered_map>
+
+// The application keeps the program that the driver made of its source, but a served build never touches that one.
+// A hidden program from the cache stands behind it, and the application's kernels are that program's. So every handle
+// is the driver's own, and any call that the layer does not know still works.
+
+namespace hotkern::layer {
+
+/// A call of clBuildProgram, with valid arguments.
+struct BuildCall {
+    std::vector<cl_device_id> devices; ///< Each is among the context's, once
+    std::optional<std::string> options;
+
+    /// Has the driver do it, to one of its source programs.
+    cl_int run(cl_program program) const;
+};
+
+/// A build that came through the cache.
+class Served {
+public:
+    Served(BuildCall made_by, NativeProgram made);
+    Served(const Served &) = delete;
+    Served &operator=(const Served &) = delete;
+    ~Served();
+
+    /// The device's place in the call. A sub-device has its parent's.
+    std::optional<std::size_t> place_of(cl_device_id device) const;
+
+    /// The same build by the driver itself, made at the first call, for what a binary cannot tell. Null if it fails.
+    cl_program twin(cl_context context, const std::string &source);
+
+    /// How many programs it keeps that the application does not know of.
+    cl_uint hidden_programs();
+
+    const BuildCall call;
+    const NativeProgram program;
+    const cl_program hidden;
+    const cl_uint hidden_references; ///< As the driver counted them before there was a kernel
+
+private:
+    std::mutex mutex_;
+    cl_program twin_ = nullptr;
+};
+
+/// A program that the application made from source.
+struct SourceProgram {
+    cl_program handle = nullptr;
+    cl_context context = nullptr;
+    std::string source;
+    std::mutex building;
+
+    // These are guarded by Programs::mutex.
+    std::size_t references = 1; ///< The application's
+    std::size_t kernels = 0;    ///< Of the hidden program. Each holds one reference to `handle`.
+    std::shared_ptr<Served> served;
+    std::string refusal; ///< Why its last build failed without the driver, as in the cache mode `require`
+    bool is_in_progress = false;
+    bool is_drivers = false; ///< The driver has built it, so it may have kernels that the layer does not know
+};
+
+struct ServedKernel {
+    std::shared_ptr<SourceProgram> program;
+    std::size_t references = 1; ///< The application's. The driver's count includes the launches in flight.
+};
+
+/// Never destroyed, since applications release their handles from destructors. A forked child inherits it.
+struct Programs {
+    std::mutex mutex; ///< Never held while the driver is called
+    std::unordered_map<cl_program, std::shared_ptr<SourceProgram>> by_handle;
+    std::unordered_map<cl_kernel, ServedKernel> kernels;
+};
+
+Programs &programs();
+
+/// A program as it is at one moment. Both are null for a program that the layer does not know.
+struct Found {
+    std::shared_ptr<SourceProgram> program;
+    std::shared_ptr<Served> served; ///< Null unless its last build came through the cache
+};
+
+Found find(cl_program program);
+Found find(cl_kernel kernel);
+
+/// The place in `devices` of `device`, or else of the nearest device that it was partitioned from.
+std::optional<std::size_t> place_among(const std::vector<cl_device_id> &devices, cl_device_id device);
+
+} // namespace hotkern::layer

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "backend/device.hpp"
+
+#include <memory>
+#include <span>
+
+// What <hotkern/native_program.hpp> needs beyond a back end's interfaces. Only OpenCL has such programs.
+
+namespace hotkern::backend {
+
+inline constexpr Api native_program_api = Api::opencl;
+inline constexpr Language native_program_language = Language::opencl;
+
+/// As the public function.
+void use_opencl_functions(Native table);
+
+/// Where a device's driver looks for the headers of a source that it is given as a string.
+enum class WorkingFolderSearch {
+    unknown,
+    before_all,    ///< In the working folder first, for every include
+    beside_source, ///< As if the source were a file in the working folder
+};
+
+WorkingFolderSearch working_folder_search(const Hardware &hardware);
+
+/// One native program for several devices of one context, from the driver's binary for each. `options` are as in
+/// Artifact::load_options. The module gives no functions.
+std::shared_ptr<Module> load_on_several(std::span<const std::shared_ptr<Device>> devices,
+                                        std::span<const SharedBytes> binaries, const std::string &options);
+
+} // namespace hotkern::backend
