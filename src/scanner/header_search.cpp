@@ -34,11 +34,13 @@ bool may_look_beside(const Directive &directive) {
            (directive.is_condition() && support::contains(support::lower_case(directive.operand), "include"));
 }
 
-/// For a header that is in none of the known folders: whether GCC, Clang or nvcc has it in a folder of its own.
+/// For a header that is in none of the known folders: whether some compiler has it in a folder of its own.
 bool comes_with_compilers(const HeaderName &name) {
-    constexpr std::string_view starts = "altivec.h arm_ cpuid.h cxxabi.h iso646.h mm_malloc.h omp.h openacc.h "
-                                        "quadmath.h stdalign.h stdatomic.h stdnoreturn.h unwind.h";
-    constexpr std::string_view folders = "experimental/ ext/ parallel/ pstl/ sanitizer/ tr1/";
+    constexpr std::string_view starts =
+        "altivec.h arm_ cpuid.h cxxabi.h iso646.h mm_malloc.h omp.h openacc.h "
+        "quadmath.h stdalign.h stdatomic.h stdnoreturn.h unwind.h msa.h riscv_ wasm_simd128.h "
+        "windows.h";
+    constexpr std::string_view folders = "experimental/ ext/ hip/ parallel/ pstl/ sanitizer/ sycl/ tr1/";
     if (support::contains(name.text, "/"))
         return name.is_angled &&
                (support::starts_with_one_of(name.text, folders) || dialect::is_compilers_header(name.text));

@@ -1,9 +1,16 @@
 #include "scanner/hidden_inputs.hpp"
 
 #include "scanner/expander.hpp"
+#include "support/per_process.hpp"
+#include "support/serial.hpp"
+
+#include <fmt/core.h>
 
 #include <algorithm>
+#include <memory>
+#include <mutex>
 #include <set>
+#include <unordered_map>
 
 namespace hotkern::scanner {
 
@@ -127,7 +134,7 @@ private:
                 continue;
             if (!use.empty() && depth == 0 && token != "(")
                 expand_use(std::exchange(use, {}));
-            if (use.empty() && (token.kind != TokenKind::name || macros_.meanings(token.text).definitions.empty()))
+            if (use.empty() && (token.kind != TokenKind::name || !macros_.has_entry(token.text)))
                 continue;
             depth += token == "(" ? 1 : token == ")" ? -1 : 0;
             use.push_back({token.kind, std::string(token.text), token.after_space});
@@ -158,8 +165,6 @@ private:
     Names pasting_; ///< The macros that paste, by themselves or through others
     std::size_t budget_ = 5'000'000;
 };
-
-} // namespace
 
 std::string_view find_pasted_input(const ProgramTexts &program) {
     if (!any_text(program, has_first_piece))
@@ -209,6 +214,47 @@ bool assembly_reads_files(const ProgramTexts &program) {
     });
     strings = support::lower_case(strings);
     return has_assembly && (mentions(strings, ".incbin") || mentions(strings, ".include"));
+}
+
+std::optional<HiddenInput> search_program(const ProgramTexts &program) {
+    if (assembly_reads_files(program))
+        return HiddenInput{"its inline assembly reads a file, with .incbin or .include", false};
+    if (const std::string_view name = find_pasted_input(program); !name.empty())
+        return HiddenInput{fmt::format("its macros may put {} together with ##", name)};
+    return {};
+}
+
+/// The threads of a batch ask at the same moment, so the first searches and the others wait.
+struct Verdict {
+    std::once_flag is_known;
+    std::optional<HiddenInput> found;
+};
+
+struct Verdicts {
+    std::mutex mutex;
+    std::unordered_map<support::Digest, std::shared_ptr<Verdict>, support::DigestHash> by_program;
+};
+
+std::shared_ptr<Verdict> verdict_on(const ProgramTexts &program) {
+    constexpr std::size_t most_verdicts = 256;
+    support::Writer name;
+    name.list(program.texts, [&](const Text *text) { name.digest(text->digest); });
+    name.list(program.defines, [&](const Define *define) { name.text(define->name).text(define->value); });
+    auto &verdicts = support::per_process<Verdicts>();
+    const std::lock_guard lock(verdicts.mutex);
+    if (verdicts.by_program.size() == most_verdicts)
+        verdicts.by_program.clear();
+    return verdicts.by_program.try_emplace(support::hash(name.bytes()), std::make_shared<Verdict>()).first->second;
+}
+
+} // namespace
+
+std::optional<HiddenInput> find_hidden_input(const ProgramTexts &program) {
+    if (program.texts.size() == 1) // a warm start comes this way
+        return search_program(program);
+    const std::shared_ptr<Verdict> verdict = verdict_on(program);
+    std::call_once(verdict->is_known, [&] { verdict->found = search_program(program); });
+    return verdict->found;
 }
 
 } // namespace hotkern::scanner

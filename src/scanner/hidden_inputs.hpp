@@ -4,10 +4,11 @@
 
 #include <hotkern/define.hpp>
 
-#include <string_view>
+#include <optional>
+#include <string>
 #include <vector>
 
-// Inputs that no directive shows. Both searches are quick on a program that has nothing of the kind.
+// Inputs that no directive shows. The search is quick on a program that has nothing of the kind.
 
 namespace hotkern::scanner {
 
@@ -17,10 +18,14 @@ struct ProgramTexts {
     std::vector<const Define *> defines;
 };
 
-/// `__TIME__`, `__has_include` or one of their kin, if the program's macros may put it together with ##; else empty.
-std::string_view find_pasted_input(const ProgramTexts &program);
+struct HiddenInput {
+    std::string reason;
+    bool shows_in_preprocessed_text = true;
+};
 
-/// Whether inline assembly may read a file, with .incbin or .include.
-bool assembly_reads_files(const ProgramTexts &program);
+/// Finds inline assembly that may read a file, and macros that may put `__TIME__`, `__has_include` or their kin
+/// together with ##. A process searches the same texts and defines only once, since all of CUTLASS takes a tenth of a
+/// second.
+std::optional<HiddenInput> find_hidden_input(const ProgramTexts &program);
 
 } // namespace hotkern::scanner

@@ -114,10 +114,8 @@ void check_hidden_inputs(std::vector<const Text *> texts, const Request &request
     for (const std::vector<Define> *defines : {&request.defines, &options.defines})
         for (const Define &define : *defines)
             program.defines.push_back(&define);
-    if (assembly_reads_files(program))
-        throw Untrackable{"its inline assembly reads a file, with .incbin or .include", false};
-    if (const std::string_view name = find_pasted_input(program); !name.empty())
-        throw Untrackable{fmt::format("its macros may put {} together with ##", name)};
+    if (const std::optional<HiddenInput> hidden = find_hidden_input(program))
+        throw Untrackable{hidden->reason, hidden->shows_in_preprocessed_text};
 }
 
 struct WalkedScan {
@@ -170,10 +168,17 @@ Scan scan_with_installed_headers(const Request &request, const Options &options,
     return std::move(full.scan);
 }
 
-/// Throws Untrackable. Only a walk in order can tell a header that is reached from one in a dead branch.
-void check_reached_headers_are_found(const Request &request, const Options &options) {
+/// Throws Untrackable for a header that a compiler for this system may reach, and that is in no known folder.
+void check_reached_headers_are_found(const Request &request, Options options) {
+    constexpr std::string_view other_systems =
+        "_WIN32 _WIN64 _MSC_VER __MINGW32__ __MINGW64__ __CYGWIN__ __APPLE__ __MACH__ __FreeBSD__ __OpenBSD__ "
+        "__NetBSD__ __DragonFly__ __sun _AIX __hpux __ANDROID__ __EMSCRIPTEN__ __QNX__ __HAIKU__ __Fuchsia__ __MVS__";
+    for (const std::string_view name : support::split(other_systems, ' '))
+        options.undefines.emplace_back(name);
+    options.defines.insert(options.defines.end(), {{"__linux__"}, {"__unix__"}});
     try {
-        walk(request, options, WalkOrder::in_order, ScanMode::guess, InstalledHeaders::followed);
+        if (!walk(request, options, WalkOrder::in_order, ScanMode::guess, InstalledHeaders::followed))
+            walk(request, options, WalkOrder::any_order, ScanMode::guess, InstalledHeaders::followed);
     } catch (const BuildError &) {
         // This walk guesses, so the verdict is the compiler's.
     }

@@ -56,6 +56,8 @@ std::size_t end_of_quoted(std::string_view text, std::size_t at, char quote) {
 std::size_t punctuation_length(std::string_view text) {
     static constexpr std::string_view long_ones[] = {
         "%:%:", "...", "##", "%:", "<<", ">>", "<=", ">=", "==", "!=", "&&", "||", "++", "--"};
+    if (text[0] == '(' || text[0] == ')' || text[0] == ',' || text[0] == ':' || text[0] == ';') // most are these
+        return 1;
     for (const std::string_view spelling : long_ones)
         if (text[0] == spelling[0] && text.starts_with(spelling))
             return spelling.size();
@@ -70,6 +72,25 @@ bool is_spliced_newline(std::string_view text, std::size_t at) {
 
 bool mentions(std::string_view text, std::string_view word) {
     return !text.empty() && ::memmem(text.data(), text.size(), word.data(), word.size()) != nullptr;
+}
+
+std::string_view up_to_last(std::string_view text, std::string_view word) {
+    std::size_t end = 0;
+    // "defined" and "included" are other words.
+    for (std::size_t at = 0; const void *found = at < text.size()
+                                                     ? ::memmem(&text[at], text.size() - at, word.data(), word.size())
+                                                     : nullptr;) {
+        at = static_cast<std::size_t>(static_cast<const char *>(found) - text.data()) + word.size();
+        end = text.substr(at).starts_with('d') ? end : at;
+    }
+    if (end == 0)
+        return {};
+    const std::size_t last = end;
+    do
+        end = text.find('\n', end + 1);
+    while (is_spliced_newline(text, end));
+    // A comment may carry the directive on to further lines.
+    return mentions(text.substr(last, end - last), "/*") ? text : text.substr(0, end);
 }
 
 std::string_view leading_name(std::string_view text) {

@@ -66,6 +66,10 @@ constexpr bool is_blank(char c) {
 /// Like support::contains, but quick on long texts too.
 bool mentions(std::string_view text, std::string_view word);
 
+/// The start of `text`, up to the end of the last directive that may hold `word`. In a header that is often a small
+/// part.
+std::string_view up_to_last(std::string_view text, std::string_view word);
+
 /// The run of name characters that starts `text`.
 std::string_view leading_name(std::string_view text);
 

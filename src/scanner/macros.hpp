@@ -59,6 +59,9 @@ public:
 
     const Meanings &meanings(std::string_view name);
 
+    /// Whether any directive or define has named it.
+    bool has_entry(std::string_view name) const { return names_.contains(name); }
+
     /// Null if it is malformed.
     const Macro *macro(const Directive &definition);
 

@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <cstdint>
 #include <iconv.h>
@@ -15,19 +16,43 @@ namespace hotkern::scanner {
 
 namespace {
 
-std::string from_utf16(std::string saved, std::string_view name) {
-    std::string text(saved.size() / 2 * 3, '\0');
-    char *in = saved.data();
-    char *out = text.data();
-    std::size_t unread = saved.size();
-    std::size_t room = text.size();
-    iconv_t converter = ::iconv_open("UTF-8", "UTF-16");
-    if (reinterpret_cast<std::intptr_t>(converter) == -1)
+/// Converts an encoding to UTF-8.
+class Converter {
+public:
+    explicit Converter(const char *encoding) : handle_(::iconv_open("UTF-8", encoding)) {}
+    Converter(const Converter &) = delete;
+    Converter &operator=(const Converter &) = delete;
+    ~Converter() {
+        if (exists())
+            ::iconv_close(handle_);
+    }
+
+    bool exists() const { return reinterpret_cast<std::intptr_t>(handle_) != -1; }
+
+    /// Appends as much of `bytes` as is valid, and returns how many of them that was.
+    std::size_t convert(std::string_view bytes, std::string &text) const {
+        std::array<char, 4096> buffer{};
+        char *in = const_cast<char *>(bytes.data());
+        std::size_t unread = bytes.size();
+        for (bool has_more = true; has_more;) {
+            char *out = buffer.data();
+            std::size_t room = buffer.size();
+            has_more = ::iconv(handle_, &in, &unread, &out, &room) == SIZE_MAX && errno == E2BIG;
+            text.append(buffer.data(), out);
+        }
+        return bytes.size() - unread;
+    }
+
+private:
+    iconv_t handle_;
+};
+
+std::string from_utf16(std::string_view saved, std::string_view name) {
+    const Converter converter("UTF-16");
+    if (!converter.exists())
         throw BuildError(fmt::format("{} is UTF-16, for which this system has no converter. Save it as UTF-8", name));
-    ::iconv(converter, &in, &unread, &out, &room);
-    ::iconv_close(converter);
-    text.resize(text.size() - room);
-    if (unread != 0)
+    std::string text;
+    if (converter.convert(saved, text) != saved.size())
         throw BuildError(fmt::format("{}:{}: this is not the UTF-16 that its byte order mark says. Save it as UTF-8",
                                      name, 1 + std::count(text.begin(), text.end(), '\n')));
     return text;
@@ -60,7 +85,7 @@ TextPointer clean_text(std::string saved, std::string_view name) {
     auto text = std::make_shared<Text>();
     text->was_utf16 = saved.starts_with("\xFF\xFE") || saved.starts_with("\xFE\xFF");
     if (text->was_utf16)
-        saved = from_utf16(std::move(saved), name);
+        saved = from_utf16(saved, name);
     // A C array's terminator often comes along with an embedded source.
     saved.resize(saved.find_last_not_of('\0') + 1);
     if (const std::size_t zero = saved.find('\0'); zero != std::string::npos)
@@ -80,23 +105,16 @@ TextPointer clean_text(std::string saved, std::string_view name) {
 }
 
 support::Digest digest_in_first_release(const Text &text) {
-    std::string saved = text.bytes, converted(2 * saved.size(), '\0');
-    char *in = saved.data();
-    char *out = converted.data();
-    std::size_t unread = saved.size();
-    std::size_t room = converted.size();
-    iconv_t valid = ::iconv_open("UTF-8", "UTF-8");
-    iconv_t latin1 = ::iconv_open("UTF-8", "ISO-8859-1");
-    const auto is_open = [](iconv_t converter) { return reinterpret_cast<std::intptr_t>(converter) != -1; };
-    while (is_open(valid) && is_open(latin1) && ::iconv(valid, &in, &unread, &out, &room) == SIZE_MAX) {
-        std::size_t one = 1;
-        ::iconv(latin1, &in, &one, &out, &room);
-        --unread;
+    const Converter valid("UTF-8");
+    const Converter latin1("ISO-8859-1");
+    if (!valid.exists() || !latin1.exists())
+        return text.digest;
+    std::string converted;
+    for (std::string_view rest = text.bytes; !rest.empty();) {
+        rest.remove_prefix(valid.convert(rest, converted));
+        rest.remove_prefix(latin1.convert(rest.substr(0, 1), converted));
     }
-    for (iconv_t converter : {valid, latin1})
-        if (is_open(converter))
-            ::iconv_close(converter);
-    return unread == 0 ? support::hash(std::string_view(converted.data(), converted.size() - room)) : text.digest;
+    return support::hash(converted);
 }
 
 TextPointer read_text(const std::string &path) {

@@ -264,8 +264,9 @@ private:
             Target target = walk_.search.find(name, here_.file, is_next, purpose);
             if (target.kind == Target::Kind::missing && is_sure)
                 fail(missing_header_message(name.text, walk_.search.describe_search(name, here_.file)));
-            // A wrapper such as mpicc adds folders. In a branch that may be dead, it is more likely another platform's.
-            if (target.is_unaccounted && reached == Truth::yes)
+            // A wrapper such as mpicc adds folders. Without guesses, the branches of unused features seem reachable
+            // too.
+            if (target.is_unaccounted && (reached == Truth::yes || guesses_))
                 throw Untrackable{missing_header_message(name.text)};
             return target;
         } catch (const UnusableHeader &unusable) {

@@ -273,6 +273,19 @@ TEST_F(ExternalCompiler, AHeaderFromAnUnknownFolderBypassesButTheCompilersOwnDoN
     EXPECT_EQ(scanned().bypass_reason, "");
 }
 
+TEST_F(ExternalCompiler, AHeaderFromAnUnknownFolderBypassesInAnyBranchThatThisSystemMayTake) {
+    const auto reason = [&](const std::string &condition, const Words &options = {}) {
+        project.set_main("#if " + condition + "\n#include <wrapped.h>\n#endif\n");
+        return scanned(options).bypass_reason;
+    };
+    for (const char *condition : {"defined(_OPENMP)", "__cplusplus >= 201103L", "__has_include(<wrapped.h>)",
+                                  "!defined(_WIN32)", "defined(__linux__)"})
+        EXPECT_THAT(reason(condition), HasSubstr("cannot find the header \"wrapped.h\"")) << condition;
+    for (const char *condition : {"defined(_WIN32) || __APPLE__", "!defined(__linux__)", "defined(WITH_EXTRAS)"})
+        EXPECT_EQ(reason(condition), "") << condition;
+    EXPECT_EQ(reason("defined(_OPENMP)", {"-U_OPENMP"}), "");
+}
+
 TEST_F(ExternalCompiler, AnInstalledLibraryMayNameHeadersThatAreNotThere) {
     project.write("inc/v.h", "#ifdef WITH_EXTRAS\n#include \"extras/more.h\"\n#endif\n");
     const test::ScopedVariable variable("CPLUS_INCLUDE_PATH", folder);

@@ -7,9 +7,7 @@ namespace hotkern::backend::cuda {
 
 std::vector<Include> includes_of(std::string_view text) {
     std::vector<Include> includes;
-    // Most of a header follows its last include.
-    const std::size_t last = text.rfind("include");
-    scanner::Lexer tokens(last == std::string_view::npos ? "" : text.substr(0, text.find('\n', last)));
+    scanner::Lexer tokens(scanner::up_to_last(text, "include"));
     while (const scanner::Lexeme token = tokens.next()) {
         if (token.kind != scanner::TokenKind::directive || scanner::Lexer::inside(token).next() != "include")
             continue;

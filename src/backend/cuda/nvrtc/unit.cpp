@@ -83,7 +83,7 @@ const char *Unit::prepared(const std::string &text) {
     const auto changed = [&]() -> std::string & {
         return *(copy = copy != nullptr ? copy : &changed_texts_.emplace_back(text));
     };
-    scanner::Lexer tokens(support::contains(text, "include") ? text : std::string_view());
+    scanner::Lexer tokens(scanner::up_to_last(text, "include"));
     while (const scanner::Lexeme directive = tokens.next()) {
         if (directive.kind != scanner::TokenKind::directive || !support::contains(directive.text, "include"))
             continue;

@@ -278,14 +278,13 @@ Declarations find_declarations(const CompileRequest &request) {
     std::vector<Macro> macros;
     collect_macros(defines, macros);
     for (const std::string_view text : texts)
-        if (support::contains(text, "define"))
-            collect_macros(text, macros);
+        collect_macros(scanner::up_to_last(text, "define"), macros);
     const Words markers = kernel_markers(macros);
     const Words numbers = number_macros(macros);
 
     Declarations found;
     for (const std::string_view text : texts)
-        if (std::any_of(markers.begin(), markers.end(), [&](auto marker) { return support::contains(text, marker); }))
+        if (std::any_of(markers.begin(), markers.end(), [&](auto marker) { return scanner::mentions(text, marker); }))
             DeclarationReader(markers, numbers, found).read(Lexer(text));
     for (const Macro &macro : macros)
         DeclarationReader(markers, numbers, found, &macro).read(macro.body);
