@@ -1,5 +1,7 @@
 #include "handles.hpp"
 
+#include <array>
+
 namespace hotkern::c {
 namespace {
 
@@ -7,9 +9,30 @@ using detail::Passed;
 
 static_assert(sizeof(hotkern_argument) == 16);
 
-void erase_into(detail::RawArgument &raw, const hotkern_argument &argument) {
+/// By hotkern_scalar.
+using NumberTypes = std::array<const Type *, HOTKERN_F64 + 1>;
+
+NumberTypes number_types() {
+    NumberTypes types{};
+    for (std::size_t scalar = 0; scalar != types.size(); ++scalar)
+        types[scalar] = &type_of(static_cast<Scalar>(scalar));
+    return types;
+}
+
+void erase_into(detail::RawArgument &raw, const hotkern_argument &argument, const NumberTypes &numbers) {
+    // Nearly every argument is one of these two, and a switch would cost more than they do.
+    if (argument.kind == HOTKERN_ARGUMENT_NUMBER && argument.scalar < numbers.size()) {
+        raw = {{&argument.as}, numbers[argument.scalar], Passed::value, false};
+        return;
+    }
+    if (argument.kind == HOTKERN_ARGUMENT_BUFFER || argument.kind == HOTKERN_ARGUMENT_CONST_BUFFER) {
+        if (argument.as.pointer == nullptr)
+            return detail::erase_into(raw, nullptr);
+        detail::erase_into(raw, static_cast<const hotkern_buffer *>(argument.as.pointer)->typed);
+        raw.is_const = argument.kind == HOTKERN_ARGUMENT_CONST_BUFFER;
+        return;
+    }
     const Scalar scalar = enumerator<Scalar::f64>(argument.scalar, "hotkern_scalar");
-    const auto *const buffer = static_cast<const hotkern_buffer *>(argument.as.pointer);
     const auto set = [&](Passed passed, const Type &type) {
         raw.passed = passed;
         raw.type = &type;
@@ -17,20 +40,10 @@ void erase_into(detail::RawArgument &raw, const hotkern_argument &argument) {
     };
     raw.word = argument.as.u64;
     switch (argument.kind) {
-    case HOTKERN_ARGUMENT_NUMBER:
-        raw.data = &argument.as;
-        return set(Passed::value, type_of(scalar));
     case HOTKERN_ARGUMENT_VALUE:
         raw.data = not_null(argument.as.pointer, "the pointer to an argument's value");
         return set(Passed::value,
                    scalar == Scalar::none ? opaque_type(argument.count) : type_of(scalar, argument.count));
-    case HOTKERN_ARGUMENT_BUFFER:
-    case HOTKERN_ARGUMENT_CONST_BUFFER:
-        if (buffer == nullptr)
-            return detail::erase_into(raw, nullptr);
-        detail::erase_into(raw, buffer->typed);
-        raw.is_const = argument.kind == HOTKERN_ARGUMENT_CONST_BUFFER;
-        return;
     case HOTKERN_ARGUMENT_NATIVE:
         return set(Passed::native_buffer, type_of(scalar));
     case HOTKERN_ARGUMENT_LOCAL:
@@ -71,8 +84,9 @@ hotkern_status hotkern_kernel_launch(const hotkern_kernel *kernel, const hotkern
         detail::RawArgument few[64];
         std::vector<detail::RawArgument> many(count > std::size(few) ? count : 0);
         detail::RawArgument *const raw = many.empty() ? few : many.data();
+        static const c::NumberTypes numbers = c::number_types();
         for (std::size_t index = 0; index != count; ++index)
-            c::erase_into(raw[index], HOTKERN_GIVEN(arguments)[index]);
+            c::erase_into(raw[index], HOTKERN_GIVEN(arguments)[index], numbers);
         detail::launch(*HOTKERN_GIVEN(kernel), *HOTKERN_GIVEN(queue), c::launch_of(*HOTKERN_GIVEN(launch)),
                        count != 0 ? raw : nullptr, count);
     });

@@ -67,6 +67,26 @@ TEST_P(Arguments, IntegersConvertWhenTheyAreInRange) {
     });
 }
 
+TEST_P(Arguments, AWideIntegerIsCheckedAgainAtEveryLaunch) {
+    with_kernel("integers", [&](const Kernel &integers) {
+        Array<std::int64_t> out{queue, 8};
+        const std::array<std::uint64_t, 8> largest{127, 255, 32767, 65535, 2147483647, 4294967295, most<std::int64_t>,
+                                                   7};
+        const auto launch = [&](auto... numbers) { integers(queue, one, out, numbers...); };
+        for (std::size_t index = 0; index != 7; ++index) {
+            std::array<std::uint64_t, 8> numbers = largest;
+            std::apply(launch, numbers);
+            EXPECT_THAT(out.to_host(queue), testing::ElementsAreArray(largest));
+            ++numbers[index];
+            EXPECT_THROW(std::apply(launch, numbers), ArgumentError) << index;
+        }
+        launch(1L, 1L, 1L, 1L, 1L, 1L, 1L, 1L);
+        EXPECT_THROW(launch(1L, 1L, 1L, 1L, 1L, 1L, 1L, -1L), ArgumentError);
+        launch(-1L, 1L, -2L, 1L, -3L, 1L, -4L, 1L);
+        EXPECT_THAT(out.to_host(queue), ElementsAre(-1, 1, -2, 1, -3, 1, -4, 1));
+    });
+}
+
 TEST_P(Arguments, AnIntFillsAllOfA64BitTypedef) {
     with_kernel("add_at", [&](const Kernel &add_at) {
         Array<float> values{queue, Floats{1, 2, 3}};

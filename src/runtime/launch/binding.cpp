@@ -167,6 +167,10 @@ void Binder::bind_value(std::size_t parameter, const RawArgument &argument) {
     }
     const Converted converted = convert_for(argument, kernel.signature->parameters[parameter], cells[parameter]);
     if (converted == Converted::done) {
+        if (const std::uint64_t largest = largest_unchanged(*argument.type, wanted); largest != 0) {
+            kernel.gates[parameter].largest.store(largest, std::memory_order_relaxed);
+            kernel.gates[parameter].wide_integer.store(argument.type, std::memory_order_relaxed);
+        }
         values[parameter] = &cells[parameter];
         return;
     }

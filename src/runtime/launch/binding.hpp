@@ -3,6 +3,7 @@
 #include "runtime/device/view.hpp"
 #include "runtime/launch/program_state.hpp"
 
+#include <cstring>
 #include <span>
 
 namespace hotkern::runtime {
@@ -38,10 +39,19 @@ struct Binder {
     }
 
 private:
+    static bool narrows_as_before(const ParameterGate &gate, const detail::RawArgument &argument) {
+        if (argument.type != gate.wide_integer.load(std::memory_order_relaxed) ||
+            argument.passed == detail::Passed::exact_value)
+            return false;
+        std::uint64_t bits = 0;
+        std::memcpy(&bits, argument.data, sizeof bits);
+        return bits <= gate.largest.load(std::memory_order_relaxed);
+    }
+
     bool bind_as_before(std::size_t parameter, const detail::RawArgument &argument) {
         const ParameterGate &gate = kernel.gates[parameter];
         if (detail::is_value(argument.passed)) {
-            if (argument.type != gate.value_type.load(std::memory_order_relaxed))
+            if (argument.type != gate.value_type.load(std::memory_order_relaxed) && !narrows_as_before(gate, argument))
                 return false;
             values[parameter] = const_cast<void *>(argument.data);
             return true;

@@ -138,6 +138,13 @@ Converted convert_number(const detail::RawArgument &argument, Float8Format to, v
     return Converted::done;
 }
 
+std::uint64_t largest_unchanged(const Type &from, const Type &to) {
+    if (!is_integer_scalar(from.scalar) || from.size != 8 || !is_integer_scalar(to.scalar) ||
+        to.scalar == Scalar::boolean)
+        return 0;
+    return UINT64_MAX >> (64 - 8 * to.size + (is_signed_scalar(to.scalar) || to.size == 8 ? 1 : 0));
+}
+
 std::string number_text(const detail::RawArgument &argument) {
     const Scalar scalar = argument.type->scalar;
     if (!is_integer_scalar(scalar)) {

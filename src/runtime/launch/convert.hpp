@@ -16,6 +16,10 @@ Converted convert_number(const detail::RawArgument &argument, const Type &to, vo
 /// The same for a format of one byte. Only a number without a type of its own converts.
 Converted convert_number(const detail::RawArgument &argument, Float8Format to, void *out);
 
+/// Up to which value a 64-bit integer, of either sign, becomes the integer `to` by keeping its first bytes. It is 0 for
+/// other types.
+std::uint64_t largest_unchanged(const Type &from, const Type &to);
+
 /// The value of a real number, for messages.
 std::string number_text(const detail::RawArgument &argument);
 

@@ -20,6 +20,9 @@ namespace hotkern::runtime {
 struct ParameterGate {
     std::atomic<const Type *> value_type{nullptr};
     std::atomic<const Type *> element_type{nullptr};
+    /// A 64-bit integer type that was converted to the parameter's. Up to `largest`, its first bytes are the result.
+    std::atomic<const Type *> wide_integer{nullptr};
+    std::atomic<std::uint64_t> largest{0};
     bool is_const = false;
 };
 
