@@ -68,6 +68,12 @@ struct Reply {
     }
 };
 
+/// A source program that the layer does not follow.
+inline cl_program driver_program(cl_context context, const std::string &source) {
+    const char *text = source.c_str();
+    return driver.clCreateProgramWithSource(context, 1, &text, nullptr, nullptr);
+}
+
 /// PoCL answers a few queries in a way of its own.
 bool is_pocl(cl_device_id device);
 

@@ -26,13 +26,7 @@ cl_program CL_API_CALL create_program_with_source(cl_context context, cl_uint co
     if (handle == nullptr)
         return nullptr;
     try {
-        auto program = std::make_shared<SourceProgram>();
-        program->handle = handle;
-        program->context = context;
-        program->source = joined_source(count, strings, lengths);
-        Programs &all = programs();
-        const std::lock_guard lock(all.mutex);
-        all.by_handle[handle] = std::move(program);
+        add_program(handle, context, joined_source(count, strings, lengths));
     } catch (const std::bad_alloc &) {
         // The program is the driver's alone.
     }
@@ -93,7 +87,7 @@ cl_kernel added_kernel(cl_kernel kernel, const Found &found, cl_int *status) {
 
 cl_kernel CL_API_CALL create_kernel(cl_program handle, const char *name, cl_int *status) {
     const Found found = find(handle);
-    return added_kernel(driver.clCreateKernel(found.served ? found.served->hidden : handle, name, status), found,
+    return added_kernel(driver.clCreateKernel(found.served ? found.with_kernels() : handle, name, status), found,
                         status);
 }
 
@@ -104,10 +98,10 @@ cl_kernel CL_API_CALL clone_kernel(cl_kernel kernel, cl_int *status) {
 cl_int CL_API_CALL create_kernels_in_program(cl_program handle, cl_uint room, cl_kernel *kernels, cl_uint *count) {
     const Found found = find(handle);
     if (!found.served || kernels == nullptr)
-        return driver.clCreateKernelsInProgram(found.served ? found.served->hidden : handle, room, kernels, count);
+        return driver.clCreateKernelsInProgram(found.served ? found.with_kernels() : handle, room, kernels, count);
     cl_uint own_count = 0;
     count = count != nullptr ? count : &own_count;
-    cl_int status = driver.clCreateKernelsInProgram(found.served->hidden, room, kernels, count);
+    cl_int status = driver.clCreateKernelsInProgram(found.with_kernels(), room, kernels, count);
     const cl_uint made = status == CL_SUCCESS ? *count : 0;
     for (cl_uint index = 0; index < made && index < room; ++index)
         kernels[index] = added_kernel(kernels[index], found, &status);

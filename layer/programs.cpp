@@ -5,9 +5,41 @@
 
 namespace hotkern::layer {
 
-cl_int BuildCall::run(cl_program program) const {
-    return driver.clBuildProgram(program, static_cast<cl_uint>(devices.size()), devices.data(),
-                                 options ? options->c_str() : nullptr, nullptr, nullptr);
+cl_int BuildCall::run(cl_context context, cl_program program) const {
+    const auto count = static_cast<cl_uint>(devices.size());
+    const char *const text = options ? options->c_str() : nullptr;
+    if (kind == Kind::build)
+        return driver.clBuildProgram(program, count, devices.data(), text, nullptr, nullptr);
+    std::vector<cl_program> included(headers.size());
+    std::vector<const char *> names(headers.size());
+    for (std::size_t index = 0; index < headers.size(); ++index) {
+        included[index] = driver_program(context, headers[index].text);
+        names[index] = headers[index].name.c_str();
+    }
+    const cl_int status =
+        driver.clCompileProgram(program, count, devices.data(), text, static_cast<cl_uint>(included.size()),
+                                included.data(), names.data(), nullptr, nullptr);
+    std::for_each(included.begin(), included.end(), driver.clReleaseProgram);
+    return status;
+}
+
+cl_program BuildCall::make(cl_context context, const std::string &source) const {
+    cl_program made = nullptr;
+    cl_int status = CL_SUCCESS;
+    if (kind == Kind::link) {
+        std::vector<cl_program> inputs(objects.size());
+        std::transform(objects.begin(), objects.end(), inputs.begin(),
+                       [](const auto &object) { return object->hidden; });
+        made = driver.clLinkProgram(context, static_cast<cl_uint>(devices.size()), devices.data(),
+                                    options ? options->c_str() : nullptr, static_cast<cl_uint>(inputs.size()),
+                                    inputs.data(), nullptr, nullptr, &status);
+    } else {
+        made = driver_program(context, source);
+        status = run(context, made);
+    }
+    if (status != CL_SUCCESS && made != nullptr)
+        driver.clReleaseProgram(made);
+    return status == CL_SUCCESS ? made : nullptr;
 }
 
 Served::Served(BuildCall made_by, NativeProgram made)
@@ -25,20 +57,18 @@ std::optional<std::size_t> Served::place_of(cl_device_id device) const {
 
 cl_program Served::twin(cl_context context, const std::string &source) {
     const std::lock_guard lock(mutex_);
-    if (twin_ != nullptr)
-        return twin_;
-    const char *text = source.c_str();
-    cl_program made = driver.clCreateProgramWithSource(context, 1, &text, nullptr, nullptr);
-    if (made != nullptr && call.run(made) == CL_SUCCESS)
-        twin_ = made;
-    else if (made != nullptr)
-        driver.clReleaseProgram(made);
+    if (twin_ == nullptr)
+        twin_ = call.make(context, source);
     return twin_;
 }
 
-cl_uint Served::hidden_programs() {
+void Served::add_hidden_programs(std::set<cl_program> &programs) {
+    for (const std::shared_ptr<Served> &object : call.objects)
+        object->add_hidden_programs(programs);
+    programs.insert(hidden);
     const std::lock_guard lock(mutex_);
-    return twin_ != nullptr ? 2 : 1;
+    if (twin_ != nullptr)
+        programs.insert(twin_);
 }
 
 Programs &programs() {
@@ -49,6 +79,22 @@ Programs &programs() {
         return new Programs;
     }();
     return *all;
+}
+
+std::shared_ptr<SourceProgram> add_program(cl_program handle, cl_context context, std::string source) {
+    auto program = std::make_shared<SourceProgram>();
+    program->handle = handle;
+    program->context = context;
+    program->source = std::move(source);
+    Programs &all = programs();
+    const std::lock_guard lock(all.mutex);
+    return all.by_handle[handle] = std::move(program);
+}
+
+cl_program Found::with_kernels() const {
+    cl_program twin =
+        served->call.kind == BuildCall::Kind::compile ? served->twin(program->context, program->source) : nullptr;
+    return twin != nullptr ? twin : served->hidden;
 }
 
 Found find(cl_program program) {

@@ -7,6 +7,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <unordered_map>
 
 // The application keeps the program that the driver made of its source, but a served build never touches that one.
@@ -15,13 +16,23 @@
 
 namespace hotkern::layer {
 
-/// A call of clBuildProgram, with valid arguments.
-struct BuildCall {
-    std::vector<cl_device_id> devices; ///< Each is among the context's, once
-    std::optional<std::string> options;
+class Served;
 
-    /// Has the driver do it, to one of its source programs.
-    cl_int run(cl_program program) const;
+/// A call of clBuildProgram, clCompileProgram or clLinkProgram, with valid arguments.
+struct BuildCall {
+    enum class Kind { build, compile, link };
+
+    Kind kind = Kind::build;
+    std::vector<cl_device_id> devices{}; ///< Each is among the context's, once
+    std::optional<std::string> options{};
+    std::vector<Header> headers{};                  ///< For a compile
+    std::vector<std::shared_ptr<Served>> objects{}; ///< For a link
+
+    /// Has the driver build or compile one of its source programs.
+    cl_int run(cl_context context, cl_program program) const;
+
+    /// Has the driver make a new program in this way. Null if that fails.
+    cl_program make(cl_context context, const std::string &source) const;
 };
 
 /// A build that came through the cache.
@@ -38,8 +49,8 @@ public:
     /// The same build by the driver itself, made at the first call, for what a binary cannot tell. Null if it fails.
     cl_program twin(cl_context context, const std::string &source);
 
-    /// How many programs it keeps that the application does not know of.
-    cl_uint hidden_programs();
+    /// Adds the programs that it keeps and the application does not know of.
+    void add_hidden_programs(std::set<cl_program> &programs);
 
     const BuildCall call;
     const NativeProgram program;
@@ -51,7 +62,7 @@ private:
     cl_program twin_ = nullptr;
 };
 
-/// A program that the application made from source.
+/// A program that the application made from source. For a served link, the layer makes one with no source.
 struct SourceProgram {
     cl_program handle = nullptr;
     cl_context context = nullptr;
@@ -81,10 +92,16 @@ struct Programs {
 
 Programs &programs();
 
+/// Adds a new program of the driver's to the table.
+std::shared_ptr<SourceProgram> add_program(cl_program handle, cl_context context, std::string source);
+
 /// A program as it is at one moment. Both are null for a program that the layer does not know.
 struct Found {
     std::shared_ptr<SourceProgram> program;
     std::shared_ptr<Served> served; ///< Null unless its last build came through the cache
+
+    /// The program that has a served build's kernels. Drivers differ in what they say of an object's.
+    cl_program with_kernels() const;
 };
 
 Found find(cl_program program);

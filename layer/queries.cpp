@@ -4,6 +4,8 @@
 
 #include <hotkern/error.hpp>
 
+#include <algorithm>
+
 namespace hotkern::layer {
 
 namespace {
@@ -62,12 +64,16 @@ cl_int get_program_info(cl_program handle, cl_program_info name, std::size_t roo
     case CL_PROGRAM_DEVICES:
     case CL_PROGRAM_SOURCE:
     case CL_PROGRAM_IL:
-        return reply.from(driver.clGetProgramInfo, handle, name);
+        return reply.from(driver.clGetProgramInfo,
+                          found.served->call.kind == BuildCall::Kind::link ? found.served->hidden : handle, name);
     case CL_PROGRAM_REFERENCE_COUNT:
         return reply.value(reference_count(found));
     case CL_PROGRAM_BINARY_SIZES:
     case CL_PROGRAM_BINARIES:
         return give_binaries(found, name, reply);
+    case CL_PROGRAM_NUM_KERNELS:
+    case CL_PROGRAM_KERNEL_NAMES:
+        return reply.from(driver.clGetProgramInfo, found.with_kernels(), name);
     default:
         return reply.from(driver.clGetProgramInfo, found.served->hidden, name);
     }
@@ -114,6 +120,10 @@ cl_int get_program_build_info(cl_program handle, cl_device_id device, cl_program
         const std::string options = served.call.options.value_or("");
         return reply.text(on_pocl ? with_single_spaces(options) : options);
     }
+    if (name == CL_PROGRAM_BUILD_STATUS)
+        return reply.value<cl_build_status>(CL_BUILD_SUCCESS);
+    if (name == CL_PROGRAM_BINARY_TYPE && served.call.kind == BuildCall::Kind::compile)
+        return reply.value<cl_program_binary_type>(CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT);
     if (name == CL_PROGRAM_BUILD_LOG)
         return reply.text(served.program.log(built.value_or(0)));
     return reply.from(driver.clGetProgramBuildInfo, served.hidden, served.call.devices[built.value_or(0)], name);
@@ -146,13 +156,19 @@ cl_int get_kernel_info(cl_kernel kernel, cl_kernel_info name, std::size_t room, 
     return status ? *status : ask(kernel);
 }
 
+bool asks_for_argument_info(const BuildCall &call) {
+    return call.options.value_or("").find("-cl-kernel-arg-info") != std::string::npos ||
+           std::any_of(call.objects.begin(), call.objects.end(),
+                       [](const auto &object) { return asks_for_argument_info(object->call); });
+}
+
 /// Nor need it describe such a kernel's arguments.
 cl_int get_kernel_arg_info(cl_kernel kernel, cl_uint index, cl_kernel_arg_info name, std::size_t room, void *place,
                            std::size_t *size) {
     const auto ask = [&](cl_kernel asked) { return driver.clGetKernelArgInfo(asked, index, name, room, place, size); };
     const cl_int status = ask(kernel);
     const Found found = status == CL_KERNEL_ARG_INFO_NOT_AVAILABLE ? find(kernel) : Found{};
-    if (!found.served || found.served->call.options.value_or("").find("-cl-kernel-arg-info") == std::string::npos)
+    if (!found.served || !asks_for_argument_info(found.served->call))
         return status;
     return ask_twin(found, kernel, ask).value_or(status);
 }
@@ -166,10 +182,10 @@ cl_uint hidden_programs_in(cl_context context) {
             if (program->context == context && program->served)
                 served.push_back(program->served);
     }
-    cl_uint count = 0;
+    std::set<cl_program> hidden;
     for (const std::shared_ptr<Served> &each : served)
-        count += each->hidden_programs();
-    return count;
+        each->add_hidden_programs(hidden);
+    return static_cast<cl_uint>(hidden.size());
 }
 
 cl_int get_context_info(cl_context context, cl_context_info name, std::size_t room, void *place, std::size_t *size) {
@@ -178,8 +194,7 @@ cl_int get_context_info(cl_context context, cl_context_info name, std::size_t ro
     if (hidden == 0)
         return reply.from(driver.clGetContextInfo, context, name);
     // Some drivers count a context's programs among its references. A trial shows whether this one does.
-    const char *text = "\n";
-    cl_program trial = driver.clCreateProgramWithSource(context, 1, &text, nullptr, nullptr);
+    cl_program trial = driver_program(context, "\n");
     const auto with_trial = query<cl_uint>(driver.clGetContextInfo, context, name);
     driver.clReleaseProgram(trial);
     const auto count = query<cl_uint>(driver.clGetContextInfo, context, name);

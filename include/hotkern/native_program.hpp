@@ -17,7 +17,7 @@ namespace detail {
 struct NativeProgramState;
 }
 
-/// What `clBuildProgram` is told.
+/// What `clBuildProgram`, `clCompileProgram` or `clLinkProgram` is told.
 struct NativeBuild {
     NativeHandle context{};               ///< A `cl_context`
     std::vector<NativeHandle> devices{};  ///< Some of its `cl_device_id`s; empty for all
@@ -33,6 +33,13 @@ public:
     /// In place of `clCreateProgramWithSource` and `clBuildProgram`. Throws Error if the build fails, and also, without
     /// compiling, if it cannot be cached. Give such a source to the driver.
     static NativeProgram build(const NativeBuild &build, std::string source);
+
+    /// The same in place of `clCompileProgram`. The result is a compiled object, as if made from its binaries.
+    static NativeProgram compile(const NativeBuild &build, std::string source, std::vector<Header> headers = {});
+
+    /// The same in place of `clLinkProgram`, for an executable. Each object is from `compile`, for at least these
+    /// devices. The program has the first one's name.
+    static NativeProgram link(const NativeBuild &build, const std::vector<NativeProgram> &objects);
 
     /// One `cl_program` for all the devices. It is lent. Keep this object for as long as its kernels are launched, so
     /// that machine code which the driver makes late is added to the cache.

@@ -24,9 +24,9 @@ enum class WorkingFolderSearch {
 
 WorkingFolderSearch working_folder_search(const Hardware &hardware);
 
-/// One native program for several devices of one context, from the driver's binary for each. `options` are as in
-/// Artifact::load_options. The module gives no functions.
-std::shared_ptr<Module> load_on_several(std::span<const std::shared_ptr<Device>> devices,
-                                        std::span<const SharedBytes> binaries, const std::string &options);
+/// One native program for some devices of one context, from the driver's binary for each. It is built with the load
+/// options of `like`, one device's artifact, so an object is not built. The module has nothing but its handle.
+std::shared_ptr<Module> load_binaries(std::span<const std::shared_ptr<Device>> devices,
+                                      std::span<const SharedBytes> binaries, const Artifact &like);
 
 } // namespace hotkern::backend

@@ -53,6 +53,7 @@ TEST_P(Faithful, SeveralDevices) {
 
 TEST_P(Faithful, CompileThenLink) {
     const Layered warm = expect_same_as_bare({"linking"});
+    EXPECT_THAT(warm.counts(), ElementsAre(3, 0, 3));
     EXPECT_THAT(warm.out, HasSubstr("linked: launch 0 wrote 42 ... 42"));
 }
 

@@ -24,9 +24,9 @@ CompileRequest request_from(const RequestSource &request) {
     return request();
 }
 
-/// `site` stands for all the devices in messages.
+/// `site` stands for all the devices in messages. Without options, the program is made but not built.
 Owned<cl_program> build_binaries(const Site &site, std::span<const cl_device_id> devices,
-                                 std::span<const SharedBytes> binaries, const std::string &options) {
+                                 std::span<const SharedBytes> binaries, const std::optional<std::string> &options) {
     std::vector<std::size_t> sizes(binaries.size());
     std::vector<const unsigned char *> bytes(binaries.size());
     for (std::size_t index = 0; index < binaries.size(); ++index) {
@@ -41,8 +41,9 @@ Owned<cl_program> build_binaries(const Site &site, std::span<const cl_device_id>
     check_binary(site, status);
     for (const cl_int binary_status : binary_statuses)
         check_binary(site, binary_status);
-    check_binary(site, cl.BuildProgram(program.get(), count, devices.data(),
-                                       options.empty() ? nullptr : options.c_str(), nullptr, nullptr));
+    if (options)
+        check_binary(site, cl.BuildProgram(program.get(), count, devices.data(),
+                                           options->empty() ? nullptr : options->c_str(), nullptr, nullptr));
     return program;
 }
 
@@ -51,6 +52,19 @@ std::shared_ptr<ClModule> load_binary(const Site &site, const Artifact &artifact
                                       build_binaries(site, {&site.hardware->device, 1}, {&artifact.binary, 1}, options),
                                       PoclCode::Origin::binary, artifact);
 }
+
+class BareProgram final : public Module {
+public:
+    explicit BareProgram(Owned<cl_program> program) : program_(std::move(program)) {
+        native = to_native(program_.get());
+    }
+
+    std::unique_ptr<Function> function(const KernelEntry &) override { return nullptr; }
+    std::shared_ptr<Memory> variable(const std::string &, std::size_t &) override { return nullptr; }
+
+private:
+    Owned<cl_program> program_;
+};
 
 /// PoCL finds the unpacked files in its cache, and so only preprocesses the source.
 std::shared_ptr<ClModule> load_snapshot(const Site &site, const Artifact &artifact, const CompileRequest &request) {
@@ -131,16 +145,15 @@ WorkingFolderSearch working_folder_search(const Hardware &hardware) {
                                                                      : WorkingFolderSearch::unknown;
 }
 
-std::shared_ptr<Module> load_on_several(std::span<const std::shared_ptr<Device>> devices,
-                                        std::span<const SharedBytes> binaries, const std::string &options) {
+std::shared_ptr<Module> load_binaries(std::span<const std::shared_ptr<Device>> devices,
+                                      std::span<const SharedBytes> binaries, const Artifact &like) {
     std::vector<cl_device_id> handles;
     handles.reserve(devices.size());
     for (const std::shared_ptr<Device> &device : devices)
         handles.push_back(opencl::from_native<cl_device_id>(device->hardware->native));
     const opencl::Site site{opencl::from_native<cl_context>(devices[0]->native),
                             static_cast<const opencl::ClHardware *>(devices[0]->hardware)};
-    return std::make_shared<opencl::ClModule>(site, opencl::build_binaries(site, handles, binaries, options),
-                                              opencl::PoclCode::Origin::binary, Artifact{});
+    return std::make_shared<opencl::BareProgram>(opencl::build_binaries(site, handles, binaries, like.load_options));
 }
 
 } // namespace hotkern::backend

@@ -101,7 +101,7 @@ Compiled compile_once(const Site &site, const CompileRequest &request, const Add
     log = request.is_verbatim ? verbatim_log(site, request, staging, std::move(log))
                               : clean_log(staging.translate(std::move(log)));
     if (status == CL_SUCCESS && !request.objects.empty()) // a probe of one source of a linked program
-        return link_objects(site, program.get(), request.objects);
+        return link_objects(site, program.get(), request);
     if (status == CL_SUCCESS)
         return {std::move(program), std::move(log), additions.argument_info, staging.is_repeatable()};
     if (refuses_options(status))

@@ -112,7 +112,7 @@ backend::LinkInput input_of(const LinkPart &part) {
         throw_changed(part);
     backend::LinkInput input{part.name, *fetched.object};
     input.object.source = {};
-    if (part.plan->target.compiler->linker().needs_sources) {
+    if (part.plan->target.compiler->linker().needs_sources && !part.plan->is_verbatim) {
         const std::optional<ResolvedInputs> inputs = scan_again(*part.plan, part.id);
         if (!inputs)
             throw_changed(part);
@@ -182,6 +182,8 @@ ResolvedInputs inputs_of_link(const Plan &plan) {
         if (inputs.scan.bypass_reason.empty())
             inputs.scan.bypass_reason = part.bypass_reason;
     }
+    if (plan.is_verbatim && !plan.request.options.empty()) // the linker's own, where others have the first part's
+        inputs.key.inputs.push_back({"link options", support::join(plan.request.options, " ")});
     inputs.id = inputs.key.id();
     return inputs;
 }
@@ -191,7 +193,8 @@ backend::CompileRequest link_request(const Plan &plan) {
                                     .options = scanner::read_options(plan.request).passed_on,
                                     .fast_math = plan.fast_math,
                                     .stage = backend::Stage::link,
-                                    .lto = plan.lto};
+                                    .lto = plan.lto,
+                                    .is_verbatim = plan.is_verbatim};
     request.objects.reserve(plan.parts.size());
     for (const LinkPart &part : plan.parts)
         request.objects.push_back(input_of(part));
@@ -199,6 +202,8 @@ backend::CompileRequest link_request(const Plan &plan) {
 }
 
 std::string log_of_link(const Plan &plan, const backend::Artifact &linked) {
+    if (plan.is_verbatim)
+        return linked.log;
     std::string log;
     for (std::size_t index = 0; index < std::min(linked.input_logs.size(), plan.parts.size()); ++index) {
         const LinkPart &part = plan.parts[index];

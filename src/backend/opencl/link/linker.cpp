@@ -89,7 +89,9 @@ std::vector<KernelEntry> kernels_of_link(const Site &site, cl_program program, c
 
 } // namespace
 
-Compiled link_objects(const Site &site, cl_program first, const std::vector<LinkInput> &objects) {
+Compiled link_objects(const Site &site, cl_program first, const CompileRequest &request) {
+    const std::vector<LinkInput> &objects = request.objects;
+    const std::string options = request.is_verbatim ? load_options_of(request) : "";
     std::vector<Owned<cl_program>> loaded;
     std::vector<cl_program> programs(first != nullptr ? 1 : 0, first);
     programs.reserve(objects.size() + 1);
@@ -102,14 +104,15 @@ Compiled link_objects(const Site &site, cl_program first, const std::vector<Link
     std::future<std::string> log = notice->log.get_future();
     cl_int status = CL_SUCCESS;
     const support::SignalGuard guard = guard_signals();
-    Owned<cl_program> program(cl.LinkProgram(site.context, 1, &device, nullptr, static_cast<cl_uint>(programs.size()),
-                                             programs.data(), LinkNotice::receive, notice, &status));
+    Owned<cl_program> program(cl.LinkProgram(site.context, 1, &device, options.empty() ? nullptr : options.c_str(),
+                                             static_cast<cl_uint>(programs.size()), programs.data(),
+                                             LinkNotice::receive, notice, &status));
     abandon_driver_at_exit();
     if (status != CL_SUCCESS && status != CL_LINK_PROGRAM_FAILURE)
         fail("link a program", status);
     // With a callback, success says only that the link has begun.
     const bool has_log = status == CL_SUCCESS || log.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
-    std::string text = has_log ? clean_log(log.get()) : "";
+    std::string text = !has_log ? "" : request.is_verbatim ? log.get() : clean_log(log.get());
     if (status == CL_SUCCESS && query<cl_build_status>(cl.GetProgramBuildInfo, program.get(), device,
                                                        CL_PROGRAM_BUILD_STATUS) == CL_BUILD_SUCCESS)
         return {std::move(program), std::move(text), true};
@@ -118,14 +121,15 @@ Compiled link_objects(const Site &site, cl_program first, const std::vector<Link
 
 Artifact build_separately(const Site &site, const CompileRequest &request) {
     const bool is_link = request.stage == Stage::link;
-    const Compiled compiled = is_link ? link_objects(site, nullptr, request.objects) : compile_program(site, request);
+    const Compiled compiled = is_link ? link_objects(site, nullptr, request) : compile_program(site, request);
     if (!compiled.program)
         throw CompileFailure(compiled.log);
     Artifact artifact;
     artifact.format = is_link ? Format::opencl : Format::object;
     artifact.log = compiled.log;
     if (is_link) {
-        artifact.kernels = kernels_of_link(site, compiled.program.get(), request.objects);
+        artifact.kernels = request.is_verbatim ? read_kernels(site, request, compiled)
+                                               : kernels_of_link(site, compiled.program.get(), request.objects);
         artifact.load_options = load_options_of(request);
     }
     artifact.binary = SharedBytes::of(binary_of(*site.hardware, compiled.program.get()));
