@@ -51,7 +51,7 @@ void print_labelled(std::string_view label, const std::string &value) {
 Json entry_as_json(const CacheEntry &entry) {
     Json line = Json::object().set("key", entry.key).set("name", entry.name).set("bytes", entry.bytes);
     line.set("build_ms", entry.build_seconds * 1e3).set("made", entry.made).set("last_used", entry.last_used);
-    return line.set("damaged", entry.damaged);
+    return line.set("damaged", entry.damaged).set("tuned", entry.tuned);
 }
 
 Json fields_as_json(const std::vector<CacheField> &fields) {
@@ -112,7 +112,9 @@ void print_entries(const std::vector<CacheEntry> &entries, bool json) {
             entry_as_json(entry).print();
         else
             print_row(entry.key, readable_size(entry.bytes), describe_milliseconds(entry.build_seconds * 1e3),
-                      time_ago(entry.last_used), entry.damaged ? "(damaged)" : on_one_line(entry.name));
+                      time_ago(entry.last_used),
+                      entry.damaged ? "(damaged)"
+                                    : on_one_line(entry.name + (entry.tuned.empty() ? "" : ": ") + entry.tuned));
     }
 }
 
@@ -130,6 +132,8 @@ void print_content(const CacheEntryContent &content, bool json) {
     const CacheEntry &entry = content.entry;
     print_labelled("key", entry.key);
     print_labelled("name", entry.name);
+    if (!entry.tuned.empty())
+        print_labelled("best", entry.tuned);
     print_labelled("made", time_ago(entry.made) + ", in " + describe_milliseconds(entry.build_seconds * 1e3));
     print_labelled("last used", time_ago(entry.last_used));
     print_labelled("binary", content.format + ", " + readable_size(content.binary.size()) + " (--binary)");

@@ -49,6 +49,7 @@ void report_failure(Invocation &invocation, Json line, const std::exception &err
 void add_devices_command(CLI::App &app, Invocation &invocation);
 void add_build_command(CLI::App &app, Invocation &invocation);
 void add_run_command(CLI::App &app, Invocation &invocation);
+void add_tune_command(CLI::App &app, Invocation &invocation);
 void add_render_command(CLI::App &app, Invocation &invocation);
 void add_cache_command(CLI::App &app, Invocation &invocation);
 void add_exec_command(CLI::App &app, Invocation &invocation);

@@ -26,6 +26,12 @@ Json Json::list() {
     return result;
 }
 
+Json Json::parse(std::string_view text) {
+    Json result(nullptr);
+    result.value_->json = nlohmann::ordered_json::parse(text);
+    return result;
+}
+
 Json::Json(std::string_view text) : Json(nullptr) {
     value_->json = std::string(text);
 }

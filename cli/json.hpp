@@ -16,6 +16,9 @@ public:
     static Json object();
     static Json list();
 
+    /// From the text of a JSON value, such as the library gives.
+    static Json parse(std::string_view text);
+
     Json(std::nullptr_t);
     /// Bytes that are not UTF-8 are printed as U+FFFD.
     Json(std::string_view text);

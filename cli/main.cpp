@@ -78,6 +78,7 @@ int run_command_line(int count, char **words) {
     add_devices_command(app, invocation);
     add_build_command(app, invocation);
     add_run_command(app, invocation);
+    add_tune_command(app, invocation);
     add_render_command(app, invocation);
     add_cache_command(app, invocation);
     add_exec_command(app, invocation);

@@ -63,6 +63,7 @@ LAYERS = {
     "src/backend/opencl/": Layer((*BELOW_BACKENDS, BACKEND_INTERFACE), ("fmt/core.h", "CL/")),
     "src/backend/cuda/": Layer((*BELOW_BACKENDS, BACKEND_INTERFACE), ("fmt/core.h", "cxxabi.h")),
     **{part: Layer((*BELOW_RUNTIME, *RUNTIME[:index])) for index, part in enumerate(RUNTIME)},
+    "src/runtime/tune/": Layer((*BELOW_RUNTIME, *RUNTIME, "src/tune/"), ("fmt/core.h", "nlohmann/")),
     "src/tune/": Layer((*BASE, *TEMPLATE_TYPES, f"{PUBLIC}search.hpp")),
     "worker/": Layer((PUBLIC, "src/")),
     "c/": Layer((PUBLIC,), ("fmt/core.h", "cxxabi.h")),

@@ -29,6 +29,7 @@ ON_EACH = "queues: MultiQueue, /, *arguments: object, "
 CALLS = {
     "Kernel": [(ON_EACH, "SizesOnEach", "list[Event]"), (ON_ONE, "LaunchSizes", "Event")],
     "StaticKernel": [(ON_EACH, "", "list[Event]"), (ON_ONE, "", "Event")],
+    "TunedKernel": [(ON_ONE, "LaunchSizes", "Event")],
     "PreparedLaunch": [("*, ", "", "Event")],
 }
 

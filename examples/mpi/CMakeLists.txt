@@ -6,7 +6,7 @@ if(NOT MPI_CXX_FOUND)
 endif()
 
 hotkern_add_example(mpi NO_TEST FILES run.sh LIBRARIES MPI::MPI_CXX)
-foreach(scenario IN ITEMS bundle redis redis-killed)
+foreach(scenario IN ITEMS bundle redis redis-killed tune)
     hotkern_add_test(example_mpi_${scenario} bash run.sh ${scenario})
     set_property(TEST example_mpi_${scenario} PROPERTY LABELS examples)
 endforeach()

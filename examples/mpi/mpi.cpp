@@ -2,15 +2,18 @@
 //
 //   mpirun -n 8 example_mpi FOLDER bundle                           rank 0 builds, and broadcasts a bundle
 //   HOTKERN_REMOTE=redis://host mpirun -n 8 example_mpi FOLDER      whichever rank is first builds
+//   HOTKERN_REMOTE=redis://host mpirun -n 8 example_mpi FOLDER tune     and tunes
 //
 // Each rank keeps its cache in FOLDER/<rank>, as if it had a disk of its own.
 
 #include <hotkern/bundle.hpp>
 #include <hotkern/cache.hpp>
 #include <hotkern/hotkern.hpp>
+#include <hotkern/tune.hpp>
 
 #include <cstdio>
 #include <mpi.h>
+#include <string_view>
 
 namespace hk = hotkern;
 
@@ -61,11 +64,24 @@ bool simulate(const hk::Context &context, int rank) {
     return wrong == 0;
 }
 
+bool tune_together(const hk::Context &context, int rank) {
+    const auto source = hk::Source::opencl("kernel void add(global int *x) { x[get_global_id(0)] += 1; }");
+    const hk::TunedKernel add = hk::tune(context, source, "add", hk::Space({{"local_size", {8, 32}}}));
+    hk::Queue queue{context};
+    hk::Array<int> x{queue, std::vector<int>(64, rank)};
+    add(queue, {.global = 64}, x);
+    const int wrong = sum_over_ranks(x.to_host(queue) == std::vector<int>(64, rank + 1) ? 0 : 1);
+    const int trials = sum_over_ranks(static_cast<int>(add.results()[0].new_trials));
+    if (rank == 0)
+        std::printf("%d trials of 2 points, %d wrong results\n", trials, wrong);
+    return wrong == 0;
+}
+
 } // namespace
 
 int main(int count, char **words) {
     if (count < 2) {
-        std::fputs("usage: example_mpi FOLDER [bundle]\n", stderr);
+        std::fputs("usage: example_mpi FOLDER [bundle | tune]\n", stderr);
         return 2;
     }
     // hotkern and the drivers have threads, which do not call MPI.
@@ -79,9 +95,10 @@ int main(int count, char **words) {
     hk::set_cache_settings(settings);
 
     const hk::Context context{"opencl"};
-    if (count > 2)
+    const std::string_view scenario = count > 2 ? words[2] : "";
+    if (scenario == "bundle")
         share_a_bundle(context, rank);
-    const bool right = simulate(context, rank);
+    const bool right = scenario == "tune" ? tune_together(context, rank) : simulate(context, rank);
     MPI_Finalize();
     return right ? 0 : 1;
 }

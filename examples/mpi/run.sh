@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Runs the example on 8 ranks of this machine, and checks how many compiles it took.
-# Usage, beside example_mpi: run.sh bundle | redis | redis-killed
+# Usage, beside example_mpi: run.sh bundle | redis | redis-killed | tune
 set -euo pipefail
 
 scenario=$1
@@ -42,6 +42,7 @@ export POCL_CACHE_DIR=$work/pocl
 
 arguments=("$work/caches")
 if [ "$scenario" = bundle ]; then arguments+=(bundle); else start_redis; fi
+if [ "$scenario" = tune ]; then arguments+=(tune); fi
 
 mpirun -n 8 ./example_mpi "${arguments[@]}" 2>&1 </dev/null | while read -r line; do
     if [ "$scenario" = redis-killed ] && [ "$line" = "step 2 of 4" ]; then kill -9 "$server"; fi
@@ -52,6 +53,8 @@ if [ "$scenario" = redis-killed ]; then
     server=
     grep -q 'cannot use the remote store' "$work/output"
     grep -q ' compiles of 4 kernels, 0 wrong results' "$work/output"
+elif [ "$scenario" = tune ]; then
+    grep -qx '2 trials of 2 points, 0 wrong results' "$work/output"
 else
     grep -qx '4 compiles of 4 kernels, 0 wrong results' "$work/output"
 fi

@@ -19,6 +19,7 @@ struct CacheEntry {
     double made = 0;          ///< In seconds since 1970
     double last_used = 0;     ///< Likewise, to within a few minutes; 0 in a bundle
     bool damaged = false;     ///< Only `key`, `bytes` and `last_used` are then known. `verify` finds more damage.
+    std::string tuned;        ///< Of a tuned kernel's result: its best point, problem and device. Otherwise empty.
 };
 
 /// One labelled part of a key. Long content stands as the hex digits of its digest.
@@ -33,7 +34,7 @@ struct CacheEntryContent {
     std::vector<CacheField> inputs;   ///< The key's fields for the source, headers and options
     std::vector<CacheField> target;   ///< The key's fields for what it runs on
     std::vector<CacheField> compiler; ///< The key's fields for what made it
-    std::string format;               ///< "opencl", "cubin" or "ptx"; "bytes" for a result of `get_or_build`
+    std::string format;               ///< "opencl", "cubin" or "ptx"; "bytes" from `get_or_build`; "tuning"
     std::string binary;               ///< The compiled program, or the caller's bytes
     std::string source;               ///< The main text as the compiler got it
     std::string log;                  ///< The compiler's messages

@@ -24,6 +24,8 @@ struct SpaceParameter {
 /// One value for each parameter of a space.
 class HOTKERN_API SpacePoint {
 public:
+    SpacePoint(); ///< With no parameters
+
     /// The value of a parameter. Throws ArgumentError, which lists the parameters, if there is none of this name.
     const TemplateValue &operator[](std::string_view name) const;
 
@@ -35,11 +37,13 @@ public:
 
 private:
     friend class Space;
-    SpacePoint() = default;
 
     std::shared_ptr<const std::vector<SpaceParameter>> parameters_;
     std::vector<std::uint32_t> indices_;
 };
+
+/// Such as "TILE=16, ITEMS=2".
+HOTKERN_API std::string to_string(const SpacePoint &point);
 
 /// Every combination of some parameters' values that meets a condition. It is never listed, so it may have billions of
 /// points. Immutable.
@@ -58,6 +62,10 @@ public:
     /// none.
     SpacePoint point(std::vector<std::uint32_t> indices) const;
 
+    /// The first point that meets the condition, with the last parameter changing fastest. If none of the first
+    /// thousands does, it is some other, the same each time. Throws Error if none is found.
+    SpacePoint first() const;
+
 private:
     std::shared_ptr<const std::vector<SpaceParameter>> parameters_;
     Condition where_;
@@ -67,6 +75,9 @@ private:
 struct SearchOptions {
     std::size_t trials = 100; ///< The most points to measure
     std::uint64_t seed = 0;   ///< The same seed and costs give the same trials
+    /// Tried first, such as the best of a like problem. They may be of another space: values are matched by name, and a
+    /// point that this space lacks is passed over.
+    std::vector<std::vector<NamedValue>> start{};
 };
 
 /// The point of least cost among those that it tries. `measure` gives a point's time or other cost, or infinity if the

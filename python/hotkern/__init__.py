@@ -64,6 +64,8 @@ from ._core import (
     StaticKernel,
     TemplateValue,
     TensorMap,
+    Timing,
+    TunedKernel,
     build_async,
     cache_counters,
     cache_settings,
@@ -165,8 +167,13 @@ __all__ = [
     "StaticKernel",
     "TemplateValue",
     "TensorMap",
+    "Timing",
     "TraceError",
     "TracedKernel",
+    "Trial",
+    "TuneProgress",
+    "TuneResult",
+    "TunedKernel",
     "as_array",
     "as_context",
     "as_queue",
@@ -236,6 +243,7 @@ __all__ = [
     "local_id",
     "local_size",
     "make",
+    "measure",
     "mul_hi",
     "native",
     "native_buffer",
@@ -260,6 +268,7 @@ __all__ = [
     "to_pyopencl",
     "torch_op",
     "trim_memory_pools",
+    "tune",
     "use_bundle",
     "vector",
     "with_byte_offset",
@@ -366,6 +375,11 @@ _LAZY = {
     "to_pyopencl": "_export",
     "Space": "_search",
     "search": "_search",
+    "measure": "_tune",
+    "tune": "_tune",
+    "Trial": "_tune_results",
+    "TuneProgress": "_tune_results",
+    "TuneResult": "_tune_results",
     "set_log_function": "_log",
     "struct": "_types",
     "vector": "_types",
@@ -440,6 +454,8 @@ if TYPE_CHECKING:
     from ._per_device import PerDevice
     from ._search import Space, search
     from ._settings import configure_cache, configure_jobs
+    from ._tune import measure, tune
+    from ._tune_results import Trial, TuneProgress, TuneResult
     from ._types import struct, vector
 else:
 

@@ -19,6 +19,7 @@ import numpy.typing
 
 import hotkern._hints
 import hotkern._per_device
+import hotkern._tune_results
 from typing import TypeVar
 from typing_extensions import Unpack
 
@@ -1663,6 +1664,12 @@ class CacheEntry:
         """Likewise, to within a few minutes; 0 in a bundle."""
 
     @property
+    def tuned(self) -> str:
+        """
+        Of a tuned kernel's result: its best point, problem and device. Otherwise empty.
+        """
+
+    @property
     def damaged(self) -> bool:
         """Whether the entry could not be read."""
 
@@ -2203,4 +2210,78 @@ def show_as_call(cls: Any, function: Any) -> None:
     Makes `function` a class's `__call__` for those who look it up, as torch.compile does, but not for calls.
     """
 
-def search_indices(axes: _Sequence[_Sequence[float | None]], where: Callable[[_Sequence[int]], bool] | None, measure: Callable[[_Sequence[int]], float], trials: int, seed: int) -> list[int]: ...
+def search_indices(axes: _Sequence[_Sequence[float | None]], where: Callable[[_Sequence[int]], bool] | None, measure: Callable[[_Sequence[int]], float], trials: int, seed: int, start: _Sequence[_Sequence[int]]) -> list[int]: ...
+
+class TuneTexts:
+    """A result as the library prints it."""
+
+    def table(self, rows: int) -> str:
+        """The best trials."""
+
+    def json(self) -> str:
+        """All of it, as one line."""
+
+class Timing:
+    """How long some work takes on the device, after a warm-up."""
+
+    @property
+    def milliseconds(self) -> float:
+        """The median."""
+
+    @property
+    def uncertainty(self) -> float:
+        """
+        The true median is within this many milliseconds of it, about 19 times in 20.
+        """
+
+    @property
+    def least(self) -> float:
+        """The quickest run, in milliseconds."""
+
+    @property
+    def runs(self) -> int:
+        """How many were timed."""
+
+    def __repr__(self) -> str: ...
+
+def measure_prepared(launches: list, cold_cache: bool, precision: float, seconds: float) -> list[Timing]: ...
+
+def measure_work(queue: Any, work: Any, cold_cache: bool, precision: float, seconds: float) -> Timing: ...
+
+class TunedKernel:
+    """
+    A kernel from `hk.tune`, which is called like any other.
+
+    It finds its best variant at the first call for each class of problem, unless the cache knows it. The call has its effect once: trials run on copies of what it may write. Safe to share among threads.
+    """
+
+    @overload
+    def __call__(self, /, *arguments: object, wait_for: hotkern._hints.Events | None = None, event: Literal[False] = False, **sizes: Unpack[hotkern._hints.LaunchSizes]) -> None: ...
+    @overload
+    def __call__(self, /, *arguments: object, wait_for: hotkern._hints.Events | None = None, event: Literal[True], **sizes: Unpack[hotkern._hints.LaunchSizes]) -> Event: ...
+    @overload
+    def __call__(self, /, *arguments: object, wait_for: hotkern._hints.Events | None = None, event: bool, **sizes: Unpack[hotkern._hints.LaunchSizes]) -> Event | None: ...
+
+    def tune(self, /, *arguments: object, **keywords: Any) -> hotkern._tune_results.TuneResult:
+        """Tunes for such a call if it must, but does not make the call."""
+
+    def prepare(self, /, *arguments: object, **keywords: Any) -> PreparedLaunch:
+        """
+        Tunes if it must, and then checks and binds a launch of the best variant.
+        """
+
+    @property
+    def results(self) -> list[hotkern._tune_results.TuneResult]:
+        """One for each class of problem that it has met, in that order."""
+
+    def kernel(self, point: Mapping[str, Any]) -> Kernel:
+        """
+        Builds the plain kernel for any point. A static or decorated kernel has none without a call.
+        """
+
+    def set_constant(self, queue: Any, name: str, array: Any) -> None:
+        """
+        Fills a constant array of the build options, in every variant that there is or will be.
+        """
+
+def make_tuned(context: Any | None, kernel: Any, name: str, space: Any | None, options: Any, read_values: int) -> TunedKernel: ...

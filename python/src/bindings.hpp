@@ -24,5 +24,6 @@ void bind_multi(nanobind::module_ &module);
 void bind_exchange(nanobind::module_ &module);
 void bind_operators(nanobind::module_ &module);
 void bind_search(nanobind::module_ &module);
+void bind_tuned(nanobind::module_ &module);
 
 } // namespace hotkern::python

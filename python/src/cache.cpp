@@ -103,6 +103,9 @@ void bind_entries(nb::module_ &module) {
         .def_ro("build_seconds", &CacheEntry::build_seconds, "What building it took.")
         .def_ro("made", &CacheEntry::made, "In seconds since 1970.")
         .def_ro("last_used", &CacheEntry::last_used, "Likewise, to within a few minutes; 0 in a bundle.")
+        .def_prop_ro(
+            "tuned", [](const CacheEntry &self) { return text_of(self.tuned); },
+            "Of a tuned kernel's result: its best point, problem and device. Otherwise empty.")
         .def_ro("damaged", &CacheEntry::damaged, "Whether the entry could not be read.");
 
     nb::class_<CacheEntryContent> content(module, "CacheEntryContent", "All that an entry holds.");

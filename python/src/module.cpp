@@ -106,5 +106,6 @@ NB_MODULE(_core, module) {
     bind_exchange(module);
     bind_operators(module);
     bind_search(module);
+    bind_tuned(module);
     prepare_calls();
 }

@@ -200,19 +200,6 @@ void build_and_launch(const TracingJob &job, const Queue &queue, const Launch &l
                 [&](const TracedCall &call) { tracer.launch(queue, launch, reporting_to(written, call)); });
 }
 
-void launch_job(const TracingJob &job, const Queue &queue, const Launch &launch, std::span<const RawArgument> given,
-                bool *written) {
-    const TracerArguments arguments(job, given);
-    if (job.size_function().is_none()) {
-        const PythonTracer &traces = job.traces();
-        if (!try_launch(job, queue, launch, arguments, traces.has_fixed_sizes ? &traces.fixed_sizes : nullptr, written))
-            build_and_launch(job, queue, launch, arguments, traces.fixed_sizes, written);
-    } else if (const Launch sizes = default_sizes(job, arguments);
-               !try_launch(job, queue, launch, arguments, &sizes, written)) {
-        build_and_launch(job, queue, launch, arguments, sizes, written);
-    }
-}
-
 /// Arguments that own what they point to.
 struct LastingArguments {
     LastingArguments(const TracingJob &job, std::vector<Argument> given)
@@ -296,6 +283,25 @@ TracingJob::TracingJob(nb::handle tuple) {
     argument_count_ = nb::len(constants_);
     for (const nb::handle constant : nb::borrow<nb::tuple>(constants_))
         has_constants_ |= !constant.is_none();
+}
+
+void launch_job(const TracingJob &job, const Queue &queue, const Launch &launch, std::span<const RawArgument> given,
+                bool *written) {
+    const TracerArguments arguments(job, given);
+    if (job.size_function().is_none()) {
+        const PythonTracer &traces = job.traces();
+        if (!try_launch(job, queue, launch, arguments, traces.has_fixed_sizes ? &traces.fixed_sizes : nullptr, written))
+            build_and_launch(job, queue, launch, arguments, traces.fixed_sizes, written);
+    } else if (const Launch sizes = default_sizes(job, arguments);
+               !try_launch(job, queue, launch, arguments, &sizes, written)) {
+        build_and_launch(job, queue, launch, arguments, sizes, written);
+    }
+}
+
+void with_traced_call(const TracingJob &job, std::span<const RawArgument> given,
+                      const std::function<void(const TracedCall &)> &use) {
+    const TracerArguments arguments(job, given);
+    translating(job, arguments, default_sizes(job, arguments), use);
 }
 
 nb::object call_job(const TracingJob &job, const Call &call) {

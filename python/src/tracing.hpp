@@ -79,6 +79,14 @@ inline Sign sign_of(const detail::TracedArgument &argument) {
 /// `call` has the queue, an argument for each parameter with None for a constant, and a launch's keywords.
 nb::object call_job(const TracingJob &job, const Call &call);
 
+/// The launch within that call. If `written` is not null, it is told of each argument whether the kernel writes it.
+void launch_job(const TracingJob &job, const Queue &queue, const Launch &launch,
+                std::span<const detail::RawArgument> given, bool *written);
+
+/// Runs `use` without the GIL, and again if it needed a trace that took the translator a further pass.
+void with_traced_call(const TracingJob &job, std::span<const detail::RawArgument> given,
+                      const std::function<void(const detail::TracedCall &)> &use);
+
 /// Whether all that the job's traces read on the host is as it was.
 bool checks_hold(const TracingJob &job);
 

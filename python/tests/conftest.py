@@ -70,6 +70,15 @@ def queue(context):
     queue.finish()
 
 
+@pytest.fixture(scope="module")
+def own_cache(tmp_path_factory):
+    """An empty cache folder for a module's tests, where earlier runs may have filled the usual one."""
+    folder = tmp_path_factory.mktemp("cache")
+    before = hk.configure_cache(folder=folder)
+    yield str(folder)
+    hk.set_cache_settings(before)
+
+
 @pytest.fixture(scope="session")
 def source():
     return hk.Source.portable(KERNELS, "kernels.hk")

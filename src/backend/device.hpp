@@ -247,6 +247,10 @@ public:
     /// Throws ArgumentError if the driver can tell that the memory is of another context, or shorter than `bytes`.
     virtual std::shared_ptr<Memory> adopt_memory(Native memory, std::size_t bytes) = 0;
 
+    /// The bytes from a handle or address to the end of its allocation; 0 if the driver does not tell. Unless
+    /// `handles_have_sizes`, it may be any number.
+    virtual std::size_t bytes_from(Native memory) = 0;
+
     /// The checks of `adopt_memory` that are quick enough for each launch, on memory that a library vouches for. It
     /// sets `is_read_only` and allocates nothing.
     virtual void inspect_memory(Memory &memory, std::size_t bytes) = 0;

@@ -38,6 +38,13 @@ public:
     virtual void publish(std::string payload, double build_seconds) = 0;
 };
 
+/// How a look-up waits for another's work on its key.
+struct Waiting {
+    double patience = 1; ///< Times CacheSettings::wait_seconds
+    /// Called before each pause, in place of the warning about a long wait. What it throws is passed on.
+    std::function<void()> tick{};
+};
+
 /// Exactly one of the two is set.
 struct Obtained {
     FoundPointer found;
@@ -97,7 +104,10 @@ public:
 
     /// Call after `find` has missed. It waits for whoever builds the key, or else claims it. In the mode `require` it
     /// throws BuildError, with the reason for the miss, instead of claiming.
-    Obtained obtain(const Key &key, const Accept &accept);
+    Obtained obtain(const Key &key, const Accept &accept, const Waiting &waiting = {});
+
+    /// A few other keys of that name: the latest that were built here, and those of bundles.
+    std::vector<Key> keys_like(const std::string &name, const KeyId &id);
 
     /// Replaces an entry by an equivalent one that holds more.
     void improve(const Key &key, std::string payload, double build_seconds);

@@ -23,7 +23,8 @@ constexpr std::size_t history_length = 12;
 /// Keeps the time of one look-up's waiting, wherever it waits.
 class Patience {
 public:
-    Patience(const std::string &name, double limit) : name_(name), limit_(limit) {}
+    Patience(const std::string &name, double limit, std::function<void()> tick = {})
+        : name_(name), limit_(limit), tick_(std::move(tick)) {}
     Patience(const Patience &) = delete;
     Patience &operator=(const Patience &) = delete;
 
@@ -45,7 +46,9 @@ public:
                 give_up("HOTKERN_CACHE_WAIT is over");
             return std::nullopt;
         }
-        if (so_far >= long_wait_seconds && !std::exchange(warned_, true))
+        if (tick_)
+            tick_();
+        else if (so_far >= long_wait_seconds && !std::exchange(warned_, true))
             support::log(LogLevel::warn, fmt::format("waiting for another build of {}, for at most {:g} s in all "
                                                      "(HOTKERN_CACHE_WAIT)",
                                                      name_, limit_));
@@ -83,6 +86,7 @@ private:
 
     const std::string &name_;
     double limit_;
+    std::function<void()> tick_;
     double start_ = support::steady_seconds();
     double holder_ran_at_ = 0;
     bool waited_ = false;
@@ -92,8 +96,8 @@ private:
 
 // The history of a name is a manifest that holds the ids of its latest builds, the newest first.
 
-support::Digest history_name(const Key &key) {
-    return support::hash(support::Writer().text("history").text(key.name).bytes());
+support::Digest history_name(const std::string &name) {
+    return support::hash(support::Writer().text("history").text(name).bytes());
 }
 
 std::vector<KeyId> parse_history(std::string_view bytes) {
@@ -140,10 +144,10 @@ public:
     std::vector<std::unique_ptr<Lease>> leases;
 };
 
-Obtained Cache::obtain(const Key &key, const Accept &accept) {
+Obtained Cache::obtain(const Key &key, const Accept &accept, const Waiting &waiting) {
     const KeyId id = key.id();
     Search state{accept};
-    Patience patience(key.name, settings().wait_seconds);
+    Patience patience(key.name, settings().wait_seconds * waiting.patience, waiting.tick);
     auto claim = std::make_unique<CacheClaim>(shared_from_this(), key);
     const auto share = [&](FoundPointer found) {
         if (claim->flight)
@@ -210,7 +214,7 @@ void wait_for_builds(const DiskStore &disk, const std::vector<std::string> &pref
 }
 
 void Cache::add_to_history(const Key &key, const KeyId &id) {
-    const support::Digest name = history_name(key);
+    const support::Digest name = history_name(key.name);
     std::vector<KeyId> ids = parse_history(read_manifest(name));
     if (!ids.empty() && ids.front() == id)
         return;
@@ -223,23 +227,27 @@ void Cache::add_to_history(const Key &key, const KeyId &id) {
     write_manifest(name, writer.bytes());
 }
 
-std::string Cache::explain_miss(const Key &key, const KeyId &id, const Search &state) {
-    if (!state.rejection.empty())
-        return state.rejection;
-    const std::vector<KeyId> history = parse_history(read_manifest(history_name(key)));
-    if (std::find(history.begin(), history.end(), id) != history.end())
-        return "it was built before, but its entry was evicted, removed or could not be stored";
+std::vector<Key> Cache::keys_like(const std::string &name, const KeyId &id) {
     std::vector<Key> earlier;
-    for (const KeyId &other : history) {
+    for (const KeyId &other : parse_history(read_manifest(history_name(name)))) {
         if (const auto kept = MemoryStore::instance().get({serial_, other.combined()}).key)
             earlier.push_back(*kept);
         else if (auto summary = disk_ ? disk_->summary(other.combined()) : std::nullopt)
             earlier.push_back(std::move(summary->key));
     }
     for (const std::shared_ptr<Store> &store : stores())
-        for (Key &other : store->keys_like(key.name, id))
+        for (Key &other : store->keys_like(name, id))
             earlier.push_back(std::move(other));
-    if (std::string difference = difference_from_nearest(key, earlier); !difference.empty())
+    return earlier;
+}
+
+std::string Cache::explain_miss(const Key &key, const KeyId &id, const Search &state) {
+    if (!state.rejection.empty())
+        return state.rejection;
+    const std::vector<KeyId> history = parse_history(read_manifest(history_name(key.name)));
+    if (std::find(history.begin(), history.end(), id) != history.end())
+        return "it was built before, but its entry was evicted, removed or could not be stored";
+    if (std::string difference = difference_from_nearest(key, keys_like(key.name, id)); !difference.empty())
         return difference;
     if (!disk_ && history.empty())
         return "there is no usable cache folder";

@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-namespace hotkern::tune {
+namespace hotkern::tuning {
 
 /// One value of each parameter, as its index among that parameter's values.
 using Indices = std::vector<std::uint32_t>;
@@ -20,4 +20,4 @@ struct Domain {
     std::function<bool(const Indices &)> allows;
 };
 
-} // namespace hotkern::tune
+} // namespace hotkern::tuning

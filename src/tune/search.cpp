@@ -5,7 +5,7 @@
 #include <numbers>
 #include <numeric>
 
-namespace hotkern::tune {
+namespace hotkern::tuning {
 
 namespace {
 
@@ -15,6 +15,8 @@ constexpr std::size_t leaders = 6;          ///< The best points, all of whose n
 constexpr std::size_t most_neighbours = 32; ///< Along one axis
 constexpr std::size_t nearby_draws = 600, far_draws = 400;
 constexpr std::uint64_t most_listed = std::uint64_t{1} << 62;
+constexpr std::uint64_t quick_draws = 2048; ///< Of one way to find an allowed point, before the next is tried
+constexpr std::size_t fewest_candidates = 64;
 constexpr std::uint64_t most_refused_draws = 1 << 22; ///< In a row, before a space counts as used up
 
 double normal_below(double x) {
@@ -45,6 +47,14 @@ Search::Search(Domain domain, std::uint64_t seed)
     while (std::gcd(stride_, points_) != 1);
 }
 
+bool Search::take(const Indices &point) {
+    if (!is_open(point))
+        return false;
+    taken_.insert(point);
+    pending_.insert(point);
+    return true;
+}
+
 void Search::observe(const Indices &point, double cost) {
     taken_.insert(point);
     pending_.erase(point);
@@ -73,24 +83,35 @@ Indices Search::random_point() {
     return point;
 }
 
+/// Conditions mostly limit some resource, and values are mostly listed from the smallest up.
+Indices Search::near_first_values() {
+    const std::uint32_t draws = 2 + random_below(8);
+    Indices point = random_point();
+    for (std::uint32_t draw = 1; draw != draws; ++draw)
+        for (std::size_t axis = 0; axis != point.size(); ++axis)
+            point[axis] = std::min(point[axis], random_below(domain_.axes[axis].size()));
+    return point;
+}
+
+void Search::change_values(Indices &point, std::uint32_t changes) {
+    for (; changes != 0; --changes) {
+        const std::size_t axis = random_below(point.size());
+        point[axis] = random_below(domain_.axes[axis].size());
+    }
+}
+
 /// Changes two or three values of a point of the better half, most often of one of the very best.
 Indices Search::near_a_good_point() {
     const double share = std::pow(static_cast<double>(random_() >> 11) * 0x1p-53, 3) / 2;
     Indices point = trials_[static_cast<std::size_t>(share * static_cast<double>(trials_.size()))].point;
-    for (std::uint32_t changes = 2 + random_below(2); changes != 0; --changes) {
-        const std::size_t axis = random_below(point.size());
-        point[axis] = random_below(domain_.axes[axis].size());
-    }
+    change_values(point, 2 + random_below(2));
     return point;
 }
 
-std::optional<Indices> Search::draw_open_point() {
-    for (int attempt = 0; attempt != 64; ++attempt)
-        if (Indices point = random_point(); is_open(point))
-            return point;
-    // Few points are left or allowed. This finds each of them, and does not fill `allowed_` with the others.
+/// Goes on through all points. It finds each open one in the end, and does not fill `allowed_` with the others.
+std::optional<Indices> Search::scan(std::uint64_t most_refused) {
     Indices point(domain_.axes.size());
-    for (std::uint64_t refused = 0; visited_ != points_ && refused != most_refused_draws; ++refused) {
+    for (std::uint64_t refused = 0; visited_ != points_ && refused != most_refused; ++refused) {
         ++visited_;
         std::uint64_t rest = position_ = (position_ + stride_) % points_;
         for (std::size_t axis = 0; axis != point.size(); rest /= domain_.axes[axis++].size())
@@ -101,6 +122,37 @@ std::optional<Indices> Search::draw_open_point() {
             return point;
     }
     return std::nullopt;
+}
+
+/// Takes random steps among the allowed points, and gives the last open one on its way.
+std::optional<Indices> Search::walk_from(Indices point) {
+    std::optional<Indices> found;
+    for (std::uint64_t step = 0; step != quick_draws; ++step) {
+        Indices next = point;
+        change_values(next, 1 + random_below(3));
+        if (next == point || !domain_.allows(next))
+            continue;
+        point = std::move(next);
+        if (!taken_.contains(point))
+            found = point;
+    }
+    return found;
+}
+
+std::optional<Indices> Search::draw_open_point() {
+    for (int attempt = 0; attempt != 64; ++attempt)
+        if (Indices point = random_point(); is_open(point))
+            return point;
+    if (std::optional<Indices> point = scan(quick_draws); point || visited_ == points_ || !domain_.allows)
+        return point;
+    // Hardly any point is allowed, but those that are mostly lie near each other.
+    for (int walk = 0; walk != 8 && !taken_.empty(); ++walk)
+        if (std::optional<Indices> point = walk_from(*std::next(taken_.begin(), random_below(taken_.size()))))
+            return point;
+    for (std::uint64_t draw = 0; draw != 4 * quick_draws; ++draw)
+        if (const Indices point = near_first_values(); !taken_.contains(point) && domain_.allows(point))
+            return walk_from(point).value_or(point);
+    return scan(most_refused_draws);
 }
 
 std::set<Indices> Search::candidates() {
@@ -127,6 +179,12 @@ std::set<Indices> Search::candidates() {
     for (std::size_t draw = 0, wanted = points.size() + far_draws; draw != 8 * far_draws && points.size() < wanted;
          ++draw)
         add(random_point());
+    // Tight conditions leave few of those.
+    for (std::uint64_t draw = 0;
+         domain_.allows && points_ > most_refused_draws && draw != 8 * quick_draws && points.size() < fewest_candidates;
+         ++draw)
+        if (Indices point = near_a_good_point(); !taken_.contains(point) && domain_.allows(point))
+            points.insert(std::move(point));
     return points;
 }
 
@@ -198,4 +256,4 @@ std::vector<Indices> Search::propose(std::size_t count) {
     return batch;
 }
 
-} // namespace hotkern::tune
+} // namespace hotkern::tuning

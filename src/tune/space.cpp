@@ -1,6 +1,8 @@
 #include <hotkern/search.hpp>
 
+#include "support/forever.hpp"
 #include "support/text.hpp"
+#include "tune/points.hpp"
 #include "tune/search.hpp"
 
 #include <hotkern/error.hpp>
@@ -17,22 +19,16 @@ namespace {
 /// The surrogate is fitted once for this many trials.
 constexpr std::size_t batch_size = 8;
 
-tune::Domain domain_of(const Space &space) {
-    tune::Domain domain;
-    for (const SpaceParameter &parameter : space.parameters()) {
-        tune::Axis &axis = domain.axes.emplace_back();
-        for (const TemplateValue &value : parameter.values) {
-            const bool is_number =
-                value.kind() == TemplateValue::Kind::integer || value.kind() == TemplateValue::Kind::real;
-            axis.push_back(is_number && !std::isnan(value.as_real()) ? std::optional(value.as_real()) : std::nullopt);
-        }
-    }
-    if (space.where())
-        domain.allows = [&space](const tune::Indices &indices) { return space.where()(space.point(indices)); };
-    return domain;
-}
+constexpr const char *no_allowed_point =
+    "no point was found that meets the space's condition. Loosen it, or list fewer values";
+
+struct NoParameters {
+    std::vector<SpaceParameter> list;
+};
 
 } // namespace
+
+SpacePoint::SpacePoint() : parameters_(std::shared_ptr<void>(), &support::forever<NoParameters>().list) {}
 
 const TemplateValue &SpacePoint::operator[](std::string_view name) const {
     const auto found = std::ranges::find(*parameters_, name, &SpaceParameter::name);
@@ -49,6 +45,13 @@ std::vector<NamedValue> SpacePoint::values() const {
     for (const SpaceParameter &parameter : *parameters_)
         named.push_back({parameter.name, parameter.values[indices_[named.size()]]});
     return named;
+}
+
+std::string to_string(const SpacePoint &point) {
+    std::string text;
+    for (const auto &[name, value] : point.values())
+        text += fmt::format("{}{}={}", text.empty() ? "" : ", ", name, tuning::value_text(value));
+    return text;
 }
 
 Space::Space(std::vector<SpaceParameter> parameters, Condition where) : where_(std::move(where)) {
@@ -72,30 +75,51 @@ SpacePoint Space::point(std::vector<std::uint32_t> indices) const {
     return point;
 }
 
+SpacePoint Space::first() const {
+    const tuning::Domain domain = tuning::domain_of(*this);
+    tuning::Indices indices(domain.axes.size());
+    if (!domain.allows || domain.allows(indices) || tuning::advance(domain, indices))
+        return point(std::move(indices));
+    std::vector<tuning::Indices> drawn = tuning::Search(domain, 0).propose(1);
+    if (drawn.empty())
+        throw Error(no_allowed_point);
+    return point(std::move(drawn[0]));
+}
+
 SpacePoint search(const Space &space, const std::function<double(const SpacePoint &)> &measure,
                   const SearchOptions &options) {
     if (options.trials == 0)
         throw ArgumentError("search: give at least one trial");
-    tune::Search searcher(domain_of(space), options.seed);
-    tune::Indices best;
+    tuning::Search searcher(tuning::domain_of(space), options.seed);
+    tuning::Indices best;
     double least = INFINITY;
     std::size_t done = 0;
+    const auto try_point = [&](const tuning::Indices &indices) {
+        const double cost = measure(space.point(indices));
+        searcher.observe(indices, cost);
+        ++done;
+        if (cost < least) {
+            least = cost;
+            best = indices;
+        }
+    };
+    const tuning::Spelling spelling = tuning::spelling_of(space);
+    for (const std::vector<NamedValue> &values : options.start) {
+        tuning::SpeltPoint spelt;
+        for (const auto &[name, value] : values)
+            spelt[name] = tuning::value_text(value);
+        if (const auto indices = tuning::find_point(spelling, spelt);
+            indices && done != options.trials && searcher.take(*indices))
+            try_point(*indices);
+    }
     for (bool has_more = true; has_more && done != options.trials;) {
         const std::size_t wanted = std::min(batch_size, options.trials - done);
-        const std::vector<tune::Indices> batch = searcher.propose(wanted);
-        for (const tune::Indices &indices : batch) {
-            const double cost = measure(space.point(indices));
-            searcher.observe(indices, cost);
-            if (cost < least) {
-                least = cost;
-                best = indices;
-            }
-        }
-        done += batch.size();
+        const std::vector<tuning::Indices> batch = searcher.propose(wanted);
+        std::ranges::for_each(batch, try_point);
         has_more = batch.size() == wanted;
     }
     if (done == 0)
-        throw Error("search: no point was found that meets the space's condition. Loosen it, or list fewer values");
+        throw Error(fmt::format("search: {}", no_allowed_point));
     if (least == INFINITY)
         throw Error(fmt::format("search: each of the {} points that were tried failed", done));
     return space.point(std::move(best));

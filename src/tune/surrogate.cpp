@@ -5,7 +5,7 @@
 #include <cmath>
 #include <numeric>
 
-namespace hotkern::tune {
+namespace hotkern::tuning {
 
 namespace {
 
@@ -199,4 +199,4 @@ void Surrogate::assume_measured(const Prediction &chosen, std::vector<Prediction
     }
 }
 
-} // namespace hotkern::tune
+} // namespace hotkern::tuning

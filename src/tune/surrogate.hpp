@@ -6,7 +6,7 @@
 #include <cstddef>
 #include <vector>
 
-namespace hotkern::tune {
+namespace hotkern::tuning {
 
 /// A Gaussian process that predicts a point's score from the scores measured so far. Two points are alike as far as
 /// their values are, and how much each parameter matters is learnt from the scores too.
@@ -59,4 +59,4 @@ private:
     double amplitude_ = 1;
 };
 
-} // namespace hotkern::tune
+} // namespace hotkern::tuning

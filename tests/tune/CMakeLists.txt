@@ -1,1 +1,1 @@
-hotkern_add_tests(tune hotkern::hotkern)
+hotkern_add_tests(tune hotkern_test_devices)

@@ -4,6 +4,7 @@
 #include <gmock/gmock.h>
 
 #include <cmath>
+#include <numeric>
 #include <set>
 
 namespace hotkern::test {
@@ -54,6 +55,26 @@ TEST(Search, MeasuresEachAllowedPointOnceAndThenStops) {
     EXPECT_EQ(trials.size(), 60);
     EXPECT_EQ(std::set(trials.begin(), trials.end()).size(), 60);
     EXPECT_THAT(trials_of(Space({}), {}), testing::SizeIs(1));
+}
+
+TEST(Search, FindsItsWayWhereOnlyOneInAHundredMillionIsAllowed) {
+    std::size_t asked = 0;
+    const Space space(counting(10, 10), [&](const SpacePoint &point) {
+        ++asked;
+        const std::vector<std::uint32_t> &indices = point.indices();
+        return std::accumulate(indices.begin() + 1, indices.end(), 0U) <= 1;
+    });
+    EXPECT_THAT(trials_of(space, {.trials = 12}), testing::SizeIs(12));
+    EXPECT_LT(asked, 200'000);
+}
+
+TEST(Search, TriesTheGivenPointsFirst) {
+    const Space space(counting(2, 500), [](const SpacePoint &point) { return point["a"].as_integer() != 2; });
+    const SearchOptions options{.trials = 3,
+                                .start = {{{"a", 2}}, {{"a", 501}}, {{"b", 7}, {"a", 8}, {"c", 1}}, {{"b", 3}}}};
+    EXPECT_THAT(trials_of(space, options),
+                testing::ElementsAre(Trials::value_type{7, 6}, Trials::value_type{0, 2}, testing::_));
+    EXPECT_EQ(to_string(space.first()), "a=1, b=1");
 }
 
 TEST(Search, KeepsItsBudgetAndFollowsItsSeed) {

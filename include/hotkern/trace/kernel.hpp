@@ -213,6 +213,9 @@ public:
     void clear() const { tracer_.clear(); }
 
 private:
+    template <class, class, bool>
+    friend class TunedTracedKernel;
+
     template <class Use, class... Arguments>
     auto erased(const Use &use, Arguments &...arguments) const {
         return detail::with_erased_call(body_, sizes_, use, std::index_sequence_for<Arguments...>(),

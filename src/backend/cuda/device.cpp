@@ -58,6 +58,8 @@ public:
         return borrow_memory(domain, memory, bytes);
     }
 
+    std::size_t bytes_from(Native memory) override { return bytes_to_end_of_allocation(domain, memory); }
+
     // A view into storage that was freed has its offset for an address, and real addresses are far higher.
     void inspect_memory(Memory &memory, std::size_t bytes) override {
         if (memory.native < (Native{1} << 33))

@@ -78,6 +78,16 @@ std::shared_ptr<Memory> borrow_memory(Native context, Address address, std::size
     return std::make_shared<CudaMemory>(context, address, nullptr);
 }
 
+std::size_t bytes_to_end_of_allocation(Native context, Address address) {
+    const BesideCapture scope(context);
+    Address start = 0;
+    std::size_t size = 0;
+    int attributes[] = {pointer_range_start, pointer_range_size};
+    void *answers[] = {&start, &size};
+    const bool is_known = driver.pointer_attributes(2, attributes, answers, address) == success;
+    return is_known && address >= start && address - start < size ? size - (address - start) : 0;
+}
+
 std::shared_ptr<void> allocate_on_host(Native context, std::size_t bytes) {
     run_due_releases();
     const BesideCapture scope(context);

@@ -19,6 +19,9 @@ private:
 
 std::shared_ptr<Memory> allocate_on_device(Native context, std::size_t bytes);
 std::shared_ptr<Memory> borrow_memory(Native context, Address address, std::size_t bytes);
+/// 0 for a number that is no address of CUDA's.
+std::size_t bytes_to_end_of_allocation(Native context, Address address);
+
 std::shared_ptr<void> allocate_on_host(Native context, std::size_t bytes);
 
 /// The host and all devices share one address space, so the driver can tell where each end lies.

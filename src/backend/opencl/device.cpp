@@ -73,6 +73,10 @@ public:
         return ClMemory::adopt(from_native<cl_mem>(memory), bytes, site_.context, hardware->info.view_alignment);
     }
 
+    std::size_t bytes_from(Native memory) override {
+        return is_svm(memory) ? 0 : query<std::size_t>(cl.GetMemObjectInfo, from_native<cl_mem>(memory), CL_MEM_SIZE);
+    }
+
     void inspect_memory(Memory &memory, std::size_t bytes) override { inspect_buffer(memory, bytes, site_.context); }
 
     std::shared_ptr<void> allocate_pinned(std::size_t bytes) override {

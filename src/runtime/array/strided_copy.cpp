@@ -28,23 +28,6 @@ void add_pieces(const StridedCopy &copy, std::size_t most_bytes, std::size_t mos
     }
 }
 
-/// Whether memory's handles are addresses, so that two allocations can be parts of one.
-bool has_addresses(const detail::View &view) {
-    return view.storage->device->hardware->info.view_alignment == 1;
-}
-
-/// The view's first byte and the one after its last, from its first element. Axes whose strides are multiples of
-/// `period` bytes are left out, unless that is 0.
-std::pair<std::ptrdiff_t, std::ptrdiff_t> stretch_of(const detail::View &view, std::ptrdiff_t period = 0) {
-    std::pair<std::ptrdiff_t, std::ptrdiff_t> stretch{0, times(view.element_size(), 1)};
-    for (std::size_t axis = 0; axis != view.shape.rank(); ++axis) {
-        const std::ptrdiff_t stride = view.shape[axis] == 1 ? 0 : times(view.element_size(), view.strides[axis]);
-        if (period == 0 || stride % period != 0)
-            (stride < 0 ? stretch.first : stretch.second) += times(view.shape[axis] - 1, stride);
-    }
-    return stretch;
-}
-
 } // namespace
 
 std::size_t StridedCopy::runs() const {
@@ -108,6 +91,20 @@ StridedCopy copy_between(const detail::View *to, const detail::View *from) {
             copy.axes.push_back({either.shape[dimension], stride(to), stride(from)});
     }
     return copy.merged();
+}
+
+bool has_addresses(const detail::View &view) {
+    return view.storage->device->hardware->info.view_alignment == 1;
+}
+
+std::pair<std::ptrdiff_t, std::ptrdiff_t> stretch_of(const detail::View &view, std::ptrdiff_t period) {
+    std::pair<std::ptrdiff_t, std::ptrdiff_t> stretch{0, times(view.element_size(), 1)};
+    for (std::size_t axis = 0; axis != view.shape.rank(); ++axis) {
+        const std::ptrdiff_t stride = view.shape[axis] == 1 ? 0 : times(view.element_size(), view.strides[axis]);
+        if (period == 0 || stride % period != 0)
+            (stride < 0 ? stretch.first : stretch.second) += times(view.shape[axis] - 1, stride);
+    }
+    return stretch;
 }
 
 std::uintptr_t start_of(const detail::View &view) {

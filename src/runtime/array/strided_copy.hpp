@@ -3,6 +3,7 @@
 #include "runtime/device/view.hpp"
 
 #include <cstddef>
+#include <utility>
 #include <vector>
 
 namespace hotkern::runtime {
@@ -38,6 +39,13 @@ struct StridedCopy {
 
 /// In row-major order, for views of one shape that are not empty. A null view is packed and starts at byte 0.
 StridedCopy copy_between(const detail::View *to, const detail::View *from);
+
+/// Whether memory's handles are addresses, so that two allocations can be parts of one.
+bool has_addresses(const detail::View &view);
+
+/// The view's first byte and the one after its last, from its first element. Axes whose strides are multiples of
+/// `period` bytes are left out, unless that is 0.
+std::pair<std::ptrdiff_t, std::ptrdiff_t> stretch_of(const detail::View &view, std::ptrdiff_t period = 0);
 
 /// Equal for two overlapping views exactly if their first elements start at one byte.
 std::uintptr_t start_of(const detail::View &view);

@@ -23,6 +23,8 @@ struct BuildsInProgress {
 /// A log function or a source's generator may call exit() from within a build, which must not wait for itself.
 thread_local int builds_on_this_thread = 0;
 
+thread_local bool serves_builds = false;
+
 std::atomic<int> &builds_in_progress() {
     return support::per_process<BuildsInProgress>().count;
 }
@@ -42,7 +44,10 @@ public:
         if (threads_ >= job_limit())
             return;
         ++threads_;
-        if (!support::start_background_thread([this] { serve(); })) {
+        if (!support::start_background_thread([this] {
+                serves_builds = true;
+                serve();
+            })) {
             lock.unlock();
             serve();
         }
@@ -94,6 +99,10 @@ bool BuildInProgress::on_another_thread() {
 
 void BuildInProgress::await_at_exit() {
     support::at_exit(support::ExitStep::await_builds, await_builds);
+}
+
+bool is_build_thread() {
+    return serves_builds;
 }
 
 void run_in_background(std::function<void()> work) {

@@ -32,6 +32,9 @@ private:
 /// is dropped.
 void run_in_background(std::function<void()> work);
 
+/// Whether this is one of those threads. Whatever is built there is built beside others.
+bool is_build_thread();
+
 template <class Work>
 auto start_in_background(Work work) {
     const auto task = std::make_shared<std::packaged_task<decltype(work())()>>(std::move(work));

@@ -301,6 +301,8 @@ Loaded build_or_find_older(const Target &target, const Source &source, const Bui
 
 Loaded build(const Target &target, const Source &source, const BuildOptions &options, backend::Device *device,
              CompilePolicy policy) {
+    if (policy == CompilePolicy::alone && is_build_thread())
+        policy = CompilePolicy::beside_others;
     const double start = support::steady_seconds();
     const support::LogScope scope = log_scope(options.configuration);
     Loaded loaded;

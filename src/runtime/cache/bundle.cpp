@@ -113,7 +113,8 @@ std::vector<CacheEntry> Bundle::list() const {
     const cache::BundleReader &reader = state().reader;
     std::vector<CacheEntry> entries;
     for (const BundleRow &row : reading_bundle(state().name, [&] { return reader.all_rows(); }))
-        entries.push_back(runtime::describe_entry(row.id.combined(), row.size, reader.summary(row)));
+        entries.push_back(runtime::describe_entry(row.id.combined(), row.size, reader.summary(row),
+                                                  [&] { return reader.entry(row); }));
     return entries;
 }
 

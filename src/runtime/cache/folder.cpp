@@ -116,7 +116,8 @@ CacheStats CacheFolder::stats() const {
 std::vector<CacheEntry> CacheFolder::list() const {
     std::vector<CacheEntry> entries;
     for (const cache::OwnFile &file : state().entry_files()) {
-        CacheEntry entry = runtime::describe_entry(file.name, file.size, state().disk.summary(file.name));
+        CacheEntry entry = runtime::describe_entry(file.name, file.size, state().disk.summary(file.name),
+                                                   [&] { return state().required_entry(file); });
         entry.last_used = seconds_since_1970(file.used_ns);
         if (!entry.damaged || support::file_status(file.path))
             entries.push_back(std::move(entry));

@@ -28,7 +28,7 @@ Outcome get_or_build(const CacheJob &job) {
     }
     if (job.cache->find(job.id, job.accept))
         return {};
-    const cache::Obtained obtained = job.cache->obtain(job.key, job.accept);
+    const cache::Obtained obtained = job.cache->obtain(job.key, job.accept, job.waiting);
     if (obtained.found)
         return {};
 

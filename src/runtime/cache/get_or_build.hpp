@@ -26,6 +26,7 @@ struct CacheJob {
     /// Takes a stored payload, or refuses it. One that is refused is built again and replaced.
     cache::Accept accept;
     std::function<Product()> build;
+    cache::Waiting waiting{};
 };
 
 /// After a hit the job's `accept` has the result, and otherwise its `build` has.

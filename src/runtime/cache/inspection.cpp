@@ -27,14 +27,22 @@ void describe_program(CacheEntryContent &content, std::string payload) {
         content.kernels.push_back(kernel.signature.name);
 }
 
+bool is_tuned_result(const cache::Key &key) {
+    return !key.target.empty() && key.target[0] == tuning_target();
+}
+
 } // namespace
+
+support::Field tuning_target() {
+    return {"made by", "tune"};
+}
 
 support::Field any_bytes_target() {
     return {"made by", "get_or_build"};
 }
 
 CacheEntry describe_entry(const support::Digest &name, std::uint64_t size,
-                          const std::optional<cache::EntrySummary> &summary) {
+                          const std::optional<cache::EntrySummary> &summary, const std::function<std::string()> &read) {
     CacheEntry entry;
     entry.key = name.hex();
     entry.bytes = size;
@@ -43,6 +51,15 @@ CacheEntry describe_entry(const support::Digest &name, std::uint64_t size,
         entry.name = summary->key.name;
         entry.build_seconds = summary->head.build_seconds;
         entry.made = static_cast<double>(summary->head.made_ns) / 1e9;
+    }
+    try {
+        if (summary && !entry.damaged && is_tuned_result(summary->key)) {
+            const std::string bytes = read();
+            const std::string payload = cache::take_payload(bytes, cache::check_entry(bytes));
+            entry.tuned = support::Reader(payload).text();
+        }
+    } catch (const Error &) {
+        entry.damaged = true;
     }
     return entry;
 }
@@ -53,13 +70,13 @@ CacheEntryContent open_entry(const support::Digest &name, std::string bytes) {
         throw support::FormatError("it belongs to another key");
     const cache::Key key = cache::read_entry_key(bytes, head);
     CacheEntryContent content;
-    content.entry = describe_entry(name, head.size, cache::EntrySummary{head, key});
+    content.entry = describe_entry(name, head.size, cache::EntrySummary{head, key}, [&] { return bytes; });
     content.inputs = public_fields(key.inputs);
     content.target = public_fields(key.target);
     content.compiler = public_fields(key.compiler);
     std::string payload = cache::take_payload(std::move(bytes), head);
-    if (key.target == support::Fields{any_bytes_target()}) {
-        content.format = "bytes";
+    if (key.target == support::Fields{any_bytes_target()} || is_tuned_result(key)) {
+        content.format = is_tuned_result(key) ? "tuning" : "bytes";
         content.binary = std::move(payload);
     } else {
         describe_program(content, std::move(payload));

@@ -18,9 +18,13 @@ namespace runtime {
 /// The target of every key of `get_or_build`, and of no program's.
 support::Field any_bytes_target();
 
-/// `summary` is empty for an entry that is damaged.
+/// The first field of the target of every tuned result. Its payload starts with the text that listings show.
+support::Field tuning_target();
+
+/// `summary` is empty for an entry that is damaged. `read` gives all of the entry, and is called only for a tuned
+/// result.
 CacheEntry describe_entry(const support::Digest &name, std::uint64_t size,
-                          const std::optional<cache::EntrySummary> &summary);
+                          const std::optional<cache::EntrySummary> &summary, const std::function<std::string()> &read);
 
 /// Throws FormatError if the bytes are not a sound entry of that name.
 CacheEntryContent open_entry(const support::Digest &name, std::string bytes);

@@ -11,6 +11,7 @@ TensorMap::TensorMap(const AnyArray &array, const Shape &box, const TensorMapOpt
     auto mapped = std::make_shared<runtime::MappedView>();
     static_cast<detail::View &>(*mapped) = view;
     mapped->box = box;
+    mapped->options = options;
     const backend::Native address = view.size != 0 ? storage.memory->native + view.byte_offset : 0;
     try {
         mapped->map = storage.device->encode_tensor_map({address, *view.type, view.shape, view.strides, box, options});

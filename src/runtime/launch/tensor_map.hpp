@@ -10,6 +10,7 @@ namespace hotkern::runtime {
 struct MappedView : detail::View {
     TensorMapBytes map{};
     Shape box;
+    TensorMapOptions options;
 };
 
 inline const MappedView &as_mapped(const detail::View &view) {

@@ -53,16 +53,6 @@ private:
     const char *name_;
 };
 
-BuildOptions with_static_value(BuildOptions options, const VirtualGrid &grid) {
-    const Module functions(runtime::virtual_grid_functions(grid, "${prefix}"), {.name = "static"}, {"<static>", 1});
-    std::vector<NamedValue> fields{{"global_shape", grid.global}, {"local_shape", grid.local}};
-    for (const char *name : {"local_id", "local_size", "group_id", "num_groups", "global_id", "global_size",
-                             "global_flat_id", "global_flat_size", "skip"})
-        fields.push_back({name, TemplateValue(std::make_shared<const GridFunction>(functions, name))});
-    options.values.push_back({"static", TemplateValue::record(std::move(fields))});
-    return options;
-}
-
 void check_static_build(const Context &context, const Source &source, const StaticSizes &sizes,
                         const BuildOptions &options) {
     if (!dialect::is_portable(source.language()) || !options.prelude)
@@ -115,6 +105,16 @@ std::size_t smaller_budget(const KernelLimits &limits, const DeviceInfo &device,
 }
 
 } // namespace
+
+BuildOptions runtime::with_static_value(BuildOptions options, const VirtualGrid &grid) {
+    const Module functions(runtime::virtual_grid_functions(grid, "${prefix}"), {.name = "static"}, {"<static>", 1});
+    std::vector<NamedValue> fields{{"global_shape", grid.global}, {"local_shape", grid.local}};
+    for (const char *name : {"local_id", "local_size", "group_id", "num_groups", "global_id", "global_size",
+                             "global_flat_id", "global_flat_size", "skip"})
+        fields.push_back({name, TemplateValue(std::make_shared<const GridFunction>(functions, name))});
+    options.values.push_back({"static", TemplateValue::record(std::move(fields))});
+    return options;
+}
 
 StaticKernel::StaticKernel(const Context &context, const Source &source, std::string_view name,
                            const StaticSizes &sizes, const BuildOptions &options) {

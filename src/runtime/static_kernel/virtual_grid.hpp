@@ -1,5 +1,6 @@
 #pragma once
 
+#include <hotkern/build_options.hpp>
 #include <hotkern/device_info.hpp>
 #include <hotkern/size.hpp>
 
@@ -39,5 +40,8 @@ VirtualGrid make_virtual_grid(const std::vector<std::size_t> &global, const std:
 
 /// Portable source for the virtual ids and sizes and the skip test, whose names start with `prefix`.
 std::string virtual_grid_functions(const VirtualGrid &grid, const std::string &prefix);
+
+/// Adds the template value `static`, which has those functions.
+BuildOptions with_static_value(BuildOptions options, const VirtualGrid &grid);
 
 } // namespace hotkern::runtime

@@ -1,0 +1,308 @@
+"""`hk.tune` and `hk.measure`. The library does the work; this checks the options and binds decorated kernels' calls."""
+
+from __future__ import annotations
+
+import dis
+import sys
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from types import FunctionType, SimpleNamespace
+from typing import TYPE_CHECKING, Any, overload
+
+from . import _core
+from ._core import Array, Context, PreparedLaunch, Queue, Source, Timing, TunedKernel
+from ._errors import ArgumentError
+from ._processes import flush_when_a_child_ends
+from ._search import Point, Space
+
+if TYPE_CHECKING:
+    from ._hints import ContextLike
+    from ._kernel import Job, TracedKernel
+    from ._tune_results import TuneProgress
+
+_OPTIONS = {
+    "seed": 0,
+    "check": True,
+    "tolerance": None,
+    "absolute_tolerance": None,
+    "cold_cache": False,
+    "retune": False,
+}
+_HAS_VARARGS = 4
+_EVERY_VALUE = 2**64 - 1
+
+
+class _Variant:
+    """A decorated kernel at one point."""
+
+    def __init__(self, traced: _Traced, point: Point, given: list[Any]) -> None:
+        from ._language import constant
+
+        self.places = traced.places(len(given))
+        self._values = [constant(point[name]) for name in traced.tuned]
+        self.job: Job = traced.kernel._new_job(self._constants(given))
+
+    def _with_point(self, given: list[Any]) -> list[Any]:
+        arguments = list(given)
+        for place, value in zip(self.places, self._values, strict=True):
+            arguments.insert(place, value)
+        return arguments
+
+    def _constants(self, given: list[Any]) -> tuple[Any, ...]:
+        from ._kernel import _as_constant
+
+        return tuple(map(_as_constant, self._with_point(given)))
+
+    def job_for(self, given: list[Any]) -> Job:
+        """Equal constants may be other objects, and a new trace must read today's."""
+        return self.job._replace(constants=self._constants(given))
+
+    def prepare(self, queue: Queue | None, given: list[Any], sizes: dict[str, Any]) -> PreparedLaunch:
+        job = self.job_for(given)
+        passed = [None if each else value for each, value in zip(job.constants, self._with_point(given), strict=True)]
+        return _core.prepare_traced(job, *([] if queue is None else [queue]), *passed, **sizes)
+
+
+class _Traced:
+    """A decorated kernel whose last parameters a space fills. Calls leave those out."""
+
+    def __init__(self, kernel: TracedKernel, space: Space | None, has_sizes: bool) -> None:
+        self.kernel = kernel
+        code = kernel.__wrapped__.__code__
+        self._names = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
+        self._positional = code.co_argcount
+        wanted = [name for name in (space._values if space else ()) if name != "local_size"]
+        self.tuned = [name for name in self._names if name in wanted]
+        if not has_sizes and (unused := [name for name in wanted if name not in self.tuned]):
+            raise ArgumentError(f"the space has {unused[0]}, which is no parameter of the kernel {kernel.__name__}")
+        given = [name for name in self._names if name not in self.tuned]
+        count = len(set(given) & set(self._names[: self._positional]))
+        has_varargs = bool(code.co_flags & _HAS_VARARGS)
+        if list(self._names[:count]) != given[:count] or (count < self._positional and has_varargs):
+            raise ArgumentError(f"the kernel {kernel.__name__} must have its tuned parameters last, or after a *")
+        self.usual_count = count if count == len(given) and not has_varargs else None
+        self._identities: dict[Hashable, object] = {}
+
+    def places(self, given: int) -> list[int]:
+        """Of the tuned parameters, among all arguments of a call that gives so many."""
+        extra = given + len(self.tuned) - len(self._names)
+        return [place + (extra if place >= self._positional else 0) for place in map(self._names.index, self.tuned)]
+
+    def variant(self, point: Point, given: list[Any]) -> _Variant:
+        return _Variant(self, point, given)
+
+    def bind(self, arguments: list[Any], keywords: dict[str, Any]) -> tuple[tuple[Any, ...], tuple[Any, ...], int, Any]:
+        """For a call: its queue and arguments with None for constants, its arguments, a number for those constants, and
+        a queue to wait for. Only launch keywords are left."""
+        from ._kernel import _as_constant
+        from ._translate import fingerprint
+
+        where, waited = self.kernel._take_queue(arguments), None
+        if where and isinstance(context := where[0], Context):
+            queues = self.kernel._queues
+            where = [waited := queues.get(context) or queues.setdefault(context, Queue(context, wait_for_memory=True))]
+        if twice := [name for name in self.tuned if name in keywords]:
+            raise ArgumentError(f"{twice[0]} is tuned, so a call of the kernel {self.kernel.__name__} leaves it out")
+        keywords.update(dict.fromkeys(self.tuned, self))
+        given = [value for value in self.kernel._bind(arguments, keywords) if value is not self]
+        constants = list(map(_as_constant, given))
+        identity = 0
+        if any(constants) or self.usual_count is None:
+            key = tuple([each and fingerprint(each.value) for each in constants])
+            # An object's address is a number that no other thread can be given too.
+            identity = id(self._identities.setdefault(key, object()))
+        passed = [None if each else value for each, value in zip(constants, given, strict=True)]
+        return (*where, *passed), tuple(given), identity, waited
+
+
+def _values_read(function: object, skipped: int) -> int:
+    """A bit for each of a call's arguments that a function may look at. It gets `skipped` others first."""
+    if not callable(function):
+        return 0
+    if not isinstance(function, FunctionType) or {"locals", "vars", "eval"} & set(function.__code__.co_names):
+        return _EVERY_VALUE
+    code = function.__code__
+    used = set(code.co_cellvars)
+    for step in dis.get_instructions(code):
+        if "FAST" in step.opname:
+            used.update(step.argval if isinstance(step.argval, tuple) else [step.argval])
+    names = code.co_varnames
+    bits = sum(1 << place for place in range(code.co_argcount) if names[place] in used)
+    if code.co_flags & _HAS_VARARGS and names[code.co_argcount + code.co_kwonlyargcount] in used:
+        bits |= -1 << code.co_argcount
+    return bits >> skipped & _EVERY_VALUE | (1 << 63 if bits >> skipped + 64 else 0)
+
+
+def _giving_sizes(option: str, given: Any) -> Callable[..., dict[str, Any]]:
+    def sizes(point: Point, *arguments: object) -> dict[str, Any]:
+        made = given(point, *arguments) if callable(given) else given
+        if not isinstance(made, Mapping):
+            raise TypeError(f"{option} must give a dict such as {{'global_size': n}}, and gives {made!r}")
+        return dict(made)
+
+    return sizes
+
+
+def _giving_static_sizes(given: Any) -> Callable[..., tuple[Any, Any]]:
+    def pair(point: Point, *arguments: object) -> tuple[Any, Any]:
+        made = _giving_sizes("static_sizes", given)(point, *arguments)
+        if "global_size" not in made or not made.keys() <= {"global_size", "local_size"}:
+            raise TypeError(f"static_sizes must give global_size, and perhaps local_size. It gives {made!r}")
+        return made["global_size"], made.get("local_size")
+
+    return pair
+
+
+def _key_text(value: object) -> str:
+    """The same in every process."""
+    if isinstance(value, (tuple, list)):
+        return f"({', '.join(map(_key_text, value))})"
+    if isinstance(value, (set, frozenset)) or " at 0x" in (text := str(value)):
+        raise TypeError(
+            f"key must give numbers, texts or tuples of them, which other processes can match, not {value!r}"
+        )
+    return text
+
+
+def _written_array(array: object) -> Array:
+    if isinstance(array, _core.Buffer):
+        return Array(array, "uint8")
+    if not isinstance(array, Array):
+        raise TypeError(f"writes must give a list of hk.Array, not of {type(array).__name__}. See hk.as_array")
+    return array
+
+
+def on_device(queue: Queue, array: Any) -> Array:
+    """For `set_constant`."""
+    return array if isinstance(array, Array) else Array(queue, array)
+
+
+def _show_progress(progress: TuneProgress) -> None:
+    """One line that updates, on a terminal or in a notebook. A quick tuning shows nothing."""
+    stream = sys.stderr
+    if progress.seconds < 1 or stream is None or not (stream.isatty() or "ipykernel" in sys.modules):
+        return
+    import shutil
+
+    width = shutil.get_terminal_size().columns - 1 if stream.isatty() else 160
+    print(f"\r{f'hotkern: {progress}':{width}.{width}}", end="\n" if progress.is_over else "", file=stream, flush=True)
+
+
+@overload
+def tune(
+    context: ContextLike, source: Source, name: str, space: Space | None = None, /, **options: Any
+) -> TunedKernel: ...
+@overload
+def tune(kernel: TracedKernel, space: Space | None = None, /, **options: Any) -> TunedKernel: ...
+def tune(
+    *subject: Any,
+    space: Any = None,
+    sizes: Any = None,
+    static_sizes: Any = None,
+    local_memory: Callable[..., int] | None = None,
+    key: Callable[..., object] | None = None,
+    reference: Callable[..., object] | None = None,
+    writes: Callable[..., Iterable[object]] | Iterable[object] | None = None,
+    trials: int | None = None,
+    seconds: float | None = None,
+    progress: Callable[[TuneProgress], object] | bool = True,
+    **options: Any,
+) -> TunedKernel:
+    """A kernel that tunes itself: `hk.tune(context, source, name, space)`, or `hk.tune(decorated_kernel, space)`.
+
+    A point's values reach a source as defines and as a template's values, and a decorated kernel as its parameters of
+    those names. The parameter `local_size` is the launch's local size, and with no space only that is tuned.
+
+    `sizes(point, *arguments)` gives a dict of launch keywords. In its place, `static_sizes` gives the `global_size` and
+    `local_size` of a static kernel. `local_memory(point, *arguments)` gives bytes of dynamic local memory, which follow
+    the last argument. Calls share a result if their types and `key(*arguments)` are equal; with no key, if their sizes
+    are near. These functions must depend only on the point and on the arguments' types, shapes and values.
+
+    A candidate is dropped if its result is not that of `reference(queue, *arguments)`, or else of the first point,
+    within `tolerance` and `absolute_tolerance`; `check=False` turns that off. `writes(*arguments)` lists the arrays
+    that the kernel writes through addresses which its signature does not show.
+
+    The budget is `trials`, 100 by default, or `seconds`. `seed` is the search's. With `cold_cache`, the device's
+    last-level cache is emptied before each run. With `retune`, stored results are replaced. `progress` is False, or a
+    function that gets a TuneProgress. Any other keyword is one of Program's.
+    """
+    count = 3 if len(subject) > 1 and isinstance(subject[1], Source) else 1
+    if len(subject) == count + 1 and space is None:
+        space = subject[count]
+    elif len(subject) != count or (count == 3 and not isinstance(subject[2], str)):
+        raise ArgumentError("tune takes a context, a source, a kernel's name and a space; or an @hk.kernel and a space")
+    if space is not None and not isinstance(space, Space):
+        if not isinstance(space, Mapping):
+            raise ArgumentError(f"tune: the space must be an hk.Space, not a {type(space).__name__}")
+        space = Space(space)
+    if (trials is not None and trials < 1) or (seconds is not None and not seconds > 0):
+        raise ArgumentError("tune: give at least one trial, and seconds above 0")
+    for option, function in (("local_memory", local_memory), ("key", key), ("reference", reference)):
+        if function is not None and not callable(function):
+            raise ArgumentError(f"tune: {option} must be a function, not a {type(function).__name__}")
+    listed = None if writes is None or callable(writes) else list(writes)
+    settings = SimpleNamespace(
+        **{option: options.pop(option, default) for option, default in _OPTIONS.items()},
+        sizes=None if sizes is None else _giving_sizes("sizes", sizes),
+        static_sizes=None if static_sizes is None else _giving_static_sizes(static_sizes),
+        local_memory=local_memory,
+        key=None if key is None else lambda *given: _key_text(key(*given)),
+        reference=reference,
+        writes=None
+        if writes is None
+        else lambda *given: list(map(_written_array, writes(*given) if callable(writes) else listed or ())),
+        trials=trials or 0,
+        seconds=seconds or 0,
+        progress=progress if callable(progress) else _show_progress if progress else None,
+        build=options,
+    )
+    read = _values_read(sizes, 1) | _values_read(static_sizes, 1) | _values_read(local_memory, 1) | _values_read(key, 0)
+    flush_when_a_child_ends()
+    if count == 3:
+        return _core.make_tuned(subject[0], subject[1], subject[2], space, settings, read)
+
+    from ._kernel import TracedKernel
+
+    if not isinstance(kernel := subject[0], TracedKernel):
+        raise ArgumentError(
+            f"tune cannot build variants of a {type(kernel).__name__}. Give it a context, a source and the kernel's "
+            "name, or an @hk.kernel"
+        )
+    if options:
+        raise TypeError(f"tune has no option {min(options)!r}. A decorated kernel's build options go to @hk.kernel")
+    return _core.make_tuned(None, _Traced(kernel, space, sizes is not None), kernel._name, space, settings, read)
+
+
+@overload
+def measure(launch: PreparedLaunch, /, **options: Any) -> Timing: ...
+@overload
+def measure(launches: Sequence[PreparedLaunch], /, **options: Any) -> list[Timing]: ...
+@overload
+def measure(queue: object, work: Callable[[], object], /, **options: Any) -> Timing: ...
+def measure(
+    subject: Any,
+    work: Any = None,
+    /,
+    *,
+    cold_cache: bool = False,
+    precision: float = 0.01,
+    seconds: float = 1,
+    **others: Any,
+) -> Any:
+    """Times work with the device's events, after a warm-up: `hk.measure(kernel.prepare(queue, ...))`.
+
+    A prepared launch runs on copies of the arrays that it may write, so they stay as they are. A list of them is timed
+    in turns, until their order is clear. `hk.measure(queue, work)` times whatever `work()` enqueues, and restores
+    nothing.
+
+    Runs are repeated until the median is known to within the share `precision`, or `seconds` are over. With
+    `cold_cache`, the device's last-level cache is emptied before each.
+    """
+    if others:
+        raise TypeError(f"measure has no option {min(others)!r}. It takes cold_cache, precision and seconds")
+    if work is not None:
+        return _core.measure_work(subject, work, cold_cache, precision, seconds)
+    launches = list(subject) if isinstance(subject, (list, tuple)) else [subject]
+    if not all(isinstance(launch, PreparedLaunch) for launch in launches):
+        raise ArgumentError("measure takes what a kernel's `prepare` gives, a list of those, or a queue and a function")
+    timings = _core.measure_prepared(launches, cold_cache, precision, seconds)
+    return timings[0] if isinstance(subject, PreparedLaunch) else timings

@@ -1,0 +1,81 @@
+"""What a tuning leaves for other processes: after its end, Ctrl-C, a kill and a fault."""
+
+import signal
+
+import hotkern as hk
+import pytest
+
+# Local size 2 does what `deed` says, so that one program serves all candidates.
+HEAD = """
+import os, sys, warnings
+warnings.simplefilter("ignore", hk.HotkernWarning)
+text = '''
+KERNEL void add(GLOBAL_MEM float *y, int64_t far) {
+    y[get_global_id(0) + (get_local_size(0) == 2 ? far : 0)] += 1;
+}'''
+queue = hk.Queue(hk.Context())
+y = hk.Array(queue, np.zeros(8, np.float32))
+
+def tuned(key, **options):
+    space = hk.Space({"local_size": [1, 2, 4, 8]})
+    options |= {"key": lambda *_: key, "sizes": {"global_size": 8}}
+    return hk.tune(queue.context, hk.Source.portable(text), "add", space, **options)
+
+def call(key, far=0, **options):
+    kernel = tuned(key, **options)
+    kernel(queue, y, far)
+    result = kernel.results[0]
+    print(result.cache, result.new_trials, y.to_host(queue)[7], *sorted(t.outcome for t in result.trials)[:1])
+"""
+
+
+@pytest.fixture
+def on_device(context, own_cache):
+    return {"HOTKERN_DEVICE": context.device.id, "HOTKERN_CACHE_DIR": own_cache}
+
+
+def test_a_result_serves_other_processes_and_travels_in_a_bundle(run_python, on_device, tmp_path):
+    bundle = str(tmp_path / "tuned.hkb")
+    assert run_python(HEAD + "call('shipped')", **on_device) == "miss 4 1.0 measured"
+    script = HEAD + f"call('shipped')\nhk.Bundle.of_this_run().save({bundle!r})"
+    assert run_python(script, **on_device) == "hit 0 1.0 measured"
+    assert sorted(bool(entry.tuned) for entry in hk.Bundle.file(bundle).entries()) == [False, True]
+    elsewhere = {"HOTKERN_CACHE_DIR": str(tmp_path / "empty"), "HOTKERN_BUNDLES": bundle, "HOTKERN_CACHE": "require"}
+    assert run_python(HEAD + "call('shipped')", **on_device | elsewhere) == "hit 0 1.0 measured"
+
+
+def test_ctrl_c_and_a_kill_keep_the_trials(start_python, run_python, on_device):
+    script = """
+def stop(count, number):
+    return lambda progress: progress.trials == count and not progress.is_over and os.kill(os.getpid(), number)
+
+try:
+    call('stopped', progress=stop(1, 2))
+except KeyboardInterrupt:
+    print(y.to_host(queue)[7])
+call('stopped', progress=stop(3, 9))
+"""
+    process = start_python(HEAD + script, **on_device)
+    assert (process.communicate(timeout=200)[0], process.returncode) == ("0.0\n", -signal.SIGKILL)
+    assert run_python(HEAD + "call('stopped')", **on_device) == "miss 1 1.0 measured"
+
+
+def test_a_candidate_that_faults_is_skipped_in_the_next_run(start_python, run_python, on_device):
+    script = HEAD + "import resource\nresource.setrlimit(resource.RLIMIT_CORE, (0, 0))\ncall('faulting', far=2**58)"
+    process = start_python(script, **on_device)
+    errors = process.communicate(timeout=200)[1]
+    assert process.returncode < 0 or "local_size=2 faulted the device" in errors
+    cache, _, value, outcome = run_python(script, **on_device).split()
+    assert (cache, value, outcome) == ("miss", "1.0", "faulted")
+
+
+def test_a_header_that_changes_makes_the_result_stale(context, queue, own_cache, tmp_path):
+    (tmp_path / "main.hk").write_text('#include "step.h"\nKERNEL void add(GLOBAL_MEM int *y) { *y += STEP; }')
+    y = hk.Array(queue, [0], "int32")
+    results = []
+    for step in (1, 1, 10):
+        (tmp_path / "step.h").write_text(f"#define STEP {step}\n")
+        add = hk.tune(context, hk.Source.file(tmp_path / "main.hk"), "add")
+        add(queue, y, global_size=1)
+        results.append(add.results[0].cache)
+    assert (results, y.to_host(queue)[0]) == (["miss", "hit", "miss"], 12)

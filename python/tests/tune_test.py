@@ -1,0 +1,189 @@
+"""`hk.tune` for each kind of kernel. tests/tune has the checks of candidates, and tune_process_test.py the cache."""
+
+import json
+from xml.etree import ElementTree
+
+import hotkern as hk
+import numpy as np
+import pytest
+
+pytestmark = pytest.mark.usefixtures("own_cache")
+
+TEMPLATE = """
+#if ITEMS == 3
+#error three is not allowed
+#endif
+KERNEL void add(GLOBAL_MEM float *y, float a, int n CONSTANT_ARGS) {
+    const int first = get_global_id(0) * ITEMS;
+    % for item in range(min(ITEMS, 4)):
+    if (first + ${item} < n)
+        y[first + ${item}] += a * factor[0];
+    % endfor
+}
+"""
+STEP = 1
+
+
+def outcomes(result, name):
+    return {trial.point[name]: trial.outcome for trial in result.trials}
+
+
+def test_a_template_gets_its_point_as_defines_and_as_values(context, queue):
+    reports, asked = [], []
+
+    def sizes(point, y, a, n):
+        asked.append(n)
+        return {"at_least": -(-n // point["ITEMS"]), "local_size": 4}
+
+    space = hk.Space({"ITEMS": [3, 2, 8, 16]}, where=lambda point: point["ITEMS"] < 16)
+    options = {"sizes": sizes, "progress": reports.append, "constants": {"factor": (1, np.float32)}}
+    add = hk.tune(context, hk.Source.portable(TEMPLATE), "add", space, **options)
+    add.set_constant(queue, "factor", np.float32([2]))
+    y = hk.Array(queue, np.zeros(100, np.float32))
+    with pytest.warns(hk.HotkernWarning, match="dropped 1 of 3 candidates.*ITEMS=8: element 4 of 'y' is 0"):
+        assert add(queue, y, 1.0, 100) is None
+    (result,) = add.results
+    assert outcomes(result, "ITEMS") == {3: "not built", 2: "measured", 8: "differs"}
+    assert result.best == {"ITEMS": 2} == json.loads(result.json())["best"]
+    assert "three is not allowed" in result.trials[0].message and "not built: 1" in repr(result)
+    assert (reports[-1].trials, reports[-1].is_over, reports[-1].best.point) == (3, True, result.best)
+    assert len(ElementTree.fromstring(result.svg()).findall("{*}circle")) == 2 * 3
+
+    asked.clear()
+    add.set_constant(queue, "factor", np.float32([10]))
+    add(queue, y, 0.5, 100, event=True).wait()  # `sizes` does not look at this number
+    assert not asked
+    add.prepare(queue, y, 1, 99)()
+    assert asked and len(add.results) == 1
+    assert y.to_host(queue).tolist() == [17] * 99 + [7]
+
+
+def test_the_local_size_is_tuned_where_there_is_no_space(context, queue, source):
+    saxpy = hk.tune(context, source, "saxpy")
+    x, y = hk.Array(queue, np.ones(64, np.float32)), hk.Array(queue, np.zeros(64, np.float32))
+    saxpy(queue, y, x, 2.0, 64, global_size=64)
+    assert outcomes(saxpy.results[0], "local_size") == dict.fromkeys([None, 32, 64], "measured")
+    saxpy(queue, y, x, 1.0, 64, global_size=63)  # of the same class, though no tried size divides it
+    assert y.to_host(queue).tolist() == [3] * 63 + [2] and len(saxpy.results) == 1
+    with pytest.raises(hk.ArgumentError, match="out of its range"):
+        saxpy(queue, y, x, 1.0, 2**40, global_size=64)
+
+
+def test_local_memory_follows_the_point_and_a_plain_kernel_is_a_reference(context, queue):
+    text = """KERNEL void turn(GLOBAL_MEM int *x, GLOBAL_MEM int *count, LOCAL_MEM_ARG(int) tile) {
+        tile[get_local_id(0)] = x[get_global_id(0)];
+        LOCAL_BARRIER;
+        x[get_global_id(0)] = tile[get_local_id(0) ^ 3];
+        atomic_inc(count);
+    }"""
+    source = hk.Source.portable(text)
+    plain = hk.Program(context, source).kernels.turn
+    turn = hk.tune(
+        context,
+        source,
+        "turn",
+        hk.Space({"local_size": [4, 8]}),
+        sizes={"global_size": 8},
+        local_memory=lambda point, x, count: 4 * point["local_size"],
+        reference=lambda queue, x, count: plain(queue, x, count, hk.local(16), global_size=8, local_size=4),
+        key=lambda x, count: (x.ndim, "any size"),
+    )
+    x, count = hk.Array(queue, np.arange(8, dtype=np.int32)), hk.Array(queue, np.int32([0]))
+    turn(queue, x, count)
+    assert (x.to_host(queue).tolist(), count.to_host(queue).tolist()) == ([3, 2, 1, 0, 7, 6, 5, 4], [8])
+    assert outcomes(turn.results[0], "local_size") == {4: "measured", 8: "measured"}
+    assert turn.results[0].problem == "int[], int[]; key (1, any size)"
+
+
+def test_a_static_kernel_is_built_for_each_local_size(context, queue):
+    text = """KERNEL void count(GLOBAL_MEM int *x) {
+        if (!${static.skip}())
+            x[${static.global_flat_id}()] += 1;
+    }"""
+    space = hk.Space({"local_size": [(1, 4), (2, 2)]})
+    count = hk.tune(
+        context, hk.Source.portable(text), "count", space, static_sizes=lambda _, x: {"global_size": x.shape}
+    )
+    x = hk.Array(queue, np.zeros((3, 5), np.int32))
+    count(queue, x)
+    count.prepare(queue, x)()
+    assert (x.to_host(queue) == 2).all()
+    assert outcomes(count.results[0], "local_size") == {(1, 4): "measured", (2, 2): "measured"}
+
+
+def test_a_decorated_kernel_gets_its_point_as_constants(context, queue, monkeypatch):
+    @hk.kernel(global_size=lambda y, items: y.size // items)
+    def add(y, a, items):
+        first = hk.global_id() * items
+        for item in range(items):
+            y[first + item] += a * STEP
+        if items == 4:
+            y.no_such_attribute  # noqa: B018
+
+    tuned = hk.tune(add, hk.Space({"items": [1, 2, 4]}))
+    y = hk.Array(queue, np.zeros(8, np.int32))
+    tuned(queue, y, 1)
+    tuned(queue, y, 2)
+    queue.finish()
+    tuned(context, y, a=4)
+    assert y.to_host(queue).tolist() == [7] * 8
+    (result,) = tuned.results
+    assert outcomes(result, "items") == {1: "measured", 2: "measured", 4: "not built"}
+    assert hk.tune(add, hk.Space({"items": [1, 2, 4]})).tune(queue, y, 1).cache == "hit"
+    with pytest.raises(hk.TraceError, match="no_such_attribute"):
+        hk.tune(add, hk.Space({"items": [4]}))(queue, y, 1)
+
+    monkeypatch.setitem(globals(), "STEP", 10)
+    tuned(queue, y, 1)
+    assert y.to_host(queue).tolist() == [17] * 8
+    assert [result.cache for result in tuned.results] == ["miss", "miss"]
+
+
+def test_a_decorated_kernel_keeps_its_own_constants(queue):
+    @hk.kernel
+    def apply(y, function):
+        y[hk.global_id()] = function(y[hk.global_id()])
+
+    tuned = hk.tune(apply)
+    y = hk.Array(queue, np.full(8, -3, np.int32))
+    tuned(queue, y, abs)
+    tuned.prepare(queue, y, lambda value: value * 2)()
+    assert y.to_host(queue).tolist() == [6] * 8 and len(tuned.results) == 2
+
+
+def test_native_memory_is_copied_too(context, queue, source):
+    x, y = hk.Array(queue, np.ones(64, np.float32)), hk.Array(queue, np.zeros(64, np.float32))
+    saxpy = hk.tune(context, source, "saxpy")
+    saxpy(queue, hk.native_buffer(y.native(), np.float32), x, 2.0, 64, global_size=64)
+    assert y.to_host(queue).tolist() == [2] * 64 and len(saxpy.results[0].trials) == 3
+
+
+def test_measure_times_launches_and_any_work(context, kernels):
+    queue = hk.Queue(context, timing=True)
+    x = hk.Array(queue, np.zeros(1, np.float32))
+    slow, quick = (kernels.slow_increment.prepare(queue, x, rounds, global_size=1) for rounds in (500_000, 1))
+    timings = hk.measure([slow, quick], seconds=0.05)
+    assert timings[0].least > 3 * timings[1].least > 0
+    assert hk.measure(quick, cold_cache=True, seconds=0).runs >= 3
+    assert x.to_host(queue)[0] == 0
+    assert hk.measure(queue, slow, seconds=0).least > 3 * timings[1].least
+
+
+@pytest.mark.parametrize(
+    ("options", "error", "message"),
+    [
+        ({"trials": 0}, hk.ArgumentError, "at least one trial"),
+        ({"tolerance": -1}, hk.ArgumentError, "not negative"),
+        ({"sizes": lambda *_: 64}, TypeError, "must give a dict"),
+        ({"sizes": lambda *_: {"global": 64}}, TypeError, "no keyword 'global'"),
+        ({"sizes": lambda *_: 1 / 0}, ZeroDivisionError, "by zero"),
+        ({"key": lambda *_: object()}, TypeError, "other processes"),
+        ({"trails": 3}, TypeError, "no option 'trails'"),
+        ({"space": hk.Space({"N": [1]}, where=lambda _: False)}, hk.Error, "condition"),
+    ],
+)
+def test_wrong_options_are_refused_before_any_build(context, queue, source, options, error, message):
+    before = hk.cache_counters().misses
+    with pytest.raises(error, match=message):
+        hk.tune(context, source, "saxpy", **options)(queue, None, None, 1.0, 0, global_size=1)
+    assert hk.cache_counters().misses == before

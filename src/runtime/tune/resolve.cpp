@@ -1,0 +1,264 @@
+// From a call to its variant: the class of its problem, then that class's result, from the cache or by tuning.
+
+#include "runtime/cache/cache_for.hpp"
+#include "runtime/launch/grid.hpp"
+#include "runtime/tune/sandbox.hpp"
+#include "runtime/tune/tuner_state.hpp"
+#include "runtime/tune/tuning_run.hpp"
+#include "support/log.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace hotkern::detail {
+
+namespace {
+
+using runtime::TuningRecord;
+
+/// How many points are tried in the space's order, where one that works is needed and the first does not.
+constexpr int most_fallback_points = 32;
+
+bool is_empty_launch(const Launch &launch) {
+    return std::ranges::any_of(std::array{launch.global, launch.at_least, launch.groups}, [](const Range &range) {
+        return std::count(range.sizes, range.sizes + range.rank, 0) != 0;
+    });
+}
+
+void warn_of_wrong_candidates(const runtime::Recipe &recipe, const TuningRecord &record) {
+    const auto is_wrong = [](const runtime::RecordedTrial &trial) { return trial.outcome >= TrialOutcome::differs; };
+    if (const auto first = std::ranges::find_if(record.trials, is_wrong); first != record.trials.end())
+        support::log(
+            LogLevel::warn,
+            fmt::format("tuning {} dropped {} of {} candidates for a wrong result or a fault. The first, {}: {}",
+                        recipe.title(), std::ranges::count_if(record.trials, is_wrong), record.trials.size(),
+                        to_string(recipe.space.point(first->point)), first->message));
+}
+
+} // namespace
+
+SpacePoint TunerState::first_point() {
+    std::unique_lock lock(mutex);
+    if (first)
+        return *first;
+    lock.unlock();
+    SpacePoint found = recipe.space.first();
+    lock.lock();
+    return first.emplace(std::move(found));
+}
+
+/// Throws what the first point throws, if none of the next works either.
+template <class Use>
+auto TunerState::at_first_working_point(const Use &use) {
+    SpacePoint point = first_point();
+    std::exception_ptr failure;
+    for (int tried = 1;; ++tried) {
+        try {
+            return use(point);
+        } catch (const Error &) {
+            failure = failure ? failure : std::current_exception();
+        }
+        tuning::Indices next = point.indices();
+        if (recipe.tunes_local_size || tried == most_fallback_points ||
+            !tuning::advance(tuning::domain_of(recipe.space), next))
+            std::rethrow_exception(failure);
+        point = recipe.space.point(std::move(next));
+    }
+}
+
+const runtime::PointVariant &TunerState::variant_at(const SpacePoint &point, const TunedCall &call) {
+    const std::string name = recipe.variant_name(point, call);
+    std::unique_lock lock(mutex);
+    if (const auto known = variants.find(name); known != variants.end())
+        return *known->second;
+    lock.unlock();
+    const auto variant = std::make_shared<runtime::PointVariant>();
+    variant->point = point;
+    if (recipe.is_traced())
+        (*call.trace)(*variant, [](const Tracer &, const TracedCall &) {});
+    else
+        recipe.begin_build(variant, call)();
+    lock.lock();
+    if (variant->program)
+        constants.give_to(variant->program);
+    return *variants.try_emplace(name, variant).first->second;
+}
+
+/// Throws ArgumentError if the point cannot run the call's sizes.
+TunerState::Resolved TunerState::resolve_at(const SpacePoint &point, const TunedCall &call) {
+    const runtime::PointVariant &variant = variant_at(point, call);
+    Resolved resolved{{&variant, recipe.local_bytes(point, call)}, recipe.sizes(point, call)};
+    if (recipe.is_static())
+        resolved.sizes = variant.folded.real_launch(call.queue, resolved.sizes);
+    else if (backend::Grid grid; !recipe.is_traced())
+        runtime::plan_grid(Access::state(variant.kernel).for_queue(Access::state(call.queue)), resolved.sizes, grid);
+    else
+        recipe.prepare(variant, resolved.sizes, SIZE_MAX, call);
+    return resolved;
+}
+
+TunerState::Resolved TunerState::resolve_untuned(const TunedCall &call, bool may_change) {
+    Resolved resolved = at_first_working_point([&](const SpacePoint &point) { return resolve_at(point, call); });
+    resolved.may_change = may_change;
+    return resolved;
+}
+
+runtime::PlanPointer TunerState::first_plan(const TunedCall &call) {
+    return at_first_working_point([&](const SpacePoint &point) {
+        runtime::PointVariant unbuilt;
+        unbuilt.point = point;
+        return recipe.plan(recipe.is_traced() ? variant_at(point, call) : unbuilt, call);
+    });
+}
+
+bool TunerState::is_still_right(const TuningRecord &record, const TunedCall &call) {
+    const SpacePoint best = recipe.space.point(record.trials[record.best].point);
+    if (recipe.space.where() && !recipe.space.where()(best))
+        return false;
+    try {
+        return recipe.inputs(variant_at(best, call), call) == record.best_inputs;
+    } catch (const BuildError &) {
+        return false;
+    }
+}
+
+TuningRecord TunerState::tune(const TunedCall &call, const runtime::ResultEntry &entry, runtime::Reporter &reporter,
+                              TuningRecord earlier, std::size_t &new_trials) {
+    std::optional<TuningRecord> unfinished = recipe.options.retune ? std::nullopt : entry.read_unfinished();
+    if (unfinished && unfinished->trials.size() >= earlier.trials.size() &&
+        (unfinished->running || !unfinished->trials.empty()))
+        earlier = std::move(*unfinished);
+    earlier.space = entry.space();
+    if (const std::optional<tuning::Indices> suspect = std::exchange(earlier.running, std::nullopt)) {
+        std::erase_if(earlier.trials, [&](const runtime::RecordedTrial &trial) { return trial.point == *suspect; });
+        earlier.trials.push_back({*suspect, TrialOutcome::faulted, HUGE_VAL, 0, earlier.seconds,
+                                  "an earlier process ended while this was launched for the first time"});
+    }
+    const std::size_t old_trials = earlier.trials.size();
+    const auto save = [&](const TuningRecord &record) { entry.write_unfinished(&record); };
+    TuningRecord record = runtime::run_tuning(recipe, constants, call, reporter,
+                                              {first_point().indices(), std::move(earlier), entry.hints(), save});
+    new_trials = record.trials.size() - old_trials;
+    record.best_inputs = recipe.inputs(variant_at(recipe.space.point(record.trials[record.best].point), call), call);
+    warn_of_wrong_candidates(recipe, record);
+    return record;
+}
+
+/// Empty if the cache has no result and the queue is being captured.
+std::optional<TuneResult> TunerState::find_or_tune(const TunedCall &call, std::string problem,
+                                                   runtime::Reporter &reporter) {
+    const DeviceInfo &device = call.queue.device().info();
+    const runtime::ResultEntry entry(recipe, first_plan(call), device, std::move(problem));
+    const support::LogScope scope = runtime::log_scope(entry.plan().configuration);
+    const bool is_captured = runtime::is_being_captured(call.queue);
+    const bool takes_any = is_captured || entry.plan().identity.empty() ||
+                           (entry.cache() != nullptr && entry.cache()->settings().mode == CacheMode::require);
+    const runtime::Budget budget(recipe.options);
+
+    TuningRecord record;
+    const cache::Accept accept = [&](const cache::FoundPointer &found) {
+        std::optional<TuningRecord> stored =
+            takes_any || !recipe.options.retune ? runtime::decode_record(found->payload) : std::nullopt;
+        if (!stored || stored->trials.empty() || stored->space != entry.space() || !is_still_right(*stored, call))
+            return false;
+        // One that had a smaller budget is where this tuning starts.
+        record = std::move(*stored);
+        return takes_any || record.is_exhausted || record.trials.size() >= budget.trials ||
+               record.seconds >= budget.seconds;
+    };
+    TuneResult result{recipe.title(), entry.problem(), device.name, entry.key(), CacheResult::hit};
+    const auto tune_now = [&]() -> runtime::Product {
+        record = tune(call, entry, reporter, std::move(record), result.new_trials);
+        if (!entry.is_current(*first_plan(call))) {
+            entry.write_unfinished(nullptr);
+            return {{}, "one of its files changed while it was being tuned"};
+        }
+        const runtime::RecordedTrial &best = record.trials[record.best];
+        return {runtime::encode_record(record, fmt::format("{} in {:.3g} ms, for {}, on {}",
+                                                           to_string(recipe.space.point(best.point)), best.milliseconds,
+                                                           entry.problem(), device.name))};
+    };
+    if (is_captured && !entry.find(accept))
+        return std::nullopt;
+    if (!is_captured)
+        result.cache = entry.get_or_tune(accept, tune_now, reporter.tick(true)).result;
+    if (result.cache == CacheResult::miss)
+        entry.write_unfinished(nullptr);
+
+    result.trials.reserve(record.trials.size());
+    for (const runtime::RecordedTrial &trial : record.trials)
+        result.trials.push_back(runtime::public_trial(trial, recipe.space));
+    result.best = result.trials[record.best].point;
+    result.milliseconds = result.trials[record.best].milliseconds;
+    result.seconds = record.seconds;
+    return result;
+}
+
+TunerState::Resolved TunerState::resolve_in_class(const TunedCall &call, runtime::Sizing sizing, bool &is_refused) {
+    std::string text = runtime::problem_of(recipe, first_point(), call, sizing);
+    support::Writer name;
+    name.text(text).fixed(reinterpret_cast<std::uintptr_t>(Access::state(call.queue).device));
+    for (const std::uint64_t word : call.constants)
+        name.fixed(word);
+    std::unique_lock lock(mutex);
+    std::shared_ptr<Problem> &place = problems[name.take()];
+    const std::shared_ptr<Problem> problem = place ? place : place = std::make_shared<Problem>();
+    lock.unlock();
+
+    std::shared_ptr<const TuneResult> result;
+    bool may_change = false;
+    {
+        runtime::Reporter reporter(recipe);
+        const auto turn = runtime::await_lock(problem->mutex, reporter.tick(true));
+        try {
+            if (problem->result || problem->has_no_room) {
+                result = problem->result;
+            } else if (std::optional<TuneResult> found = find_or_tune(call, std::move(text), reporter)) {
+                result = problem->result = std::make_shared<const TuneResult>(std::move(*found));
+                lock.lock();
+                results.push_back(result);
+                lock.unlock();
+            } else {
+                may_change = true;
+                support::warn_once("captured " + recipe.title(),
+                                   fmt::format("{} is not tuned inside a stream capture, so the graph gets its first "
+                                               "point. Call it once before the capture",
+                                               recipe.title()));
+            }
+        } catch (const runtime::NothingToTune &) {
+            may_change = true;
+        } catch (const runtime::NoRoomForCopies &error) {
+            problem->has_no_room = true;
+            support::log(LogLevel::warn,
+                         fmt::format("{} is not tuned, and runs at its first point: {}", recipe.title(), error.what()));
+        }
+    }
+    if (!result)
+        return resolve_untuned(call, may_change);
+    Resolved resolved;
+    try {
+        resolved = resolve_at(result->best, call);
+    } catch (const ArgumentError &) {
+        if (sizing == runtime::Sizing::exact)
+            throw;
+        is_refused = !recipe.tunes_local_size;
+        if (recipe.tunes_local_size)
+            resolved = resolve_untuned(call, false);
+    }
+    resolved.result = std::move(result);
+    return resolved;
+}
+
+TunerState::Resolved TunerState::resolve(const TunedCall &call) {
+    support::require_usable_drivers();
+    if (!recipe.is_static() && is_empty_launch(recipe.sizes(first_point(), call)))
+        return resolve_untuned(call, false);
+    bool is_refused = false;
+    Resolved resolved = resolve_in_class(call, runtime::Sizing::by_magnitude, is_refused);
+    // Such as where the best local size does not divide this global one.
+    return is_refused ? resolve_in_class(call, runtime::Sizing::exact, is_refused) : resolved;
+}
+
+} // namespace hotkern::detail
