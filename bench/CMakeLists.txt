@@ -41,7 +41,7 @@ foreach(source IN LISTS whole_benchmarks)
     hotkern_add_benchmark(${name} ${source} hotkern)
 endforeach()
 
-# CUB's own sum, which only nvcc can build. It runs on sm_90 and later.
+# CUB's own sum and scan, which only nvcc can build. It runs on sm_90 and later.
 if(CUDAToolkit_NVCC_EXECUTABLE AND TARGET CUDA::cudart_static)
     add_custom_command(OUTPUT cub_sum.o DEPENDS programs/cub_sum.cu COMMENT "Building CUB's sum"
         COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} -O2 -arch=sm_90 -Xcompiler -fPIC

@@ -19,7 +19,7 @@ from suite.inputs import header_cost, input_checks
 from suite.launches import launches
 from suite.linking import linking
 from suite.machine import Target, find_targets
-from suite.python import import_time, python_kernels, python_package
+from suite.python import import_time, python_algorithms, python_kernels, python_package
 from suite.starts import one_of_many, starts
 from suite.table import HEADING, Row, table_line
 
@@ -55,6 +55,7 @@ def parts_of(targets: list[Target], arguments: argparse.Namespace) -> dict[str, 
             "launches": launches,
             "python": python_package,
             "python kernels": python_kernels,
+            "python algorithms": python_algorithms,
             "foreign arrays": foreign_launches,
             "allocations": allocations,
             "linking": linking,

@@ -14,6 +14,8 @@
 
 #ifdef BENCH_CUB
 extern "C" int cub_sum(void *scratch, std::size_t *scratch_bytes, const float *in, float *out, int count, void *stream);
+extern "C" int cub_scan(void *scratch, std::size_t *scratch_bytes, const float *in, float *out, int count,
+                        void *stream);
 #endif
 
 namespace {
@@ -116,6 +118,16 @@ public:
         race(
             "sum" + floats + ", against CUB", [&] { sum.into(queue_, total, x); },
             [&] { by_cub(scratch.native().as<void *>()); });
+        const auto scan_by_cub = [&](void *status) {
+            bench::require(cub_scan(status, &bytes, x.native().as<float *>(), sums.native().as<float *>(), n,
+                                    queue_.native().as<void *>()) == 0,
+                           "CUB failed");
+        };
+        scan_by_cub(nullptr);
+        const hk::Buffer status{queue_, bytes};
+        race(
+            "scan" + floats + ", against CUB", [&] { running_sum.inclusive(queue_, sums, x); },
+            [&] { scan_by_cub(status.native().as<void *>()); });
 #endif
     }
 

@@ -63,6 +63,14 @@ def python_kernels(target: Target, _rounds: int) -> Iterator[Row]:
     return iter(())
 
 
+def python_algorithms(target: Target, _rounds: int) -> Iterator[Row]:
+    """The program prints a table of its own."""
+    if variables := package_variables(target):
+        command = [sys.executable, str(PEERS_SCRIPT.with_name("python_algorithms.py"))]
+        print(f"\nAlgorithms on {target.label}:\n{target.run(command, target.new_folder(), **variables)}")
+    return iter(())
+
+
 def import_time(target: Target, rounds: int) -> Iterator[Row]:
     if variables := package_variables(target):
         home = target.new_folder()

@@ -54,7 +54,8 @@ public:
     /// A view from `begin` up to `end` along the first dimension.
     AnyArray slice(Size begin, Size end) const;
 
-    /// A view, as NumPy's `a[1:, 3, ::2]` is `a.view({Slice{.begin = 1}, 3, Slice{.step = 2}})`.
+    /// A view, as NumPy's `a[1:, 3, ::2]` is `a.view({Slice{.begin = 1}, 3, Slice{.step = 2}})`. `new_axis` adds a
+    /// dimension, as NumPy's `None` does.
     AnyArray view(const std::vector<Index> &indices) const;
 
     /// A view of a contiguous array with another shape of the same size.
@@ -85,9 +86,18 @@ public:
     /// Sets every element to the one at `element`.
     void fill(const Queue &queue, const void *element, const Order &order = {}) const;
 
+    /// A new row-major array with the same elements, on the queue's device. Returns at once.
+    AnyArray copy(const Queue &queue) const;
+
+    /// As `copy`, with each element cast to another type of number. It runs a kernel.
+    AnyArray astype(const Queue &queue, const Type &other) const;
+
 protected:
     /// Throws ArgumentError unless the elements have this type.
     void require_type(const Type &expected) const;
+
+    /// Throws ArgumentError unless there is one element.
+    void read_item(const Queue &queue, void *host) const;
 };
 
 /// A contiguous range of T, such as a `std::vector<T>`.
@@ -136,6 +146,17 @@ public:
     Array(const Queue &queue, const Shape &shape, const Elements &host) : Array(queue, shape) {
         write(queue, host);
     }
+
+    /// A new row-major array with this value in every element. Returns at once.
+    template <class Value = T>
+    static Array full(const Queue &queue, const Shape &shape, const Value &value) {
+        Array array(queue, shape);
+        array.fill(queue, value);
+        return array;
+    }
+
+    /// As `full`, with `T{}`.
+    static Array zeros(const Queue &queue, const Shape &shape) { return full(queue, shape, T{}); }
 
     /// The buffer's bytes as elements.
     explicit Array(const Buffer &buffer) : AnyArray(buffer, type_of<T>()) {}
@@ -193,6 +214,24 @@ public:
         fill(queue, detail::as_element<T>(value), order);
     }
 
+    /// A new row-major array with the same elements, on the queue's device. Returns at once.
+    Array copy(const Queue &queue) const { return Array(AnyArray::copy(queue)); }
+
+    using AnyArray::astype;
+
+    /// As `copy`, with each element cast to another type of number. It runs a kernel.
+    template <class Other>
+    Array<Other> astype(const Queue &queue) const {
+        return Array<Other>(astype(queue, type_of<Other>()));
+    }
+
+    /// The only element, after the queue's earlier commands. Throws ArgumentError if the size is not 1.
+    T item(const Queue &queue) const {
+        T value{};
+        read_item(queue, &value);
+        return value;
+    }
+
     /// The elements after the queue's earlier commands, in row-major order.
     std::vector<T> to_host(const Queue &queue) const {
         // std::vector<bool> packs its elements, so those come as bytes.
@@ -208,5 +247,23 @@ public:
 /// Takes the element type from the host's range.
 template <class Elements>
 Array(const Queue &, const Elements &host) -> Array<std::remove_cvref_t<decltype(*std::data(host))>>;
+
+/// A new row-major array with another's type and shape, uninitialised.
+template <class T>
+Array<T> empty_like(const Queue &queue, const Array<T> &other) {
+    return {queue, other.shape()};
+}
+
+/// As `empty_like`, with this value in every element. Returns at once.
+template <class T, class Value = T>
+Array<T> full_like(const Queue &queue, const Array<T> &other, const Value &value) {
+    return Array<T>::full(queue, other.shape(), value);
+}
+
+/// As `full_like`, with `T{}`.
+template <class T>
+Array<T> zeros_like(const Queue &queue, const Array<T> &other) {
+    return Array<T>::zeros(queue, other.shape());
+}
 
 } // namespace hotkern

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <hotkern/array.hpp>
 #include <hotkern/kernel.hpp>
 
 #include <cstddef>
@@ -12,7 +13,7 @@ namespace detail {
 struct SequenceState;
 }
 
-/// Launches and copies that are recorded once and replayed, in order, with one call: a graph on CUDA. Recording
+/// Launches, copies and fills that are recorded once and replayed, in order, with one call: a graph on CUDA. Recording
 /// checks everything and runs nothing. It keeps its arrays alive. Not safe to share among threads.
 class HOTKERN_API Sequence : public detail::Handle<detail::SequenceState> {
 public:
@@ -38,6 +39,22 @@ public:
 
     /// Likewise, to the host.
     std::size_t add_read(const Memory &from, void *host, std::size_t bytes) const;
+
+    /// Records a fill of any view with the element at `element`. It is a launch, whose arguments are the array and the
+    /// value, so `set` can change them.
+    std::size_t add_fill(const AnyArray &array, const void *element) const;
+
+    /// The same with a value. Throws ArgumentError for a number that the element would cut, wrap or overflow.
+    template <class T, class Value = T>
+    requires(!std::is_pointer_v<Value>) std::size_t add_fill(const Array<T> &array, const Value &value)
+    const {
+        if constexpr (OtherNumberThan<Value, T>)
+            return add_fill(array, detail::as_element<T>(value));
+        else {
+            const T &element = value;
+            return add_fill(static_cast<const AnyArray &>(array), static_cast<const void *>(&element));
+        }
+    }
 
     /// Changes one argument of a recorded launch, for the replays that follow.
     template <class T>

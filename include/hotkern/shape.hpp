@@ -43,10 +43,20 @@ struct Slice {
     std::ptrdiff_t step = 1;               ///< Not 0
 };
 
-/// What a view takes of one dimension: a slice, or one position, which drops the dimension.
+/// The type of `new_axis`.
+struct NewAxis {};
+
+/// Among a view's indices, it adds a dimension of extent 1.
+inline constexpr NewAxis new_axis;
+
+/// What a view takes of one dimension: a slice, or one position, which drops the dimension. It may also be a new axis.
 struct Index {
     Slice slice{};            ///< For a position, only its `begin` counts
     bool is_position = false; ///< Whether it drops the dimension
+    bool is_new_axis = false; ///< Whether it adds a dimension, and takes none
+
+    /// Adds a dimension of extent 1.
+    Index(NewAxis) : is_new_axis(true) {}
 
     /// Keeps the dimension.
     Index(const Slice &part) : slice(part) {}

@@ -5,7 +5,9 @@
 #include <hotkern/handle.hpp>
 
 #include <functional>
+#include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace hotkern {
@@ -46,6 +48,15 @@ public:
 
     /// The path as it was given, or the text's name.
     const std::string &name() const;
+
+    /// The text, with its line ends cleaned. Nothing for a file and for a generated source.
+    std::optional<std::string_view> content() const;
+
+    /// The function of a generated source. Empty for any other.
+    const std::function<std::string(const DeviceInfo &)> &generator() const;
+
+    /// The in-memory headers that travel with it.
+    const std::vector<Header> &headers() const;
 };
 
 } // namespace hotkern

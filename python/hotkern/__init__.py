@@ -107,6 +107,16 @@ from ._errors import (
 )
 
 __all__ = [
+    "Compaction",
+    "Map",
+    "Reduction",
+    "Scan",
+    "argmax",
+    "argmin",
+    "compact",
+    "map",
+    "reduce",
+    "scan",
     "ApiStatus",
     "Argument",
     "ArgumentError",
@@ -366,6 +376,16 @@ _LAZY = {
     "clz": "_language",
     "mul_hi": "_language",
     "PerDevice": "_per_device",
+    "Compaction": "_algorithms",
+    "Map": "_algorithms",
+    "Reduction": "_algorithms",
+    "Scan": "_algorithms",
+    "argmax": "_algorithms",
+    "argmin": "_algorithms",
+    "compact": "_algorithms",
+    "map": "_algorithms",
+    "reduce": "_algorithms",
+    "scan": "_algorithms",
     "as_array": "_borrow",
     "as_context": "_interop",
     "as_queue": "_interop",
@@ -387,6 +407,7 @@ _LAZY = {
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from ._algorithms import Compaction, Map, Reduction, Scan, argmax, argmin, compact, map, reduce, scan
     from ._batch import build_all
     from ._borrow import as_array
     from ._export import to_pyopencl

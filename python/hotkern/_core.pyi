@@ -12,7 +12,14 @@ from collections.abc import (
     Sequence as _Sequence
 )
 import types
-from typing import Any, Generic, Literal, NoReturn, overload
+from typing import (
+    Any,
+    Generic,
+    Literal,
+    NoReturn,
+    Self,
+    overload
+)
 
 import numpy
 import numpy.typing
@@ -365,6 +372,10 @@ class Device:
 
     def __repr__(self) -> str: ...
 
+    def __copy__(self) -> Self: ...
+
+    def __deepcopy__(self, memo: object) -> Self: ...
+
 class ApiStatus:
     """Whether an API's driver and compiler were found."""
 
@@ -439,6 +450,10 @@ class Context:
 
     def __repr__(self) -> str: ...
 
+    def __copy__(self) -> Self: ...
+
+    def __deepcopy__(self, memo: object) -> Self: ...
+
 class Event:
     """The end of one command."""
 
@@ -511,6 +526,10 @@ class Queue:
         """The `cl_command_queue` or `CUstream`. It is lent."""
 
     def __repr__(self) -> str: ...
+
+    def __copy__(self) -> Self: ...
+
+    def __deepcopy__(self, memo: object) -> Self: ...
 
 class Memory:
     """
@@ -605,6 +624,40 @@ class Array(Memory):
     def copy_from(self, queue: Queue, source: Array, *, wait_for: hotkern._hints.Events | None = None, event: bool = False) -> Event | None:
         """From one of the same type and size, on any device. Returns at once."""
 
+    @staticmethod
+    def empty(queue: Queue, shape: hotkern._hints.Sizes, dtype: numpy.typing.DTypeLike) -> Array:
+        """Uninitialised."""
+
+    @staticmethod
+    def zeros(queue: Queue, shape: hotkern._hints.Sizes, dtype: numpy.typing.DTypeLike) -> Array:
+        """Filled with zeros, in the queue's order."""
+
+    @staticmethod
+    def ones(queue: Queue, shape: hotkern._hints.Sizes, dtype: numpy.typing.DTypeLike) -> Array:
+        """Filled with ones, in the queue's order."""
+
+    @staticmethod
+    def full(queue: Queue, shape: hotkern._hints.Sizes, value: Any, dtype: numpy.typing.DTypeLike | None = None) -> Array:
+        """
+        Filled with a value, in the queue's order. With no dtype, it has the one that NumPy gives the value.
+        """
+
+    @staticmethod
+    def empty_like(queue: Queue, other: Any, dtype: numpy.typing.DTypeLike | None = None) -> Array:
+        """As `empty`, with the shape and the dtype of any library's array."""
+
+    @staticmethod
+    def zeros_like(queue: Queue, other: Any, dtype: numpy.typing.DTypeLike | None = None) -> Array:
+        """As `zeros`, with the shape and the dtype of any library's array."""
+
+    @staticmethod
+    def ones_like(queue: Queue, other: Any, dtype: numpy.typing.DTypeLike | None = None) -> Array:
+        """As `ones`, with the shape and the dtype of any library's array."""
+
+    @staticmethod
+    def full_like(queue: Queue, other: Any, value: Any, dtype: numpy.typing.DTypeLike | None = None) -> Array:
+        """As `full`, with the shape and the dtype of any library's array."""
+
     def to_host(self, queue: Queue, out: numpy.typing.NDArray[Any] | None = None) -> numpy.typing.NDArray[Any]:
         """A NumPy array of the values after the queue's earlier commands."""
 
@@ -623,6 +676,19 @@ class Array(Memory):
 
     def fill(self, queue: Queue, value: Any, *, wait_for: hotkern._hints.Events | None = None, event: bool = False) -> Event | None:
         """Sets every element. Returns at once."""
+
+    def copy(self, queue: Queue) -> Array:
+        """
+        A new row-major array with the same elements, on the queue's device. Returns at once.
+        """
+
+    def astype(self, queue: Queue, dtype: numpy.typing.DTypeLike) -> Array:
+        """As `copy`, with each element cast as NumPy's `astype` does."""
+
+    def item(self, queue: Queue) -> Any:
+        """
+        The only element as a Python number, after the queue's earlier commands.
+        """
 
     def __getitem__(self, key: hotkern._hints.Index | None) -> Array:
         """A view, by NumPy's basic indexing."""
@@ -659,14 +725,6 @@ class Array(Memory):
     def __hash__(self) -> int: ...
 
     def __bool__(self) -> bool: ...
-
-    @staticmethod
-    def empty(queue: Queue, shape: hotkern._hints.Sizes, dtype: numpy.typing.DTypeLike) -> Array:
-        """Uninitialised."""
-
-    @staticmethod
-    def zeros(queue: Queue, shape: hotkern._hints.Sizes, dtype: numpy.typing.DTypeLike) -> Array:
-        """Filled with zeros, in the queue's order."""
 
     @staticmethod
     def from_buffer(buffer: Buffer, dtype: numpy.typing.DTypeLike, shape: hotkern._hints.Sizes | None = None, *, element_strides: _Sequence[int] | None = None, offset: int = 0) -> Array:
@@ -946,6 +1004,12 @@ class StaticKernel:
     def prepare(self, /, *arguments: object) -> PreparedLaunch:
         """Checks and binds a launch once, to be called many times."""
 
+    def __copy__(self) -> Self: ...
+
+    def __deepcopy__(self, memo: object) -> Self: ...
+
+    def __repr__(self) -> str: ...
+
 class PreparedLaunch:
     """
     A launch whose sizes and arguments are checked and bound once. Call it, with `wait_for` and `event` if need be. A `set` must not overlap any other use.
@@ -1020,6 +1084,10 @@ class Kernel:
         """
 
     def __repr__(self) -> str: ...
+
+    def __copy__(self) -> Self: ...
+
+    def __deepcopy__(self, memo: object) -> Self: ...
 
 class Builder:
     """Records a traced kernel. Nodes are numbers, and 0 is none."""
@@ -1150,6 +1218,19 @@ def written_by_traced(job: object, api: str, planned: object, /, *arguments: obj
 
 def compile_traced(job: object, context: object, planned: object, /, *arguments: object) -> Program: ...
 
+class ReduceScan:
+    """The kernels of a reduction, a scan or a compaction in one type."""
+
+    def __init__(self, arg0: Tracer, arg1: Any, arg2: int, arg3: str, arg4: int, /) -> None: ...
+
+def make_map(arg0: Tracer, arg1: str, arg2: int, /) -> None: ...
+
+def record_map(arg0: Builder, arg1: _Sequence[int], arg2: Any, arg3: str, arg4: int, /) -> None: ...
+
+def run_algorithm(job: object, operation: str, outputs: int, axis: int | None, /, *arguments: object, **order: object) -> Any: ...
+
+def find_extreme(wants_largest: bool, outputs: int, axis: int | None, /, *arguments: object, **order: object) -> Any: ...
+
 class Source:
     """A program's text, or the file that holds it."""
 
@@ -1195,6 +1276,12 @@ class Source:
         """What messages call it: the path, or the name that it was given."""
 
     def __repr__(self) -> str: ...
+
+    def __reduce__(self) -> tuple[Any, ...]: ...
+
+    def __copy__(self) -> Self: ...
+
+    def __deepcopy__(self, memo: object) -> Self: ...
 
 class BuildReport:
     """What a build did."""
@@ -1243,6 +1330,12 @@ class Artifact:
     def report(self) -> BuildReport:
         """Whether it was a hit, and if not, why."""
 
+    def __copy__(self) -> Self: ...
+
+    def __deepcopy__(self, memo: object) -> Self: ...
+
+    def __repr__(self) -> str: ...
+
 def compile(source: Source, device: Device | None = None, **options: Unpack[hotkern._hints.BuildOptions]) -> Artifact:
     """
     Compiles, through the cache, for a device or for a CUDA `target`, which needs no GPU. Loads nothing.
@@ -1267,6 +1360,12 @@ class Kernels:
     def __len__(self) -> int: ...
 
     def __dir__(self) -> list[str]: ...
+
+    def __copy__(self) -> Self: ...
+
+    def __deepcopy__(self, memo: object) -> Self: ...
+
+    def __repr__(self) -> str: ...
 
 class Program:
     """A source that is built and loaded on every device of a context."""
@@ -1308,6 +1407,12 @@ class Program:
 
     def native(self, device: int = 0) -> int:
         """The `cl_program` or `CUmodule`. It is lent."""
+
+    def __copy__(self) -> Self: ...
+
+    def __deepcopy__(self, memo: object) -> Self: ...
+
+    def __repr__(self) -> str: ...
 
 def flush_cache() -> None:
     """
@@ -1946,7 +2051,7 @@ def get_or_build(key: CacheKey, build: Callable[[], hotkern._hints.Bytes], *, va
 
 class Sequence:
     """
-    Launches and copies that are recorded once and replayed, in order, with one call: a graph on CUDA. Each `add` returns the step's index. Not for several threads.
+    Launches, copies and fills that are recorded once and replayed, in order, with one call: a graph on CUDA. Each `add` returns the step's index. Not for several threads.
     """
 
     def __init__(self, queue: hotkern._hints.QueueLike | None = None) -> None:
@@ -1967,6 +2072,11 @@ class Sequence:
 
     def add_read(self, source: Array, out: numpy.typing.NDArray[Any]) -> int:
         """`out` is written at each replay."""
+
+    def add_fill(self, target: Array, value: Any) -> int:
+        """
+        Sets every element of any view. It is a launch, so `set` can change these two arguments.
+        """
 
     def set(self, step: int, index: int, value: Any | None) -> None:
         """Changes one argument of a launch, for the replays that follow."""
@@ -2160,6 +2270,8 @@ class MultiArray:
         """
         Copies into each halo the rows that it stands for, in the queues' order.
         """
+
+    def __repr__(self) -> str: ...
 
 def is_read_directly(array: Any | None) -> bool:
     """Whether the extension reads such an array by itself."""

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ._borrow import numpy_dtype_of
 from ._convert import convert
 from ._errors import ArgumentError
 from ._types import type_of
@@ -34,6 +35,20 @@ def target(out: Any, dtype: np.dtype[Any], shape: tuple[int, ...]) -> NDArray[An
 def element(value: Any, dtype: np.dtype[Any]) -> NDArray[Any]:
     """One element. Unlike an array, a NumPy scalar may have any type that the dtype can hold it in."""
     return source(convert(value, dtype), dtype, ())
+
+
+def layout_of(other: Any, dtype: Any) -> tuple[Any, Any]:
+    """The shape of any library's array, and its dtype unless one is given."""
+    if not (hasattr(other, "shape") and hasattr(other, "dtype")):
+        raise ArgumentError(f"an array with a shape and a dtype is needed, not a {type(other).__name__}")
+    return tuple(other.shape), numpy_dtype_of(other.dtype) if dtype is None else dtype
+
+
+def item_of(host: NDArray[Any]) -> Any:
+    """As NumPy's `item`. A bfloat16 is a float also where NumPy has only its bits."""
+    if host.dtype.names == ("bfloat16",):
+        host = (host["bfloat16"].reshape(1).astype(np.uint32) << 16).view(np.float32)
+    return host.item()
 
 
 def full_shape(shape: Any, size: int) -> tuple[int, ...]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import sys
+from collections.abc import Callable
 from types import FunctionType, UnionType
 from typing import Annotated, Any, NamedTuple, Union, get_args, get_origin
 
@@ -19,6 +20,9 @@ class Settings(NamedTuple):
     annotations: dict[str, type[Any]]
     single_precision: bool
     checked: bool
+    #: For a map, a reduction or a scan: it gets the trace, the arguments' nodes and their values, and stands for the
+    #: function's body
+    body: Callable[..., None] | None = None
 
 
 def _number_class(annotation: object) -> type[Any] | None:

@@ -82,6 +82,14 @@ def dtype_of(described: Type) -> np.dtype[Any]:
     return found if found is not None else _make_dtype(described)
 
 
+def name_of(dtype: np.dtype[Any]) -> str:
+    """For a repr: NumPy's name of a number, and the device's of a vector or a struct."""
+    described = type_of(dtype)
+    if described.kind == "scalar":
+        return str(described.scalar)
+    return dtype.name if described.kind == "complex" else str(described)
+
+
 def dtype_named(name: str) -> np.dtype[Any]:
     """For another library's name of a type. A format of one byte is a struct whose only field has that name."""
     if name.startswith(("float8_", "float4_")):

@@ -15,10 +15,29 @@ void wait_for_turn(const Memory &view, const Queue &queue) {
     wait_for_events(events);
 }
 
+/// Where the view is of a tensor of PyTorch's, tells autograd that a command has written it, as a launch does.
+template <class Viewed>
+void note_write(const Viewed &view) {
+    if (!Loans::has_viewed_tensors())
+        return;
+    const Argument written[] = {detail::own(detail::erase(view))};
+    note_writes_to_views(written, [](auto, std::size_t) { return true; });
+}
+
+/// As `in_order`, for a command that writes the view.
+template <class Viewed, class Command>
+std::optional<Event> write_in_order(const Viewed &view, const Queue &queue, nb::handle wait_for, bool event,
+                                    Command command) {
+    std::optional<Event> done = in_order(queue, wait_for, event, command);
+    note_write(view);
+    return done;
+}
+
 template <class Viewed>
 void write_now(const Viewed &view, const Queue &queue, const HostBytes &host, std::size_t count) {
     wait_for_turn(view, queue);
     run_without_gil([&] { view.write(queue, host.data(), count); });
+    note_write(view);
 }
 
 template <class Viewed>
@@ -56,9 +75,13 @@ AnyArray index_array(const AnyArray &array, const Indices &key) {
     const nb::tuple parts = nb::isinstance<nb::tuple>(key) ? nb::borrow<nb::tuple>(key) : nb::make_tuple(key);
     std::vector<Index> indices;
     bool has_ellipsis = false;
+    const std::size_t taking =
+        parts.size() - std::count_if(parts.begin(), parts.end(), [](nb::handle part) { return part.is_none(); });
     for (const nb::handle part : parts) {
         if (part.is(Py_Ellipsis) && !std::exchange(has_ellipsis, true))
-            indices.resize(indices.size() + array.rank() + 1 - std::min(parts.size(), array.rank() + 1), Slice{});
+            indices.resize(indices.size() + array.rank() + 1 - std::min(taking, array.rank() + 1), Slice{});
+        else if (part.is_none())
+            indices.emplace_back(new_axis);
         else if (nb::isinstance<nb::slice>(part))
             indices.emplace_back(Slice{slice_end(part.attr("start")), slice_end(part.attr("stop")),
                                        slice_end(part.attr("step")).value_or(1)});
@@ -66,7 +89,7 @@ AnyArray index_array(const AnyArray &array, const Indices &key) {
             indices.emplace_back(*slice_end(part));
         else
             throw nb::index_error(
-                ("an array takes integers, slices and one ellipsis, not " + type_name_of(part)).c_str());
+                ("an array takes integers, slices, None and one ellipsis, not " + type_name_of(part)).c_str());
     }
     try {
         return array.view(indices);
@@ -110,8 +133,8 @@ void add_view_methods(nb::class_<Viewed, Memory> &bound) {
         .def(
             "copy_from",
             [](const Viewed &self, const Queue &queue, const Viewed &source, const EventsLike &wait_for, bool event) {
-                return in_order(queue, wait_for, event,
-                                [&](const Order &order) { self.copy_from(queue, source, order); });
+                return write_in_order(self, queue, wait_for, event,
+                                      [&](const Order &order) { self.copy_from(queue, source, order); });
             },
             "queue"_a, "source"_a, nb::kw_only(), "wait_for"_a = nb::none(), "event"_a = false,
             "From one of the same type and size, on any device. Returns at once.");
@@ -155,8 +178,8 @@ void bind_buffer(nb::module_ &module) {
             [](const Buffer &self, const Queue &queue, const BytesLike &pattern, const EventsLike &wait_for,
                bool event) {
                 const HostBytes bytes(pattern);
-                return in_order(queue, wait_for, event,
-                                [&](const Order &order) { self.fill(queue, bytes.data(), bytes.size(), order); });
+                return write_in_order(self, queue, wait_for, event,
+                                      [&](const Order &order) { self.fill(queue, bytes.data(), bytes.size(), order); });
             },
             "queue"_a, "pattern"_a, nb::kw_only(), "wait_for"_a = nb::none(), "event"_a = false,
             "Repeats a pattern whose size divides the buffer's. Returns at once.")
@@ -183,10 +206,12 @@ void add_array_copies(nb::class_<AnyArray, Memory> &array) {
         .def(
             "write_async",
             [](const AnyArray &self, const Queue &queue, const ArrayLike &host, const EventsLike &wait_for) {
-                return copy_later(queue, host_source(host, self.type(), self.shape()), HostBytes::readable, wait_for,
-                                  [&](const HostBytes &bytes, const Order &order) {
-                                      self.write_async(queue, bytes.data(), self.size(), order);
-                                  });
+                Event done = copy_later(queue, host_source(host, self.type(), self.shape()), HostBytes::readable,
+                                        wait_for, [&](const HostBytes &bytes, const Order &order) {
+                                            self.write_async(queue, bytes.data(), self.size(), order);
+                                        });
+                note_write(self);
+                return done;
             },
             "queue"_a, "host"_a, nb::kw_only(), "wait_for"_a = nb::none(),
             "Returns at once. `host` is kept alive, but must not change until the event is done.")
@@ -205,11 +230,32 @@ void add_array_copies(nb::class_<AnyArray, Memory> &array) {
             [](const AnyArray &self, const Queue &queue, const Anything &value, const EventsLike &wait_for,
                bool event) {
                 const HostBytes element(host_element(value, self.type()));
-                return in_order(queue, wait_for, event,
-                                [&](const Order &order) { self.fill(queue, element.data(), order); });
+                return write_in_order(self, queue, wait_for, event,
+                                      [&](const Order &order) { self.fill(queue, element.data(), order); });
             },
             "queue"_a, "value"_a, nb::kw_only(), "wait_for"_a = nb::none(), "event"_a = false,
-            "Sets every element. Returns at once.");
+            "Sets every element. Returns at once.")
+        .def(
+            "copy",
+            [](const AnyArray &self, const Queue &queue) { return without_gil([&] { return self.copy(queue); }); },
+            "queue"_a, "A new row-major array with the same elements, on the queue's device. Returns at once.")
+        .def(
+            "astype",
+            [](const AnyArray &self, const Queue &queue, const DtypeLike &dtype) {
+                return without_gil([&, &type = type_from(dtype)] { return self.astype(queue, type); });
+            },
+            "queue"_a, "dtype"_a, "As `copy`, with each element cast as NumPy's `astype` does.")
+        .def(
+            "item",
+            [](const AnyArray &self, const Queue &queue) -> Anything {
+                if (self.size() != 1)
+                    throw ArgumentError("item: it needs an array of one element, not one of shape " +
+                                        to_string(self.shape()) + ". Index it first");
+                const nb::object host = host_target(nb::none(), self.type(), self.shape());
+                read_now(self, queue, HostBytes(host, HostBytes::writable), 1);
+                return imported("hotkern._host", "item_of")(host);
+            },
+            "queue"_a, "The only element as a Python number, after the queue's earlier commands.");
 }
 
 void add_array_views(nb::class_<AnyArray, Memory> &array) {
@@ -261,15 +307,66 @@ AnyArray array_over(const Buffer &buffer, const DtypeLike &dtype, const SizesLik
     return all.slice(offset, offset + size_of(wanted)).reshape(wanted);
 }
 
+AnyArray empty_array(const Queue &queue, const SizesLike &shape, const DtypeLike &dtype) {
+    return {queue, type_from(dtype), shape_from(shape)};
+}
+
+AnyArray zeros_array(const Queue &queue, const SizesLike &shape, const DtypeLike &dtype) {
+    AnyArray zeros = empty_array(queue, shape, dtype);
+    zeros.fill(queue, std::string(zeros.type().size, '\0').data());
+    return zeros;
+}
+
+AnyArray full_array(const Queue &queue, const SizesLike &shape, const Anything &value, const DtypeLike &dtype) {
+    const Type &type =
+        type_from(dtype.is_none() ? nb::object(host_array(value, dtype).attr("dtype")) : nb::object(dtype));
+    const HostBytes element(host_element(value, type));
+    AnyArray full(queue, type, shape_from(shape));
+    full.fill(queue, element.data());
+    return full;
+}
+
+AnyArray ones_array(const Queue &queue, const SizesLike &shape, const DtypeLike &dtype) {
+    type_from(dtype); // which refuses None
+    return full_array(queue, shape, nb::object(nb::int_(1)), dtype);
+}
+
+void add_array_makers(nb::class_<AnyArray, Memory> &array) {
+    const auto like = [](auto make) {
+        return [make](const Queue &queue, const Anything &other, const DtypeLike &dtype) {
+            const nb::object layout = imported("hotkern._host", "layout_of")(other, dtype);
+            return make(queue, nb::object(layout[0]), nb::object(layout[1]));
+        };
+    };
+    array.def_static("empty", empty_array, "queue"_a, "shape"_a, "dtype"_a, "Uninitialised.")
+        .def_static("zeros", zeros_array, "queue"_a, "shape"_a, "dtype"_a, "Filled with zeros, in the queue's order.")
+        .def_static("ones", ones_array, "queue"_a, "shape"_a, "dtype"_a, "Filled with ones, in the queue's order.")
+        .def_static(
+            "full", full_array, "queue"_a, "shape"_a, "value"_a, "dtype"_a = nb::none(),
+            "Filled with a value, in the queue's order. With no dtype, it has the one that NumPy gives the value.")
+        .def_static("empty_like", like(empty_array), "queue"_a, "other"_a, "dtype"_a = nb::none(),
+                    "As `empty`, with the shape and the dtype of any library's array.")
+        .def_static("zeros_like", like(zeros_array), "queue"_a, "other"_a, "dtype"_a = nb::none(),
+                    "As `zeros`, with the shape and the dtype of any library's array.")
+        .def_static("ones_like", like(ones_array), "queue"_a, "other"_a, "dtype"_a = nb::none(),
+                    "As `ones`, with the shape and the dtype of any library's array.")
+        .def_static(
+            "full_like",
+            [](const Queue &queue, const Anything &other, const Anything &value, const DtypeLike &dtype) {
+                const nb::object layout = imported("hotkern._host", "layout_of")(other, dtype);
+                return full_array(queue, nb::object(layout[0]), value, nb::object(layout[1]));
+            },
+            "queue"_a, "other"_a, "value"_a, "dtype"_a = nb::none(),
+            "As `full`, with the shape and the dtype of any library's array.");
+}
+
 void bind_array(nb::module_ &module) {
     nb::class_<AnyArray, Memory> array(module, "Array", "An n-dimensional array on a device. Indexing gives views.");
     add_view_methods(array);
+    add_array_makers(array);
     add_array_copies(array);
     add_array_views(array);
     refuse_comparison(array);
-    const auto empty = [](const Queue &queue, const SizesLike &shape, const DtypeLike &dtype) {
-        return AnyArray(queue, type_from(dtype), shape_from(shape));
-    };
     array
         .def(
             "__init__",
@@ -278,15 +375,6 @@ void bind_array(nb::module_ &module) {
             },
             "queue"_a, "host"_a, "dtype"_a = nb::none(),
             "A copy of `host` on the queue's device. A `dtype` may round its values, but never cuts or wraps one.")
-        .def_static("empty", empty, "queue"_a, "shape"_a, "dtype"_a, "Uninitialised.")
-        .def_static(
-            "zeros",
-            [empty](const Queue &queue, const SizesLike &shape, const DtypeLike &dtype) {
-                AnyArray zeros = empty(queue, shape, dtype);
-                zeros.fill(queue, std::string(zeros.type().size, '\0').data());
-                return zeros;
-            },
-            "queue"_a, "shape"_a, "dtype"_a, "Filled with zeros, in the queue's order.")
         .def_static("from_buffer", array_over, "buffer"_a, "dtype"_a, "shape"_a = nb::none(), nb::kw_only(),
                     "element_strides"_a = nb::none(), "offset"_a = 0,
                     "A view of a buffer's bytes. The strides and the offset count elements.")
@@ -320,7 +408,8 @@ void bind_array(nb::module_ &module) {
             },
             nb::sig("def __array__(self, *args: object, **kwargs: object) -> typing.NoReturn"))
         .def("__repr__", [](const AnyArray &self) {
-            return "<hotkern.Array of " + to_string(self.type()) + ", shape " + to_string(self.shape()) + ">";
+            return nb::str("<hotkern.Array of {}, shape {}>")
+                .format(imported("hotkern._types", "name_of")(dtype_of(self.type())), tuple_of(self.shape().extents()));
         });
 }
 

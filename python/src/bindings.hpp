@@ -9,6 +9,8 @@ namespace hotkern::python {
 void bind_interpreter(nanobind::module_ &module);
 void bind_types(nanobind::module_ &module);
 void bind_tracing(nanobind::module_ &module);
+void bind_algorithms(nanobind::module_ &module);
+void bind_copying(nanobind::module_ &module);
 void bind_devices(nanobind::module_ &module);
 void bind_memory_pool(nanobind::module_ &module);
 void bind_queues(nanobind::module_ &module);

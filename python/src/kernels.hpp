@@ -30,6 +30,18 @@ struct PythonStatic {
     PythonKernel real;
 };
 
+/// The function of a generated Source.
+struct PythonGenerator {
+    Kept function;
+
+    std::string operator()(const DeviceInfo &device) const {
+        return with_gil([&] {
+            const nb::object text = nb::handle(function.get())(nb::cast(device, nb::rv_policy::copy));
+            return cast_as<std::string>(text, "a generated source", "text");
+        });
+    }
+};
+
 /// The keywords of a `set_sizes`.
 Launch sizes_in(const Queue &queue, const nb::kwargs &sizes);
 

@@ -97,12 +97,14 @@ NB_MODULE(_core, module) {
     bind_tensor_maps(module);
     bind_kernels(module);
     bind_tracing(module);
+    bind_algorithms(module);
     bind_programs(module);
     bind_templates(module);
     bind_batches(module);
     bind_cache(module);
     bind_sequences(module);
     bind_multi(module);
+    bind_copying(module);
     bind_exchange(module);
     bind_operators(module);
     bind_search(module);

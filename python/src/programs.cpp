@@ -57,13 +57,7 @@ void bind_source(nb::module_ &module) {
             "generated",
             [](const Hinted<"collections.abc.Callable[[hotkern._core.DeviceInfo], str]"> &generate, Language language,
                std::string name) {
-                const auto text_for = [function = keep(generate)](const DeviceInfo &device) {
-                    return with_gil([&] {
-                        const nb::object text = nb::handle(function.get())(nb::cast(device, nb::rv_policy::copy));
-                        return cast_as<std::string>(text, "a generated source", "text");
-                    });
-                };
-                return Source::generated(text_for, language, std::move(name));
+                return Source::generated(PythonGenerator{keep(generate)}, language, std::move(name));
             },
             "generate"_a, "language"_a = Language::portable, "name"_a = "",
             "The text that `generate(device_info)` gives, at each build.")

@@ -54,6 +54,21 @@ struct PythonSequence {
         return step;
     }
 
+    /// Notes that a step writes `target`, which may be a view of another library's array. It is the first of the step's
+    /// arguments.
+    std::size_t writing(std::size_t step, nb::handle target, std::size_t arguments = 1) {
+        PyObject *const objects[] = {target.ptr()};
+        const Arguments given(recorded.queue(), objects, {}, Term::lasting);
+        BoundArguments &made = bound[step];
+        made.arguments.assign(arguments, given.owned()[0]);
+        made.written.resize(arguments);
+        made.written[0] = true;
+        made.has_no_queue = has_no_queue;
+        made.add_loans(given.loans());
+        loans.insert(loans.end(), made.loans.begin(), made.loans.end());
+        return step;
+    }
+
     void set(std::size_t step, std::size_t index, const Anything &value) {
         BoundArguments none; // the library refuses such a step
         const auto found = bound.find(step);
@@ -78,9 +93,10 @@ struct PythonSequence {
 };
 
 void bind_sequence(nb::module_ &module) {
-    nb::class_<PythonSequence>(module, "Sequence",
-                               "Launches and copies that are recorded once and replayed, in order, with one call: a "
-                               "graph on CUDA. Each `add` returns the step's index. Not for several threads.")
+    nb::class_<PythonSequence>(
+        module, "Sequence",
+        "Launches, copies and fills that are recorded once and replayed, in order, with one call: a "
+        "graph on CUDA. Each `add` returns the step's index. Not for several threads.")
         .def(
             "__init__",
             [](PythonSequence *self, const Hinted<"hotkern._hints.QueueLike"> &queue) {
@@ -95,8 +111,8 @@ void bind_sequence(nb::module_ &module) {
              "Records a launch of any kernel, or a prepared launch as it is now. It checks all and runs nothing.")
         .def(
             "add_copy",
-            [](const PythonSequence &self, const Memory &target, const Memory &source) {
-                return self.sequence().add_copy(target, source);
+            [](PythonSequence &self, const Memory &target, const Memory &source) {
+                return self.writing(self.sequence().add_copy(target, source), nb::find(target));
             },
             "target"_a, "source"_a, "Both are contiguous and of one size.")
         .def(
@@ -104,7 +120,7 @@ void bind_sequence(nb::module_ &module) {
             [](PythonSequence &self, const AnyArray &target, const HostArray &host) {
                 const HostBytes &bytes =
                     self.hold(host_target(host, target.type(), target.shape()), HostBytes::readable);
-                return self.sequence().add_write(target, bytes.data(), bytes.size());
+                return self.writing(self.sequence().add_write(target, bytes.data(), bytes.size()), nb::find(target));
             },
             "target"_a, "host"_a, "`host` is read at each replay.")
         .def(
@@ -115,6 +131,16 @@ void bind_sequence(nb::module_ &module) {
                 return self.sequence().add_read(source, bytes.data(), bytes.size());
             },
             "source"_a, "out"_a, "`out` is written at each replay.")
+        .def(
+            "add_fill",
+            [](PythonSequence &self, const AnyArray &target, const Anything &value) {
+                const HostBytes element(host_element(value, target.type()));
+                const Sequence &sequence = self.sequence();
+                return self.writing(without_gil([&] { return sequence.add_fill(target, element.data()); }),
+                                    nb::find(target), 2);
+            },
+            "target"_a, "value"_a,
+            "Sets every element of any view. It is a launch, so `set` can change these two arguments.")
         .def("set", &PythonSequence::set, "step"_a, "index"_a, "value"_a.none(),
              "Changes one argument of a launch, for the replays that follow.")
         .def(

@@ -190,7 +190,8 @@ bool try_launch(const TracingJob &job, const Queue &queue, const Launch &launch,
 void build_and_launch(const TracingJob &job, const Queue &queue, const Launch &launch, TracedArguments arguments,
                       const Launch &sizes, bool *written) {
     const detail::Tracer &tracer = job.traces().tracer;
-    if (!tracer.options().checked) {
+    // A map whose arrays overlap comes here at each call, and cannot be prepared.
+    if (!tracer.options().checked && !job.traces().is_map) {
         Launch bare = launch;
         bare.wait_for = {};
         bare.signal = nullptr;

@@ -34,6 +34,7 @@ struct PythonTracer {
     detail::Tracer tracer;
     Launch fixed_sizes;
     bool has_fixed_sizes = false;
+    bool is_map = false;
     mutable std::vector<HostCheck> checks{}; ///< The job's checks, as far as they have been unpacked. Needs the GIL.
 };
 

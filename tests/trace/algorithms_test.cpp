@@ -1,5 +1,8 @@
 #include "fixture.hpp"
 
+#include <hotkern/sequence.hpp>
+
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <numeric>
@@ -20,6 +23,8 @@ protected:
 
     /// The device's own choice, and groups as a GPU has them.
     const std::vector<KernelOptions> both_ways{{}, {.local = 16}};
+    /// Groups that are large enough for a scan to look back.
+    const KernelOptions one_pass{.local = 128};
 };
 HOTKERN_TEST_ON_EVERY_DEVICE(TracedAlgorithms);
 
@@ -101,6 +106,118 @@ TEST_P(TracedAlgorithms, ScanKeepsTheOrder) {
         EXPECT_TRUE(std::ranges::equal(out.to_host(queue), std::span(expected).first(host.size())));
         EXPECT_THAT(refusal([&] { compose.exclusive(queue, out.slice(0, 5), x); }), mentions("one shape"));
     }
+}
+
+/// A stretch of numbers: whether they rise, with its ends. Joining two is associative and not commutative.
+struct Stretch {
+    double first, last;
+    std::int16_t length;
+    bool rises[1];
+};
+HOTKERN_STRUCT(Stretch, first, last, length, rises);
+
+TEST_P(TracedAlgorithms, ScanOfStructsLooksBackOverSeveralLevels) {
+    const auto join = [](auto a, auto b) {
+        const auto rises =
+            a["rises"][0] && b["rises"][0] && (a["length"] == 0 || b["length"] == 0 || a["last"] < b["first"]);
+        return hk::make<Stretch>({hk::select(a["length"] == 0, b["first"], a["first"]),
+                                  hk::select(b["length"] == 0, a["last"], b["last"]),
+                                  hk::min(a["length"] + b["length"], 30'000), rises});
+    };
+    const auto alone = [](auto number) { return hk::make<Stretch>({number, number, 1, true}); };
+    // Its tiles have 384 values, so this is more than 32 x 32 of them.
+    std::vector<double> host(450'001);
+    std::iota(host.begin(), host.end(), -7.0);
+    host[420'000] = 0;
+    Array<Stretch> out{queue, host.size()};
+    hk::scan(join, Stretch{0, 0, 0, {true}}, alone, one_pass).inclusive(queue, out, on_device(host));
+    int index = 0;
+    EXPECT_TRUE(std::ranges::all_of(out.to_host(queue), [&](const Stretch &got) {
+        const int i = index++;
+        return got.first == -7 && got.last == host[i] && got.length == std::min(i + 1, 30'000) &&
+               got.rises[0] == (i < 420'000);
+    })) << index;
+}
+
+TEST_P(TracedAlgorithms, ReduceKeepsTheOrderAlsoAlongAnAxis) {
+    const auto last_odd = [](auto a, auto b) { return hk::select(b % 2 == 1, b, a); };
+    const auto find = hk::reduce(last_odd, 0U, hk::NoTransform{}, {.local = 16});
+    const std::vector<unsigned> host = noise(6 * 5004);
+    const Array<unsigned> x = on_device(host).reshape(Shape{6, 5004});
+    const auto expected = [&](std::size_t first, std::size_t count, std::size_t step) {
+        unsigned found = 0;
+        for (std::size_t index = 0; index != count; ++index)
+            found = host[first + index * step] % 2 == 1 ? host[first + index * step] : found;
+        return found;
+    };
+    const std::vector<unsigned> rows = find.along(queue, -1, x).to_host(queue),
+                                columns = find.along(queue, 0, x).to_host(queue);
+    for (std::size_t row = 0; row != 6; ++row)
+        EXPECT_EQ(rows.at(row), expected(row * 5004, 5004, 1));
+    for (std::size_t column = 0; column != 5004; ++column)
+        ASSERT_EQ(columns.at(column), expected(column, 6, 5004));
+    EXPECT_EQ(find(queue, x), expected(0, host.size(), 1));
+    EXPECT_THAT(refusal([&] { find.along(queue, 2, x); }), mentions("no axis 2"));
+    EXPECT_THAT(refusal([&] { find.along_into(queue, 0, zeros<unsigned>(6), x); }), mentions("must have the shape"));
+    EXPECT_THAT(refusal([] { hk::reduce(std::plus{}, 10); }), mentions("identity of this operator is 0"));
+}
+
+TEST_P(TracedAlgorithms, ArgminTakesTheFirstOfEqualElements) {
+    const Array<short> x = on_device<short>({4, 1, 1, 9, 0, 0}).reshape(Shape{2, 3});
+    EXPECT_THAT(hk::argmin(queue, x, 1).to_host(queue), ElementsAre(1, 1));
+    EXPECT_EQ(hk::argmin(queue, x), 4U);
+    EXPECT_THAT(refusal([&] { hk::argmax(queue, x.slice(0, 0)); }), mentions("no element"));
+}
+
+TEST_P(TracedAlgorithms, CompactionWorksInPlaceAndNeverOverruns) {
+    const std::vector<unsigned> host = noise(200'003);
+    std::vector<unsigned> expected;
+    std::ranges::copy_if(host, std::back_inserter(expected), [](unsigned number) { return number % 3 == 0; });
+    const auto multiples = hk::compact([](auto number, auto factor) { return number % factor == 0; }, one_pass);
+    Array<unsigned> x = on_device(host), few = zeros<unsigned>(9);
+    EXPECT_THAT(refusal([&] { multiples(queue, few.slice(0, 8), x, 3U); }), mentions("room for 8"));
+    EXPECT_EQ(few.to_host(queue).back(), 0U);
+    ASSERT_EQ(multiples(queue, x, x, 3U), expected.size());
+    EXPECT_EQ(x.slice(0, expected.size()).to_host(queue), expected);
+}
+
+TEST_P(TracedAlgorithms, APreparedMapTakesArraysThatAreNotAligned) {
+    const auto twice = hk::map([](auto value) { return 2 * value; });
+    const Array<int> x = counting(11);
+    Array<int> out = zeros(10);
+    const PreparedLaunch prepared = twice.prepare(queue, {}, out, x.slice(0, 10));
+    prepared();
+    EXPECT_THAT(out.to_host(queue), ElementsAre(0, 2, 4, 6, 8, 10, 12, 14, 16, 18));
+    prepared.set(1, x.slice(1, 11));
+    prepared();
+    EXPECT_THAT(out.to_host(queue), ElementsAre(2, 4, 6, 8, 10, 12, 14, 16, 18, 20));
+}
+
+TEST_P(TracedAlgorithms, ArraysAreMadeConvertedAndFilledInASequence) {
+    const auto x = Array<float>::full(queue, Shape{2, 2}, 2.5), kept = x.copy(queue);
+    const Sequence sequence(queue);
+    sequence.add_fill(x.view({1}), -1);
+    sequence.replay();
+    EXPECT_THAT(x.astype<short>(queue).to_host(queue), ElementsAre(2, 2, -1, -1));
+    EXPECT_EQ(kept.view({1, new_axis, 1}).item(queue), 2.5f);
+    EXPECT_EQ(zeros_like(queue, x.view({Slice{}, new_axis})).shape(), Shape(2, 1, 2));
+    EXPECT_THAT(refusal([&] { x.item(queue); }), mentions("one element"));
+}
+
+// As for a bundle of the first release, which holds no vectorised map, no ordered reduction and no look-back.
+TEST_P(TracedAlgorithms, TheFirstReleasesKernelsServeWhereNothingMayBeCompiled) {
+    const auto use = [&](CacheMode mode, const auto &add, const Launch &launch, int count) {
+        const KernelOptions options{.name = "released", .local = 64, .build = {.cache_mode = mode}};
+        Array<int> x = Array<int>::zeros(queue, Shape{count});
+        hk::map([](auto value) { return value + 1; }, options)(queue, launch, x, x);
+        EXPECT_EQ(hk::reduce(add, 0, hk::NoTransform{}, options)(queue, x), count);
+        hk::scan(add, 0, hk::NoTransform{}, options).inclusive(queue, x, x);
+        EXPECT_EQ(x.view({-1}).item(queue), count);
+    };
+    // A map with a size of its own, a known operator and a scan of more than 32 x 32 tiles still get those kernels.
+    use(CacheMode::on, std::plus{}, {.global = 4'194'304}, 4'194'304);
+    use(
+        CacheMode::require, [](auto a, auto b) { return a + b; }, {}, 100'032);
 }
 
 } // namespace

@@ -64,6 +64,15 @@ class Translation:
             trace.host.watch(given.value) if given else parameters.argument(trace, ref, sign)
             for ref, sign, given in zip(refs, signs, self._constants, strict=False)
         ]
+        if body := self._plan.settings.body:
+            body(trace, refs, values)
+        else:
+            self._run_function(trace, values)
+        # Only the last pass can tell, since an earlier one takes for a Python float what turns out to be a float32.
+        if trace.needs_double and not trace.plan_changed and not self._plan.settings.single_precision:
+            trace.typed(kinds.F64)
+
+    def _run_function(self, trace: Trace, values: list[Any]) -> None:
         code = self._function.__code__
         count = len(values) - code.co_kwonlyargcount
         keywords = dict(zip(code.co_varnames[code.co_argcount :], values[count:], strict=False))
@@ -75,9 +84,6 @@ class Translation:
             expressions.evaluate(trace, frame.definition.body, is_needed=False)
         else:
             statements.run(trace, frame.definition.body)
-        # Only the last pass can tell, since an earlier one takes for a Python float what turns out to be a float32.
-        if trace.needs_double and not trace.plan_changed and not self._plan.settings.single_precision:
-            trace.typed(kinds.F64)
 
     def _located(self, trace: Trace, error: Exception) -> Exception:
         code = self._function.__code__

@@ -166,14 +166,20 @@ AnyArray AnyArray::slice(Size begin, Size end) const {
 }
 
 AnyArray AnyArray::view(const std::vector<Index> &indices) const {
-    if (indices.size() > rank())
-        throw ArgumentError(
-            fmt::format("view: {} indices are too many for shape {}", indices.size(), to_string(shape())));
+    const std::size_t taking = indices.size() - std::ranges::count(indices, true, &Index::is_new_axis);
+    if (taking > rank())
+        throw ArgumentError(fmt::format("view: {} indices are too many for shape {}", taking, to_string(shape())));
     detail::Placement placement = state();
     placement.strides.clear();
     std::vector<std::size_t> extents;
-    for (std::size_t dimension = 0; dimension < rank(); ++dimension) {
-        const Index index = dimension < indices.size() ? indices[dimension] : Slice{};
+    for (std::size_t next = 0, dimension = 0; next < indices.size() || dimension < rank(); ++next) {
+        const Index index = next < indices.size() ? indices[next] : Slice{};
+        if (index.is_new_axis) {
+            extents.push_back(1);
+            placement.strides.push_back(
+                dimension < rank() ? strides()[dimension] * static_cast<std::ptrdiff_t>(shape()[dimension]) : 1);
+            continue;
+        }
         const auto extent = static_cast<std::ptrdiff_t>(shape()[dimension]);
         const std::ptrdiff_t stride = strides()[dimension];
         Taken taken = take(index.slice, extent);
@@ -188,6 +194,7 @@ AnyArray AnyArray::view(const std::vector<Index> &indices) const {
         }
         if (size() != 0)
             placement.byte_offset += taken.first * stride * static_cast<std::ptrdiff_t>(type().size);
+        ++dimension;
     }
     placement.shape = Shape(std::move(extents));
     return array_at(std::move(placement));
@@ -254,6 +261,19 @@ void AnyArray::copy_from(const Queue &queue, const AnyArray &source, const Order
 
 void AnyArray::fill(const Queue &queue, const void *element, const Order &order) const {
     runtime::fill_view(queue, state(), {static_cast<const char *>(element), type().size}, order);
+}
+
+AnyArray AnyArray::copy(const Queue &queue) const {
+    AnyArray result(queue, type(), shape());
+    result.copy_from(queue, *this);
+    return result;
+}
+
+void AnyArray::read_item(const Queue &queue, void *host) const {
+    if (size() != 1)
+        throw ArgumentError(fmt::format("item: it needs an array of one element, not one of shape {}. Index it first",
+                                        to_string(shape())));
+    read(queue, host, 1);
 }
 
 void AnyArray::require_type(const Type &expected) const {

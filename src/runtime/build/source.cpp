@@ -87,4 +87,16 @@ const std::string &Source::name() const {
     return state().name;
 }
 
+std::optional<std::string_view> Source::content() const {
+    return state().text ? std::optional<std::string_view>(state().text->bytes) : std::nullopt;
+}
+
+const std::function<std::string(const DeviceInfo &)> &Source::generator() const {
+    return state().generate;
+}
+
+const std::vector<Header> &Source::headers() const {
+    return state().headers;
+}
+
 } // namespace hotkern

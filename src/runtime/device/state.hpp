@@ -43,6 +43,8 @@ struct ContextState {
     backend::Device &at(std::size_t index) const;
 };
 
+struct BuiltInKernels;
+
 struct QueueState {
     QueueState(const Context &owner, const QueueOptions &options, std::shared_ptr<backend::Queue> native);
     QueueState(const QueueState &) = delete;
@@ -60,6 +62,9 @@ struct QueueState {
 
     std::mutex staging_mutex{};
     std::map<std::size_t, std::shared_ptr<backend::Memory>> staging{}; ///< By size; see runtime::Staged
+
+    std::once_flag has_built_in{};
+    std::shared_ptr<BuiltInKernels> built_in{};
 
     void note_launch(const char *kernel) {
         for (auto &recent : recent_kernels) {

@@ -8,6 +8,8 @@
 #include "support/text.hpp"
 #include "trace/types.hpp"
 
+#include <hotkern/cache_settings.hpp>
+
 #include <fmt/core.h>
 
 #include <charconv>
@@ -94,6 +96,11 @@ void choose_rounding(BuildOptions &build, const KernelOptions &options, const Co
 
 } // namespace
 
+bool may_compile(const KernelOptions &options, Api api) {
+    return status_of(api).compiler_problem.empty() &&
+           options.build.cache_mode.value_or(cache_settings().mode) != CacheMode::require;
+}
+
 trace::Printed print_trace(const KernelOptions &options, const Trace &trace, const TaggedCall &call,
                            const dialect::DriverFaults &faults) {
     trace::PrintOptions how{call.key.api, options.exact, call.key.has_id_offset};
@@ -145,7 +152,9 @@ std::shared_ptr<Variant> build_variant(const KernelOptions &options, std::shared
         if (slot.fill == Fill::value)
             variant->fillers.push_back({slot, &type_as_passed(*graph.arguments[slot.argument].type)});
         else if (slot.fill == Fill::memory)
-            variant->fillers.push_back({slot, graph.index_type, graph.arguments[slot.argument].alignment - 1,
+            variant->fillers.push_back({slot, graph.index_type,
+                                        // A vectorised map is told at each launch whether its arrays are aligned.
+                                        variant->trace->lanes == 1 ? graph.arguments[slot.argument].alignment - 1 : 0,
                                         graph.array(graph.arguments[slot.argument].node).is_written,
                                         graph.array(graph.arguments[slot.argument].node).is_overwritten});
         else if (slot.fill != Fill::offset) // it goes with the memory

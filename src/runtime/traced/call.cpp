@@ -5,7 +5,9 @@
 #include "dialect/dialect.hpp"
 #include "runtime/array/strided_copy.hpp"
 #include "runtime/launch/program_state.hpp"
+#include "runtime/traced/elements.hpp"
 #include "runtime/traced/folding.hpp"
+#include "runtime/traced/map.hpp"
 
 #include <fmt/core.h>
 
@@ -101,8 +103,9 @@ void refuse_traced(const std::string &kernel, std::string_view problem) {
     throw ArgumentError(fmt::format("call of the traced kernel '{}': {}", kernel, problem));
 }
 
-TaggedCall::TaggedCall(const KernelOptions &options, const Launch &launch, const detail::TracedCall &call)
+TaggedCall::TaggedCall(const detail::TracerState &tracer, const Launch &launch, const detail::TracedCall &call)
     : arguments(call.arguments), sizes(launch) {
+    const KernelOptions &options = tracer.options;
     if (arguments.size() > max_traced_arguments)
         refuse_traced(options.name,
                       fmt::format("it has {} arguments, and the limit is {}", arguments.size(), max_traced_arguments));
@@ -153,13 +156,24 @@ TaggedCall::TaggedCall(const KernelOptions &options, const Launch &launch, const
         }
         hash = hash * 3 + tag.first + tag.second;
     }
+    if (tracer.is_map) {
+        if (arguments.empty() || tag_store[0].kind != ArgumentKind::array)
+            throw ArgumentError("map: its first argument is the output, which must be an array");
+        if (!has_planned)
+            common_shape("map", arguments);
+        key.covers_map = !has_size(sizes) && !key.has_id_offset && sizes.local.rank <= 1 && sizes.cluster.rank == 0;
+    }
 }
 
 FilledCall::FilledCall(detail::TracerState &tracer, const Variant &found, const Queue &queue, TaggedCall &call,
                        const View *fault) {
     using detail::Access;
     const DeviceKernel &on_device = Access::state(found.kernel).for_queue(Access::state(queue));
-    const IdCounts counts = found.sizes.settle(on_device, call);
+    IdCounts counts{};
+    if (found.trace->lanes == 1)
+        counts = found.sizes.settle(on_device, call);
+    else
+        call.sizes.at_least = counts[0] = map_work_items(call.arguments, found.trace->lanes, queue.device().info());
     const auto groups = may_need_folding(call.sizes) ? fold_launch(on_device, call.sizes) : std::nullopt;
     if (groups) [[unlikely]] {
         call.key.is_folded = true;

@@ -39,7 +39,7 @@ Tracer::Tracer(KernelOptions options, const SourceLocation &where, bool is_map) 
 bool Tracer::try_launch(const Queue &queue, const Launch &launch, const TracedCall &call) const {
     TracerState &tracer = state();
     const QueueState &target = Access::state(queue);
-    TaggedCall tagged(tracer.options, launch, call);
+    TaggedCall tagged(tracer, launch, call);
     tagged.key.context = &Access::state(target.context);
     tagged.key.api = target.device->hardware->info.api;
     const TracerState::Reading reading(tracer);
@@ -67,8 +67,9 @@ void Tracer::launch(const Queue &queue, const Launch &launch, const TracedCall &
         apart.arguments = staged.arguments;
         return this->launch(queue, launch, apart);
     }
-    TaggedCall tagged(tracer.options, launch, call);
-    const std::shared_ptr<const Variant> variant = tracer.variant_to_run(queue, tagged, call);
+    TaggedCall tagged(tracer, launch, call);
+    const std::shared_ptr<const Variant> variant =
+        tracer.variant_for(tracer.trace_to_run(queue, tagged, call), queue.context(), tagged);
     if (!variant->trace->graph.reports_faults())
         return launch_variant(tracer, *variant, queue, tagged);
     const Array<std::int64_t> report = runtime::make_fault_report(queue, variant->trace->graph);
@@ -84,7 +85,7 @@ void Tracer::launch(const Context &context, const Launch &launch, const TracedCa
 
 Program Tracer::compile(const Context &context, const TracedCall &call) const {
     TracerState &tracer = state();
-    TaggedCall tagged(tracer.options, {}, call);
+    TaggedCall tagged(tracer, {}, call);
     Program first;
     for (const Device &device : context.devices()) {
         tagged.key.api = device.info().api;
@@ -96,7 +97,7 @@ Program Tracer::compile(const Context &context, const TracedCall &call) const {
 
 std::string Tracer::source(std::optional<Api> api, const TracedCall &call) const {
     TracerState &tracer = state();
-    TaggedCall tagged(tracer.options, {}, call);
+    TaggedCall tagged(tracer, {}, call);
     dialect::DriverFaults faults;
     for (std::size_t index = 0; index != call.arguments.size(); ++index)
         if (tagged.tags()[index].kind == trace::Argument::Kind::array && call.arguments[index].role == Role::passed) {
@@ -109,7 +110,8 @@ std::string Tracer::source(std::optional<Api> api, const TracedCall &call) const
     tagged.key.api = api.value_or(apis().back());
     const std::shared_ptr<const runtime::Trace> trace = tracer.trace_for(tagged, call);
     runtime::report_written(*trace, call);
-    return runtime::print_trace(tracer.options, *trace, tagged, faults).text;
+    const bool is_vectorised = tagged.key.covers_map && trace->vectorised;
+    return runtime::print_trace(tracer.options, is_vectorised ? *trace->vectorised : *trace, tagged, faults).text;
 }
 
 const KernelOptions &Tracer::options() const {

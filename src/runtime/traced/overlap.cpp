@@ -20,24 +20,28 @@ bool are_same_elements(const detail::View &a, const detail::View &b) {
     return true;
 }
 
-bool overwrites(const detail::RawArgument &out, const detail::TracedArgument &input) {
+bool overwrites(const detail::RawArgument &out, const detail::TracedArgument &input, Overlap harmless) {
     const detail::View *const written = view_in(out);
     const detail::View *const read = input.role == detail::Role::passed ? view_in(input.raw) : nullptr;
-    return written != nullptr && read != nullptr && written != read && may_overlap(*written, *read) &&
-           !are_same_elements(*written, *read);
+    if (written == nullptr || read == nullptr)
+        return false;
+    if (harmless == Overlap::none)
+        return may_overlap(*written, *read);
+    return written != read && may_overlap(*written, *read) && !are_same_elements(*written, *read);
 }
 
 } // namespace
 
-bool overwrites_input(const detail::RawArgument &out, detail::TracedArguments inputs) {
-    return std::ranges::any_of(inputs, [&](const detail::TracedArgument &input) { return overwrites(out, input); });
+bool overwrites_input(const detail::RawArgument &out, detail::TracedArguments inputs, Overlap harmless) {
+    return std::ranges::any_of(inputs,
+                               [&](const detail::TracedArgument &input) { return overwrites(out, input, harmless); });
 }
 
 StagedInputs::StagedInputs(const Queue &queue, const detail::RawArgument &out, detail::TracedArguments given,
-                           const EventList &wait_for)
+                           const EventList &wait_for, Overlap harmless)
     : arguments(given.begin(), given.end()) {
     for (detail::TracedArgument &argument : arguments) {
-        if (!overwrites(out, argument))
+        if (!overwrites(out, argument, harmless))
             continue;
         const detail::View &view = *view_in(argument.raw);
         AnyArray &copy =

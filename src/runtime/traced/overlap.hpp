@@ -11,14 +11,18 @@
 
 namespace hotkern::runtime {
 
-/// Whether writing an element of `out` may change another element of one of the inputs.
-bool overwrites_input(const detail::RawArgument &out, detail::TracedArguments inputs);
+/// Which overlap of an input with the output does no harm.
+enum class Overlap { same_elements, none };
+
+/// Whether writing an element of `out` may change an element of one of the inputs that is still to be read.
+bool overwrites_input(const detail::RawArgument &out, detail::TracedArguments inputs,
+                      Overlap harmless = Overlap::same_elements);
 
 /// Arguments in which each array that `out` would overwrite is replaced by a copy, made on the queue.
 class StagedInputs {
 public:
     StagedInputs(const Queue &queue, const detail::RawArgument &out, detail::TracedArguments given,
-                 const EventList &wait_for);
+                 const EventList &wait_for, Overlap harmless = Overlap::same_elements);
 
     std::vector<detail::TracedArgument> arguments;
 

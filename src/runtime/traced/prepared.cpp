@@ -53,7 +53,7 @@ public:
             call->refuse("an input overlaps the output in another arrangement, and a prepared launch cannot copy it "
                          "first. Call the map directly, or pass a copy");
         const Launch defaults = call->rule_ ? call->rule_(call->arguments_) : Launch{};
-        runtime::TaggedCall tagged(call->tracer_->options, call->launch_,
+        runtime::TaggedCall tagged(*call->tracer_, call->launch_,
                                    {call->arguments_, [](Builder &, Refs) {}, &defaults});
         if (tagged.key.is_wide && !call->trace_->is_wide)
             call->refuse("it was prepared with 32-bit indices, which are now too small. Prepare it again");
@@ -125,9 +125,9 @@ private:
 
 PreparedLaunch Tracer::prepare(const Queue &queue, const Launch &launch, const TracedCall &call, SizeRule rule) const {
     TracerState &tracer = state();
-    runtime::TaggedCall tagged(tracer.options, launch, call);
+    runtime::TaggedCall tagged(tracer, launch, call);
     const bool has_fixed_sizes = !rule && call.sizes != nullptr;
-    auto kept = std::make_shared<KeptCall>(state_, tracer.variant_to_run(queue, tagged, call)->trace, queue, launch,
+    auto kept = std::make_shared<KeptCall>(state_, tracer.trace_to_run(queue, tagged, call), queue, launch,
                                            call.arguments, std::move(rule));
     if (has_fixed_sizes)
         kept->fix_sizes(*call.sizes);

@@ -1,64 +1,59 @@
-// The host's side of reductions and scans: how the work is cut, and the memory between the steps.
+#include "runtime/traced/reduce_scan.hpp"
 
 #include "runtime/launch/binding.hpp"
 #include "runtime/launch/convert.hpp"
-#include "runtime/traced/overlap.hpp"
-#include "runtime/traced/reduce_scan_kernels.hpp"
+#include "runtime/traced/elements.hpp"
 #include "runtime/traced/state.hpp"
-
 #include "trace/types.hpp"
 
 #include <fmt/core.h>
 
+#include <array>
 #include <bit>
 #include <cmath>
-#include <cstring>
-#include <map>
-#include <optional>
+
+namespace hotkern {
+
+std::optional<Argument> runtime::identity_as(const Type &type, const Argument &identity) {
+    const auto convert = [](detail::RawArgument from, const Type &to, void *out) {
+        from.passed = detail::Passed::number;
+        return convert_number(from, to, out) == Converted::done;
+    };
+    double numbers[2] = {};
+    if (!convert(detail::erase(identity), type_of<double>(), numbers) ||
+        !(numbers[0] == 0 || numbers[0] == 1 || std::isinf(numbers[0])))
+        return std::nullopt;
+    Cell cell{};
+    if (!convert(detail::erase(identity), type, &cell))
+        return std::nullopt;
+    return detail::own({{&cell}, &type, detail::Passed::value, false});
+}
+
+std::size_t runtime::axis_in(const char *operation, const Shape &shape, std::ptrdiff_t axis) {
+    const auto rank = static_cast<std::ptrdiff_t>(shape.rank());
+    if (axis < -rank || axis >= rank)
+        throw ArgumentError(fmt::format("{}: an array of shape {} has no axis {}", operation, to_string(shape), axis));
+    return static_cast<std::size_t>(axis < 0 ? axis + rank : axis);
+}
+
+} // namespace hotkern
 
 namespace hotkern::detail {
 
 using runtime::PassKind;
+using runtime::PassOutput;
 using runtime::PassShape;
 
 namespace {
 
 /// Several waves on the largest GPUs, and few enough for one group to finish in microseconds.
 constexpr std::size_t max_pass_groups = 4096;
-constexpr std::size_t widest_load = 16;
 
-const View *view_given(const TracedArgument &argument) {
-    return argument.role == Role::passed ? runtime::view_in(argument.raw) : nullptr;
-}
+/// What every GPU can give a group, in bytes.
+constexpr std::size_t most_local_memory = 32768;
 
-/// How many elements of every array one aligned load can fetch.
-std::uint8_t lanes_for(TracedArguments arguments, const DeviceInfo &info) {
-    std::size_t largest = 1;
-    for (const TracedArgument &argument : arguments)
-        if (const View *const view = view_given(argument)) {
-            if (!view->contiguous || view->size == 0 || view->type->kind != TypeKind::scalar ||
-                view->type->scalar == Scalar::boolean || view->byte_offset % widest_load != 0 ||
-                (info.view_alignment < widest_load && view->storage->memory->native % widest_load != 0))
-                return 1;
-            largest = std::max<std::size_t>(largest, view->type->size);
-        }
-    return static_cast<std::uint8_t>(widest_load / largest);
-}
-
-/// The identity as another type, if it is 0, 1 or infinite. Any other, such as INT_MAX, may be none in a wider type.
-std::optional<Argument> identity_as(const Type &type, const Argument &identity) {
-    const auto convert = [](RawArgument from, const Type &to, void *out) {
-        from.passed = Passed::number;
-        return runtime::convert_number(from, to, out) == runtime::Converted::done;
-    };
-    double numbers[2] = {};
-    if (!convert(erase(identity), type_of<double>(), numbers) ||
-        !(numbers[0] == 0 || numbers[0] == 1 || std::isinf(numbers[0])))
-        return std::nullopt;
-    runtime::Cell converted{};
-    if (!convert(erase(identity), type, &converted))
-        return std::nullopt;
-    return own({{&converted}, &type, Passed::value, false});
+constexpr std::size_t whole_parts(std::size_t count, std::size_t part) {
+    return count / part + (count % part != 0 ? 1 : 0);
 }
 
 KernelOptions pass_options(KernelOptions options, const char *suffix) {
@@ -70,205 +65,235 @@ KernelOptions pass_options(KernelOptions options, const char *suffix) {
     return options;
 }
 
+std::size_t groups_for(const DeviceInfo &info, const PassShape &shape, std::size_t count) {
+    const bool is_cpu = info.type == DeviceType::cpu;
+    const std::size_t most =
+        is_cpu ? max_pass_groups : std::clamp<std::size_t>(24 * info.compute_units, 1, max_pass_groups);
+    return std::clamp<std::size_t>(count / (is_cpu ? 4096 : shape.tile()), 1, most);
+}
+
+/// Whether a group that has started goes on while another waits for it. OpenCL promises no such thing, and on some GPUs
+/// the wait never ends. PoCL gives each group a thread of the system.
+bool has_forward_progress(const DeviceInfo &info) {
+    return info.type == DeviceType::cpu ? info.platform == "Portable Computing Language"
+                                        : info.vendor.starts_with("NVIDIA");
+}
+
 } // namespace
 
-/// What one queue's calls use, one after another.
-struct ReduceScanScratch {
-    std::weak_ptr<QueueState> queue;
-    std::mutex mutex;
-    AnyArray totals;
-    AnyArray result;
-};
+ReduceScanState::ReduceScanState(Argument first, const KernelOptions &options, const SourceLocation &at,
+                                 bool is_commutative)
+    : identity_(std::move(first)), file_(at.file), line_(at.line), is_commutative_(is_commutative),
+      over_arguments_(pass_options(options, ""), at), over_totals_(pass_options(options, "_totals"), at) {}
 
-struct ReduceScanState {
-    ReduceScanState(Argument first, const KernelOptions &options, const SourceLocation &at)
-        : identity(std::move(first)), file(at.file), line(at.line), over_arguments(pass_options(options, ""), at),
-          over_totals(pass_options(options, "_totals"), at) {}
+ReduceScanState &ReduceScanState::wide_enough_for(const ReduceScanCall &call, const View *out) {
+    const View *const values =
+        call.has_transform || call.arguments.empty() ? nullptr : runtime::view_given(call.arguments[0]);
+    if (values == nullptr || !trace::is_scalar(*values->type) || !trace::is_scalar(type()) ||
+        !runtime::is_narrower(type(), *values->type) ||
+        (out != nullptr ? runtime::is_narrower(*out->type, *values->type)
+                        : trace::is_floating(type().scalar) != trace::is_floating(values->type->scalar)))
+        return *this;
+    ReduceScanState *const wider = widened(values->type->scalar);
+    return wider != nullptr ? *wider : *this;
+}
 
-    const Type &type() const { return *detail::erase(identity).type; }
+ReduceScanState *ReduceScanState::widened(Scalar scalar) {
+    const std::lock_guard lock(mutex_);
+    std::unique_ptr<ReduceScanState> &wider = widened_[scalar];
+    if (!wider)
+        if (std::optional<Argument> identity = runtime::identity_as(type_of(scalar), identity_))
+            wider = std::make_unique<ReduceScanState>(std::move(*identity), over_arguments_.options(),
+                                                      SourceLocation{file_.c_str(), line_}, is_commutative_);
+    return wider.get();
+}
 
-    /// Itself, or its like in the type of the call's elements, where those are wider than the identity and `out` is
-    /// not narrower than they are. A null `out` is the host's result, which is converted afterwards.
-    ReduceScanState &wide_enough_for(const ReduceScanCall &call, const View *out) {
-        const View *const values =
-            call.has_transform || call.arguments.empty() ? nullptr : view_given(call.arguments[0]);
-        if (values == nullptr || !trace::is_scalar(*values->type) || !trace::is_scalar(type()) ||
-            !runtime::is_narrower(type(), *values->type) ||
-            (out != nullptr ? runtime::is_narrower(*out->type, *values->type)
-                            : trace::is_floating(type().scalar) != trace::is_floating(values->type->scalar)))
-            return *this;
-        const std::lock_guard lock(mutex);
-        std::unique_ptr<ReduceScanState> &wider = widened[values->type->scalar];
-        if (!wider)
-            if (std::optional<Argument> converted = identity_as(type_of(values->type->scalar), identity))
-                wider = std::make_unique<ReduceScanState>(std::move(*converted), over_arguments.options(),
-                                                          SourceLocation{file.c_str(), line});
-        return wider ? *wider : *this;
-    }
+PassShape ReduceScanState::shape_for(const DeviceInfo &info, PassKind step) const {
+    // An odd run keeps the work-items of a scan out of each other's memory banks.
+    const int items = step == PassKind::reduce || step == PassKind::segments ? 4 : type().size <= 8 ? 7 : 3;
+    PassShape shape{.step = step, .items = static_cast<std::uint8_t>(items)};
+    // A CPU runs a group's work-items one after another, so one alone reads memory in order.
+    const Range &given = over_arguments_.options().local;
+    shape.local = given.rank != 0 ? given[0] : info.type == DeviceType::cpu ? 1 : 256;
+    while (shape.local > 1 && (shape.local > info.max_local_size || shape.local * (shape.items + 1) * type().size >
+                                                                        std::min(info.local_memory, most_local_memory)))
+        shape.local /= 2;
+    return shape;
+}
 
-    std::shared_ptr<ReduceScanScratch> scratch_for(const Queue &queue) {
-        const std::lock_guard lock(mutex);
-        std::erase_if(scratches, [](const auto &scratch) { return scratch->queue.expired(); });
-        for (const auto &scratch : scratches)
-            if (scratch->queue.lock() == Access::shared(queue))
-                return scratch;
-        auto fresh = std::make_shared<ReduceScanScratch>();
-        fresh->queue = Access::shared(queue);
-        fresh->totals = AnyArray(queue, type(), max_pass_groups);
-        fresh->result = AnyArray(queue, type(), 1);
-        return scratches.emplace_back(std::move(fresh));
-    }
+std::optional<PassShape> ReduceScanState::look_back_shape(const DeviceInfo &info, int lanes, std::size_t count) const {
+    // A work-item keeps this many bytes of values in registers, which larger groups would run out of.
+    constexpr std::size_t bytes_per_item = 176, largest_group = 256, most_items = 15;
+    PassShape shape = shape_for(info, PassKind::look_back);
+    const int levels = runtime::look_back_levels(shape.local);
+    if (!has_forward_progress(info) || levels < 2 || shape.local > largest_group)
+        return std::nullopt;
+    shape.lanes = static_cast<std::uint8_t>(std::min(lanes, 4));
+    const std::size_t size = std::max<std::size_t>(type().size, 4);
+    const std::size_t room = std::min(info.local_memory, most_local_memory) / (shape.local * size) - 3;
+    const std::size_t items =
+        std::clamp<std::size_t>(bytes_per_item / (shape.lanes * size), 1, std::min(room, most_items));
+    shape.items = static_cast<std::uint8_t>((items - 1) | 1U);
+    std::size_t reach = shape.tile();
+    for (int level = 0; level != levels; ++level)
+        reach *= runtime::look_back_window;
+    return count <= reach ? std::optional(shape) : std::nullopt;
+}
 
-    PassShape shape_for(const DeviceInfo &info, PassKind step) const {
-        // An odd run keeps the work-items of a scan out of each other's memory banks.
-        PassShape shape{.step = step,
-                        .items = static_cast<std::uint8_t>(step == PassKind::reduce ? 4
-                                                           : type().size <= 8       ? 7
-                                                                                    : 3)};
-        // A CPU runs a group's work-items one after another, so one alone reads memory in order.
-        const Range &given = over_arguments.options().local;
-        std::size_t local = given.rank != 0 ? given[0] : info.type == DeviceType::cpu ? 1 : 256;
-        while (local > 1 && (local > info.max_local_size ||
-                             local * (shape.items + 1) * type().size > std::min<std::size_t>(info.local_memory, 32768)))
-            local /= 2;
-        shape.local = static_cast<std::uint32_t>(local);
-        return shape;
-    }
+void ReduceScanState::run(const Queue &queue, const ReduceScanCall &call, const AnyArray *totals, PassShape shape,
+                          std::size_t groups, std::initializer_list<RawArgument> own, const RawArgument *kept) const {
+    shape.is_on_totals = totals != nullptr;
+    TracedArgument arguments[max_traced_arguments];
+    TracedArgument *next = arguments;
+    if (shape.is_on_totals)
+        *next++ = {erase(*totals)};
+    else
+        next = std::copy(call.arguments.begin(), call.arguments.end(), next);
+    const auto inputs = static_cast<std::size_t>(next - arguments);
+    for (const RawArgument &raw : own)
+        *next++ = {raw};
+    if (kept != nullptr)
+        *next++ = {*kept};
+    const auto bits = std::bit_cast<std::array<std::uint64_t, 2>>(shape);
+    *next++ = {{}, Role::constant, {bits[0], bits[1]}};
 
-    static std::size_t groups_for(const DeviceInfo &info, const PassShape &shape, std::size_t count) {
-        const bool is_cpu = info.type == DeviceType::cpu;
-        const std::size_t most =
-            is_cpu ? max_pass_groups : std::clamp<std::size_t>(24 * info.compute_units, 1, max_pass_groups);
-        return std::clamp<std::size_t>(count / (is_cpu ? 4096 : shape.tile()), 1, most);
-    }
-
-    /// With no `inputs` it works on the totals.
-    void run(const Queue &queue, const ReduceScanCall &call, TracedArguments inputs, const PassShape &shape,
-             std::size_t groups, std::uint64_t count, const RawArgument &out, ReduceScanScratch &scratch) const {
-        const bool is_on_totals = inputs.empty();
-        TracedArgument arguments[runtime::max_traced_arguments];
-        TracedArgument *next = std::copy(inputs.begin(), inputs.end(), arguments);
-        if (is_on_totals)
-            *next++ = {erase(scratch.totals)};
-        for (const RawArgument &raw : {out, erase(scratch.totals), erase(count)})
-            *next++ = {raw};
-        *next++ = {{}, Role::constant, {std::bit_cast<std::uint64_t>(shape)}};
-        const auto record = [&](Builder &builder, Refs refs) {
+    const auto body = [&](Builder &builder, Refs refs) {
+        const auto record = [&] {
             const Tracing tracing(builder);
-            const auto transform = [&](Refs items) { return is_on_totals ? items[0] : call.transform(items); };
-            runtime::PassKernel{identity, {file.c_str(), line}, shape, transform, call.combine}.record(
-                refs.first(refs.size() - 1));
+            const runtime::PassKernel kernel{identity_, {file_.c_str(), line_}, shape, call};
+            runtime::PassRecorder(kernel, refs.first(inputs), refs.subspan(inputs, refs.size() - inputs - 1)).record();
         };
-        (is_on_totals ? over_totals : over_arguments)
-            .launch(queue, {.groups = groups, .local = shape.local}, {{arguments, next}, record});
-    }
-
-    void reduce(const Queue &queue, const RawArgument &out, const ReduceScanCall &call,
-                ReduceScanScratch &scratch) const {
-        const std::size_t count = common_size("reduce", call.arguments);
-        const DeviceInfo &info = queue.device().info();
-        const PassShape last = shape_for(info, PassKind::reduce);
-        PassShape first = last;
-        first.lanes = lanes_for(call.arguments, info);
-        const std::size_t groups = groups_for(info, first, count);
-        run(queue, call, call.arguments, first, groups, count, groups == 1 ? out : erase(scratch.totals), scratch);
-        if (groups != 1)
-            run(queue, call, {}, last, 1, groups, out, scratch);
-    }
-
-    Argument identity;
-    std::string file;
-    unsigned line;
-    Tracer over_arguments;
-    Tracer over_totals;
-
-    std::mutex mutex;
-    std::vector<std::shared_ptr<ReduceScanScratch>> scratches;
-    std::map<Scalar, std::unique_ptr<ReduceScanState>> widened;
-};
-
-std::size_t common_size(const char *operation, TracedArguments arguments) {
-    if (arguments.size() + 4 > runtime::max_traced_arguments)
-        throw ArgumentError(
-            fmt::format("{}: it takes at most {} arguments", operation, runtime::max_traced_arguments - 4));
-    const View *first = nullptr;
-    for (const TracedArgument &argument : arguments) {
-        const View *const view = view_given(argument);
-        if (argument.role == Role::planned || (argument.role == Role::passed && argument.raw.passed == Passed::local))
-            throw ArgumentError(fmt::format("{}: it takes arrays, values and constants only", operation));
-        if (view != nullptr && first != nullptr && view->shape != first->shape)
-            throw ArgumentError(fmt::format("{}: its arrays must have one shape, but there are {} and {}", operation,
-                                            to_string(first->shape), to_string(view->shape)));
-        first = first != nullptr ? first : view;
-    }
-    if (first == nullptr)
-        throw ArgumentError(fmt::format("{}: it needs an array", operation));
-    return first->size;
+        if (call.around == nullptr)
+            return record();
+        (*call.around)(builder, refs.first(shape.is_on_totals ? 0 : inputs), record);
+    };
+    (shape.is_on_totals ? over_totals_ : over_arguments_)
+        .launch(queue, {.groups = groups, .local = shape.local}, {{arguments, next}, body});
 }
 
-ReduceScan::ReduceScan(const Argument &identity, const KernelOptions &options, const SourceLocation &where) {
-    if (!is_value(detail::erase(identity).passed))
-        throw ArgumentError("the identity of a reduction or a scan must be a value");
-    if (options.local.rank > 1 || (options.local.rank == 1 && !std::has_single_bit(options.local[0])))
-        throw ArgumentError("the local size of a reduction or a scan must be one power of two");
-    state_ = std::make_shared<ReduceScanState>(identity, options, where);
-}
-
-void ReduceScan::reduce(const Queue &queue, void *host, const ReduceScanCall &call) const {
-    ReduceScanState &passes = state().wide_enough_for(call, nullptr);
-    const auto scratch = passes.scratch_for(queue);
-    const std::lock_guard lock(scratch->mutex);
-    passes.reduce(queue, erase(scratch->result), call, *scratch);
-    if (&passes == &state())
-        return scratch->result.read(queue, host, 1);
-
-    runtime::Cell wide{}, narrow{};
-    scratch->result.read(queue, &wide, 1);
-    const RawArgument result{{&wide}, &passes.type(), Passed::number, false};
-    if (runtime::convert_number(result, state().type(), &narrow) != runtime::Converted::done)
-        throw ArgumentError(fmt::format("reduce: the result {} does not fit in {}, the identity's type. Give the "
-                                        "identity as {}",
-                                        runtime::number_text(result), to_string(state().type()),
-                                        to_string(passes.type())));
-    std::memcpy(host, &narrow, state().type().size);
-}
-
-void ReduceScan::reduce(const Queue &queue, const RawArgument &out, const ReduceScanCall &call) const {
-    if (const View *const view = runtime::view_in(out); view == nullptr || view->size != 1)
-        throw ArgumentError("reduce: its output must be an array of one element");
-    ReduceScanState &passes = state().wide_enough_for(call, runtime::view_in(out));
-    const auto scratch = passes.scratch_for(queue);
-    const std::lock_guard lock(scratch->mutex);
-    passes.reduce(queue, out, call, *scratch);
-}
-
-void ReduceScan::scan(const Queue &queue, const RawArgument &out, bool is_inclusive, const ReduceScanCall &call) const {
-    const std::size_t count = common_size("scan", call.arguments);
-    const TracedArgument ends[] = {{out}, *std::find_if(call.arguments.begin(), call.arguments.end(), view_given)};
-    if (runtime::view_in(out) == nullptr)
-        throw ArgumentError("scan: its output must be an array");
-    common_size("scan", ends);
-    if (runtime::overwrites_input(out, call.arguments)) {
-        const runtime::StagedInputs staged(queue, out, call.arguments, {});
-        ReduceScanCall apart = call;
-        apart.arguments = staged.arguments;
-        return scan(queue, out, is_inclusive, apart);
+void ReduceScanState::best_or_released(const Queue &queue, Callback<void()> best, Callback<void()> released) {
+    const auto may_compile = [&] { return runtime::may_compile(over_arguments_.options(), queue.device().info().api); };
+    if (has_used_released_ && !may_compile())
+        try {
+            return released();
+        } catch (const TraceError &) {
+            has_used_released_ = false; // these arguments may be a newer bundle's
+        }
+    try {
+        return best();
+    } catch (const TraceError &) {
+        if (may_compile())
+            throw;
     }
+    released();
+    has_used_released_ = true;
+}
 
-    ReduceScanState &passes = state().wide_enough_for(call, runtime::view_in(out));
+void ReduceScanState::reduce(const Queue &queue, const RawArgument &out, const ReduceScanCall &call) {
+    if (is_commutative_)
+        return reduce_in_any_order(queue, out, call);
+    best_or_released(
+        queue, [&] { reduce_in_order(queue, out, std::nullopt, PassOutput::total, call); },
+        [&] { reduce_in_any_order(queue, out, call); });
+}
+
+void ReduceScanState::reduce_in_any_order(const Queue &queue, const RawArgument &out,
+                                          const ReduceScanCall &call) const {
+    const std::uint64_t count = runtime::common_shape("reduce", call.arguments).size;
     const DeviceInfo &info = queue.device().info();
-    PassShape last = passes.shape_for(info, is_inclusive ? PassKind::inclusive : PassKind::exclusive);
-    const std::size_t groups = ReduceScanState::groups_for(info, last, count);
-    const auto scratch = passes.scratch_for(queue);
-    const std::lock_guard lock(scratch->mutex);
-    last.has_carries = groups != 1;
-    if (last.has_carries) {
-        const RawArgument totals = erase(scratch->totals);
-        passes.run(queue, call, call.arguments, passes.shape_for(info, PassKind::total), groups, count, totals,
-                   *scratch);
-        passes.run(queue, call, {}, passes.shape_for(info, PassKind::exclusive), 1, groups, totals, *scratch);
+    const PassShape last = shape_for(info, PassKind::reduce);
+    PassShape first = last;
+    first.lanes = static_cast<std::uint8_t>(runtime::lanes_for(call.arguments, info));
+    const std::uint64_t groups = groups_for(info, first, count);
+    AnyArray totals(queue, type(), max_pass_groups);
+    run(queue, call, nullptr, first, groups, {groups == 1 ? out : erase(totals), erase(totals), erase(count)});
+    if (groups != 1)
+        run(queue, call, &totals, last, 1, {out, erase(totals), erase(groups)});
+}
+
+void ReduceScanState::reduce_in_order(const Queue &queue, const RawArgument &out, std::optional<std::ptrdiff_t> axis,
+                                      PassOutput output, const ReduceScanCall &call) const {
+    const View &values = runtime::common_shape("reduce", call.arguments);
+    const std::size_t results = runtime::view_in(out)->size;
+    if (results == 0)
+        return;
+    runtime::Segments cut{.length = values.size};
+    if (axis) {
+        const std::size_t reduced = runtime::axis_in("reduce", values.shape, *axis);
+        cut.length = values.shape[reduced];
+        for (std::size_t later = reduced + 1; later != values.shape.rank(); ++later)
+            cut.inner *= values.shape[later];
     }
-    passes.run(queue, call, call.arguments, last, groups, count, out, *scratch);
+
+    const DeviceInfo &info = queue.device().info();
+    PassShape shape = shape_for(info, PassKind::segments);
+    shape.is_last_axis = cut.inner == 1;
+    const bool has_wide_segments = shape.is_last_axis && shape.local != 1;
+    const std::size_t round = type().size <= 16 ? 16 : 4;
+    cut.run = has_wide_segments ? round : shape.local == 1 ? 1024 : 64;
+    // Each pass leaves the totals of its segments as a shorter axis for the next.
+    for (AnyArray earlier;;) {
+        const int lanes = earlier || !shape.is_last_axis ? 1 : runtime::lanes_for(call.arguments, info);
+        shape.lanes = static_cast<std::uint8_t>(
+            results == 1 || cut.length % lanes == 0 ? std::min<std::size_t>(lanes, round) : 1);
+        shape.items = static_cast<std::uint8_t>(round / shape.lanes);
+        const std::size_t runs = std::max<std::size_t>(whole_parts(cut.length, cut.run), 1);
+        cut.width = has_wide_segments ? std::min<std::size_t>(std::bit_ceil(runs), shape.local) : 1;
+        const std::size_t segments = whole_parts(runs, cut.width);
+        cut.parts = segments * cut.width;
+        cut.work_items = results * cut.parts;
+        shape.adds_position = output == PassOutput::position && !earlier;
+        shape.output = segments == 1 ? output : PassOutput::total;
+        AnyArray totals = segments == 1 ? AnyArray() : AnyArray(queue, type(), results * segments);
+        run(queue, call, earlier ? &earlier : nullptr, shape, whole_parts(cut.work_items, shape.local),
+            {totals ? erase(totals) : out, erase(cut.length), erase(cut.inner), erase(cut.run), erase(cut.width),
+             erase(cut.parts), erase(cut.work_items)});
+        if (!totals)
+            return;
+        cut.length = segments;
+        earlier = std::move(totals);
+    }
+}
+
+void ReduceScanState::scan(const Queue &queue, const RawArgument &out, PassOutput output, const ReduceScanCall &call,
+                           const RawArgument *kept) {
+    const std::uint64_t count = runtime::common_shape("scan", call.arguments).size;
+    const DeviceInfo &info = queue.device().info();
+    const TracedArgument written[] = {{out}};
+    const int lanes = std::min(runtime::lanes_for(call.arguments, info),
+                               kept != nullptr ? INT32_MAX : runtime::lanes_for(written, info));
+    const auto in_passes = [&] { scan_in_passes(queue, out, output, call, kept); };
+    std::optional<PassShape> shape = look_back_shape(info, lanes, count);
+    if (!shape)
+        return in_passes();
+    shape->output = output;
+    const auto at_once = [&] {
+        const std::size_t tiles = whole_parts(count, shape->tile());
+        // The last word is the counter that groups draw their tiles from.
+        Array<std::uint64_t> status(queue, tiles * runtime::status_words(type()) + 1);
+        if (tiles > 1)
+            status.fill(queue, std::uint64_t{0});
+        run(queue, call, nullptr, *shape, tiles, {out, erase(status), erase(count)}, kept);
+    };
+    best_or_released(queue, at_once, in_passes);
+}
+
+void ReduceScanState::scan_in_passes(const Queue &queue, const RawArgument &out, PassOutput output,
+                                     const ReduceScanCall &call, const RawArgument *kept) const {
+    const std::uint64_t count = runtime::common_shape("scan", call.arguments).size;
+    const DeviceInfo &info = queue.device().info();
+    PassShape shape = shape_for(info, PassKind::scan);
+    const std::uint64_t groups = groups_for(info, shape, count);
+    AnyArray totals(queue, type(), max_pass_groups);
+    const RawArgument carries = erase(totals);
+    if (groups != 1) {
+        run(queue, call, nullptr, shape_for(info, PassKind::total), groups, {carries, carries, erase(count)});
+        shape.output = PassOutput::exclusive;
+        run(queue, call, &totals, shape, 1, {carries, carries, erase(groups)});
+    }
+    shape.output = output;
+    shape.has_carries = groups != 1;
+    run(queue, call, nullptr, shape, groups, {out, carries, erase(count)}, kept);
 }
 
 } // namespace hotkern::detail

@@ -38,7 +38,8 @@ struct CallKey {
     bool has_id_offset = false;
     bool is_folded = false; ///< See folding.hpp. Only FilledCall can tell, so no call finds such a variant by itself.
     bool is_changing = false;
-    bool may_alias = false; ///< Arrays of different types share memory
+    bool may_alias = false;  ///< Arrays of different types share memory
+    bool covers_map = false; ///< It is a map's launch over all of its elements, so that a vectorised kernel will do
 
     bool operator==(const CallKey &) const = default;
 };
@@ -46,7 +47,7 @@ struct CallKey {
 /// A call with its default sizes applied and its arguments tagged.
 struct TaggedCall {
     /// Throws ArgumentError for an argument that no traced kernel takes.
-    TaggedCall(const KernelOptions &options, const Launch &launch, const detail::TracedCall &call);
+    TaggedCall(const detail::TracerState &tracer, const Launch &launch, const detail::TracedCall &call);
 
     std::span<const ArgumentTag> tags() const { return {tag_store, arguments.size()}; }
 
@@ -65,6 +66,8 @@ struct Trace {
     std::size_t generation = 0;
     std::string text; ///< Tells apart the traces of calls with a changing argument
     trace::Graph graph;
+    std::shared_ptr<const Trace> vectorised; ///< Of a map: see map.hpp
+    int lanes = 1;                           ///< More than 1 in that trace
 };
 
 /// Fills TracedCall::written.
@@ -124,6 +127,9 @@ Array<std::int64_t> make_fault_report(const Queue &queue, const trace::Graph &gr
 /// Waits for the queue, and throws BoundsError if the report has a fault, which it then clears.
 void throw_reported_fault(const Variant &variant, const Queue &queue, const Array<std::int64_t> &report);
 
+/// False where only the cache and bundles can give a binary.
+bool may_compile(const KernelOptions &options, Api api);
+
 /// Prints the trace and builds it.
 std::shared_ptr<Variant> build_variant(const KernelOptions &options, std::shared_ptr<const Trace> trace,
                                        const Context &context, const TaggedCall &call);
@@ -167,9 +173,9 @@ struct TracerState {
     std::shared_ptr<const runtime::Variant> variant_for(std::shared_ptr<const runtime::Trace> trace,
                                                         const Context &context, runtime::TaggedCall &call);
 
-    /// Both of those, for a call that is to run.
-    std::shared_ptr<const runtime::Variant> variant_to_run(const Queue &queue, runtime::TaggedCall &call,
-                                                           const TracedCall &given);
+    /// As `trace_for`, for a call that is to run. It gives `call.key` the API.
+    std::shared_ptr<const runtime::Trace> trace_to_run(const Queue &queue, runtime::TaggedCall &call,
+                                                       const TracedCall &given);
 
     Queue queue_for(const Context &context);
     std::size_t trace_count();

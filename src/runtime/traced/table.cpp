@@ -2,6 +2,7 @@
 
 #include "runtime/traced/state.hpp"
 
+#include "runtime/traced/map.hpp"
 #include "trace/draft.hpp"
 
 #include <utility>
@@ -29,6 +30,32 @@ std::vector<trace::Argument> describe_traced_arguments(const KernelOptions &opti
     return described;
 }
 
+trace::Graph record_graph(const trace::DraftOptions &options, std::vector<trace::Argument> described,
+                          const TracedCall &call) {
+    trace::Draft draft(options, std::move(described));
+    std::vector<Ref> arguments;
+    arguments.reserve(draft.graph.arguments.size());
+    for (const trace::Argument &argument : draft.graph.arguments)
+        arguments.push_back(draft.ref(argument.node));
+    draft.host_stack_top = __builtin_frame_address(0);
+    Builder builder(draft);
+    call.body(builder, arguments);
+    return draft.finish();
+}
+
+std::shared_ptr<Variant> build_best_variant(const KernelOptions &options, const std::shared_ptr<const Trace> &trace,
+                                            const Context &context, const TaggedCall &call) {
+    if (call.key.covers_map && trace->vectorised)
+        try {
+            return runtime::build_variant(options, trace->vectorised, context, call);
+        } catch (const TraceError &) {
+            // A bundle of the first release has only the plain kernel.
+            if (runtime::may_compile(options, call.key.api))
+                throw;
+        }
+    return runtime::build_variant(options, trace, context, call);
+}
+
 } // namespace
 
 std::shared_ptr<const Trace> TracerState::trace_for(const TaggedCall &call, const TracedCall &given) {
@@ -50,16 +77,9 @@ std::shared_ptr<const Trace> TracerState::trace_for(const TaggedCall &call, cons
     const std::lock_guard lock(tracing_);
     if (auto trace = known())
         return trace;
-    trace::Draft draft({options.name, {file.c_str(), line}, fresh->is_wide, options.checked, checks_division},
-                       describe_traced_arguments(options, call));
-    std::vector<Ref> arguments;
-    arguments.reserve(draft.graph.arguments.size());
-    for (const trace::Argument &argument : draft.graph.arguments)
-        arguments.push_back(draft.ref(argument.node));
-    draft.host_stack_top = __builtin_frame_address(0);
-    Builder builder(draft);
-    given.body(builder, arguments);
-    fresh->graph = draft.finish();
+    const trace::DraftOptions how{options.name, {file.c_str(), line}, fresh->is_wide, options.checked, checks_division};
+    const std::vector<trace::Argument> arguments = describe_traced_arguments(options, call);
+    fresh->graph = record_graph(how, arguments, given);
     if (fresh->is_changing) {
         fresh->text =
             trace::print(fresh->graph, {.api = call.key.api, .with_offset = std::vector<bool>(arguments.size())}).text;
@@ -67,6 +87,12 @@ std::shared_ptr<const Trace> TracerState::trace_for(const TaggedCall &call, cons
             return trace;
     }
     fresh->generation = generation_;
+    if (const int lanes = is_map ? runtime::map_lanes(fresh->graph) : 1; lanes != 1) {
+        auto vectorised = std::make_shared<Trace>();
+        vectorised->graph = record_graph(how, runtime::vectorised_arguments(arguments, lanes), given);
+        vectorised->lanes = lanes;
+        fresh->vectorised = std::move(vectorised);
+    }
     return traces_.emplace_back(std::move(fresh));
 }
 
@@ -76,7 +102,7 @@ std::shared_ptr<const Variant> TracerState::variant_for(std::shared_ptr<const Tr
     call.key.may_alias = runtime::needs_aliasing(*trace, call);
     const auto known = [&]() -> std::shared_ptr<const Variant> {
         for (const auto &variant : variants_)
-            if (variant->trace == trace && fits(*variant, call))
+            if ((variant->trace == trace || variant->trace == trace->vectorised) && fits(*variant, call))
                 return variant;
         return nullptr;
     };
@@ -85,7 +111,7 @@ std::shared_ptr<const Variant> TracerState::variant_for(std::shared_ptr<const Tr
         return variant;
     // Threads that want the same text share one compile anyway, and others need not wait for it.
     lock.unlock();
-    const std::shared_ptr<Variant> built = runtime::build_variant(options, trace, context, call);
+    const std::shared_ptr<Variant> built = build_best_variant(options, trace, context, call);
     lock.lock();
     if (auto variant = known())
         return variant;
@@ -99,15 +125,14 @@ std::shared_ptr<const Variant> TracerState::variant_for(std::shared_ptr<const Tr
     return built;
 }
 
-std::shared_ptr<const Variant> TracerState::variant_to_run(const Queue &queue, TaggedCall &call,
-                                                           const TracedCall &given) {
+std::shared_ptr<const Trace> TracerState::trace_to_run(const Queue &queue, TaggedCall &call, const TracedCall &given) {
     if (call.has_planned)
         runtime::refuse_traced(options.name,
                                "a description of an array will do for source and compile, but not for a launch");
     call.key.api = queue.device().info().api;
     std::shared_ptr<const Trace> trace = trace_for(call, given);
     runtime::report_written(*trace, given);
-    return variant_for(std::move(trace), queue.context(), call);
+    return trace;
 }
 
 Queue TracerState::queue_for(const Context &context) {

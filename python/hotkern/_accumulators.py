@@ -1,0 +1,83 @@
+"""The type in which a reduction or a scan combines its values, and the identity in that type."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+
+from ._convert import convert
+from ._errors import ArgumentError
+from ._types import struct, type_of
+
+_FLOAT32 = np.dtype(np.float32)
+
+
+def _computed_as(dtype: np.dtype[Any]) -> np.dtype[Any]:
+    described = type_of(dtype)
+    return _FLOAT32 if described.kind == "scalar" and described.scalar in ("float16", "bfloat16") else dtype
+
+
+def _with_numpy_identity(own: np.dtype[Any], values: np.dtype[Any]) -> np.dtype[Any]:
+    if own.kind in "bV" or values.kind == "V":
+        return own
+    if (own.kind in "fc") != (values.kind in "fc"):
+        return own if own.kind in "fc" else values
+    common = np.promote_types(own, values)
+    return values if common.kind == "f" and values.kind != "f" else common
+
+
+def _for_integers(identity: float, values: np.dtype[Any], out: np.dtype[Any] | None) -> np.dtype[Any]:
+    """They have 64 bits, as NumPy's sums do, unless an output would keep only 32 of them."""
+    known = 0 if math.isinf(identity) else identity
+    is_narrow = out is not None and out.kind in "iu" and max(out.itemsize, values.itemsize) <= 4
+    for size in (4, 8) if is_narrow else (8,):
+        is_unsigned = values.kind == "u" and (values.itemsize == size or (known >= 0 and out is None))
+        dtype = np.dtype(f"{'u' if is_unsigned or known >= 2**63 else 'i'}{size}")
+        if np.iinfo(dtype).min <= known <= np.iinfo(dtype).max:
+            break
+    return dtype
+
+
+def _dtype_for(identity: Any, values: Any, out: np.dtype[Any] | None, real: np.dtype[Any]) -> np.dtype[Any]:
+    """`values` is a dtype, or a tuple of them. `real` is the type of Python's floats."""
+    if isinstance(identity, np.void):
+        return identity.dtype
+    if isinstance(values, tuple):
+        if not isinstance(identity, tuple) or len(identity) != len(values):
+            raise ArgumentError(f"the values are tuples of {len(values)}, so the identity must be one too")
+        if out is not None and out.names:
+            return out
+        parts = [_dtype_for(*pair, None, real) for pair in zip(identity, values, strict=True)]
+        return struct("Total", [(f"f{position}", part) for position, part in enumerate(parts)])
+    if isinstance(identity, tuple) and values.kind != "V":
+        raise ArgumentError(f"the identity is a tuple, but the values are {values}. Give a function that makes tuples")
+    if isinstance(identity, (np.generic, bool)):
+        return _with_numpy_identity(_computed_as(np.asarray(identity).dtype), values)
+    if values.kind == "V":
+        return np.dtype(values)
+    out = None if out is None else _computed_as(out)
+    floats = [dtype for dtype in (values, out) if dtype is not None and dtype.kind in "fc"]
+    is_whole = isinstance(identity, int) or (isinstance(identity, float) and math.isinf(identity))
+    if values.kind not in "fc" and (isinstance(identity, int) or (is_whole and not floats)):
+        return _for_integers(identity, values, out)
+    return np.result_type(*floats or [real], np.complex64 if isinstance(identity, complex) else _FLOAT32)
+
+
+def _in_range(identity: Any, dtype: np.dtype[Any]) -> Any:
+    """For integers, an infinity stands for the type's own limit."""
+    if isinstance(identity, tuple) and len(identity) == len(dtype.names or ()):
+        return tuple(_in_range(part, dtype[position]) for position, part in enumerate(identity))
+    if isinstance(identity, float) and math.isinf(identity) and dtype.kind in "iu":
+        return np.iinfo(dtype).max if identity > 0 else np.iinfo(dtype).min
+    return identity
+
+
+def typed_identity(identity: Any, values: Any, out: np.dtype[Any] | None, *, single_precision: bool) -> Any:
+    """The identity as an array of no dimensions, whose dtype is the one to combine in."""
+    dtype = _dtype_for(identity, values, out, _FLOAT32 if single_precision else np.dtype(float))
+    try:
+        return convert(_in_range(identity, dtype), dtype)
+    except ArgumentError as error:
+        raise ArgumentError(f"the identity {identity!r} is no value of {dtype}, in which the values combine") from error
