@@ -19,7 +19,7 @@ PLAIN_DATA = tuple(
     f"{PUBLIC}{name}.hpp"
     for name in (
         *("cache_settings", "define", "device_info", "error", "export", "float8", "log", "occupancy", "signature"),
-        *("tensor_map_options", "type", "utility"),
+        *("size", "tensor_map_options", "type", "utility"),
     )
 )
 BASE = (*PLAIN_DATA, "src/support/")

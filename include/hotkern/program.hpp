@@ -55,6 +55,19 @@ public:
     /// The same from an array of any shape. Returns at once.
     void set_constant(const Queue &queue, std::string_view name, const AnyArray &source, const Order &order = {}) const;
 
+    /// A `__device__`, `__constant__` or `__managed__` variable on one of the context's devices, as an array of its
+    /// type and shape to read, write or pass to kernels. A const one is read-only. Throws ArgumentError on OpenCL.
+    AnyArray variable(std::string_view name, std::size_t device = 0) const;
+
+    /// The same with the host's type for its elements, which is checked as for a kernel's pointer.
+    AnyArray variable(std::string_view name, const Type &type, std::size_t device = 0) const;
+
+    /// The same as an array of T: `program.variable<float>("table").write(queue, values)`.
+    template <class T>
+    Array<T> variable(std::string_view name, std::size_t device = 0) const {
+        return Array<T>(variable(name, type_of<T>(), device));
+    }
+
     /// The context that it was built for.
     const Context &context() const;
 

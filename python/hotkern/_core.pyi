@@ -1394,6 +1394,11 @@ class Program:
     def source(self, device: int = 0) -> str:
         """The text that was built: for a portable source, the rendered template."""
 
+    def variable(self, name: str, dtype: numpy.typing.DTypeLike | None = None, device: int = 0) -> Array:
+        """
+        A `__device__`, `__constant__` or `__managed__` variable as an Array of its type and shape, to read, write or pass to kernels. `dtype` is checked against its elements, and gives a struct its fields. Raises ArgumentError on OpenCL.
+        """
+
     def set_constant(self, queue: Queue, name: str, values: Array | numpy.typing.ArrayLike) -> None:
         """
         Fills one of the build's `constants`, on the queue's device, from a host or a device array.

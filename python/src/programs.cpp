@@ -219,6 +219,18 @@ void bind_programs(nb::module_ &module) {
         .def(
             "source", [](const Program &self, std::size_t device) { return text_of(self.source(device)); },
             "device"_a = 0, "The text that was built: for a portable source, the rendered template.")
+        .def(
+            "variable",
+            [](const Program &self, std::string_view name, const DtypeLike &dtype, std::size_t device) {
+                const Type *const type = dtype.is_none() ? nullptr : &type_from(dtype);
+                return without_gil(
+                    [&] { return type != nullptr ? self.variable(name, *type, device) : self.variable(name, device); });
+            },
+            "name"_a, "dtype"_a = nb::none(), "device"_a = 0,
+            "A `__device__`, `__constant__` or `__managed__` variable as an Array of its type and shape, to read, "
+            "write "
+            "or pass to kernels. `dtype` is checked against its elements, and gives a struct its fields. Raises "
+            "ArgumentError on OpenCL.")
         .def("set_constant", set_constant, "queue"_a, "name"_a, "values"_a,
              "Fills one of the build's `constants`, on the queue's device, from a host or a device array.")
         .def(

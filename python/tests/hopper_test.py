@@ -169,6 +169,30 @@ def test_occupancy_and_attributes(context, kernels):
     assert (crowded.local_size, crowded.groups_per_unit, crowded.groups) == (64, 1, context.device.compute_units)
 
 
+def test_variables_by_name(context, queue, source):
+    if context.device.api != "cuda":
+        with pytest.raises(hk.ArgumentError, match="no access to a program's variables"):
+            hk.Program(context, source).variable("table")
+        return
+    text = """
+    struct Range { float low, high; };
+    __constant__ Range range;
+    __constant__ float table[2][2];
+    __device__ int clipped;
+    __global__ void count() { for (float x : table[1]) clipped += x < range.low || x > range.high; }
+    """
+    program = hk.Program(context, hk.Source.cuda(text))
+    table, clipped = program.variable("table"), program.variable("clipped", np.int32)
+    assert (table.dtype, table.shape, clipped.shape) == (np.float32, (2, 2), ())
+    table.write(queue, [[9, 9], [0.5, 9]])
+    clipped.write(queue, 10)
+    program.variable("range", hk.struct("Range", [("low", "f4"), ("high", "f4")])).fill(queue, (0, 1))
+    program.kernels.count(queue, **ONE)
+    assert clipped.to_host(queue) == 11
+    with pytest.raises(hk.ArgumentError, match="'table' .* is of float, not of int"):
+        program.variable("table", np.int32)
+
+
 def test_the_deepgemm_example_matches_pytorch(cuda_context, torch):
     if cuda_context.device.target != "sm_90":
         pytest.skip("needs a GPU of sm_90")

@@ -16,6 +16,7 @@ constexpr std::size_t trailer_size = 8;
 constexpr std::string_view details_tag = "layout details";
 constexpr std::string_view link_tag = "linked";
 constexpr std::string_view outside_tag = "outside inputs";
+constexpr std::string_view variables_tag = "variables";
 
 void write_type(support::Writer &out, const Type &type) {
     out.number(static_cast<unsigned>(type.kind)).number(static_cast<unsigned>(type.scalar));
@@ -31,23 +32,38 @@ Type read_type(support::Reader &in) {
             read_size(in), read_size(in)};
 }
 
+void write_parameter(support::Writer &out, const Parameter &parameter) {
+    out.text(parameter.name).number(static_cast<unsigned>(parameter.kind)).number(parameter.is_const ? 1 : 0);
+    write_type(out, parameter.type);
+    out.text(parameter.type_name);
+}
+
+Parameter read_parameter(support::Reader &in) {
+    return {std::string(in.text()), in.choice(ParameterKind::sampler), in.at_most(1) != 0, read_type(in),
+            std::string(in.text())};
+}
+
+void write_variable(support::Writer &out, const VariableEntry &variable) {
+    write_parameter(out, variable.element);
+    out.list(variable.extents, [&](std::size_t extent) { out.number(extent); });
+    out.text(variable.symbol).number(variable.origin);
+}
+
+VariableEntry read_variable(support::Reader &in) {
+    return {read_parameter(in), in.list([&]() -> std::size_t { return in.number(); }), std::string(in.text()),
+            in.number()};
+}
+
 void write_kernel(support::Writer &out, const KernelEntry &kernel) {
     out.text(kernel.signature.name).text(kernel.symbol);
-    out.list(kernel.signature.parameters, [&](const Parameter &parameter) {
-        out.text(parameter.name).number(static_cast<unsigned>(parameter.kind)).number(parameter.is_const ? 1 : 0);
-        write_type(out, parameter.type);
-        out.text(parameter.type_name);
-    });
+    out.list(kernel.signature.parameters, [&](const Parameter &parameter) { write_parameter(out, parameter); });
 }
 
 KernelEntry read_kernel(support::Reader &in) {
     KernelEntry kernel;
     kernel.signature.name = in.text();
     kernel.symbol = in.text();
-    kernel.signature.parameters = in.list([&] {
-        return Parameter{std::string(in.text()), in.choice(ParameterKind::sampler), in.at_most(1) != 0, read_type(in),
-                         std::string(in.text())};
-    });
+    kernel.signature.parameters = in.list([&] { return read_parameter(in); });
     return kernel;
 }
 
@@ -88,6 +104,8 @@ void write_extensions(support::Writer &out, const Artifact &artifact) {
         out.raw(outside_tag).text(artifact.bypass_reason).list(artifact.outside_inputs, [&](const auto &field) {
             out.text(field.label).text(field.value);
         });
+    if (!artifact.variables.empty())
+        out.raw(variables_tag).list(artifact.variables, [&](const auto &variable) { write_variable(out, variable); });
 }
 
 void read_extensions(support::Reader &in, Artifact &artifact) {
@@ -102,6 +120,8 @@ void read_extensions(support::Reader &in, Artifact &artifact) {
             return support::Field{std::string(in.text()), std::string(in.text())};
         });
     }
+    if (take_tag(in, variables_tag))
+        artifact.variables = in.list([&] { return read_variable(in); });
 }
 
 } // namespace
@@ -126,7 +146,8 @@ std::string serialise(const Artifact &artifact) {
             for (const Layout::Member &member : layout.members)
                 write_details(out, member);
     }
-    if (artifact.load_options || has_link_details(artifact) || !artifact.outside_inputs.empty())
+    if (artifact.load_options || has_link_details(artifact) || !artifact.outside_inputs.empty() ||
+        !artifact.variables.empty())
         write_extensions(out.text(artifact.load_options.value_or("")), artifact);
     return out.fixed(artifact.binary.view.size()).take();
 }

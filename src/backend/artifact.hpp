@@ -28,6 +28,14 @@ struct KernelEntry {
     std::size_t origin = 0; ///< In a linked program: which of the link's inputs defines it
 };
 
+/// A variable of the program that the host can reach.
+struct VariableEntry {
+    Parameter element;                ///< A pointer to its first element, under the variable's name in the source
+    std::vector<std::size_t> extents; ///< Of an array, outermost first
+    std::string symbol;
+    std::size_t origin = 0; ///< As a kernel's
+};
+
 /// The device compiler's answer to a LayoutQuery.
 struct Layout {
     enum class Presence { present, bit_field, absent };
@@ -63,6 +71,7 @@ struct Artifact {
     SharedBytes binary; ///< Aligned to 16 bytes. PTX ends with its NUL.
     SharedBytes source; ///< The main text, for people to inspect
     std::vector<KernelEntry> kernels;
+    std::vector<VariableEntry> variables; ///< Those whose types are known. The first release stored none.
     std::string log;
     /// The launch variants whose machine code the binary has, for a driver that makes it late. See LateCode.
     std::vector<std::string> variants;

@@ -14,6 +14,7 @@ namespace {
 
 using testing::ElementsAre;
 using testing::HasSubstr;
+using testing::PrintToString;
 
 struct MapCase {
     Shape shape{100, 64};
@@ -92,7 +93,7 @@ TEST(TensorMapRules, AreEachNamed) {
         {{.options = {.interleave = 16}}, "at least 3 dimensions"},
         {{cube, {32, 8, 1}, cube, {.interleave = 32}}, "needs a swizzle of 32"},
         {{cube, {48, 12, 1}, cube, {.swizzle = 32, .interleave = 32}}, "multiple of 32"},
-        {{.options = {.steps = Shape{2}}}, "steps (2"},
+        {{.options = {.steps = Shape{2}}}, "steps must have as many"},
         {{.options = {.steps = Shape{9, 1}}}, "from 1 to 8, not 9"},
         {{.options = {.steps = Shape{1, 2}}}, "would ignore"},
         {{.options = {.fill_nan = true}, .type = &type_of<int>()}, "fill_nan needs"},
@@ -142,9 +143,9 @@ TEST_F(TensorMapsOnGpu, AreRefusedJustWhereTheDriverRefusesThem) {
         accepted += is_taken ? 1 : 0;
         disagreements += is_taken != refusal.empty() ? 1 : 0;
         EXPECT_EQ(is_taken, refusal.empty())
-            << refusal << ": shape " << to_string(ours.shape) << ", strides " << testing::PrintToString(strides)
-            << ", box " << to_string(ours.box) << ", steps " << to_string(ours.options.steps) << ", swizzle "
-            << ours.options.swizzle << ", interleave " << ours.options.interleave << ", at " << ours.address % 32;
+            << refusal << ": shape " << PrintToString(shape) << ", strides " << PrintToString(strides) << ", box "
+            << PrintToString(box) << ", steps " << PrintToString(steps) << ", swizzle " << ours.options.swizzle
+            << ", interleave " << ours.options.interleave << ", at " << ours.address % 32;
     }
     EXPECT_GT(accepted, 500);
 }

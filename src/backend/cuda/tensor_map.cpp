@@ -66,7 +66,7 @@ void check_map_ranks(const TensorMapRequest &request) {
     if (request.box.rank() != rank)
         refuse_map("the box must have as many dimensions as the array");
     if (const Shape &steps = request.options.steps; steps.rank() != 0 && steps.rank() != rank)
-        refuse_map("the steps {} must have as many dimensions as the array", to_string(steps));
+        refuse_map("the steps must have as many dimensions as the array");
     if (request.options.interleave != 0 && rank < 3)
         refuse_map("interleave needs at least 3 dimensions");
 }

@@ -9,11 +9,14 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 namespace hotkern::runtime {
 
 namespace {
 
-/// The source that defines a kernel. In a linked program it is one of the parts, and has no plan if that came compiled.
+/// The source that defines a kernel or a variable. In a linked program it is one of the parts, and has no plan if that
+/// came compiled.
 struct KernelSource {
     const Plan *plan;
     cache::KeyId id;
@@ -23,7 +26,9 @@ struct KernelSource {
 KernelSource source_of(const detail::ArtifactState &built, const std::string &kernel) {
     if (built.plan->parts.empty())
         return {built.plan.get(), built.id};
-    const std::size_t origin = find_kernel(built, kernel).origin;
+    const auto &variables = built.artifact.variables;
+    const auto variable = std::ranges::find(variables, kernel, [](const auto &each) { return each.element.name; });
+    const std::size_t origin = variable != variables.end() ? variable->origin : find_kernel(built, kernel).origin;
     const LinkPart &part = built.plan->parts.at(origin);
     return {part.plan.get(), part.id, origin};
 }

@@ -58,8 +58,4 @@ void detail::throw_empty_handle() {
     throw ArgumentError("an empty hotkern object was used: it was default-made or moved from, and never assigned");
 }
 
-void detail::throw_negative_size(long long size) {
-    throw ArgumentError(fmt::format("a size or an index cannot be negative, but {} was given", size));
-}
-
 } // namespace hotkern

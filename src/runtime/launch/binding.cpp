@@ -80,14 +80,10 @@ bool is_offset_parameter(const Parameter &parameter) {
            (parameter.type.scalar == Scalar::i64 || parameter.type.scalar == Scalar::u64);
 }
 
-/// As `type_fits`, with the parameter's members and the format that its type's name tells.
+/// As `type_fits`, but a struct whose members differ is refused here.
 bool parameter_takes(const DeviceKernel &kernel, std::size_t parameter, const Type &host, Held held) {
-    const Parameter &wanted = kernel.signature->parameters[parameter];
-    if (is_minifloat(host))
-        return minifloat_fits(host, wanted);
     check_layout(kernel, parameter, host);
-    return type_fits(host, wanted.type, held) ||
-           (host.kind == TypeKind::scalar && host.scalar == short_float_format_of(wanted));
+    return type_fits(host, kernel.signature->parameters[parameter], held);
 }
 
 Converted convert_for(const RawArgument &argument, const Parameter &wanted, Cell &cell) {

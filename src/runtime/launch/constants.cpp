@@ -112,7 +112,7 @@ void runtime::ConstantUser::attach(DeviceKernel &kernel, const ConstantSlots &co
         const ConstantSlot &slot = constants[find_constant(plan.constants, parameter.name)];
         if (!plan.is_portable)
             check_layout(kernel, index, slot.array.type());
-        if (!type_fits(slot.array.type(), parameter.type, Held::in_array))
+        if (!type_fits(slot.array.type(), parameter, Held::in_array))
             refuse(kernel, index, "the constant array is declared with " + to_string(slot.array.type()));
         user->hidden_.push_back(const_cast<backend::Native *>(&Access::state(slot.array).address));
         user->needed_.push_back(&slot);

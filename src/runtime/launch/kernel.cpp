@@ -27,7 +27,7 @@ void check_declared(const runtime::DeviceKernel &kernel, std::size_t index, cons
     if (same_kind && has_type)
         runtime::check_layout(kernel, index, *declared.type);
     const runtime::Held held = actual.kind == ParameterKind::value ? runtime::Held::alone : runtime::Held::in_array;
-    if (same_kind && (!has_type || runtime::type_fits(*declared.type, actual.type, held)) &&
+    if (same_kind && (!has_type || runtime::type_fits(*declared.type, actual, held)) &&
         (actual.kind != ParameterKind::buffer || declared.is_const == actual.is_const))
         return;
     Parameter shown{"", declared.kind, declared.is_const, *declared.type, ""};

@@ -2,6 +2,7 @@
 #include "runtime/cache/cache_for.hpp"
 
 #include "dialect/types.hpp"
+#include "runtime/launch/minifloat.hpp"
 #include "runtime/launch/refusal.hpp"
 #include "runtime/launch/type_match.hpp"
 #include "support/log.hpp"
@@ -75,8 +76,8 @@ bool has_gaps(const Type &type) {
 
 class LayoutComparison {
 public:
-    LayoutComparison(const DeviceKernel &kernel, std::size_t parameter, const Type &host)
-        : kernel_(kernel), parameter_(parameter), wanted_(kernel.signature->parameters[parameter]), host_(host) {}
+    LayoutComparison(const LayoutSubject &subject, const Type &host)
+        : subject_(subject), wanted_(subject.wanted), host_(host) {}
 
     std::string difference() const {
         if (host_.member_count == 0)
@@ -89,9 +90,9 @@ public:
 
 private:
     std::optional<Layout> ask(std::vector<std::string> paths) const {
-        const support::LogScope scope = log_scope(kernel_.artifact->plan->configuration);
+        const support::LogScope scope = log_scope(subject_.built.plan->configuration);
         std::optional<Layout> layout =
-            ask_layout(*kernel_.artifact, {kernel_.signature->name, parameter_, wanted_.type_name, std::move(paths)});
+            ask_layout(subject_.built, {subject_.owner, subject_.parameter, wanted_.type_name, std::move(paths)});
         if (!layout && (host_.kind != TypeKind::structure || host_.member_count != 0))
             support::warn_once(fmt::format("layout {}", wanted_.type_name),
                                fmt::format("{} is checked by size alone: its members' offsets are not in the cache or "
@@ -176,7 +177,7 @@ private:
 
     /// Where the first spelling starts whose last name ends a declaration in the source; else 0.
     std::size_t likeliest_spelling(const std::vector<std::string> &names, std::size_t lanes) const {
-        const std::string_view text = kernel_.artifact->artifact.source.view;
+        const std::string_view text = subject_.built.artifact.source.view;
         for (std::size_t first = 0; first < names.size(); first += lanes) {
             const std::string &last = names[first + lanes - 1];
             if (support::contains(text, ' ' + last + ';') || support::contains(text, ',' + last + ';'))
@@ -235,8 +236,8 @@ private:
 
     /// Whether hotkern declared the struct with members that only fill its gaps.
     bool has_declared_gaps(const Type &type) const {
-        const detail::ArtifactState &built = *kernel_.artifact;
-        for (const dialect::StructSlot &slot : dialect::struct_slots(type, dialect::of(kernel_.info->api)))
+        const detail::ArtifactState &built = subject_.built;
+        for (const dialect::StructSlot &slot : dialect::struct_slots(type, dialect::of(built.plan->target.api)))
             if (const std::string name = dialect::gap_name(slot); slot.gap != 0)
                 return support::contains(built.plan->preamble, name) ||
                        support::contains(built.artifact.source.view, name);
@@ -273,47 +274,45 @@ private:
         return "";
     }
 
-    const DeviceKernel &kernel_;
-    std::size_t parameter_;
+    const LayoutSubject &subject_;
     const Parameter &wanted_;
     const Type &host_;
 };
 
-/// What a library's name for a 16-bit float says of its format.
-Scalar format_named_by(std::string_view type_name) {
-    const std::string name = support::lower_case(type_name);
-    if (support::contains(name, "bfloat") || support::contains(name, "bf16"))
-        return Scalar::bf16;
-    const bool is_half =
-        support::contains(name, "half") || support::contains(name, "float16") || support::contains(name, "fp16");
-    return is_half ? Scalar::f16 : Scalar::none;
+/// Whether the device compiler must be asked about the struct's members.
+bool has_members_to_compare(const Parameter &wanted, const Type &host) {
+    return wanted.type.kind == TypeKind::structure && wanted.type.size != 0 && !is_minifloat(host) &&
+           (host.member_count != 0 || host.lanes >= 2);
 }
 
 } // namespace
 
+std::string layout_difference(const LayoutSubject &subject, const Type &host) {
+    if (!has_members_to_compare(subject.wanted, host))
+        return "";
+    std::string difference;
+    try {
+        difference = LayoutComparison(subject, host).difference();
+    } catch (const backend::CompileFailure &failure) {
+        if (host.kind == TypeKind::structure && host.member_count == 0)
+            return ""; // it is not described, so its size is all that was promised
+        difference = fmt::format("the device's struct cannot be inspected:\n{}", failure.what());
+    }
+    return difference.empty() ? ""
+                              : fmt::format("the host's {} is laid out differently: {}", to_string(host), difference);
+}
+
 void check_layout(const DeviceKernel &kernel, std::size_t parameter, const Type &host) {
     const Parameter &wanted = kernel.signature->parameters[parameter];
-    if (wanted.type.kind != TypeKind::structure || wanted.type.size == 0)
-        return;
-    if (host.kind == TypeKind::structure && host.lanes == 1 &&
-        !stores_alike(host.scalar, format_named_by(wanted.type_name)))
-        refuse(kernel, parameter, fmt::format("the host's numbers are {}", to_string(host)));
-    if (host.member_count == 0 && host.lanes < 2)
+    if (!has_members_to_compare(wanted, host))
         return;
     const std::lock_guard lock(kernel.mutex);
     if (kernel.checked_layouts.contains({parameter, &host}))
         return;
-    std::string difference;
-    try {
-        difference = LayoutComparison(kernel, parameter, host).difference();
-    } catch (const backend::CompileFailure &failure) {
-        if (host.kind == TypeKind::structure && host.member_count == 0)
-            return; // it is not described, so its size is all that was promised
-        difference = fmt::format("the device's struct cannot be inspected:\n{}", failure.what());
-    }
+    const std::string difference =
+        layout_difference({*kernel.artifact, kernel.signature->name, parameter, wanted}, host);
     if (!difference.empty())
-        refuse(kernel, parameter,
-               fmt::format("the host's {} is laid out differently: {}", to_string(host), difference));
+        refuse(kernel, parameter, difference);
     kernel.checked_layouts.emplace(parameter, &host);
 }
 

@@ -89,7 +89,8 @@ struct ProgramState {
     std::vector<runtime::ConstantSlots> constants; ///< For each device; empty if none are declared
 
     std::mutex mutex;
-    std::map<std::string, KernelState, std::less<>> kernels; ///< Their handles share the program's ownership
+    std::map<std::string, KernelState, std::less<>> kernels;         ///< Their handles share the program's ownership
+    std::map<std::pair<std::size_t, std::string>, Buffer> variables; ///< Those asked for, by device and symbol
 };
 
 } // namespace hotkern::detail

@@ -1,5 +1,7 @@
 #include "runtime/launch/type_match.hpp"
 
+#include "runtime/launch/minifloat.hpp"
+
 #include <algorithm>
 #include <span>
 
@@ -71,6 +73,14 @@ bool type_fits(const Type &host, const Type &device, Held held) {
         return same_size ? host.lanes >= 3 : host.lanes == 3 && host.size > device.size && held == Held::alone;
     // In an array, CUDA's float4 is the way to read vectors of three with OpenCL's stride.
     return same_size && (host.lanes >= device.lanes || held == Held::in_array);
+}
+
+bool type_fits(const Type &host, const Parameter &device, Held held) {
+    if (is_minifloat(host))
+        return minifloat_fits(host, device);
+    if (const Scalar format = short_float_format_of(device); format != Scalar::none && host.lanes == 1)
+        return host.scalar == format;
+    return type_fits(host, device.type, held);
 }
 
 std::vector<std::string> lane_names(const Type &type) {

@@ -109,6 +109,7 @@ Artifact Linker::link(const CompileRequest &request, const Target &target, const
     if (result.binary.empty() || support::contains(result.log, "Unresolved extern variable"))
         throw CompileFailure(support::replace_all(artifact.log, "warning : Unresolved", "error   : Unresolved"));
     artifact.kernels = linked_kernels(request.objects, result.binary);
+    artifact.variables = linked_variables(request.objects, result.binary);
     if (settings.target.is_ptx && (result = loaded().run(inputs, settings.options(true, true))).binary.empty())
         throw CompileFailure(tidy_link_log(result.log));
     artifact.format = settings.target.is_ptx ? Format::ptx : Format::cubin;

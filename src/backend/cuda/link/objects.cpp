@@ -118,6 +118,19 @@ std::vector<KernelEntry> linked_kernels(const std::vector<LinkInput> &objects, s
     return kernels;
 }
 
+std::vector<VariableEntry> linked_variables(const std::vector<LinkInput> &objects, std::string_view cubin) {
+    std::map<std::string_view, int> definitions; // several sources may each have a static variable of one name
+    for (const ElfSymbol &symbol : elf_symbols(cubin))
+        definitions[symbol.name] += symbol.is_defined ? 1 : 0;
+
+    std::vector<VariableEntry> variables;
+    for (std::size_t index = 0; index < objects.size(); ++index)
+        for (const VariableEntry &variable : objects[index].object.variables)
+            if (definitions[variable.symbol]-- > 0)
+                variables.emplace_back(variable).origin = index;
+    return variables;
+}
+
 std::string with_readable_symbols(std::string_view log) {
     std::string result;
     for (std::size_t at = 0; (at = log.find("'_Z")) != std::string_view::npos;) {

@@ -17,4 +17,7 @@ std::vector<KernelEntry> linked_kernels(const std::vector<LinkInput> &objects, s
 /// `log` with the name in the source after each mangled one that it quotes.
 std::string with_readable_symbols(std::string_view log);
 
+/// Likewise the variables, as far as the objects know their types.
+std::vector<VariableEntry> linked_variables(const std::vector<LinkInput> &objects, std::string_view cubin);
+
 } // namespace hotkern::backend::cuda

@@ -126,6 +126,7 @@ private:
             throw CompileFailure("the options make NVRTC give neither a cubin nor PTX, and nothing else can be "
                                  "loaded. Leave out --optix-ir\n");
         artifact.kernels = finder.kernels(reflector, output);
+        artifact.variables = finder.variables(reflector, output);
         artifact.format = output.cubin.empty() ? Format::ptx : Format::cubin;
         artifact.binary = SharedBytes::of(std::move(output.cubin.empty() ? output.ptx : output.cubin));
         if (request.stage == Stage::object) {

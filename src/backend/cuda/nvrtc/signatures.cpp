@@ -173,6 +173,7 @@ SignatureFinder::SignatureFinder(const CompileRequest &request)
                                 ? reflection_.about_parameters("decltype(::" + kernel.qualified() + ')', expect)
                                 : reflection_.about_possible_kernel(kernel.scope, kernel.name, expect)});
     }
+    guess_variables();
     for (const std::string &instance : request.instances)
         guesses_.push_back({instance, "", reflection_.about_parameters("decltype(" + instance + ')')});
 }
@@ -180,6 +181,7 @@ SignatureFinder::SignatureFinder(const CompileRequest &request)
 void SignatureFinder::drop_reflection() {
     reflection_ = {};
     guesses_.clear();
+    variable_guesses_.clear();
 }
 
 std::vector<std::size_t> SignatureFinder::indices_for(const EntryPoint &entry, const std::string &instance) const {

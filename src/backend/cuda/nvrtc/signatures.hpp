@@ -25,6 +25,9 @@ public:
     /// `built` is the output for `reflection()`.
     std::vector<KernelEntry> kernels(const Reflector &reflector, const Output &built) const;
 
+    /// Likewise. A variable that cannot be named in C++ is left out.
+    std::vector<VariableEntry> variables(const Reflector &reflector, const Output &built) const;
+
 private:
     /// Where the reflection's result for a name is. A template instance has no `last_name`.
     struct Guess {
@@ -33,12 +36,14 @@ private:
         std::size_t index;
     };
 
+    void guess_variables();
     std::vector<std::size_t> indices_for(const EntryPoint &entry, const std::string &instance) const;
 
     const CompileRequest &request_;
     Declarations declarations_;
     Reflection reflection_;
     std::vector<Guess> guesses_;
+    std::vector<Guess> variable_guesses_;
 };
 
 /// For a kernel whose source is not at hand. Empty if it is a library's own.

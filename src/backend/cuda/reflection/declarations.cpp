@@ -61,9 +61,8 @@ void collect_macros(std::string_view text, std::vector<Macro> &macros) {
                 macros.push_back(read_macro(inside));
 }
 
-/// `__global__`, and the macros that give it without going on to a kernel's body.
-Words kernel_markers(const std::vector<Macro> &macros) {
-    Words markers{"__global__"};
+/// The words, and the macros that give one without going on to a body or ending the declaration.
+Words with_macros_for(Words markers, const std::vector<Macro> &macros) {
     constexpr int deepest_chain = 8;
     std::size_t known = 0;
     for (int round = 0; round < deepest_chain && markers.size() != known; ++round) {
@@ -143,10 +142,44 @@ std::vector<std::string> read_parameter_names(Lexer &tokens) {
     return is_sure ? names : std::vector<std::string>{};
 }
 
+/// The names that a declaration gives to variables, from after its `__device__`. None if it is a function's or a
+/// type's.
+std::vector<std::string> read_variable_names(Lexer tokens) {
+    std::vector<std::string> names;
+    bool is_past_name = false;
+    int depth = 0;
+    for (Lexeme previous, token; (token = tokens.next()); previous = token) {
+        if (depth == 0 && !is_past_name) {
+            if (token.kind == TokenKind::directive || (token == "(" && !is_attribute(previous.text)) ||
+                is_among(token.text, {"operator", "constexpr", "struct", "class", "union", "enum"}))
+                break;
+            is_past_name = previous.kind == TokenKind::name && is_among(token.text, {"[", "=", ",", ";", "{"});
+            if (is_past_name)
+                names.emplace_back(previous.text);
+        }
+        if (token == ";" || depth < 0)
+            break;
+        if (is_among(token.text, {"(", "[", "{"}) || (token == "<" && !is_past_name))
+            ++depth;
+        else if (is_among(token.text, {")", "]", "}"}) || (!is_past_name && is_among(token.text, {">", ">>"})))
+            depth -= static_cast<int>(token.text.size());
+        else if (token == "," && depth == 0)
+            is_past_name = false;
+    }
+    return names;
+}
+
+/// The words that the reader acts on.
+struct Vocabulary {
+    Words kernels;
+    Words variables;
+    Words numbers;
+};
+
 class DeclarationReader {
 public:
-    DeclarationReader(const Words &markers, const Words &numbers, Declarations &found, const Macro *macro = nullptr)
-        : markers_(markers), numbers_(numbers), found_(found), macro_(macro) {}
+    DeclarationReader(const Vocabulary &words, Declarations &found, const Macro *macro = nullptr)
+        : words_(words), found_(found), macro_(macro) {}
 
     void read(Lexer tokens) {
         bool is_template = false;
@@ -161,8 +194,12 @@ public:
                 is_template = true;
             } else if (token == "namespace" && previous != "using") {
                 read_namespace(tokens);
-            } else if (token.kind == TokenKind::name && markers_.contains(token.text)) {
+            } else if (token.kind == TokenKind::name && words_.kernels.contains(token.text)) {
                 read_kernel(tokens, is_template);
+            } else if (token.kind == TokenKind::name && words_.variables.contains(token.text) && !is_template &&
+                       macro_ == nullptr && previous != "constexpr") {
+                for (std::string &name : read_variable_names(tokens))
+                    found_.variables.push_back({scope(), std::move(name), false, false, is_in_unnamed_namespace()});
             }
         }
     }
@@ -173,6 +210,8 @@ private:
         std::erase_if(names, [](const std::string &name) { return name.empty() || name == unnamed; });
         return support::join(names, "::");
     }
+
+    bool is_in_unnamed_namespace() const { return std::find(scopes_.begin(), scopes_.end(), unnamed) != scopes_.end(); }
 
     void read_namespace(Lexer &tokens) {
         std::string name;
@@ -189,19 +228,15 @@ private:
     bool are_numbers(Lexer list, const std::vector<std::string> &names) const {
         for (Lexeme token; (token = list.next()) && token != ")";)
             if (token != "," && token != "*" && token != ":" && !belongs_to_number_type(token.text) &&
-                !numbers_.contains(token.text) && std::find(names.begin(), names.end(), token.text) == names.end())
+                !words_.numbers.contains(token.text) &&
+                std::find(names.begin(), names.end(), token.text) == names.end())
                 return false;
         return true;
     }
 
     /// The kernel's name is the last word before a parenthesis that is followed by the body or a semicolon.
     void read_kernel(Lexer &tokens, bool is_template) {
-        Declaration kernel{scope(),
-                           "",
-                           is_template,
-                           macro_ != nullptr,
-                           std::find(scopes_.begin(), scopes_.end(), unnamed) != scopes_.end(),
-                           {}};
+        Declaration kernel{scope(), "", is_template, macro_ != nullptr, is_in_unnamed_namespace(), {}};
         std::string word;
         Lexer ahead = tokens;
         for (Lexeme previous, token; (token = ahead.next()) && !is_among(token.text, {"{", "}", ";"});
@@ -229,8 +264,7 @@ private:
 
     static constexpr const char *unnamed = "?";
 
-    const Words &markers_;
-    const Words &numbers_;
+    const Vocabulary &words_;
     Declarations &found_;
     const Macro *macro_;
     std::vector<std::string> scopes_; ///< One for each open brace; empty unless it is a namespace's
@@ -279,15 +313,17 @@ Declarations find_declarations(const CompileRequest &request) {
     collect_macros(defines, macros);
     for (const std::string_view text : texts)
         collect_macros(scanner::up_to_last(text, "define"), macros);
-    const Words markers = kernel_markers(macros);
-    const Words numbers = number_macros(macros);
+    const Vocabulary words{with_macros_for({"__global__"}, macros),
+                           with_macros_for({"__device__", "__constant__", "__managed__"}, macros),
+                           number_macros(macros)};
 
     Declarations found;
     for (const std::string_view text : texts)
-        if (std::any_of(markers.begin(), markers.end(), [&](auto marker) { return scanner::mentions(text, marker); }))
-            DeclarationReader(markers, numbers, found).read(Lexer(text));
+        if (text.data() == request.main.text.data() ||
+            std::ranges::any_of(words.kernels, [&](auto marker) { return scanner::mentions(text, marker); }))
+            DeclarationReader(words, found).read(Lexer(text));
     for (const Macro &macro : macros)
-        DeclarationReader(markers, numbers, found, &macro).read(macro.body);
+        DeclarationReader(words, found, &macro).read(macro.body);
     std::sort(found.namespaces.begin(), found.namespaces.end());
     found.namespaces.erase(std::unique(found.namespaces.begin(), found.namespaces.end()), found.namespaces.end());
     return found;

@@ -4,7 +4,7 @@
 
 namespace hotkern::backend::cuda {
 
-/// What looks like a kernel in the text. It may stand in a dead branch.
+/// What looks like a kernel or a variable in the text. It may stand in a dead branch.
 struct Declaration {
     std::string scope; ///< "a::b", or empty at file level
     std::string name;  ///< In a macro's body, each part that the macro's arguments fill is a `*`
@@ -19,6 +19,7 @@ struct Declaration {
 
 struct Declarations {
     std::vector<Declaration> kernels;
+    std::vector<Declaration> variables; ///< Only those of the main text, and of headers that have kernels
     std::vector<std::string> namespaces;
 
     /// The names that all fitting declarations agree on. `qualified` lacks its scope if the kernel is extern "C".

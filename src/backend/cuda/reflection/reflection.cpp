@@ -305,15 +305,19 @@ std::size_t Reflection::about_members(const std::string &type, const std::vector
     return index;
 }
 
-std::size_t Reflection::about_possible_kernel(const std::string &scope, const std::string &name, Expect expect) {
+void Reflection::declare_fallback(const std::string &scope, const std::string &name) {
     // A qualified name finds what a using-directive brings in only if its own namespace has nothing of that name.
-    std::string stand_in =
-        fmt::format("namespace __hotkern_none {{ enum {{ {} }}; }} using namespace __hotkern_none;", name);
+    std::string stand_in = fmt::format(
+        "namespace __hotkern_none {{ enum __hotkern_no_{0} {{ {0} }}; }} using namespace __hotkern_none;", name);
     const std::vector<std::string_view> parts = support::split(scope, ':');
     for (auto part = parts.rbegin(); part != parts.rend(); ++part)
         if (!part->empty())
             stand_in = fmt::format("namespace {} {{ {} }}", *part, stand_in);
     declarations_.insert(stand_in + '\n');
+}
+
+std::size_t Reflection::about_possible_kernel(const std::string &scope, const std::string &name, Expect expect) {
+    declare_fallback(scope, name);
     return about_parameters(fmt::format("decltype(::{}{}{})", scope, scope.empty() ? "" : "::", name), expect);
 }
 

@@ -30,6 +30,9 @@ public:
     std::size_t about_parameters(const std::string &function_type, Expect expect = Expect::anything);
     std::size_t about_members(const std::string &type, const std::vector<std::string> &members);
 
+    /// Makes the name an enumerator of the namespace `__hotkern_none`, unless the user's text declares it.
+    void declare_fallback(const std::string &scope, const std::string &name);
+
     /// The name need not be declared: there are then no parameters in the result.
     std::size_t about_possible_kernel(const std::string &scope, const std::string &name,
                                       Expect expect = Expect::anything);

@@ -1,0 +1,138 @@
+// The types of a program's `__device__` and `__constant__` variables. PTX has only their symbols and sizes.
+
+#include "backend/cuda/nvrtc/signatures.hpp"
+
+#include "support/text.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <span>
+
+namespace hotkern::backend::cuda {
+
+namespace {
+
+struct Global {
+    std::string symbol;
+    std::string name; ///< As in the source
+    /// An object of an empty class in a namespace, as libraries have by the dozen.
+    bool is_tag = false;
+};
+
+/// From a line such as ".visible .const .align 4 .b8 table[16] = {...};".
+std::optional<Global> global_in(std::string_view line) {
+    for (const std::string_view linkage : {".visible ", ".weak ", ".common "})
+        line.remove_prefix(line.starts_with(linkage) ? linkage.size() : 0);
+    if (!line.starts_with(".global ") && !line.starts_with(".const "))
+        return std::nullopt;
+    const std::size_t end = std::min(line.find_first_of("[=;"), line.size());
+    const std::string_view head = support::trim(line.substr(0, end));
+    Global global{std::string(head.substr(head.rfind(' ') + 1))};
+    const FunctionName name = function_name(global.symbol);
+    global.name = name.is_template ? demangle(global.symbol) : name.qualified;
+    global.is_tag = name.is_mangled && line.substr(end).starts_with("[1]") && support::contains(head, ".b8 ");
+    return global;
+}
+
+std::string last_name_of(const std::string &name) {
+    const std::string plain = name.substr(0, name.find('<'));
+    return plain.substr(plain.rfind(':') + 1);
+}
+
+/// The compiler's own tables, and those of the toolkit's headers, are not worth another compile.
+bool is_users(const Global &global, const CompileRequest &request) {
+    const std::string name = last_name_of(global.name);
+    const auto has_it = [&](const Header &header) { return support::contains(header.text, name); };
+    return !global.is_tag && !name.empty() &&
+           (has_it(request.main) || std::ranges::any_of(request.headers, has_it) ||
+            std::ranges::any_of(request.defines, [&](const Define &define) { return define.value == name; }));
+}
+
+/// An array's type is mangled as its extents, such as "A2_A3_", before its element's.
+std::vector<std::size_t> extents_in(std::string_view lowered) {
+    constexpr std::string_view reference = "__hotkern_showIR";
+    std::vector<std::size_t> extents;
+    const std::size_t start = lowered.find(reference);
+    lowered.remove_prefix(start != std::string_view::npos ? start + reference.size() : lowered.size());
+    while (lowered.starts_with('A') && support::contains(lowered, "_")) {
+        std::from_chars(lowered.data() + 1, lowered.data() + lowered.size(), extents.emplace_back());
+        lowered.remove_prefix(lowered.find('_') + 1);
+    }
+    return extents;
+}
+
+/// Nothing if the name turned out to be no variable's.
+std::optional<VariableEntry> read_variable(const Global &global, const ReflectionResults &results, std::size_t index) {
+    std::optional<std::vector<Parameter>> pointer = read_parameters(results, index + 1);
+    if (!pointer || pointer->size() != 1 || pointer->front().kind != ParameterKind::buffer)
+        return std::nullopt;
+    pointer->front().name = global.name;
+    return VariableEntry{std::move(pointer->front()), extents_in(results[index]), global.symbol};
+}
+
+/// Asks about a reference to the variable: as it is, and as a parameter, which gives the facts about its elements. A
+/// managed variable has no `decltype` of its own.
+std::size_t about_variable(Reflection &reflection, const std::string &name) {
+    const std::string reference = "decltype((::" + name + "))";
+    const std::size_t index = reflection.about_parameters(reference, Reflection::Expect::numbers);
+    reflection.about_parameters("void(" + reference + ')');
+    return index;
+}
+
+/// One query that does not compile fails the whole round, which is then tried in halves.
+void reflect_late(const Reflector &reflector, std::span<const Global> globals, std::vector<VariableEntry> &found) {
+    Reflection reflection;
+    std::vector<std::size_t> indices;
+    indices.reserve(globals.size());
+    for (const Global &global : globals)
+        indices.push_back(about_variable(reflection, global.name));
+    const Output output = reflector(reflection);
+    if (output.succeeded) {
+        for (std::size_t at = 0; at < globals.size(); ++at)
+            if (std::optional<VariableEntry> variable = read_variable(globals[at], output.lowered, indices[at]))
+                found.push_back(std::move(*variable));
+    } else if (globals.size() > 1) {
+        reflect_late(reflector, globals.first(globals.size() / 2), found);
+        reflect_late(reflector, globals.subspan(globals.size() / 2), found);
+    }
+}
+
+} // namespace
+
+void SignatureFinder::guess_variables() {
+    std::set<std::string> done;
+    for (const Declaration &variable : declarations_.variables) {
+        const std::string name = variable.qualified();
+        if (!done.insert(name).second)
+            continue;
+        if (!variable.is_in_unnamed_namespace) // there a fallback would make the name ambiguous
+            reflection_.declare_fallback(variable.scope, variable.name);
+        variable_guesses_.push_back({name, variable.name, about_variable(reflection_, name)});
+    }
+}
+
+std::vector<VariableEntry> SignatureFinder::variables(const Reflector &reflector, const Output &built) const {
+    std::vector<VariableEntry> found;
+    std::vector<Global> missed;
+    for (const std::string_view line : support::split(built.ptx, '\n')) {
+        std::optional<Global> global = global_in(line);
+        if (!global)
+            continue;
+        std::optional<VariableEntry> variable;
+        // extern "C" hides the namespace from the symbol.
+        for (const auto name : {&Guess::qualified, &Guess::last_name})
+            for (const Guess &guess : variable_guesses_)
+                if (!variable && guess.*name == global->name &&
+                    (name == &Guess::qualified || global->name == global->symbol))
+                    variable = read_variable({global->symbol, guess.qualified}, built.lowered, guess.index);
+        if (variable)
+            found.push_back(std::move(*variable));
+        else if (is_users(*global, request_))
+            missed.push_back(std::move(*global));
+    }
+    if (!missed.empty())
+        reflect_late(reflector, missed, found);
+    return found;
+}
+
+} // namespace hotkern::backend::cuda
