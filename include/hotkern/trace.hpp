@@ -11,3 +11,4 @@
 #include <hotkern/trace/math.hpp>
 #include <hotkern/trace/memory.hpp>
 #include <hotkern/trace/random.hpp>
+#include <hotkern/trace/standard_math.hpp>

@@ -1,5 +1,7 @@
 #include "dialect/builtins.hpp"
 
+#include "dialect/shared_builtins.hpp"
+
 #include "support/hash.hpp"
 #include "support/serial.hpp"
 #include "support/text.hpp"
@@ -14,7 +16,12 @@ namespace hotkern::dialect {
 namespace {
 
 /// Raise it when the choice of built-ins changes, or what else is done to a portable source at its compile.
-constexpr std::string_view builtins_revision = "1";
+constexpr std::string_view builtins_revision = "2";
+
+/// What hk_divergent says.
+constexpr std::string_view divergence_message =
+    "#define hk_divergence \"hotkern: only some work-items may reach this operation of a sub-group or group. Move it out \" "
+    "\"of the branch or loop, and before any return, and give the others a neutral value\"\n";
 
 struct Constant {
     std::string_view name;
@@ -115,7 +122,7 @@ std::string constants_for(const Dialect &dialect, const Choice &choice) {
 
 } // namespace
 
-std::string builtins_for(const Dialect &dialect, const NamesInUse &names) {
+std::string builtins_for(const Dialect &dialect, const NamesInUse &names, const DriverFaults &faults) {
     const Choice choice(names);
     const std::span<const Builtin> table = dialect.builtins();
     std::string text;
@@ -130,6 +137,15 @@ std::string builtins_for(const Dialect &dialect, const NamesInUse &names) {
                 !text.starts_with(definition))
                 text.insert(0, definition);
         }
+    if (support::contains(text, "hk_divergence"))
+        text += divergence_message;
+    // Text that could not be read may well have a `random_uniform` of its own, so it is no reason to define one.
+    const bool has_scratch = names.mentioned.contains("GROUP_SCRATCH_DECL");
+    text.insert(0, shared_builtins_for(dialect, faults, [&](std::string_view name, bool takes_scratch) {
+                    return choice.wants(name) && (names.mentioned.contains(name) || name == "atomic_fadd" || (takes_scratch && has_scratch));
+                }));
+    if (faults.shares_local_arrays && !names.defined.contains("FUNCTION"))
+        text += fmt::format("#undef FUNCTION\n#define FUNCTION {}{}\n", dialect.function_head(), dialect.always_inline());
     text.insert(0, constants_for(dialect, choice));
     return text.empty() ? "" : dialect.enclose_builtins(text, names.has_includes);
 }
@@ -142,6 +158,7 @@ std::string builtins_digest(const Dialect &dialect) {
             all.text(name).text(value);
     for (const Builtin &builtin : dialect.builtins())
         all.number(builtin.when).text(builtin.name).text(builtin.words).text(builtin.text);
+    all.text(divergence_message).text(shared_builtin_texts());
     return support::hash(all.bytes()).hex();
 }
 

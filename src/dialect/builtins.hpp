@@ -23,7 +23,7 @@ struct NamesInUse {
 };
 
 /// The definitions that such a program needs. They follow the prelude.
-std::string builtins_for(const Dialect &dialect, const NamesInUse &names);
+std::string builtins_for(const Dialect &dialect, const NamesInUse &names, const DriverFaults &faults);
 
 /// Changes whenever `builtins_for` may give another text.
 std::string builtins_digest(const Dialect &dialect);

@@ -81,6 +81,8 @@ public:
     }
 
     std::string_view volatile_local_memory(const NameSet &) const override { return ""; }
+    const char *overload_head() const override { return "HK_FUNCTION "; }
+    const char *double_condition() const override { return "1"; }
     bool has_long_long() const override { return true; }
     std::string_view rounding_option(const DeviceInfo &) const override { return ""; }
 
@@ -132,6 +134,7 @@ public:
 
     const char *kernel_head() const override { return "extern \"C\" __global__ void "; }
     const char *function_head() const override { return "static __device__ "; }
+    const char *always_inline() const override { return ""; }
     std::string_view enable_double() const override { return ""; }
     std::string zero(const Type &, const std::string &) const override { return "{}"; }
 

@@ -190,6 +190,7 @@ template <class hk_T, class hk_L = hk_lane_of<hk_T> > HK_FUNCTION hk_L hk_length
     {Builtin::named, "CLK_$_MEM_FENCE", "LOCAL", "#define CLK_$_MEM_FENCE 1"},
     {Builtin::named, "CLK_$_MEM_FENCE", "GLOBAL", "#define CLK_$_MEM_FENCE 2"},
     {Builtin::named, "$", "barrier", "HK_FUNCTION void barrier(int) { __syncthreads(); }"},
+    {Builtin::named, "$", "hk_divergent", "#define $ [] { static_assert(false, hk_divergence); return 0; }() +"},
 
     {Builtin::with_vectors, "operator$", "+ - * /", "HK_MAP2(operator$, HK_N > 1 && !HK_IS_PAIR, hk_T, hk_x $ hk_y)"},
     {Builtin::with_vectors, "operator$=", "+ - * /", "HK_ASSIGN(operator$=, $, !HK_IS_PAIR)"},

@@ -47,6 +47,10 @@ struct DriverFaults {
     bool reads_again = false;
     /// A sum that has wrapped, and is cast to `int` and then to 64 bits, may be computed in 64 bits without wrapping.
     bool widens_sums = false;
+    /// A function that is not inlined may use one copy of its caller's local array for all groups.
+    bool shares_local_arrays = false;
+    /// Sub-groups exchange their values through local memory, with barriers.
+    bool lacks_warps = false;
     /// A device with no warps needs a word of local memory for each work-item of its largest group.
     std::size_t largest_group = 1024;
 };
@@ -104,6 +108,10 @@ public:
     /// Redefines the prelude's macros so that no local memory is read twice: see DriverFaults::reads_again. Empty if a
     /// program that mentions these names might then not compile.
     virtual std::string_view volatile_local_memory(const NameSet &mentioned) const = 0;
+    /// What stands before the result type of a built-in that may have overloads, and may go unused.
+    virtual const char *overload_head() const = 0;
+    /// The preprocessor's test for a device that has doubles, and atomics on them.
+    virtual const char *double_condition() const = 0;
     /// Whether `long long` has 64 bits. If not, it becomes `long` in a portable source.
     virtual bool has_long_long() const = 0;
     /// The option that makes `/` and `sqrt` of floats round correctly. Empty if they do so already, or cannot.
@@ -142,6 +150,8 @@ public:
     virtual const char *kernel_head() const = 0;
     /// What stands before a device function's result type.
     virtual const char *function_head() const = 0;
+    /// What follows that if the function must be inlined: see DriverFaults::shares_local_arrays.
+    virtual const char *always_inline() const = 0;
     /// The line that enables double, or nothing.
     virtual std::string_view enable_double() const = 0;
     /// Initialises a vector or a struct, whose type has this name, to zero.

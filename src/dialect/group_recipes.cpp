@@ -23,6 +23,13 @@ constexpr Recipe group_table[] = {
     asm volatile("shfl.sync.idx.b32 %0, %1, %2, 31, 0xffffffff;" : "=r"(found) : "r"(word), "r"(source));
     return found;
 )"},
+    {"warp_swap", Recipe::by_type, "$T", "$T value, int gap", "", R"(    const $ulong bits = $pack(value);
+    $uint low = ($uint)bits, high = ($uint)(bits >> 32);
+    asm volatile("shfl.sync.bfly.b32 %0, %0, %1, 31, 0xffffffff;" : "+r"(low) : "r"(gap));
+    if (sizeof(value) == 8)
+        asm volatile("shfl.sync.bfly.b32 %0, %0, %1, 31, 0xffffffff;" : "+r"(high) : "r"(gap));
+    return $unpack(($ulong)high << 32 | low);
+)"},
     {"warp_read", Recipe::by_type, "$T", "$T value, int source", "", R"(    const $ulong bits = $pack(value);
     const $ulong high = sizeof(value) == 8 ? $warp_word(($uint)(bits >> 32), source) : 0;
     return $unpack(high << 32 | $warp_word(($uint)bits, source));
@@ -105,8 +112,14 @@ constexpr Recipe group_table[] = {
     $barrier
     return value;
 )",
-     R"(    const int index = $local_index(), room = $local_count() - index;
-    value = active ? $combine($identity, value) : $identity;
+     R"(    value = active ? $combine($identity, value) : $identity;
+    if (($local_count() & 31) == 0) {
+#pragma unroll
+        for (int gap = 16; gap != 0; gap >>= 1)
+            value = $combine(value, $warp_swap(value, gap));
+        return value;
+    }
+    const int index = $local_index(), room = $local_count() - index;
 #pragma unroll
     for (int gap = 16; gap != 0; gap >>= 1) {
         const $T other = $warp_read(value, index + gap);

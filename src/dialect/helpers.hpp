@@ -7,6 +7,7 @@
 #include <set>
 #include <string>
 #include <string_view>
+#include <utility>
 
 namespace hotkern::dialect {
 
@@ -39,6 +40,9 @@ public:
     std::string recipe(std::string_view name, Scalar type = Scalar::none, Combine op = Combine::add);
     static bool has_recipe(std::string_view name);
 
+    /// Replaces the `$` words of a text like a recipe's.
+    std::string fill_in(std::string_view text, Scalar type, Combine op);
+
     /// The type of the local memory that collective operations take, and an array of it.
     std::string scratch_pointer();
     std::string declare_scratch(std::string_view name, const DriverFaults &faults);
@@ -48,6 +52,8 @@ public:
     std::string aliasing_type(const Type &words);
 
     std::string preamble() const { return pragmas_ + (pragmas_.empty() ? "" : "\n") + definitions_; }
+    /// The definitions since the last call, with no pragmas.
+    std::string take_definitions() { return std::exchange(definitions_, ""); }
     bool uses_double() const { return uses_double_; }
 
 protected:
@@ -65,8 +71,7 @@ private:
     std::string exchange_loop(Atomic op, Scalar type, Space space);
     /// The same for a number of 16 bits, through the word that holds it.
     std::string half_exchange_loop(Atomic op, Scalar type, Space space);
-    /// A recipe's text, and one of its `$` words that is no recipe.
-    std::string fill_in(std::string_view text, Scalar type, Combine op);
+    /// A `$` word that is no recipe.
     std::string word(std::string_view name, Scalar type, Combine op);
 
     bool uses_double_ = false;

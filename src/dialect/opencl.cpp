@@ -71,6 +71,9 @@ public:
 )";
     }
 
+    const char *overload_head() const override { return "static __attribute__((overloadable, always_inline, unused)) "; }
+    const char *double_condition() const override { return "defined(cl_khr_fp64) && defined(cl_khr_int64_base_atomics)"; }
+
     /// Clang gives it 128 bits, so products that should wrap would not.
     bool has_long_long() const override { return false; }
 
@@ -125,6 +128,7 @@ public:
     std::string declare_dynamic_memory(std::string_view) const override { return ""; }
     const char *kernel_head() const override { return "kernel void "; }
     const char *function_head() const override { return "static "; }
+    const char *always_inline() const override { return "__attribute__((always_inline)) "; }
     std::string_view enable_double() const override { return "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n"; }
 
     std::string zero(const Type &type, const std::string &name) const override {
@@ -161,12 +165,13 @@ public:
     /// Later versions are taken to have a fault too, until one is seen not to.
     void add_faults(const DeviceInfo &device, DriverFaults &faults) const override {
         faults.largest_group = std::max(faults.largest_group, device.max_local_size);
+        faults.lacks_warps |= device.platform != "NVIDIA CUDA";
         faults.widens_sums |= device.platform == "NVIDIA CUDA";
         if (device.platform != "Portable Computing Language" || device.type != DeviceType::cpu)
             return;
         std::string_view version = device.driver;
         std::size_t major = 0;
-        faults.mixes_up_branches = true;
+        faults.mixes_up_branches = faults.shares_local_arrays = true;
         faults.reads_again |= !support::take_number(version, major) || major >= 7;
     }
 

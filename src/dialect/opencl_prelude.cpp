@@ -6,8 +6,6 @@ namespace hotkern::dialect {
 // - SIZE_T is not size_t, which a kernel's parameter may not be.
 // - INLINE avoids `inline`, with which C99 leaves a function undefined where a compiler does not inline it.
 // - PoCL gives sizes of 0 past the third dimension, where OpenCL says 1.
-// - Before OpenCL C 2.0 there is no generic pointer, so atomic_fadd is overloaded on the address space. It reads
-//   through the exchange alone, and compares bits, so a NaN cannot make it spin.
 constexpr std::string_view opencl_prelude = R"(#define KERNEL __kernel
 #define FUNCTION static
 #define INLINE __attribute__((always_inline))
@@ -47,15 +45,6 @@ HK_SIZE(global_size) HK_SIZE(local_size) HK_SIZE(num_groups)
 #define get_global_size hk_global_size
 #define get_local_size hk_local_size
 #define get_num_groups hk_num_groups
-#define HK_FADD(S, T, U, X) static T __attribute__((overloadable, unused)) atomic_fadd(volatile S T *hk_p, T hk_v) { \
-    U hk_old = 0, hk_seen; \
-    while ((hk_seen = X((volatile S U *)hk_p, hk_old, as_##U(as_##T(hk_old) + hk_v))) != hk_old) hk_old = hk_seen; \
-    return as_##T(hk_old); }
-HK_FADD(__global, float, uint, atomic_cmpxchg) HK_FADD(__local, float, uint, atomic_cmpxchg)
-#if defined(cl_khr_fp64) && defined(cl_khr_int64_base_atomics)
-HK_FADD(__global, double, ulong, atom_cmpxchg) HK_FADD(__local, double, ulong, atom_cmpxchg)
-#endif
-#undef HK_FADD
 )";
 
 namespace {
@@ -101,6 +90,8 @@ HK_ABS(int, ) HK_ABS(uint, ) HK_ABS(long, ) HK_ABS(ulong, ) HK_INTEGER_VECTORS(H
 HK_FABS(float, ) HK_IF_DOUBLE(HK_FABS(double, )) HK_IF_HALF(HK_FABS(half, )) HK_REAL_VECTORS(HK_FABS)
 #undef abs
 #define abs(x) hk_abs(+(x)))"},
+
+    {Builtin::named, "$", "hk_divergent", "#define $ sizeof(struct { _Static_assert(0, hk_divergence); int hk_n; }) +"},
 
     // The names that C and CUDA have.
     {Builtin::named, "$f", unary_math, "#define $f(x) $((float)(x))"},

@@ -148,8 +148,8 @@ std::string Helpers::word(std::string_view name, Scalar type, Combine op) {
         return scalar(type) + std::string(name.substr(1));
     if (name == "U" || name == "S")
         return scalar(name == "U" ? bits : is_wide ? Scalar::i64 : Scalar::i32);
-    if (name == "uint" || name == "ulong")
-        return scalar(name == "uint" ? Scalar::u32 : Scalar::u64);
+    if (name == "uint" || name == "ulong" || name == "long")
+        return scalar(name == "uint" ? Scalar::u32 : name == "ulong" ? Scalar::u64 : Scalar::i64);
     if (name.starts_with("make_"))
         return dialect_.vector_constructor(name == "make_T2" ? word("T2", type, op) : std::string(name.substr(5)));
     if (name == "scratch")
@@ -175,6 +175,8 @@ std::string Helpers::word(std::string_view name, Scalar type, Combine op) {
         return fmt::format("left {} right", "+*  &|^"[static_cast<std::size_t>(op)]);
     if (name == "to_bfloat")
         return half_conversion(Scalar::bf16, Scalar::f32);
+    if (name == "widen" || name == "narrow")
+        return name == "widen" ? half_conversion(Scalar::f32, type) : half_conversion(type, Scalar::f32);
     if (name == "fma")
         return dialect_.math("fma", type);
     if (name == "digits")

@@ -2,6 +2,8 @@
 
 #include <hotkern/trace.hpp>
 
+#include <algorithm>
+#include <cmath>
 #include <functional>
 
 namespace hk = hotkern;
@@ -10,6 +12,8 @@ void right_uses(const hk::ArrayRef &a, const hk::Expr &value, const hk::Queue &q
     hk::Var v = value;
     v = v + a[0];
     a[0] = a[1];
+    using std::max, std::pow, std::sqrt;
+    a[0] = sqrt(value) + pow(v, 2) + max(0.0f, a[1]) + std::sqrt(2) + std::pow(2.0f, 3) + std::abs(hk::Half(1));
     hk::while_([&] { return v < 4 && !a[0]; }, [&] { v += true || v; });
     hk::kernel([](auto y) { y[0] = 1; })(queue, x);
 }
@@ -23,6 +27,9 @@ void wrong_uses(const hk::ArrayRef &a, const hk::Expr &value, const hk::Queue &q
     float host = 0;
     if (i < 4) {} // error: Use hk::if_
     host = static_cast<float>(value); // error: Convert it with hk::cast
+    std::sqrt(value); // error: Write hk::sqrt
+    std::pow(2, v); // error: Write hk::pow
+    std::max(a[0], 0.0f); // error: Write hk::max
     i = 0; // error: a traced value cannot be assigned
     i += 1; // error: Declare the value as a variable
     element = 1; // error: this is a copy of an element

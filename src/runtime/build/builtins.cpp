@@ -1,6 +1,7 @@
 #include "runtime/build/builtins.hpp"
 
 #include "dialect/builtins.hpp"
+#include "runtime/build/divergence.hpp"
 #include "scanner/lexer.hpp"
 #include "support/forever.hpp"
 #include "support/text.hpp"
@@ -207,7 +208,16 @@ void add_builtins(backend::CompileRequest &request, const Target &target) {
                 reader.read_define(word.substr(2), word.substr(2));
     dialect::NamesInUse names = reader.take();
     names.is_incomplete = request.has_untracked_inputs || !request.include_folders.empty();
-    request.preamble.insert(prelude_size, dialect::builtins_for(language, names));
+    dialect::DriverFaults faults;
+    if (target.device != nullptr)
+        language.add_faults(*target.device, faults);
+    if (names.mentioned.contains("GROUP_SCRATCH_DECL")) {
+        names.mentioned.emplace("hk_divergent");
+        mark_divergent_calls(request.main.text, !faults.lacks_warps);
+        for (Header &header : request.headers)
+            mark_divergent_calls(header.text, !faults.lacks_warps);
+    }
+    request.preamble.insert(prelude_size, dialect::builtins_for(language, names, faults));
 
     if (!language.has_long_long()) {
         shorten_long_long(request.main.text);
@@ -218,8 +228,6 @@ void add_builtins(backend::CompileRequest &request, const Target &target) {
     }
     if (target.device == nullptr)
         return;
-    dialect::DriverFaults faults;
-    language.add_faults(*target.device, faults);
     if (faults.reads_again)
         request.preamble.insert(prelude_size, language.volatile_local_memory(names.mentioned));
     const std::string_view rounding = language.rounding_option(*target.device);
