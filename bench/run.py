@@ -20,6 +20,7 @@ from suite.launches import launches
 from suite.linking import linking
 from suite.machine import Target, find_targets
 from suite.python import import_time, python_algorithms, python_kernels, python_package
+from suite.rows import row_kernels
 from suite.starts import one_of_many, starts
 from suite.table import HEADING, Row, table_line
 
@@ -55,6 +56,7 @@ def parts_of(targets: list[Target], arguments: argparse.Namespace) -> dict[str, 
             "launches": launches,
             "python": python_package,
             "python kernels": python_kernels,
+            "rows": row_kernels,
             "python algorithms": python_algorithms,
             "foreign arrays": foreign_launches,
             "allocations": allocations,

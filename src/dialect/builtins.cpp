@@ -20,7 +20,8 @@ constexpr std::string_view builtins_revision = "2";
 
 /// What hk_divergent says.
 constexpr std::string_view divergence_message =
-    "#define hk_divergence \"hotkern: only some work-items may reach this operation of a sub-group or group. Move it out \" "
+    "#define hk_divergence \"hotkern: only some work-items may reach this operation of a sub-group or group. Move it "
+    "out \" "
     "\"of the branch or loop, and before any return, and give the others a neutral value\"\n";
 
 struct Constant {
@@ -142,10 +143,12 @@ std::string builtins_for(const Dialect &dialect, const NamesInUse &names, const 
     // Text that could not be read may well have a `random_uniform` of its own, so it is no reason to define one.
     const bool has_scratch = names.mentioned.contains("GROUP_SCRATCH_DECL");
     text.insert(0, shared_builtins_for(dialect, faults, [&](std::string_view name, bool takes_scratch) {
-                    return choice.wants(name) && (names.mentioned.contains(name) || name == "atomic_fadd" || (takes_scratch && has_scratch));
+                    return choice.wants(name) &&
+                           (names.mentioned.contains(name) || name == "atomic_fadd" || (takes_scratch && has_scratch));
                 }));
     if (faults.shares_local_arrays && !names.defined.contains("FUNCTION"))
-        text += fmt::format("#undef FUNCTION\n#define FUNCTION {}{}\n", dialect.function_head(), dialect.always_inline());
+        text +=
+            fmt::format("#undef FUNCTION\n#define FUNCTION {}{}\n", dialect.function_head(), dialect.always_inline());
     text.insert(0, constants_for(dialect, choice));
     return text.empty() ? "" : dialect.enclose_builtins(text, names.has_includes);
 }

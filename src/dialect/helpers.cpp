@@ -27,7 +27,8 @@ void Helpers::enable(std::string_view pragma) {
 }
 
 void Helpers::define(const std::string &result, const std::string &head, const std::string &body) {
-    definitions_ += fmt::format("{}{}{} {} {{\n{}}}\n\n", dialect_.function_head(), dialect_.always_inline(), result, head, body);
+    definitions_ +=
+        fmt::format("{}{}{} {} {{\n{}}}\n\n", dialect_.function_head(), dialect_.always_inline(), result, head, body);
 }
 
 std::string Helpers::declare_struct(const std::string &name, const std::string &members, std::size_t alignment) {

@@ -71,8 +71,12 @@ public:
 )";
     }
 
-    const char *overload_head() const override { return "static __attribute__((overloadable, always_inline, unused)) "; }
-    const char *double_condition() const override { return "defined(cl_khr_fp64) && defined(cl_khr_int64_base_atomics)"; }
+    const char *overload_head() const override {
+        return "static __attribute__((overloadable, always_inline, unused)) ";
+    }
+    const char *double_condition() const override {
+        return "defined(cl_khr_fp64) && defined(cl_khr_int64_base_atomics)";
+    }
 
     /// Clang gives it 128 bits, so products that should wrap would not.
     bool has_long_long() const override { return false; }

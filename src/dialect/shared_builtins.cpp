@@ -90,7 +90,8 @@ constexpr std::string_view scratch_name = "hk_from_GROUP_SCRATCH_DECL_or_PARAM";
 
 /// The helpers' own variables. The user's defines precede them, so in a portable source they get a prefix.
 constexpr std::string_view variables =
-    " active angle at bits block cosine count first found gap high index inverse lane lanes left low next old other place "
+    " active angle at bits block cosine count first found gap high index inverse lane lanes left low next old other "
+    "place "
     "radius ratio result right room scratch seed seen shift sine source square stream sum test turn unit value word ";
 
 std::string with_own_names(std::string_view text) {
@@ -124,8 +125,9 @@ public:
     }
 
     std::string scratch_macros(const DriverFaults &faults) {
-        return fmt::format("#define GROUP_SCRATCH {0}\n#define GROUP_SCRATCH_PARAM {1}{0}\n#define GROUP_SCRATCH_DECL {2}\n",
-                           scratch_name, helpers_.scratch_pointer(), helpers_.declare_scratch(scratch_name, faults));
+        return fmt::format(
+            "#define GROUP_SCRATCH {0}\n#define GROUP_SCRATCH_PARAM {1}{0}\n#define GROUP_SCRATCH_DECL {2}\n",
+            scratch_name, helpers_.scratch_pointer(), helpers_.declare_scratch(scratch_name, faults));
     }
 
     /// All that was added since the last call.
@@ -137,8 +139,9 @@ public:
 private:
     void add_overloads(const SharedBuiltin &builtin, const std::string &name, Scalar type, Combine op) {
         for (const Space space : {Space::global, Space::shared}) {
-            std::string text = fmt::format("{}{} {}({}) {{ {}{}; }}\n", dialect_.overload_head(), builtin.result, name,
-                                           builtin.parameters, builtin.result == "void" ? "" : "return ", builtin.value);
+            std::string text =
+                fmt::format("{}{} {}({}) {{ {}{}; }}\n", dialect_.overload_head(), builtin.result, name,
+                            builtin.parameters, builtin.result == "void" ? "" : "return ", builtin.value);
             text = support::replace_all(text, "SPACE ", dialect_.address_space(space));
             if (support::contains(text, "ADD("))
                 text = support::replace_all(text, "ADD(", helpers_.atomic(Atomic::add, type, space) + '(');
@@ -184,7 +187,8 @@ std::string shared_builtins_for(const Dialect &dialect, const DriverFaults &faul
         }
     }
     SharedWriter writer(dialect);
-    if (wants("GROUP_SCRATCH_DECL", true) || wants("GROUP_SCRATCH_PARAM", true) || support::contains(macros, "GROUP_SCRATCH"))
+    if (wants("GROUP_SCRATCH_DECL", true) || wants("GROUP_SCRATCH_PARAM", true) ||
+        support::contains(macros, "GROUP_SCRATCH"))
         macros += writer.scratch_macros(faults);
     std::string text;
     for (const bool with_doubles : {false, true}) {
@@ -203,7 +207,8 @@ std::string shared_builtin_texts() {
             all += text;
     for (const std::span<const Recipe> table : {memory_recipes(), group_recipes(), random_recipes()})
         for (const Recipe &recipe : table)
-            for (const std::string_view text : {recipe.name, recipe.result, recipe.parameters, recipe.body, recipe.warp_body})
+            for (const std::string_view text :
+                 {recipe.name, recipe.result, recipe.parameters, recipe.body, recipe.warp_body})
                 all += text;
     return all;
 }

@@ -150,8 +150,9 @@ const Printer::Routine &Printer::routine(std::uint32_t index) {
     const std::uint32_t caller = std::exchange(function_, index);
     print_body(index);
     function_ = caller;
-    emit_function(std::string(dialect_.function_head()) + (options_.faults.shares_local_arrays ? dialect_.always_inline() : "") + (function.result != nullptr ? spelling_.type(*function.result) : "void") +
-                      ' ' + routine.name,
+    emit_function(std::string(dialect_.function_head()) +
+                      (options_.faults.shares_local_arrays ? dialect_.always_inline() : "") +
+                      (function.result != nullptr ? spelling_.type(*function.result) : "void") + ' ' + routine.name,
                   std::move(parameters), routine);
     emit("", none);
     return routine;

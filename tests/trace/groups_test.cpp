@@ -24,7 +24,8 @@ TEST_P(TracedGroups, ANamedFunctionActsOnTheWorkItemsThatCallIt) {
         const Expr z = make<std::complex<float>>({cast<float>(t), 1});
         out[row + 2] = cast<int>(sub_group_reduce(shuffle_xor(z, 1))["imag"]);
         if_(t % 3 == 0, [&] {
-            out[row + 3] = sub_group_exclusive_scan(t, [](const Expr &, const Expr &later) { return later; }, -5);
+            out[row + 3] = sub_group_exclusive_scan(
+                t, [](const Expr &, const Expr &later) { return later; }, -5);
         });
     };
     auto out = zeros(400 * 40 * 4);

@@ -26,7 +26,8 @@ struct OnlyNumber {
     template <class Never = void>                                                                                      \
     hotkern::Expr name(__VA_ARGS__) {                                                                                  \
         static_assert(hotkern::detail::never<Never>,                                                                   \
-                      "hotkern: std::" #name " runs on the host, where a traced value is not known. Write hk::" #name); \
+                      "hotkern: std::" #name                                                                           \
+                      " runs on the host, where a traced value is not known. Write hk::" #name);                       \
         return hotkern::Expr(hotkern::detail::Ref{});                                                                  \
     }
 #define HOTKERN_DETAIL_1(name) HOTKERN_DETAIL_REFUSE(name, hotkern::detail::OnlyTraced)

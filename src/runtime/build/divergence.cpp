@@ -49,9 +49,10 @@ private:
 
     static bool is_collective(std::string_view name) {
         return name == "GROUP_SCRATCH" ||
-               support::starts_with_one_of(name, "sub_group_shuffle sub_group_broadcast sub_group_ballot sub_group_barrier "
-                                                 "sub_group_any sub_group_all sub_group_reduce_ sub_group_scan_ "
-                                                 "work_group_any work_group_all work_group_reduce_ work_group_scan_");
+               support::starts_with_one_of(name,
+                                           "sub_group_shuffle sub_group_broadcast sub_group_ballot sub_group_barrier "
+                                           "sub_group_any sub_group_all sub_group_reduce_ sub_group_scan_ "
+                                           "work_group_any work_group_all work_group_reduce_ work_group_scan_");
     }
 
     Spread spread_of_name(std::string_view name) const {
@@ -77,7 +78,8 @@ private:
             const std::size_t here = at_++;
             const std::string_view word = token(here);
             if (word.find_first_of("([{") == 0) {
-                spread = std::max(spread, std::min(std::exchange(most, Spread::work_items), bracket(around, depth + 1)));
+                spread =
+                    std::max(spread, std::min(std::exchange(most, Spread::work_items), bracket(around, depth + 1)));
             } else if ((word == "/" && (token(at_) == "32" || token(at_) == "get_max_sub_group_size")) ||
                        (word == ">>" && token(at_) == "5")) {
                 spread = std::min(spread, Spread::sub_groups);
@@ -95,7 +97,9 @@ private:
         const bool is_of_group = name.starts_with("work_group_");
         if (way > (has_warps_ && !is_of_group ? Spread::sub_groups : Spread::none))
             found_.insert(name.data());
-        return is_of_group ? Spread::none : name.starts_with("sub_group_shuffle") ? Spread::work_items : Spread::sub_groups;
+        return is_of_group                             ? Spread::none
+               : name.starts_with("sub_group_shuffle") ? Spread::work_items
+                                                       : Spread::sub_groups;
     }
 
     /// The name has been read. If an assignment to it follows, so is that.
