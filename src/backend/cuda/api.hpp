@@ -181,6 +181,7 @@ struct GraphEdge {
     X(stream_context, cuStreamGetCtx, CUstream_st *, CUctx_st **)                                                      \
     X(finish_stream, cuStreamSynchronize, CUstream_st *)                                                               \
     X(wait_in_stream, cuStreamWaitEvent, CUstream_st *, CUevent_st *, unsigned)                                        \
+    X(capture_status, cuStreamIsCapturing, CUstream_st *, int *)                                                       \
     X(capture_info, cuStreamGetCaptureInfo_v2, CUstream_st *, int *, unsigned long *, CUgraph_st **,                   \
       CUgraphNode_st *const **, std::size_t *)                                                                         \
     X(create_event, cuEventCreate, CUevent_st **, unsigned)                                                            \

@@ -88,7 +88,10 @@ Capture CudaQueue::capture() const {
     return capture_of(stream());
 }
 
-void CudaQueue::witness(const Capture &capture) {
+void CudaQueue::witness() {
+    const Capture capture = capture_of(stream());
+    if (!capture || capture.id == witnessed_.load(std::memory_order_relaxed))
+        return;
     const std::lock_guard lock(witness_mutex_);
     const BesideCapture scope(domain);
     if (witness_ == nullptr)

@@ -55,13 +55,13 @@ public:
     }
 
     /// Call before each command.
-    void note_user() {
+    [[gnu::always_inline]] void note_user() {
         const std::thread::id self = std::this_thread::get_id();
         if (last_user_.load(std::memory_order_relaxed) != self)
             last_user_.store(self, std::memory_order_relaxed);
-        if (may_be_closed())
-            if (const Capture now = capture(); now && now.id != witnessed_.load(std::memory_order_relaxed)) [[unlikely]]
-                witness(now);
+        if (int status = 0; may_be_closed() && driver.capture_status(stream(), &status) == success && status != 0)
+            [[unlikely]]
+            witness();
     }
 
     /// The graph that this queue's commands are being captured into, if the calling thread gave the last of them.
@@ -70,7 +70,7 @@ public:
 
 private:
     bool may_be_closed() const { return !owns_stream_ && native > per_thread_stream; }
-    void witness(const Capture &capture);
+    void witness();
     void set_stream(Native stream);
     std::shared_ptr<CudaEvent> begin_command(const Sync &sync);
 

@@ -21,19 +21,40 @@ struct Binder {
     Cell *cells;   ///< Likewise
     std::size_t local_bytes = 0;
 
-    void bind_all(std::span<const detail::RawArgument> arguments) {
+    /// True if every argument had the type that its parameter was last given, and `is_quiet` held for the memory of
+    /// each. A launch asks about memory here so that it passes over its arguments only once.
+    template <class IsQuiet>
+    [[gnu::always_inline]] bool bind_all(std::span<const detail::RawArgument> arguments, IsQuiet is_quiet) {
         // Equal counts prove nothing if an argument fills two parameters or none, but those never pass this loop.
-        std::size_t index = 0;
-        if (arguments.size() == kernel.parameter_count)
-            while (index < arguments.size() && bind_as_before(index, arguments[index]))
-                ++index;
-        if (index != arguments.size() || index != kernel.parameter_count)
-            bind_rest(arguments, index);
+        if (arguments.size() != kernel.parameter_count) {
+            bind_rest(arguments, 0);
+            return false;
+        }
+        // The compiler must assume that a store to `values` changes any pointer in memory.
+        const ParameterGate *gate = kernel.gates.get();
+        const backend::Native domain = kernel.domain;
+        void **value = values;
+        bool are_quiet = true;
+        const auto visit = [&](const detail::View &view) {
+            if (!is_quiet(*view.storage)) [[unlikely]]
+                are_quiet = false;
+        };
+        for (const detail::RawArgument &argument : arguments)
+            if (!bind_as_before(*gate++, domain, argument, *value++, visit)) [[unlikely]] {
+                bind_rest(arguments, static_cast<std::size_t>(&argument - arguments.data()));
+                return false;
+            }
+        return are_quiet;
+    }
+
+    void bind_all(std::span<const detail::RawArgument> arguments) {
+        bind_all(arguments, [](const detail::Storage &) { return false; });
     }
 
     /// Returns how many parameters the argument fills, from `parameter` on. Local memory counts in argument order.
     std::size_t bind(std::size_t parameter, const detail::RawArgument &argument) {
-        return parameter < kernel.parameter_count && bind_as_before(parameter, argument)
+        return parameter < kernel.parameter_count && bind_as_before(kernel.gates[parameter], kernel.domain, argument,
+                                                                    values[parameter], [](const detail::View &) {})
                    ? 1
                    : check_and_bind(parameter, argument);
     }
@@ -48,21 +69,23 @@ private:
         return bits <= gate.largest.load(std::memory_order_relaxed);
     }
 
-    bool bind_as_before(std::size_t parameter, const detail::RawArgument &argument) {
-        const ParameterGate &gate = kernel.gates[parameter];
+    template <class Visit>
+    [[gnu::always_inline]] static bool bind_as_before(const ParameterGate &gate, backend::Native domain,
+                                                      const detail::RawArgument &argument, void *&value, Visit visit) {
         if (detail::is_value(argument.passed)) {
             if (argument.type != gate.value_type.load(std::memory_order_relaxed) && !narrows_as_before(gate, argument))
                 return false;
-            values[parameter] = const_cast<void *>(argument.data);
+            value = const_cast<void *>(argument.data);
             return true;
         }
         if (argument.passed != detail::Passed::view)
             return false;
         const auto &view = *static_cast<const detail::View *>(argument.data);
-        if (view.type != gate.element_type.load(std::memory_order_relaxed) || view.bare_domain != kernel.domain ||
+        if (view.type != gate.element_type.load(std::memory_order_relaxed) || view.bare_domain != domain ||
             (!gate.is_const && (argument.is_const || view.read_only)))
             return false;
-        values[parameter] = const_cast<backend::Native *>(&view.address);
+        visit(view);
+        value = const_cast<backend::Native *>(&view.address);
         return true;
     }
 

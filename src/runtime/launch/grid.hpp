@@ -15,7 +15,24 @@ inline constexpr std::size_t good_local_size = 256;
 bool plan_grid(const DeviceKernel &kernel, const Launch &launch, backend::Grid &grid,
                const std::size_t (&max_groups)[3]);
 
-inline bool plan_grid(const DeviceKernel &kernel, const Launch &launch, backend::Grid &grid) {
+/// The same within the device's limits on groups. `grid` must be as it was made.
+[[gnu::always_inline]] inline bool plan_grid(const DeviceKernel &kernel, const Launch &launch, backend::Grid &grid) {
+    // Most launches have one dimension, a local size and nothing else, and are in order.
+    const std::size_t local = launch.local[0];
+    if (launch.local.rank == 1 && local - 1 < kernel.max_plain_local_size &&
+        launch.global.rank + launch.at_least.rank + launch.groups.rank == 1 &&
+        (launch.offset.rank | launch.cluster.rank) == 0 && !launch.cooperative && !launch.dependent) {
+        const std::size_t extent = launch.global.rank != 0     ? launch.global[0]
+                                   : launch.at_least.rank != 0 ? launch.at_least[0]
+                                                               : launch.groups[0];
+        const std::size_t groups = launch.groups.rank != 0 ? extent : (extent - 1) / local + 1;
+        if (extent - 1 < UINT32_MAX && groups <= kernel.info->max_groups[0] &&
+            (launch.global.rank == 0 || groups * local == extent)) {
+            grid.groups[0] = groups;
+            grid.local[0] = local;
+            return true;
+        }
+    }
     return plan_grid(kernel, launch, grid, kernel.info->max_groups);
 }
 

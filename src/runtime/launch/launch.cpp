@@ -17,13 +17,14 @@ constexpr std::size_t parameters_on_stack = 256;
                                                   const Launch &launch, std::span<const RawArgument> arguments,
                                                   void **values, runtime::Cell *cells) {
     runtime::Binder binder{kernel, values, cells};
-    binder.bind_all(arguments);
+    detail::QueueState &state = detail::Access::state(queue);
+    const runtime::QuietMemory quiet(state);
+    const bool are_quiet = binder.bind_all(arguments, quiet);
     backend::Grid grid;
     const bool has_work = runtime::plan_grid(kernel, launch, grid);
     grid.local_bytes = binder.local_bytes;
-    detail::QueueState &state = detail::Access::state(queue);
     if (!has_work || !launch.wait_for.empty() || launch.signal != nullptr ||
-        !runtime::try_start_kernel(state, kernel, grid, values, arguments))
+        !runtime::try_start_kernel(state, kernel, grid, values, arguments, quiet, are_quiet))
         runtime::start_kernel_in_order(queue, kernel, has_work ? &grid : nullptr, values, arguments, launch.wait_for,
                                        launch.signal);
 }

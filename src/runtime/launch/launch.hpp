@@ -22,8 +22,8 @@ inline void note_uses(const detail::QueueState &queue, std::span<const detail::R
 }
 
 /// Hands a checked launch to the back end. The caller notes its uses.
-inline void start_kernel(detail::QueueState &queue, const DeviceKernel &kernel, const backend::Grid &grid,
-                         void **values, const backend::Sync &sync) {
+[[gnu::always_inline]] inline void start_kernel(detail::QueueState &queue, const DeviceKernel &kernel,
+                                                const backend::Grid &grid, void **values, const backend::Sync &sync) {
     support::require_usable_drivers();
     try {
         kernel.function->launch(*queue.queue, grid, values, sync);
@@ -33,23 +33,33 @@ inline void start_kernel(detail::QueueState &queue, const DeviceKernel &kernel, 
     queue.note_launch(kernel.name);
 }
 
-/// Starts a checked launch, unless it must wait for work on its arguments' memory. A repeat passes over them once.
+/// Tells memory on which a launch has nothing to wait for and nothing to note, as in a loop on one queue.
+class QuietMemory {
+public:
+    explicit QuietMemory(const detail::QueueState &queue) : queue_(queue), epoch_(queue.timeline->epoch()) {}
+
+    bool operator()(const detail::Storage &storage) const {
+        return storage.uses.has_noted(epoch_) && storage.is_ready_for(queue_);
+    }
+
+    /// Whether that still holds after the launch.
+    bool is_current() const { return queue_.timeline->epoch() == epoch_; }
+
+private:
+    const detail::QueueState &queue_;
+    Epoch epoch_;
+};
+
+/// Starts a checked launch, unless it must wait for work on its arguments' memory. `are_quiet` is what `quiet` has
+/// said of all of that memory.
 [[gnu::always_inline]] inline bool try_start_kernel(detail::QueueState &queue, const DeviceKernel &kernel,
                                                     const backend::Grid &grid, void **values,
-                                                    std::span<const detail::RawArgument> arguments) {
-    if (queue.waits_for_memory)
+                                                    std::span<const detail::RawArgument> arguments,
+                                                    const QuietMemory &quiet, bool are_quiet) {
+    if (are_quiet ? queue.waits_for_memory : !are_ready_for(queue, arguments))
         return false;
-    const Timeline &timeline = *queue.timeline;
-    const Epoch epoch = timeline.epoch();
-    bool are_noted = true;
-    for (const detail::RawArgument &argument : arguments)
-        if (const detail::View *view = view_in(argument)) {
-            if (!view->storage->is_ready_for(queue))
-                return false;
-            are_noted &= view->storage->uses.has_noted(epoch);
-        }
     start_kernel(queue, kernel, grid, values, {});
-    if (!are_noted || timeline.epoch() != epoch)
+    if (!are_quiet || !quiet.is_current())
         note_uses(queue, arguments);
     return true;
 }

@@ -62,8 +62,15 @@ void detail::PreparedState::keep(std::size_t index, const runtime::Binder &binde
         std::memcpy(values[parameter], binder.values[parameter],
                     bytes_passed_for(kernel.signature->parameters[parameter]));
     const View *view = runtime::view_in(arguments[index]);
-    if (view != kept[index].view.get())
-        kept[index].view = view != nullptr ? view->shared_from_this() : nullptr;
+    Kept &own = kept[index];
+    if (view == own.view.get())
+        return;
+    if (!own.storage) {
+        storages.push_back(nullptr);
+        own.storage = storages.size() - 1;
+    }
+    storages[*own.storage] = view != nullptr ? view->storage.get() : nullptr;
+    own.view = view != nullptr ? view->shared_from_this() : nullptr;
 }
 
 void detail::PreparedState::become(PreparedState &&fresh) noexcept {
@@ -73,6 +80,17 @@ void detail::PreparedState::become(PreparedState &&fresh) noexcept {
 }
 
 void detail::PreparedState::set(std::size_t index, const RawArgument &argument) {
+    // The usual change is of one value for another of its type.
+    if (!rebinder && index < arguments.size() && is_value(argument.passed) && is_value(arguments[index].passed))
+        if (const std::size_t parameter = kept[index].first_parameter;
+            argument.type == kernel.gates[parameter].value_type.load(std::memory_order_relaxed)) {
+            std::memcpy(values[parameter], argument.data, kernel.signature->parameters[parameter].type.size);
+            return;
+        }
+    set_in_full(index, argument);
+}
+
+[[gnu::noinline]] void detail::PreparedState::set_in_full(std::size_t index, const RawArgument &argument) {
     if (rebinder)
         return become(rebinder->with_argument(index, argument));
     if (index >= arguments.size())
@@ -126,8 +144,12 @@ PreparedLaunch::PreparedLaunch(const Kernel &kernel, const Queue &queue, const L
 void PreparedLaunch::operator()() const {
     detail::PreparedState &prepared = state();
     detail::QueueState &queue = detail::Access::state(prepared.queue);
+    const runtime::QuietMemory quiet(queue);
+    const bool are_quiet = std::ranges::all_of(
+        prepared.storages, [&](const detail::Storage *storage) { return storage == nullptr || quiet(*storage); });
     if (!prepared.has_work || prepared.is_checked ||
-        !runtime::try_start_kernel(queue, prepared.kernel, prepared.grid, prepared.values.data(), prepared.arguments))
+        !runtime::try_start_kernel(queue, prepared.kernel, prepared.grid, prepared.values.data(), prepared.arguments,
+                                   quiet, are_quiet))
         (*this)(Order{});
 }
 

@@ -2,6 +2,7 @@
 
 #include "runtime/launch/binding.hpp"
 
+#include <optional>
 #include <vector>
 
 namespace hotkern::detail {
@@ -38,6 +39,8 @@ struct PreparedState {
     std::vector<void *> values;
     /// As given, but a value's `data` is out of date: its bytes are in `cells`.
     std::vector<RawArgument> arguments;
+    /// The memory of the arguments that have or had any, so that a launch need not look at the others. Null for none.
+    std::vector<const Storage *> storages;
     /// If there is one, a change goes through it, and can change `kernel` and `grid` too.
     std::shared_ptr<const Rebinder> rebinder;
 
@@ -45,10 +48,12 @@ private:
     struct Kept {
         std::size_t first_parameter = 0;
         std::shared_ptr<const View> view;
+        std::optional<std::size_t> storage; ///< Its place in `storages`
     };
 
     PreparedState(const PreparedState &) = default;
     void become(PreparedState &&fresh) noexcept;
+    void set_in_full(std::size_t index, const RawArgument &argument);
     void keep(std::size_t index, const runtime::Binder &binder);
     runtime::Binder binder() { return {kernel, bound_values.data(), bound_cells.data()}; }
 

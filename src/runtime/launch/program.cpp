@@ -54,6 +54,8 @@ void bind_kernel(runtime::DeviceKernel &kernel, backend::Device &device, const r
     }
     check_device_takes(kernel);
     kernel.function = loaded.module->function(entry);
+    if (const KernelLimits &limits = kernel.function->limits; limits.required_local_size[0] == 0)
+        kernel.max_plain_local_size = std::min(limits.max_local_size, kernel.info->max_local_sizes[0]);
 }
 
 bool builds_alike(const runtime::Target &a, const runtime::Target &b) {

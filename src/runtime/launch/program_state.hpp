@@ -55,6 +55,8 @@ struct DeviceKernel {
     bool takes_unnamed_local = false;
     /// It is known to cast each `void *` to its array's type before it adds the offset, as a printed kernel does.
     bool casts_before_offset = false;
+    /// The largest local size of a launch in one dimension; 0 if the source fixes the size.
+    std::size_t max_plain_local_size = 0;
     /// The last search for a divisor of the global size, in each dimension.
     mutable std::atomic<std::uint64_t> last_divisor[3] = {};
 
