@@ -9,6 +9,7 @@
 #include <hotkern/trace/groups.hpp>
 #include <hotkern/trace/kernel.hpp>
 #include <hotkern/trace/math.hpp>
+#include <hotkern/trace/matrix.hpp>
 #include <hotkern/trace/memory.hpp>
 #include <hotkern/trace/random.hpp>
 #include <hotkern/trace/standard_math.hpp>

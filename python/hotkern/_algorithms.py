@@ -7,7 +7,7 @@ import enum
 import functools
 import operator
 import sys
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from types import BuiltinFunctionType, FunctionType, ModuleType
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -104,11 +104,11 @@ class Map(TracedKernel):
         self._recipe = place, function, options
         super().__init__(_stub("map", place, lambda out, *arguments: None), **options)
 
-    def _new_job(self, constants: tuple[constant | None, ...]) -> Job:
+    def _new_job(self, constants: tuple[constant | None, ...], *more: Any) -> Job:
         from ._translate.algorithms import record_map
 
         place, function, _ = self._recipe
-        job = super()._new_job(constants)
+        job = super()._new_job(constants, *more)
         _core.make_map(job.tracer, *place)
         return job._replace(settings=job.settings._replace(body=functools.partial(record_map, function)))
 
@@ -146,10 +146,16 @@ class _PassKernel(TracedKernel):
         self._make_passes = make_passes
         super().__init__(stub, **options)
 
-    def _new_job(self, constants: tuple[constant | None, ...]) -> Job:
-        job = super()._new_job(constants)
+    def _new_job(self, constants: tuple[constant | None, ...], *more: Any) -> Job:
+        job = super()._new_job(constants, *more)
         passes: Any = self._make_passes(job.tracer, job.settings)
         return job._replace(settings=job.settings._replace(body=passes))
+
+    def _adapt(self, error: BaseException, arguments: Sequence[Any], keywords: dict[str, Any]) -> bool:
+        """Its passes cannot be translated on trial, so after an error all numbers within tuples become constants."""
+        numbers = self._numbers_in([each for each in arguments if not is_queue(each)], keywords)
+        self._needs.constants |= set(numbers)
+        return bool(numbers) or hasattr(error, "_is_question")
 
 
 class _Algorithm:
@@ -177,11 +183,15 @@ class _Algorithm:
     def _run(self, operation: str, outputs: int, arguments: tuple[Any, ...], axis: Any = None, **order: Any) -> Any:
         if arguments and isinstance(arguments[0], MultiQueue):
             raise ArgumentError(f"{self._name} runs on one device. Call it for each part, with that device's queue")
-        job, passed, waited = self._kernel._resolve(list(arguments), {})
-        result = _core.run_algorithm(job, operation, outputs, _as_axis(axis), *passed, **order)
-        if waited is not None:
-            waited.finish()
-        return result
+
+        def attempt() -> Any:
+            job, passed, waited = self._kernel._resolve(list(arguments), {})
+            result = _core.run_algorithm(job, operation, outputs, _as_axis(axis), *passed, **order)
+            if waited is not None:
+                waited.finish()
+            return result
+
+        return self._kernel._adapting(attempt, arguments, {})
 
     def __repr__(self) -> str:
         _, combine, identity, transform, _ = self._recipe

@@ -7,17 +7,18 @@ import functools
 import itertools
 from collections.abc import Callable, Hashable, Sequence
 from types import FunctionType
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, overload
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar, cast, overload
 
 import numpy as np
 
 from . import _core, _show_to_compilers
 from ._core import Argument, Array, Buffer, Context, MultiArray, PreparedLaunch, Program, Queue, Tracer, Type
-from ._errors import ArgumentError
+from ._errors import ArgumentError, Error, TraceError
 from ._interop import is_from, is_pyopencl, is_queue, name_of_type
 from ._language import constant
 from ._per_device import PerDevice
 from ._signature import Settings, annotations_of
+from ._spread import Needs, Owner, Path, Spread, has_parts
 from ._types import dtype_named, type_of
 
 if TYPE_CHECKING:
@@ -28,6 +29,8 @@ _LAUNCH_KEYWORDS = frozenset((*_SIZES, "wait_for", "event", "cooperative", "depe
 _PASSED_TYPES = _core.passed_types()  # classes whose instances are no constants
 _MAX_JOBS = 256
 _HAS_VARARGS, _HAS_VARKEYWORDS = 4, 8
+
+_Result = TypeVar("_Result")
 
 
 class Job(NamedTuple):
@@ -47,8 +50,7 @@ def _as_constant(value: object) -> constant | None:
         return None
     if isinstance(value, constant):
         return value
-    is_tuple = isinstance(value, tuple) and not isinstance(value, PerDevice)
-    if value is None or is_tuple or callable(value) or isinstance(value, (str, np.dtype, enum.Enum)):
+    if value is None or has_parts(value) or callable(value) or isinstance(value, (str, np.dtype, enum.Enum)):
         return constant(value)
     if is_pyopencl(value, "LocalMemory"):
         raise ArgumentError("a decorated kernel needs a dtype, which a LocalMemory lacks. Pass hk.local(count, dtype)")
@@ -92,6 +94,17 @@ def _planned(value: Any) -> tuple[Any, int, bool, bool] | None:
     return type_of(dtype), len(shape), is_strided, bool(np.prod(shape) > 2**30)
 
 
+def _extent_of(arguments: list[Any], position: int, axis: int) -> int | None:
+    shape = getattr(arguments[position], "shape", ()) if position < len(arguments) else ()
+    return int(shape[axis]) if axis < len(shape) else None
+
+
+def _sizes_with(sizes: Callable[[list[Any]], Any], constants: Sequence[constant | None], passed: list[Any]) -> Any:
+    """A size function gets a constant, or an argument with parts, as the caller gave it."""
+    given = [each.value if each else argument for each, argument in zip(constants, passed, strict=False)]
+    return sizes([each.value if isinstance(each, Owner) else each for each in given])
+
+
 class TracedKernel(_core.TracedCallable):
     """A Python function as a kernel: `kernel(queue, *arguments, global_size=n)`.
 
@@ -130,6 +143,7 @@ class TracedKernel(_core.TracedCallable):
         options["options"] = f"{given} -w" if isinstance(given, str) else [*given, "-w"]
         self._single_precision = single_precision
         self._options = checked, exact, fixed, options
+        self._needs = Needs()
         self.clear()
         self._new_job(())  # refuses wrong options now, and not at the first call
 
@@ -149,20 +163,38 @@ class TracedKernel(_core.TracedCallable):
 
         A NumPy array stands for a device array of its dtype and rank.
         """
-        job, planned, passed = self._plan(arguments, keywords)
-        return _core.source_of_traced(job, api, planned, *passed)
+        return self._planned(lambda job, *rest: _core.source_of_traced(job, api, *rest), arguments, keywords)
 
     def compile(self, context: ContextLike, /, *arguments: object, **keywords: object) -> Program:
         """Builds what a call with such arguments would run. They are as for `source`."""
-        job, planned, passed = self._plan(arguments, keywords)
-        return _core.compile_traced(job, context, planned, *passed)
+        return self._planned(lambda job, *rest: _core.compile_traced(job, context, *rest), arguments, keywords)
 
     def prepare(self, /, *arguments: object, **keywords: Any) -> PreparedLaunch:
         """Checks and binds a launch once. It keeps today's trace, whatever happens to globals and helpers later."""
         given = list(arguments)
         where = self._take_queue(given)
-        job, passed = self._job_for(self._bind(given, keywords))
-        return _core.prepare_traced(job, *where, *passed, **keywords)
+
+        def attempt() -> PreparedLaunch:
+            launch = dict(keywords)
+            job, passed = self._job_for(self._bind(list(given), launch))
+            return _core.prepare_traced(job, *where, *passed, **launch)
+
+        return self._adapting(attempt, given, keywords)
+
+    @property
+    def is_method(self) -> bool:
+        """Whether its first parameter is named `self`, so that an object binds it as it does a function."""
+        code = self.__wrapped__.__code__
+        return bool(code.co_argcount and code.co_varnames[0] == "self")
+
+    def __get__(self, owner: object, cls: type | None = None) -> Any:
+        return self if owner is None or not self.is_method else KernelMethod(self, owner)
+
+    def __getitem__(self, sizes: object) -> Any:
+        raise ArgumentError(
+            f"kernel[blocks, threads](...) is Numba's. In hotkern, write {self.__name__}(queue, ..., groups=blocks, "
+            "local_size=threads), or leave the sizes out"
+        )
 
     def __repr__(self) -> str:
         return f"<hotkern.TracedKernel {self.__qualname__}>"
@@ -216,58 +248,136 @@ class TracedKernel(_core.TracedCallable):
             raise ArgumentError(f"the kernel {self.__name__} {problem} {name}")
         return arguments
 
-    def _job_for(self, arguments: list[Any]) -> tuple[Job, list[Any]]:
-        """The job that is up to date, and the arguments with None for each constant."""
-        constants = tuple(map(_as_constant, arguments))
-        key: Hashable = len(constants)
-        if any(constants):
-            from ._translate import fingerprint
+    def _spread(self, arguments: list[Any], constants: Sequence[constant | None]) -> tuple[list[Any], Spread]:
+        """The constants, in which slots stand for the numbers and arrays that are to be passed, and those."""
+        spread = Spread(self._needs)
+        outlined = [
+            constant(spread.outline(argument, (position,))) if each and has_parts(argument) else each
+            for position, (each, argument) in enumerate(zip(constants, arguments, strict=True))
+        ]
+        return outlined + [None] * len(spread.values), spread
 
-            key = tuple([each and fingerprint(each.value) for each in constants])
-            arguments = [None if each else argument for each, argument in zip(constants, arguments, strict=False)]
+    def _job_for(self, arguments: list[Any]) -> tuple[Job, list[Any]]:
+        """The job that is up to date, and the arguments with None for each constant and then their parts."""
+        constants = tuple(map(_as_constant, arguments))
+        if not any(constants) and not self._needs.extents:
+            job = self._current_job(len(constants), lambda: self._new_job(constants))
+            if not self.__wrapped__.__code__.co_kwonlyargcount:
+                self._usual = job
+            return job, arguments
+
+        from ._translate import fingerprint
+
+        outlined, spread = self._spread(arguments, constants)
+        passed = [
+            None if each else argument for each, argument in zip(constants, arguments, strict=True)
+        ] + spread.values
+        extents = {axis: _extent_of(passed, *axis) for axis in self._needs.extents}
+        key = *[each and fingerprint(each.value) for each in outlined], *extents.items()
+        job = self._current_job(key, lambda: self._new_job(tuple(outlined), spread.paths, extents))
+        sizes = job.sizes and functools.partial(_sizes_with, job.sizes, constants)
+        # Equal constants may be other objects, and a new trace must read today's.
+        return Job(job.tracer, job.checks, job.settings, tuple(outlined), sizes, job.integer_parameters), passed
+
+    def _current_job(self, key: Hashable, make: Callable[[], Job]) -> Job:
         job = self._jobs.get(key)
         if job is None or not _core.checks_hold(job):
             for oldest in list(self._jobs)[: -_MAX_JOBS + 1]:
                 self._jobs.pop(oldest, None)
-            job = self._jobs[key] = self._new_job(constants)
-        if isinstance(key, tuple):
-            # Equal constants may be other objects, and a new trace must read today's.
-            return Job(job.tracer, job.checks, job.settings, constants, job.sizes, job.integer_parameters), arguments
-        if not self.__wrapped__.__code__.co_kwonlyargcount:
-            self._usual = job
-        return job, arguments
+            job = self._jobs[key] = make()
+        return job
 
-    def _new_job(self, constants: tuple[constant | None, ...]) -> Job:
+    def _numbers_in(self, arguments: Sequence[Any], keywords: dict[str, Any]) -> list[Path]:
+        """The numbers within the arguments that are passed at run time."""
+        bound = self._bind(list(arguments), dict(keywords))
+        return self._spread(bound, list(map(_as_constant, bound)))[1].numbers
+
+    def _adapt(self, error: BaseException, arguments: Sequence[Any], keywords: dict[str, Any]) -> bool:
+        """Whether a call that raised is to be made again, since the translator now gets more of its arguments."""
+        if hasattr(error, "_is_question"):
+            self._usual = None
+            return True
+        if not isinstance(error, TraceError):
+            return False
+        given = list(arguments[1:] if arguments and is_queue(arguments[0]) else arguments)
+        numbers, before = self._numbers_in(given, keywords), self._needs.constants
+
+        def translates(constants: frozenset[Path]) -> bool:
+            self._needs.constants = constants
+            while True:
+                try:
+                    job, planned, passed = self._plan(given, dict(keywords))
+                    return bool(_core.source_of_traced(job, None, planned, *passed))
+                except Error as failure:
+                    if not hasattr(failure, "_is_question"):
+                        return False
+
+        def fewest(constants: frozenset[Path], candidates: list[Path]) -> frozenset[Path]:
+            if translates(fewer := constants.difference(candidates)):
+                return fewer
+            half = len(candidates) // 2
+            return fewest(fewest(constants, candidates[:half]), candidates[half:]) if half else constants
+
+        # A number in a tuple or an object may be one that the host must know, such as a shared array's size.
+        every = before.union(numbers)
+        needed = fewest(every, numbers) if numbers and translates(every) else before
+        self._needs.constants = needed
+        if numbers:
+            self._jobs, self._usual = {}, None
+        return needed != before
+
+    def _adapting(self, attempt: Callable[[], _Result], arguments: Sequence[Any], keywords: dict[str, Any]) -> _Result:
+        while True:
+            try:
+                return attempt()
+            except TraceError as error:
+                if not self._adapt(error, arguments, keywords):
+                    raise
+
+    def _planned(self, use: Callable[..., _Result], arguments: Sequence[Any], keywords: dict[str, Any]) -> _Result:
+        def attempt() -> _Result:
+            job, planned, passed = self._plan(arguments, dict(keywords))
+            return use(job, planned, *passed)
+
+        return self._adapting(attempt, arguments, keywords)
+
+    def _new_job(
+        self,
+        constants: tuple[constant | None, ...],
+        added: Sequence[Path] = (),
+        extents: dict[tuple[int, int], int | None] | None = None,
+        /,
+    ) -> Job:
         function = self.__wrapped__
         code = function.__code__
         count, only = code.co_argcount, code.co_kwonlyargcount
-        extra = [f"{code.co_varnames[count + only]}{number}" for number in range(len(constants) - count - only)]
+        extra = [
+            f"{code.co_varnames[count + only]}{number}" for number in range(len(constants) - len(added) - count - only)
+        ]
         names = [*code.co_varnames[:count], *extra, *code.co_varnames[count : count + only]]
         rules = {key: _size_rule(rule, names) for key, rule in self._size_rules.items()}
-        fixed = [(position, each.value) for position, each in enumerate(constants) if each]
 
         def sizes(arguments: list[Any]) -> dict[str, Any]:
-            for position, value in fixed:
-                arguments[position] = value
             return {key: rule(arguments) for key, rule in rules.items()}
 
-        tracer = Tracer(self._name, names, code.co_filename, code.co_firstlineno, *self._options)
+        parts = ["_".join([names[cast(int, position)], *map(str, way)]) for position, *way in added]
+        tracer = Tracer(self._name, names + parts, code.co_filename, code.co_firstlineno, *self._options)
         annotations = annotations_of(function)
         declared = [*names[:count], *[code.co_varnames[count + only] for _ in extra], *names[count + len(extra) :]]
         integers = tuple(
             (position, name, type_of(annotations[name]))
-            for position, name in enumerate(declared[: len(constants)])
+            for position, name in enumerate(declared[: len(constants) - len(added)])
             if issubclass(annotations.get(name, object), np.integer)
         )
-        settings = Settings(function, annotations, self._single_precision, checked=self._options[0])
+        settings = Settings(
+            function, annotations, self._single_precision, self._options[0], self._needs, extents or {}, len(added)
+        )
         return Job(tracer, [], settings, constants, sizes if rules else None, integers)
 
     def _written(self, arguments: Sequence[Any], keywords: dict[str, Any]) -> list[Any]:
         """Those of a call's arguments that the kernel writes. They are as for `source`."""
-        bound = self._bind(list(arguments), dict(keywords))
-        job, planned, passed = self._plan(arguments, dict(keywords))
-        written = _core.written_by_traced(job, "cuda", planned, *passed)
-        return list(itertools.compress(bound, written))
+        written = self._planned(lambda job, *rest: _core.written_by_traced(job, "cuda", *rest), arguments, keywords)
+        return list(itertools.compress(self._job_for(self._bind(list(arguments), dict(keywords)))[1], written))
 
     def _plan(self, arguments: Sequence[Any], keywords: dict[str, Any]) -> tuple[Job, list[Any], list[Any]]:
         job, passed = self._job_for(self._bind(list(arguments), keywords))
@@ -289,6 +399,44 @@ class TracedKernel(_core.TracedCallable):
 
 
 _show_to_compilers(TracedKernel)
+
+
+class KernelMethod:
+    """A kernel that is bound to an object: `solver.advance(queue, ...)`. All objects share the kernel's traces."""
+
+    is_kernel_method = True
+
+    def __init__(self, kernel: TracedKernel, owner: object) -> None:
+        self.__func__, self.__self__ = kernel, owner
+
+    def _with_owner(self, arguments: tuple[Any, ...]) -> tuple[Any, ...]:
+        queues = int(bool(arguments) and is_queue(arguments[0]))
+        return *arguments[:queues], Owner(self.__self__), *arguments[queues:]
+
+    def __call__(self, /, *arguments: object, **keywords: Any) -> Any:
+        """Launches it."""
+        return self.__func__(*self._with_owner(arguments), **keywords)
+
+    def prepare(self, /, *arguments: object, **keywords: Any) -> PreparedLaunch:
+        """As a kernel's. The launch keeps the attributes that the object has now, and `self` is its argument 0."""
+        return self.__func__.prepare(*self._with_owner(arguments), **keywords)
+
+    def source(self, /, *arguments: object, **keywords: Any) -> str:
+        """As a kernel's."""
+        return self.__func__.source(Owner(self.__self__), *arguments, **keywords)
+
+    def compile(self, context: ContextLike, /, *arguments: object, **keywords: object) -> Program:
+        """As a kernel's."""
+        return self.__func__.compile(context, Owner(self.__self__), *arguments, **keywords)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(object.__getattribute__(self, "__func__"), name)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return getattr, (self.__self__, self.__func__.__name__)
+
+    def __repr__(self) -> str:
+        return f"<hotkern.TracedKernel {self.__func__.__qualname__} of {self.__self__!r}>"
 
 
 @overload

@@ -10,6 +10,8 @@ from typing import Annotated, Any, NamedTuple, Union, get_args, get_origin
 
 import numpy as np
 
+from ._spread import Needs
+
 _ABSTRACT = (np.number, np.integer, np.signedinteger, np.unsignedinteger, np.inexact, np.floating, np.complexfloating)
 
 
@@ -20,6 +22,9 @@ class Settings(NamedTuple):
     annotations: dict[str, type[Any]]
     single_precision: bool
     checked: bool
+    needs: Needs
+    extents: dict[tuple[int, int], int | None]  #: The answers to `needs.extents`
+    added_count: int  #: How many of the last arguments are parts of the others
     #: For a map, a reduction or a scan: it gets the trace, the arguments' nodes and their values, and stands for the
     #: function's body
     body: Callable[..., None] | None = None

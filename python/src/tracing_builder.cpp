@@ -166,6 +166,11 @@ void bind_tracing_builder(nb::module_ &module) {
                  return nodes_of(self.builder->collective(FromPython<detail::Collective>::take(self, what),
                                                           refs_of(self, values), record, refs_of(self, initial)));
              })
+        .def("algebra",
+             [](LentBuilder &self, std::string_view function, std::size_t rows, const Nodes &a, const Nodes &b) {
+                 return nodes_of(self.builder->algebra(function, rows, refs_of(self, a), refs_of(self, b)));
+             })
+        .def("fix_extent", lent(&Builder::fix_extent))
         .def("type", lent(&Builder::type), nb::rv_policy::reference)
         .def("unary", lent(nb::overload_cast<Operator, Ref>(&Builder::apply)))
         .def("binary", lent(nb::overload_cast<Operator, Ref, Ref>(&Builder::apply)))

@@ -37,6 +37,35 @@ struct TracedCallable {
         return checks_hold(job);
     }
 
+    static std::pair<nb::list, nb::dict> unpacked(const Call &call) {
+        std::pair<nb::list, nb::dict> all;
+        for (PyObject *argument : std::span(call.arguments, call.count))
+            all.first.append(nb::handle(argument));
+        for (Py_ssize_t index = 0; call.keywords != nullptr && index < PyTuple_Size(call.keywords); ++index)
+            all.second[nb::handle(PyTuple_GetItem(call.keywords, index))] =
+                nb::handle(call.arguments[call.count + index]);
+        return all;
+    }
+
+    static nb::object launch(PyObject *self, const Call &given) {
+        if (const std::optional<TracingJob> usual = of(self).usual_job) {
+            const nb::object kept = nb::borrow(of(self).usual); // another thread may replace it
+            if (of(self).is_usual(*usual, given))
+                return call_job(*usual, given);
+        }
+
+        const Untraced untraced;
+        const auto [positional, named] = unpacked(given);
+        // The launch starts from here too, so that no frame of hotkern's stands in a traceback.
+        const nb::object resolved = nb::handle(self).attr("_resolve")(positional, named);
+        const nb::object job = resolved[0];
+        const nb::args passed = nb::borrow<nb::args>(nb::object(resolved[1]));
+        nb::object result = call_job(TracingJob(job), PackedCall(passed, nb::borrow<nb::kwargs>(named)));
+        if (const nb::object waited = resolved[2]; !waited.is_none())
+            wait_for_queue(nb::cast<const Queue &>(waited));
+        return result;
+    }
+
     static PyObject *call(PyObject *self, PyObject *const *arguments, std::size_t count, PyObject *keywords) noexcept {
 #if PY_VERSION_HEX < 0x030C0000
         // See `make`. Someone has set the class's `__call__` since.
@@ -48,27 +77,16 @@ struct TracedCallable {
 #endif
         try {
             const Call given{arguments, count & ~PY_VECTORCALL_ARGUMENTS_OFFSET, keywords};
-            if (const std::optional<TracingJob> usual = of(self).usual_job) {
-                const nb::object kept = nb::borrow(of(self).usual); // another thread may replace it
-                if (of(self).is_usual(*usual, given))
-                    return call_job(*usual, given).release().ptr();
-            }
-
-            const Untraced untraced;
-            nb::list positional;
-            nb::dict named;
-            for (PyObject *argument : std::span(arguments, given.count))
-                positional.append(nb::handle(argument));
-            for (Py_ssize_t index = 0; keywords != nullptr && index < PyTuple_Size(keywords); ++index)
-                named[nb::handle(PyTuple_GetItem(keywords, index))] = nb::handle(arguments[given.count + index]);
-            // The launch starts from here too, so that no frame of hotkern's stands in a traceback.
-            const nb::object resolved = nb::handle(self).attr("_resolve")(positional, named);
-            const nb::object job = resolved[0];
-            const nb::args passed = nb::borrow<nb::args>(nb::object(resolved[1]));
-            nb::object result = call_job(TracingJob(job), PackedCall(passed, nb::borrow<nb::kwargs>(named)));
-            if (const nb::object waited = resolved[2]; !waited.is_none())
-                wait_for_queue(nb::cast<const Queue &>(waited));
-            return result.release().ptr();
+            for (;;)
+                try {
+                    return launch(self, given).release().ptr();
+                } catch (const nb::python_error &error) {
+                    // The translator may have found that it must know more of the arguments.
+                    const Untraced untraced;
+                    const auto [positional, named] = unpacked(given);
+                    if (!nb::cast<bool>(nb::handle(self).attr("_adapt")(error.value(), positional, named)))
+                        throw;
+                }
         } catch (...) {
             return raise_in_python();
         }

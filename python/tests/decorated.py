@@ -8,7 +8,7 @@ def run(queue, kernel, *arguments, **keywords):
     """Launches it with each NumPy array on the device, and returns those. The CUDA text must compile too."""
     if not hk.status_of("cuda").compiler_problem and queue.device.api != "cuda":
         hk.compile(hk.Source.cuda(kernel.source(*arguments, api="cuda")), target="sm_90", options="-w")
-    passed = [hk.Array(queue, each) if isinstance(each, np.ndarray) else each for each in arguments]
+    passed = [hk.Array(queue, each) if type(each) is np.ndarray else each for each in arguments]
     kernel(queue, *passed, **keywords)
     return [each.to_host(queue) for each in passed if isinstance(each, hk.Array)]
 

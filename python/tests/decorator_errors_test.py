@@ -23,8 +23,20 @@ REFUSED = {
     "cannot be converted": "x[0] = 1j  #!",
     "index must be an integer": "x[x[0]] = 1  #!",
     "is given 2 indices": "x[0, 0] = 1  #!",
-    "row cannot be changed": "m[0] = 1  #!",
-    "an index for each axis": "x[0] = m[0] + 1  #!",
+    "vector of 2 does not fit in a traced float32": "x[0] = m[0] + 1  #!",
+    "an index for each axis": "x[0] = math.sin(m[0])  #!",
+    "vector of 3 and a vector of 2 do not fit": "v = hk.vec3(n) + hk.vec2(n)  #!",
+    "cannot be multiplied with": "v = hk.mat2(n) @ hk.vec3(n)  #!",
+    "made of 3 numbers, not of 2": "v = hk.vec3(n, n)  #!",
+    "square matrix of up to 4": "v = hk.inverse(hk.identity(5) * n)  #!",
+    "neither true nor false": "if hk.vec2(n) > 0:  #!\n    pass",
+    "vector cannot be an index": "m[hk.vec2(n, dtype='i4')] = 0  #!",
+    "changed through another name": "def clear(w):\n    w[n] = 0\nv = np.ones(3)\nclear(v)\nx[0] = v[0]  #!",
+    "or is the host's": "sys.path[0] = n  #!",
+    r"hk.atomic_add\(array\[index\], value\)": "hk.atomic_add(m, (0, 0), 1)  #!",
+    "no attribute 'syncthreads'. In hotkern, use hk.barrier": "hk.syncthreads()  #!",
+    "'cuda' is not defined. That is Numba's": "i = cuda.grid(1)  #!",
+    r"as in hk.shared\(np.float32": "s = hk.shared((4, 4), np.float32)  #!",
     "cannot be sliced": "x[1:] = 0  #!",
     "but no strides": "n = x.strides  #!",
     "range takes integers": "for k in range(x[0]):  #!\n    pass",
@@ -42,9 +54,8 @@ REFUSED = {
     "must be known on the host": "s = hk.shared(np.float32, n)  #!",
     "out of bounds": "s = hk.per_thread(np.float32, 4)\ns[4] = 0  #!",
     "depending on the path": "a = x\nif n:\n    a = m\nx[0] = a.size  #!",
-    "is None or a traced": "a = None\nfor k in range(n):  #!\n    a = x[k]\nx[0] = a",
-    "cannot change a host container": "a = []\na.append(n)  #!",
-    "use hk.per_thread": "a = [0, 0]\na[0] = n  #!",
+    "is a host str or a traced": "a = 'a'\nfor k in range(n):  #!\n    a = x[k]\nx[0] = a",
+    "cannot change a host container": "a = []\nif n:\n    a.append(n)  #!",
     "would run once, on the host": "x[0] = np.random.rand()  #!",
     "no version for the device": "x[0] = math.factorial(n)  #!",
     "cannot raise": "assert n > 0  #!",
@@ -63,7 +74,7 @@ REFUSED = {
     "mix a uint64 and a negative": "x[0] = np.uint64(n) // -2  #!",
     "Take a .copy.. on each path": "s = hk.per_thread([('a', 'f4')], 2)\np = s[0] if n else hk.make(s.dtype)  #!",
     "reciprocal of an integer": "x[0] = np.reciprocal(n)  #!",
-    r"in a kernel, max\(\) cannot be called with 2 positional arguments and key=": "n = max(n, 1, key=abs)  #!",
+    r"in a kernel, max\(\) cannot be called with 1 positional argument and default=": "n = max(x, default=0)  #!",
     r"in a kernel, sum\(\) cannot be called with 1 positional argument and axis=": "n = np.sum(m, axis=0)  #!",
     "only an array's element": "hk.atomic_add(n, 1)  #!",
 }
@@ -71,7 +82,7 @@ REFUSED = {
 
 @pytest.mark.parametrize("words", REFUSED)
 def test_refusal_names_the_line_and_the_remedy(tmp_path, words):
-    text = "import math, numpy as np, hotkern as hk\ndef f(x, m, n):\n" + textwrap.indent(REFUSED[words], "    ")
+    text = "import math, sys, numpy as np, hotkern as hk\ndef f(x, m, n):\n" + textwrap.indent(REFUSED[words], "    ")
     line = next((number for number, code in enumerate(text.splitlines(), 1) if "#!" in code), 2)
     file = tmp_path / "user.py"
     file.write_text(text)

@@ -8,14 +8,19 @@ import os
 import hotkern as hk
 import numpy as np
 import pytest
+from random_objects import ObjectWriter
 from random_programs import Batch
 
 pytestmark = pytest.mark.skipif(np.__version__.startswith("1."), reason="NumPy 1 promotes scalars by their values")
 
 
-@pytest.fixture(scope="module", params=range(int(os.environ.get("HOTKERN_TEST_SEEDS", "3"))))
+SEEDS = range(int(os.environ.get("HOTKERN_TEST_SEEDS", "3")))
+
+
+@pytest.fixture(scope="module", params=[(seed, kind) for kind in ("numbers", "objects") for seed in SEEDS], ids=str)
 def batch(request, tmp_path_factory):
-    return Batch(request.param, tmp_path_factory.mktemp("random"))
+    seed, kind = request.param
+    return Batch(seed, tmp_path_factory.mktemp("random"), *((4, ObjectWriter) if kind == "objects" else ()))
 
 
 def test_device_agrees_with_python(queue, batch):

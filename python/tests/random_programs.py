@@ -1,6 +1,7 @@
 """Holds random Python functions against CPython, to the bit, on one device of each kind.
 
-As a script it makes a long run: `python random_programs.py --programs 5000 --processes 12`.
+As a script it makes a long run: `python random_programs.py --programs 5000 --processes 12`. Odd seeds also have
+vectors, matrices, objects, lists, None and swapped arrays.
 """
 
 from __future__ import annotations
@@ -20,6 +21,7 @@ import hotkern as hk
 import numpy as np
 from random_expressions import TABLE
 from random_functions import INTEGER_RESULTS, REAL_RESULTS, TABLES, Writer
+from random_objects import ObjectWriter
 
 GRID = 5, 7
 
@@ -40,9 +42,9 @@ def _numbers(chance, dtype, shape):
 class Batch:
     """The functions of one seed, with their inputs. Those that hotkern refuses are left out of the kernel."""
 
-    def __init__(self, seed: int, folder: Path, count: int = 10) -> None:
+    def __init__(self, seed: int, folder: Path, count: int = 10, writer: type[Writer] = Writer) -> None:
         self.file = folder / f"seed{seed}.py"
-        self.file.write_text(Writer(seed).module(count))
+        self.file.write_text(writer(seed).module(count))
         module = runpy.run_path(str(self.file))
         self.kernel, self.item = hk.kernel(module["kernel"], exact=True, cache_mode="off"), module["item"]
         self.functions = module["FUNCTIONS"]
@@ -113,7 +115,7 @@ def _run_seed(options: argparse.Namespace, deadline: float, seed: int) -> Counte
     if time.time() > deadline:
         return counts
     with tempfile.TemporaryDirectory() as folder:
-        batch = Batch(seed, options.keep or Path(folder), options.per_build)
+        batch = Batch(seed, options.keep or Path(folder), options.per_build, ObjectWriter if seed % 2 else Writer)
         for name, queue in _queues(options.devices).items():
             lines = batch.differences(queue)
             counts[name, "agreed"] += len(batch.functions) - len(lines)

@@ -3,6 +3,7 @@
 
 #include "trace/complex.hpp"
 #include "trace/draft.hpp"
+#include "trace/matrix.hpp"
 #include "trace/types.hpp"
 
 #include <fmt/core.h>
@@ -208,6 +209,8 @@ Id Draft::unary(Operator op, Id operand) {
     const Type &given = type(operand);
     if (op == logical_not)
         return add({Op::unary, &type_of(Scalar::boolean), 0, static_cast<std::uint8_t>(op)}, {truth(operand)});
+    if (is_matrix(given))
+        return for_each_element(*this, {&operand, 1}, [&](Ids one) { return unary(op, one[0]); });
     if (op < negate || given.kind == TypeKind::structure || (op == bit_not && is_floating(given.scalar)))
         fail(fmt::format("this operator does not take {}", to_string(given)));
     if (has_lanes(given)) {
@@ -231,6 +234,8 @@ Id Draft::unary(Operator op, Id operand) {
 Id Draft::binary(Operator op, Id left, Id right) {
     if (op == logical_and || op == logical_or)
         return plain_binary(*this, op, truth(left), truth(right));
+    if (is_matrix(type(left)) || is_matrix(type(right)))
+        return matrix_binary(*this, op, left, right);
     if (op >= negate || type(left).kind == TypeKind::structure || type(right).kind == TypeKind::structure)
         refuse_operands(*this, left, right, "work on one member at a time");
     if (has_lanes(type(left)) || has_lanes(type(right)))

@@ -1,6 +1,7 @@
 // The Builder's values, variables and effects. Its arrays are in memory.cpp, and its control flow in control.cpp.
 
 #include "trace/draft.hpp"
+#include "trace/matrix.hpp"
 #include "trace/types.hpp"
 
 #include "support/text.hpp"
@@ -179,6 +180,8 @@ Ref Builder::part(Ref whole, Ref index) {
     if (draft_.graph[id].open_ranks != 0)
         return draft_.ref(draft_.subscript(id, position));
     const Type &type = draft_.type(id);
+    if (draft_.graph[id].op != Op::array && trace::is_matrix(type))
+        return draft_.ref(draft_.subscript(draft_.member(id, 0), position));
     if (draft_.graph[id].op == Op::array || !trace::has_lanes(type))
         fail(fmt::format("a value of type {} cannot be indexed", to_string(type)));
     const std::int64_t lane = draft_.integer_of(position).value_or(-1);

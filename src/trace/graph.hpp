@@ -252,6 +252,15 @@ struct IdUse {
     bool skips_extra_items() const { return has_bounds_check || checks_itself; }
 };
 
+/// An axis of an argument that holds a vector or a matrix, and so must have its size.
+struct FixedExtent {
+    std::uint32_t argument;
+    std::uint32_t axis;
+    std::size_t size;
+
+    bool operator==(const FixedExtent &) const = default;
+};
+
 struct Graph {
     std::vector<Node> nodes{1};
     std::vector<Id> operand_pool;
@@ -264,6 +273,7 @@ struct Graph {
     /// DivisionFault as its index. That of a requirement is its message.
     std::vector<std::string> checks;
     std::vector<Indexing> indexings;
+    std::vector<FixedExtent> fixed_extents;
     std::vector<NativeCode> natives;
     std::vector<std::string> texts{1};
     std::vector<std::string> files;

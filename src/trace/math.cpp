@@ -2,6 +2,7 @@
 
 #include "trace/math.hpp"
 #include "trace/draft.hpp"
+#include "trace/matrix.hpp"
 #include "trace/types.hpp"
 
 #include "support/text.hpp"
@@ -164,6 +165,8 @@ Id Draft::math(std::string_view function, Ids arguments) {
     Id vector = none;
     for (const Id argument : arguments) {
         const TypeKind kind = type(argument).kind;
+        if (is_matrix(type(argument)) && function != "dot")
+            return for_each_element(*this, arguments, [&](Ids elements) { return math(function, elements); });
         if (kind == TypeKind::complex && arguments.size() == 1)
             return complex_function(*this, function, argument);
         if (kind == TypeKind::complex || kind == TypeKind::structure)

@@ -146,6 +146,9 @@ enum class Collective : std::uint8_t {
     group_exclusive_scan,
 };
 
+/// The type of a matrix, which is a struct with one array.
+HOTKERN_API const Type &matrix_type(Scalar scalar, std::size_t rows, std::size_t columns);
+
 /// Records one kernel. Every front end goes through it, and the typing rules are its own: C++'s, except that halves
 /// are promoted to float and that a *weak* value, such as a floating-point literal, takes the other operand's type.
 /// Whatever is refused throws TraceError, with the location that was last given to `at`.
@@ -189,6 +192,12 @@ public:
     Ref compose(const Type &type, Refs parts);
     Ref work_item(WorkItem what, std::size_t dimension);
 
+    /// Linear algebra on the elements of vectors or matrices, row after row, where `a` has `rows` rows: matmul, cross,
+    /// length, normalize, determinant or inverse.
+    std::vector<Ref> algebra(std::string_view function, std::size_t rows, Refs a, Refs b);
+    /// A function of <hotkern/trace/matrix.hpp> by its name.
+    Ref linear(std::string_view function, Refs operands);
+
     /// A struct's member, a lane (x, y, z, w) or a complex number's part (real, imag). Of a place it is a place.
     Ref member(Ref whole, std::string_view name);
     /// A lane, or an element of a struct's array member.
@@ -223,6 +232,12 @@ public:
     std::vector<Ref> load_run(Ref array, Refs indices, std::size_t count, Ref fill);
     /// Writes such elements, and leaves out those outside the axis.
     void store_run(Ref array, Refs indices, Refs values);
+
+    /// Has each call refused unless the axis has this extent.
+    void fix_extent(Ref array, std::size_t axis, std::size_t size);
+    /// A vector or a matrix whose elements are the array's last axes, at `indices` of the others.
+    Ref load_row(const Type &type, Ref array, Refs indices);
+    void store_row(Ref array, Refs indices, Ref value);
 
     /// Each `begin_if`, `begin_loop` and `begin_range` is closed by one `end`.
     Ref begin_if(Ref condition);

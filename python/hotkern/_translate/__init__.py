@@ -30,7 +30,8 @@ class Translation:
     """The passes over one kernel for one set of argument types."""
 
     def __init__(self, settings: Settings, constants: Sequence[constant | None], checks: list[Check]) -> None:
-        """`constants` has an item for each argument: the positional ones, then the keyword-only ones.
+        """`constants` has an item for each argument: the positional ones, then the keyword-only ones, then the
+        parts of those that were spread.
 
         What the trace depends on is added to `checks`.
         """
@@ -64,6 +65,9 @@ class Translation:
             trace.host.watch(given.value) if given else parameters.argument(trace, ref, sign)
             for ref, sign, given in zip(refs, signs, self._constants, strict=False)
         ]
+        trace.argument_positions = {ref: position for position, ref in enumerate(refs)}
+        own = len(values) - self._plan.settings.added_count
+        values = [parameters.filled(value, values[own:]) for value in values[:own]]
         if body := self._plan.settings.body:
             body(trace, refs, values)
         else:

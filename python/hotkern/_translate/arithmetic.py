@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+import numpy as np
+
 from . import integers, kinds, linear, mixed, outgrown, prelude
 from .device_type import DeviceType
 from .errors import Refusal
@@ -12,7 +14,7 @@ from .integers import BITWISE, COMPARISONS, DIVISIONS, TRUTH
 from .kinds import BOOL, DOUBLE_LIMIT, Kind
 from .specialisation import has_own_operators
 from .state import Trace
-from .values import Cases, Place, Traced, Value, describe, form_of, is_host
+from .values import Cases, Composite, Maybe, Place, Traced, Value, class_of, describe, form_of, is_host
 
 #: On operands that a float32 holds, these give in float32 what rounding their float64 result would give.
 _ROUND_ONCE = {"add", "subtract", "multiply", "true_divide"}
@@ -21,8 +23,18 @@ _MIRRORED |= {right: left for left, right in _MIRRORED.items()}
 
 
 def truth(trace: Trace, operand: object) -> bool | Value:
-    if isinstance(operand, (tuple, list)) and not has_own_operators(type(operand), "__bool__", "__len__"):
+    if isinstance(operand, Maybe):
+        return trace.call(prelude.is_true, [operand.is_none, operand.value], {})  # type: ignore[no-any-return]
+    cls = class_of(operand)
+    if isinstance(operand, (tuple, list)) and not has_own_operators(cls, "__bool__", "__len__"):
         return bool(operand)
+    for method in () if is_host(operand) else ("__bool__", "__len__"):
+        if has_own_operators(cls, method):
+            return truth(trace, trace.call(trace.host.attribute(cls, method), [operand], {}))
+    if isinstance(operand, Composite) and cls is not object:
+        if issubclass(cls, np.ndarray):
+            raise Refusal(f"{describe(operand)} is neither true nor false. Use .any() or .all()")
+        return True
     if not isinstance(operand, Traced):
         return bool(trace.host.call(bool, operand))
     if outgrown.is_doubtful(operand):
@@ -44,12 +56,12 @@ def negation(trace: Trace, operand: object) -> bool | Value:
     return result
 
 
-def _own_operator(trace: Trace, name: str, operands: list[Any]) -> Any:
+def own_operator(trace: Trace, name: str, operands: list[Any]) -> Any:
     """Inlines an operator of a user's class, such as a named tuple. None if there is no such method."""
     word = ON_HOST[name].__name__.rstrip("_")
     reflected = ON_HOST[_MIRRORED[name]].__name__ if name in _MIRRORED else "r" + word
     for method, ordered in (word, operands), (reflected, operands[::-1]):
-        owner = type(ordered[0])
+        owner = class_of(ordered[0])
         if has_own_operators(owner, f"__{method}__"):
             result = trace.call(trace.host.attribute(owner, f"__{method}__"), ordered, {})
             if result is not NotImplemented:
@@ -60,7 +72,7 @@ def _own_operator(trace: Trace, name: str, operands: list[Any]) -> Any:
 def unary(trace: Trace, name: str, operand: object) -> Any:
     if is_host(operand):
         return on_host(trace, ON_HOST[name], operand)
-    if (result := _own_operator(trace, name, [operand])) is not None:
+    if (result := own_operator(trace, name, [operand])) is not None:
         return result
     return _unary(trace, name, mixed.as_integer(operand) if name == "bit_not" else operand)
 
@@ -184,7 +196,7 @@ def _safe_divisor(trace: Trace, divisor: Value) -> Value:
 
 
 def binary(trace: Trace, name: str, a: Any, b: Any) -> Any:
-    if not is_host((a, b)) and (result := _own_operator(trace, name, [a, b])) is not None:
+    if not is_host((a, b)) and (result := own_operator(trace, name, [a, b])) is not None:
         return result
     if not isinstance(a, Traced) and not isinstance(b, Traced):
         return _of_host_objects(trace, name, a, b)

@@ -3,20 +3,24 @@
 from __future__ import annotations
 
 import ast
+import copy
+import dataclasses
 import functools
 from types import FunctionType, MethodType
 from typing import Any
 
 import numpy as np
 
+from .. import _spellings
 from .._core import TracedCallable
-from . import comprehensions, expressions, host_calls, joins, library, statements, variables
+from . import algebra, comprehensions, expressions, host_calls, joins, library, memory, objects, statements, variables
+from .dispatch import Choice, ChosenPlace
 from .errors import Refusal
 from .joins import RESULT
 from .source import Definition, definition_of
 from .specialisation import has_own_operators
 from .state import Binding, Closure, Frame, Restart, Trace
-from .values import Method, Traced, describe, is_host
+from .values import Action, Composite, Maybe, Method, Traced, class_of, describe, is_host, present
 
 _MAX_DEPTH = 48
 
@@ -131,13 +135,55 @@ def inline(
     return variables.read(trace, frame.names[RESULT]) if is_needed else None
 
 
+_LIST_METHODS = {"append", "extend", "insert", "pop", "reverse", "copy"}
+
+
+def _of_object(trace: Trace, function: Any, arguments: list[Any], keywords: dict[str, Any]) -> Any:
+    """The builtins that ask an object itself. NotImplemented for any other call."""
+    owner, *rest = arguments
+    cls = class_of(owner)
+    if isinstance(owner, Maybe) and (function is isinstance or function is type):
+        raise Refusal("this may be None, so its class is known only on the device. Test it with `is None`")
+    if function is abs and has_own_operators(cls, "__abs__") and not is_host(owner):
+        return call(trace, memory.bound(trace, owner, cls, "__abs__"), [], {})
+    if function is dataclasses.replace:
+        return objects.replace(trace, owner, **keywords)
+    if function is dataclasses.astuple:
+        return tuple(memory.attribute(trace, owner, field.name) for field in dataclasses.fields(cls))
+    if function is copy.copy and isinstance(owner, objects.Instance):
+        return objects.copy(trace, owner)
+    if (
+        function is type
+        and not rest
+        and (isinstance(owner, (tuple, list)) or (isinstance(owner, Composite) and cls is not object))
+    ):
+        return cls
+    if function is isinstance and isinstance(owner, Composite) and cls is not object:
+        return issubclass(cls, *rest)
+    if function is getattr and len(rest) == 1 and not is_host(owner):
+        return memory.loaded(trace, memory.attribute(trace, owner, *rest))
+    if library.is_atomic(function) and isinstance(owner, (Choice, ChosenPlace)):
+        return owner.each(trace, lambda place: call(trace, function, [place, *rest], keywords))
+    return NotImplemented
+
+
 def call(trace: Trace, function: Any, arguments: list[Any], keywords: dict[str, Any], *, is_needed: bool = True) -> Any:
     if isinstance(function, Method):
         return library.METHODS[function.name](trace, function.owner, *arguments, **keywords)
+    if isinstance(function, Action):
+        return function.run(*arguments, **keywords)
+    if arguments and (result := _of_object(trace, function, arguments, keywords)) is not NotImplemented:
+        return result
+    owner, name = getattr(function, "__self__", None), getattr(function, "__name__", "")
+    if type(owner) is list and name in _LIST_METHODS:
+        return objects.list_method(trace, owner, name, arguments)
     if is_host((arguments, keywords)) and host_calls.is_pure(function):
         return host_calls.run(trace, function, arguments, keywords)
-    if handler := library.handler_for(function):
-        return library.run(trace, function.__name__, handler, arguments, keywords)
+    if isinstance(owner, np.ndarray) and (method := memory.numpy_method(trace, owner, name)):
+        return method.run(*arguments, **keywords)
+    values = arguments if function is bool or function is print else list(map(present, arguments))
+    if handler := algebra.handler_for(trace, function, values, keywords) or library.handler_for(function):
+        return library.run(trace, name, handler, values, keywords)
     if isinstance(function, type) and issubclass(function, np.generic):
         return library.make(trace, function, *arguments, **keywords)
     if isinstance(function, type) and issubclass(function, tuple) and hasattr(function, "_fields"):
@@ -148,7 +194,13 @@ def call(trace: Trace, function: Any, arguments: list[Any], keywords: dict[str, 
         return trace.host.call(functools.partial(function, **keywords), *arguments, has_state=True)
     if isinstance(function, (FunctionType, Closure)) and not host_calls.is_pure(function):
         return inline(trace, function, arguments, keywords, is_needed=is_needed)
-    if isinstance(function, MethodType):
+    if objects.can_make(function):
+        return objects.make(trace, function, arguments, keywords)
+    if isinstance(function, objects.Instance) and has_own_operators(function.cls, "__call__"):
+        function = memory.bound(trace, function, function.cls, "__call__")
+    elif type(function).__module__.startswith("numba") and hasattr(function, "py_func"):
+        function = trace.host.attribute(function, "py_func")
+    elif isinstance(function, MethodType) or hasattr(type(function), "is_kernel_method"):
         function, arguments = function.__func__, [function.__self__, *arguments]
     elif isinstance(function, functools.partial):
         arguments = [*trace.host.watch(function.args), *arguments]
@@ -166,6 +218,8 @@ def _why_not(function: object, has_host_arguments: bool) -> str:
     if not callable(function):
         return f"{describe(function)} cannot be called"
     name = getattr(function, "__qualname__", None) or getattr(function, "__name__", repr(function))
+    if library_name := _spellings.LIBRARIES.get((getattr(function, "__module__", None) or "").partition(".")[0]):
+        return f"{name} is {library_name}'s{_spellings.remedy_for(name)}"
     if isinstance(getattr(function, "__self__", None), (list, dict, set)):
         return f"{name} is not supported: a kernel cannot change a host container. Use a tuple, or hk.per_thread"
     if has_host_arguments:

@@ -15,6 +15,10 @@ class Refusal(Exception):
     """What a kernel cannot do, and what to write instead. The place is added where it is caught."""
 
 
+class Question(Refusal):
+    """The translator must know more of the arguments. It has added that to the kernel's Needs, so the call repeats."""
+
+
 class Location(NamedTuple):
     """A place in the user's source."""
 
@@ -57,6 +61,8 @@ def located(error: Exception, locations: Sequence[Location]) -> Exception:
     last = locations[-1]
     result = TraceError(f"{last.file}:{last.line}: {_describe(error)}")
     result.file, result.line = last.file, last.line
+    if isinstance(error, Question):
+        vars(result)["_is_question"] = True
     traceback = None
     if os.environ.get("HOTKERN_TRACEBACK") == "full":
         result.__cause__ = error

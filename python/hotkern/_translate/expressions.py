@@ -6,8 +6,10 @@ import ast
 import builtins
 from collections.abc import Callable, Sequence
 from functools import partial
+from types import ModuleType
 from typing import Any
 
+from .. import _spellings
 from .._core import Array as DeviceArray
 from . import (
     arithmetic,
@@ -15,11 +17,15 @@ from . import (
     comprehensions,
     joins,
     memory,
+    objects,
+    operators,
     prelude,
     printing,
     series,
     statements,
     structs,
+    targets,
+    tensors,
     variables,
 )
 from .errors import Refusal
@@ -27,7 +33,7 @@ from .joins import RESULT, Join, Path
 from .kinds import BOOL, Kind, typed
 from .linear import Facts
 from .state import Binding, Frame, Trace
-from .values import Array, Place, Placeholder, Range, Text, Value, is_host
+from .values import Array, Placeholder, Range, Target, Text, Value, is_host, present
 
 _OPERATORS = {
     ast.Add: "add",
@@ -37,6 +43,7 @@ _OPERATORS = {
     ast.FloorDiv: "floor_divide",
     ast.Mod: "floor_modulo",
     ast.Pow: "power",
+    ast.MatMult: "matmul",
     ast.BitAnd: "bit_and",
     ast.BitOr: "bit_or",
     ast.BitXor: "bit_xor",
@@ -57,8 +64,6 @@ Thunk = Callable[[], Any]
 
 
 def operator_name(operator: ast.AST) -> str:
-    if type(operator) not in _OPERATORS:
-        raise Refusal("@ is not supported in a kernel. Write the product as a loop")
     return _OPERATORS[type(operator)]
 
 
@@ -74,7 +79,10 @@ def _within(trace: Trace, node: ast.expr, handler: Callable[[Trace, Any], Any]) 
 def evaluate(trace: Trace, node: ast.expr, *, is_needed: bool = True) -> Any:
     if not is_needed and isinstance(node, ast.Call):
         return _within(trace, node, lambda trace, node: calls.call_node(trace, node, is_needed=False))
-    return _within(trace, node, _HANDLERS.get(type(node), _unsupported))
+    handler = _HANDLERS.get(type(node), _unsupported)
+    if isinstance(node, (ast.List, ast.ListComp, ast.BinOp, ast.Call, ast.Subscript)):
+        return _within(trace, node, lambda trace, node: objects.created(trace, handler(trace, node)))
+    return _within(trace, node, handler)
 
 
 def _unsupported(trace: Trace, node: ast.expr) -> None:
@@ -82,6 +90,11 @@ def _unsupported(trace: Trace, node: ast.expr) -> None:
 
 
 def lookup(trace: Trace, name: str) -> Any:
+    value = _bound_value(trace, name)
+    return tensors.own_name(trace, value, (trace.frame, name)) if trace.changed_tensors else value
+
+
+def _bound_value(trace: Trace, name: str) -> Any:
     frame: Frame | None = trace.frame
     while frame is not None:
         if name in frame.names:
@@ -100,23 +113,31 @@ def lookup(trace: Trace, name: str) -> Any:
         if name in namespace:
             return trace.host.item(namespace, name)
         trace.host.absent(namespace, name)
-    raise NameError(f"name {name!r} is not defined")
+    library = (
+        f". That is {_spellings.MODULES[name]}'s: the manual's page on migrating has hotkern's names"
+        if name in _spellings.MODULES
+        else ""
+    )
+    raise NameError(f"name {name!r} is not defined{library}")
 
 
 def _select(trace: Trace, node: ast.Attribute | ast.Subscript, *, is_target: bool = False) -> Any:
-    is_path = is_target and isinstance(node.value, (ast.Attribute, ast.Subscript))
-    owner = _within(trace, node.value, _path) if is_path else evaluate(trace, node.value)
+    owner = _target(trace, node.value) if is_target else evaluate(trace, node.value)
     if isinstance(owner, DeviceArray) and isinstance(node, ast.Subscript):
         raise Refusal("a kernel cannot reach an array that it was not given. Pass it as an argument")
     if isinstance(owner, Placeholder) and getattr(node, "attr", "") not in memory.NUMBER_ATTRIBUTES:
         return owner
-    if isinstance(node, ast.Attribute):
-        return memory.attribute(trace, owner, node.attr)
-    index = evaluate(trace, node.slice)
+    is_attribute = isinstance(node, ast.Attribute)
+    index = node.attr if isinstance(node, ast.Attribute) else evaluate(trace, node.slice)
+    if isinstance(owner, ModuleType) and (library := _spellings.LIBRARIES.get(owner.__name__.partition(".")[0])):
+        if remedy := _spellings.remedy_for(index):
+            raise Refusal(f"{ast.unparse(node)} is {library}'s{remedy}")
     if isinstance(index, Value) and isinstance(owner, (tuple, list)) and owner and all(map(structs.is_struct, owner)):
         if structs.can_join(trace, list(owner), trace.builder.mark()):
             return _chosen_struct(trace, owner, memory.from_start(trace, index, lambda: len(owner)))
-    return series.subscript(trace, owner, index)
+    if is_target:
+        return targets.within(trace, owner, index, (trace.frame, ast.unparse(node.value)), is_attribute=is_attribute)
+    return targets.select(trace, owner, index, is_attribute=is_attribute)
 
 
 def _chosen_struct(trace: Trace, items: Sequence[Any], index: Value, first: int = 0) -> Any:
@@ -131,24 +152,22 @@ def _chosen_struct(trace: Trace, items: Sequence[Any], index: Value, first: int 
     return choose(trace, arithmetic.binary(trace, "less", index, first + half), *sides)
 
 
-def _path(trace: Trace, node: ast.Attribute | ast.Subscript) -> Any:
-    return _select(trace, node, is_target=True)
+def _target(trace: Trace, node: ast.expr) -> Any:
+    """Evaluates what is assigned to, or the owner of that, without reading the memory."""
+    if isinstance(node, (ast.Attribute, ast.Subscript)):
+        return _within(trace, node, partial(_select, is_target=True))
+    value = evaluate(trace, node)
+    if isinstance(node, ast.Name) and node.id in trace.frame.names and targets.is_replaced(present(value)):
+        return Target(lambda: value, lambda new: joins.write(trace, node.id, new))
+    return value
 
 
-def place(trace: Trace, node: ast.expr) -> Place:
-    """The memory that an assignment or an atomic operation changes."""
-    found = _within(trace, node, _path) if isinstance(node, (ast.Attribute, ast.Subscript)) else None
-    if isinstance(found, Place) and not found.extents and found.root is not None:
-        return found
+def place(trace: Trace, node: ast.expr) -> Any:
+    """What an assignment or an atomic operation changes: memory, a row or a Target."""
+    found = _target(trace, node)
     trace.at(node)
-    if isinstance(found, Place) and found.root is None:
-        raise Refusal(
-            "this is a part of a copy, so the write would be lost. Write to the array's element, as in a[i].x = ..., "
-            "or change a struct's .copy(). A dtype with the fields x, y and so on is a vector unless hk.struct names it"
-        )
-    if isinstance(found, (Array, Place)):
-        raise Refusal("a row cannot be changed at once. Give an index for each axis, or one index to .flat")
-    raise Refusal("only an array's element, or a field of one, can be changed. For a list, use hk.per_thread")
+    targets.check(found)
+    return found
 
 
 def _conditionally(trace: Trace, side: Thunk) -> Any:
@@ -253,13 +272,15 @@ def _boolean(trace: Trace, node: ast.BoolOp, first: int = 0) -> Any:
 
 def _relation(trace: Trace, operator: ast.cmpop, a: Any, b: Any) -> Any:
     if isinstance(operator, (ast.Is, ast.IsNot)):
-        if a is not None and b is not None and not is_host((a, b)):
+        if a is None or b is None:
+            is_none = operators.is_none(trace, b if a is None else a)
+            return is_none if isinstance(operator, ast.Is) else arithmetic.negation(trace, is_none)
+        if not is_host((a, b)):
             raise Refusal("`is` can compare a traced value with None only. Use ==")
-        if a is not None and b is not None:
-            trace.host.pin(a, b)
+        trace.host.pin(a, b)
         return (a is b) == isinstance(operator, ast.Is)
     if not isinstance(operator, (ast.In, ast.NotIn)):
-        return arithmetic.binary(trace, operator_name(operator), a, b)
+        return operators.binary(trace, operator_name(operator), a, b)
     if is_host((a, b)) or (isinstance(b, dict) and is_host(a)):
         found = trace.host.call(_contains, b, a)
     elif over := series.as_series(trace, memory.attribute(trace, b, "flat") if _is_whole_array(b) else b):
@@ -268,7 +289,7 @@ def _relation(trace: Trace, operator: ast.cmpop, a: Any, b: Any) -> Any:
         else:
             found = calls.call(trace, prelude.contains, [over, a], {})
     else:
-        tests: list[Thunk] = [partial(arithmetic.binary, trace, "equal", a, each) for each in series.unrolled(trace, b)]
+        tests: list[Thunk] = [partial(operators.binary, trace, "equal", a, each) for each in series.unrolled(trace, b)]
         found = all_or_any(trace, tests, decides=True)
     return found if isinstance(operator, ast.In) else arithmetic.negation(trace, found)
 
@@ -295,11 +316,11 @@ def _compare(trace: Trace, node: ast.Compare) -> Any:
 def _unary(trace: Trace, node: ast.UnaryOp) -> Any:
     if isinstance(node.op, ast.Not):
         return arithmetic.negation(trace, condition(trace, node.operand))
-    return arithmetic.unary(trace, operator_name(node.op), evaluate(trace, node.operand))
+    return operators.unary(trace, operator_name(node.op), evaluate(trace, node.operand))
 
 
 def _binary(trace: Trace, node: ast.BinOp) -> Any:
-    return arithmetic.binary(trace, operator_name(node.op), evaluate(trace, node.left), evaluate(trace, node.right))
+    return operators.binary(trace, operator_name(node.op), evaluate(trace, node.left), evaluate(trace, node.right))
 
 
 def _conditional(trace: Trace, node: ast.IfExp) -> Any:

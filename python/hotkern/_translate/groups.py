@@ -166,7 +166,7 @@ def _fence(is_for_device: bool, trace: Trace) -> None:
 def _count(trace: Trace, count: Any) -> int:
     if isinstance(count, Traced):
         raise Refusal("this count must be known on the host. Take it from a global, or pass it as hk.constant(n)")
-    return max(trace.host.call(operator.index, count), 0)  # type: ignore[no-any-return]
+    return max(trace.host.call(operator.index, count), 0)
 
 
 def _run(trace: Trace, row: object, start: object) -> tuple[Array, list[int]]:

@@ -21,6 +21,7 @@ ON_HOST: dict[str, Callable[..., Any]] = {
     "floor_divide": operator.floordiv,
     "floor_modulo": operator.mod,
     "power": operator.pow,
+    "matmul": operator.matmul,
     "min": min,
     "max": max,
     "bit_and": operator.and_,

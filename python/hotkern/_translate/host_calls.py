@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from .. import _vectors
 from .._types import vector
 from .errors import Refusal
 from .host_arithmetic import on_host, widening
@@ -19,13 +20,22 @@ _PURE_BUILTINS = (
     "len list max min ord pow range repr round slice sorted str sum tuple type callable"
 ).split()
 _READING_METHODS = {"get", "index", "count", "keys", "values", "items", "sum", "min", "max", "astype", "tolist", "item"}
+_READING_METHODS |= {"copy", "dot", "mean", "prod", "any", "all", "argmin", "argmax", "trace", "transpose", "reshape"}
 _IMPURE_IN_NUMPY = ("load", "save", "from", "gen", "put", "copyto", "set", "memmap", "open_", "read_", "write_")
+_ON_VECTORS = {
+    getattr(_vectors, name)
+    for names in (
+        "vec vec2 vec3 vec4 mat mat2 mat3 mat4 identity",
+        "dot cross length normalize outer transpose determinant inverse",
+    )
+    for name in names.split()
+}
 _STATELESS = (type, FunctionType, BuiltinFunctionType, np.ufunc, type(np.sum))
 
 
 def is_pure(function: Any) -> bool:
     """Whether a call depends on nothing but its arguments and its own object, and changes nothing."""
-    if function is vector:
+    if function is vector or (isinstance(function, FunctionType) and function in _ON_VECTORS):
         return True
     module = getattr(function, "__module__", None) or ""
     if isinstance(function, (FunctionType, MethodType)):
@@ -84,6 +94,8 @@ def _without_writes(function: Any, names: tuple[str, ...], *values: object) -> o
 def run(trace: Trace, function: Any, arguments: list[Any], keywords: dict[str, Any]) -> Any:
     if isinstance(function, type) and issubclass(function, np.generic) and len(arguments) == 1:
         return trace.host.call(function, *arguments, has_state=_has_state(function))
+    if function is np.ndindex:
+        return trace.host.call(lambda *shape: tuple(np.ndindex(*shape)), *arguments)
     if getattr(function, "__name__", "") in ("keys", "values", "items"):
         return trace.host.call(lambda: tuple(function()), has_state=_has_state(function))
     call = functools.partial(_without_writes, function if keywords else widening(function), tuple(keywords))

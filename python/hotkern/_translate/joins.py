@@ -2,21 +2,26 @@
 
 from __future__ import annotations
 
+import ast
 import functools
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from . import kinds, linear, structs, variables
+from . import kinds, linear, outlines, structs, targets, variables
 from .device_type import DeviceType
 from .errors import Refusal
 from .kinds import BOOL, Kind
 from .linear import Facts
+from .objects import Instance
+from .outlines import MISSING, Meeting, Outline, is_sequence
 from .specialisation import fingerprint, same
 from .state import Binding, Frame, Trace, Variable
-from .values import Element, Placeholder, Traced, Value, describe, form_of, is_host, is_operand, rebuilt
+from .tensors import Tensor
+from .values import Element, Placeholder, Traced, Value, describe, form_of, is_host, is_operand
 from .variables import Conflict, layout, read
 
 #: The name under which a function's or a conditional expression's result is joined.
@@ -31,23 +36,31 @@ class Path(dict[str, Binding]):
         self.facts = facts
 
 
-#: The variables that a name needs: none, one, or those of a tuple's items or a struct's parts.
-Shape = Kind | list["Shape"] | None
-Slot = Variable | list["Slot"] | None
+@dataclass
+class Parts:
+    """The shapes or the variables of the parts of a tuple, a struct or any other value with an outline."""
+
+    outline: Outline
+    parts: list[Any]
 
 
-def _is_sequence(value: object) -> bool:
-    return isinstance(value, (tuple, list)) and not isinstance(value, (Kind, Conflict))
+#: The variables that a name needs: none, one, or those of its parts.
+Shape = Kind | Parts | None
+Slot = Variable | Parts | None
 
 
 def _types(shape: Shape | Slot) -> object:
-    return [_types(part) for part in shape] if isinstance(shape, list) else shape and layout(shape)
+    if isinstance(shape, Parts):
+        return shape.outline, [_types(part) for part in shape.parts]
+    return shape and layout(shape)
 
 
 def _with_signs(shape: Shape, found: list[tuple[Any, Facts]]) -> Shape:
     """Marks the integers that are not negative on any path, given the value and the facts of each."""
-    if isinstance(shape, list) and all(_is_sequence(value) for value, _ in found):
-        return [_with_signs(part, [(value[n], facts) for value, facts in found]) for n, part in enumerate(shape)]
+    if isinstance(shape, Parts) and all(is_sequence(value) and len(value) == len(shape.parts) for value, _ in found):
+        columns = ([(value[n], facts) for value, facts in found] for n in range(len(shape.parts)))
+        is_items = isinstance(shape.outline, outlines.Items)
+        return Parts(shape.outline, list(map(_with_signs, shape.parts, columns))) if is_items else shape
     if not isinstance(shape, Kind) or not shape.is_integer or shape.cases or shape.low >= 0 or shape.is_natural:
         return shape
     is_natural = all(
@@ -69,6 +82,8 @@ class Join:
         self.arrivals: list[Path] = []
         self.is_direct = True  #: No path has arrived from within a branch or a loop
         self.first_inner_node = trace.builder.mark()
+        self.meeting = Meeting(trace, self.first_inner_node)
+        self.first_origin = len(trace.new_origins)
         self.shapes = self.planned()
         self.slots = {name: self._open_slot(name, shape) for name, shape in self.shapes.items()}
         self.names_before = dict(self.frame.names)
@@ -83,9 +98,9 @@ class Join:
         return value if isinstance(value, Kind) else self.trace.kind(value) if is_operand(value) else None
 
     def _declare(self, name: str, shape: Shape) -> Slot:
-        if not isinstance(shape, Kind):
-            return [self._declare(name, part) for part in shape] if shape else None
-        return variables.declare(self.trace, name, shape)
+        if isinstance(shape, Parts):
+            return Parts(shape.outline, [self._declare(name, part) for part in shape.parts])
+        return shape and variables.declare(self.trace, name, shape)
 
     def holds(self, type: DeviceType, value: object) -> bool:
         kind = self.kind_of(value)
@@ -113,9 +128,9 @@ class Join:
         # A value that does not fit is skipped: it changes the plan, so this pass is thrown away.
         if isinstance(slot, Variable) and self.holds(slot.type, value):
             variables.store(self.trace, slot, value)
-        elif isinstance(slot, list) and (_is_sequence(value) or structs.is_struct(value)):
-            items = value if _is_sequence(value) else structs.parts(self.trace, value)
-            for part, item in zip(slot, items, strict=False):
+        elif isinstance(slot, Parts) and value is not MISSING:
+            items = slot.outline.parts_of(self.meeting._replace(reads=True), value)
+            for part, item in zip(slot.parts, items or (), strict=False):
                 self._store(part, item)
 
     def arrive(self) -> None:
@@ -124,7 +139,10 @@ class Join:
             if name in names and names[name].holder is not slot and not isinstance(names[name].value, Conflict):
                 self._store(slot, read(self.trace, names[name]))
         self.arrivals.append(Path(names, self.trace.facts))
-        self.is_direct &= self.trace.depth == self.depth
+        if self.trace.depth != self.depth:
+            self.is_direct = False
+            for origin in self.trace.new_origins[self.first_origin :]:
+                origin.is_direct = False
 
     def _is_outer(self, value: object) -> bool:
         if not isinstance(value, Traced):
@@ -134,20 +152,34 @@ class Join:
     def needs_no_variable(self, values: list[Any]) -> bool:
         return self._is_outer(values[0]) and all(same(values[0], value) for value in values)
 
-    def shape_of(self, values: list[Any]) -> Shape:
-        first = values[0]
-        if all(_is_sequence(value) and type(value) is type(first) and len(value) == len(first) for value in values):
-            parts = [self.shape_of(list(items)) for items in zip(*values, strict=False)]
-            return parts if any(parts) else None
+    def shape_of(self, values: list[Any], earlier: Shape = None) -> Shape:
+        """`earlier` is the shape that an earlier pass found, if that has seen more of the values."""
+        if not values:
+            return earlier
+        if isinstance(earlier, Parts) and (columns := outlines.columns(self.meeting, earlier.outline, values)):
+            return self._shape_of_parts(earlier.outline, columns, values, earlier.parts)
         found = [kind for kind in map(self.kind_of, values) if kind is not None]
-        if len(found) != len(values) or self.needs_no_variable(values):
+        if len(found) == len(values) and self.needs_no_variable(values):
             return None
-        if not any(map(structs.is_struct, values)):
+        if len(found) == len(values) and not any(map(structs.is_struct, values)):
             return self._common(found)
-        if not (all(map(structs.is_struct, values)) and structs.can_join(self.trace, values, self.first_inner_node)):
+        are_same = all(same(values[0], value) for value in values) and self._is_outer(values[0])
+        is_opened = is_sequence(values[0]) or isinstance(values[0], (Tensor, Instance)) or structs.is_struct(values[0])
+        if (are_same and not is_opened) or not (outline := outlines.common(self.meeting, values)):
             return None
-        columns = zip(*(structs.parts(self.trace, value) for value in values), strict=False)
-        return [self._common([self.trace.kind(part) for part in column]) for column in columns]
+        columns = outlines.columns(self.meeting, outline, values) or []
+        return self._shape_of_parts(outline, columns, values, [None] * len(columns))
+
+    def _shape_of_parts(
+        self, outline: Outline, columns: list[list[Any]], values: list[Any], earlier: list[Shape]
+    ) -> Shape:
+        if isinstance(outline, outlines.Struct):
+            return Parts(outline, [self._common([self.trace.kind(part) for part in column]) for column in columns])
+        parts = [self.shape_of(*pair) for pair in zip(columns, earlier, strict=False)]
+        # Equal lists and objects may yet be changed apart.
+        is_tuple = isinstance(outline, outlines.Items) and outline.cls is not list
+        are_one = is_tuple or all(value is values[0] for value in values)
+        return None if are_one and not any(parts) else Parts(outline, parts)
 
     def _common(self, found: list[Kind]) -> Kind:
         return functools.reduce(lambda a, b: kinds.either(a, b, self.trace.plan.precision), found)
@@ -156,17 +188,19 @@ class Join:
         """The value after the join."""
         if isinstance(shape, Kind) and isinstance(slot, Variable):
             return variables.load(self.trace, slot, shape)
-        if isinstance(slot, list) and structs.is_struct(values[0]):
-            refs = [self.trace.builder.read(part.ref) for part in slot if isinstance(part, Variable)]
-            return structs.joined(self.trace, values[0], refs)
-        if isinstance(shape, list) and isinstance(slot, list):
-            columns = [list(column) for column in zip(*values, strict=False)]
-            items = [self.merged(name, *each) for each in zip(shape, slot, columns, strict=False)]
-            return next((item for item in items if isinstance(item, Conflict)), None) or rebuilt(type(values[0]), items)
+        if isinstance(shape, Parts) and isinstance(slot, Parts):
+            columns = outlines.columns(self.meeting, shape.outline, values) or [[] for _ in shape.parts]
+            items = [self.merged(name, *each) for each in zip(shape.parts, slot.parts, columns, strict=False)]
+            conflict = next((item for item in items if isinstance(item, Conflict)), None)
+            return conflict or shape.outline.built(self.meeting, items, values)
+        if not values:
+            return Conflict(f"{name} is None before the loop at line {self.line}, and then holds what no variable can")
         if all(same(values[0], value) for value in values) and self._is_outer(values[0]):
             return values[0]
         what = sorted({f"a traced {value}" if isinstance(value, Kind) else describe(value) for value in values})
-        remedy = "Only numbers, structs and tuples of them can differ in that way"
+        remedy = (
+            "Only numbers, vectors, structs, arrays of one kind, None and what is made of them can differ in that way"
+        )
         if len(what) == 1 and all(map(structs.is_struct, values)):
             what, remedy = ["a struct in one array", "elsewhere"], "Take a .copy() on each path"
         return next((value for value in values if isinstance(value, Conflict)), None) or Conflict(
@@ -185,10 +219,14 @@ class Join:
     def arrived(self, name: str) -> list[Any]:
         return [names[name].value for names in self.arrivals if name in names]
 
+    def earlier_shape(self, name: str) -> Shape:
+        """What other paths than those that have arrived are known to bring."""
+        return None
+
     def shapes_found(self) -> dict[str, Shape]:
         shapes: dict[str, Shape] = {}
         for name in self.carried:
-            if (values := self.arrived(name)) and (shape := self.shape_of(values)):
+            if (values := self.arrived(name)) and (shape := self.shape_of(values, self.earlier_shape(name))):
                 found = [(path[name].known or path[name].value, path.facts) for path in self.arrivals if name in path]
                 shapes[name] = _with_signs(shape, found)
         return shapes
@@ -221,10 +259,14 @@ class Join:
                     self.frame.names[name] = self.bind(name, shapes.get(name), values)
 
 
-def _outline(value: Any) -> object:
+def _has_all_variables(shape: Shape) -> bool:
+    return all(map(_has_all_variables, shape.parts)) if isinstance(shape, Parts) else shape is not None
+
+
+def _likeness(value: Any) -> object:
     """Equal in two passes for values that a loop's variables would hold in the same way. None if they cannot."""
-    if _is_sequence(value):
-        parts = [_outline(item) for item in value]
+    if is_sequence(value):
+        parts = [_likeness(item) for item in value]
         return None if None in parts else (type(value), parts)
     if isinstance(value, Element):
         return value.address
@@ -255,6 +297,9 @@ class LoopJoin(Join):
     def needs_no_variable(self, values: list[Any]) -> bool:
         return False
 
+    def earlier_shape(self, name: str) -> Shape:
+        return self.shapes.get(name)
+
     def planned(self) -> dict[str, Shape]:
         self.shapes = super().planned()
         self.arrivals = [Path(self.frame.names, self.trace.facts)]
@@ -265,8 +310,8 @@ class LoopJoin(Join):
     def _grown(self, before: Shape, now: Shape) -> Shape:
         if isinstance(before, Kind) and isinstance(now, Kind):
             return kinds.widened(before, kinds.either(before, now, self.trace.plan.precision))
-        if isinstance(before, list) and isinstance(now, list) and len(before) == len(now):
-            return [self._grown(*pair) for pair in zip(before, now, strict=False)]
+        if isinstance(before, Parts) and isinstance(now, Parts) and before.outline == now.outline:
+            return Parts(now.outline, [self._grown(*pair) for pair in zip(before.parts, now.parts, strict=False)])
         return now
 
     def shapes_found(self) -> dict[str, Shape]:
@@ -279,14 +324,14 @@ class LoopJoin(Join):
         for name in self.carried:
             values = [path[name].value for path in arrivals if name in path]
             values += [examples[name]] if name in examples else []
-            if values and not isinstance(shapes.get(name), list):
+            if values and not isinstance(shapes.get(name), Parts):
                 self.frame.names[name] = self.bind(name, shapes.get(name), values)
 
     def read_tuples(self, shapes: dict[str, Shape] | None = None) -> None:
         """Tuples and structs are read from their variables at once, so this is called within the loop and after it."""
         for name, shape in (self.shapes if shapes is None else shapes).items():
             values = self.arrived(name) or ([self.examples[name]] if name in self.examples else [])
-            if isinstance(shape, list) and values:
+            if isinstance(shape, Parts) and values:
                 self.frame.names[name] = self.bind(name, shape, values)
 
     def _learn_examples(self, shapes: dict[str, Shape]) -> None:
@@ -295,16 +340,17 @@ class LoopJoin(Join):
             values = [path[name].value for path in self.rounds if name in path]
             if name in self.arrivals[0] or not values:
                 continue
-            outlines = [_outline(value) for value in values]
+            likenesses = [_likeness(value) for value in values]
             has_variables = name in shapes or is_host(values[0])
-            if outlines[0] is not None and has_variables and outlines.count(outlines[0]) == len(outlines):
+            are_alike = likenesses[0] is not None and likenesses.count(likenesses[0]) == len(likenesses)
+            if (are_alike and has_variables) or (likenesses[0] is None and _has_all_variables(shapes.get(name))):
                 examples[name] = values[0]
             else:
                 examples[name] = Conflict(
                     f"{name} may still have its value from an earlier round of the loop at line {self.line}, and only "
                     "numbers, structs and tuples of them can be kept in that way. Set it in each round"
                 )
-        before, now = ({name: _outline(each) for name, each in found.items()} for found in (self.examples, examples))
+        before, now = ({name: _likeness(each) for name, each in found.items()} for found in (self.examples, examples))
         self.trace.plan_changed |= before != now
         self.trace.plan.set_in_loop[self.key] = examples
 
@@ -322,6 +368,14 @@ class LoopJoin(Join):
                 if isinstance(value := self.frame.names[name].value, Conflict):
                     raise Refusal(value.reason)
         self.trace.is_reachable = self.has_exit
+
+
+def carried_by(trace: Trace, node: ast.AST) -> list[str]:
+    """The names that may have other values after this `if` or loop, and that are read later."""
+    frame = trace.frame
+    changed = frame.liveness.changed[node] & frame.names.keys()
+    vectors = [name for name in changed if targets.is_replaced(frame.names[name].value)]
+    return sorted({*frame.liveness.carried[node], *vectors})
 
 
 def unbound(trace: Trace, frame: Frame, name: str) -> Value:

@@ -39,6 +39,7 @@ class Kind(NamedTuple):
     cases: tuple[Kind, ...] = ()  #: The special and the usual kind of a mixed value: see mixed.py
     reach: int = 0  #: The magnitude that a Python int with wide bounds is likely to get to: see outgrown.py
     doubts: frozenset[Hashable] = frozenset()  #: The operations that may have cut a Python int to 64 bits
+    options: frozenset[int] = frozenset()  #: The values of an int that tells which array a name stands for
 
     @property
     def magnitude(self) -> int:
@@ -167,7 +168,7 @@ def _holding_both(a: Kind, b: Kind, precision: DeviceType) -> Kind:
     if a.type == b.type and a.is_python == b.is_python:
         low, high = min(a.low, b.low), max(a.high, b.high)
         kind = Kind(a.type, a.is_python, low, high, a.is_long and b.is_long, is_rounded=a.is_rounded or b.is_rounded)
-        return kind._replace(is_masked=is_masked)
+        return kind._replace(is_masked=is_masked, options=a.options | b.options)
     kind = common(a, b, precision)
     if kind.type != U64:
         return kind
@@ -253,7 +254,7 @@ def widened(before: Kind, now: Kind) -> Kind:
     if now.cases:
         special, usual = map(widened, before.cases or (before, before), now.cases)
         return of_cases(special, usual, is_integer=now.is_integer)
-    if not (now.is_python and now.type in (I32, I64)):
+    if now.options or not (now.is_python and now.type in (I32, I64)):
         return now._replace(reach=0)
     low, high = now.low, now.high
     if low < before.low:

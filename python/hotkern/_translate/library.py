@@ -5,6 +5,7 @@ from __future__ import annotations
 import cmath
 import functools
 import inspect
+import itertools
 import math
 import operator
 from collections.abc import Callable
@@ -15,13 +16,12 @@ import numpy as np
 
 from .. import _language
 from . import arithmetic, groups, kinds, linear, mathematics, memory, prelude, printing, series, stores, structs
-from .device_type import DeviceType, device_type
 from .errors import Refusal
 from .host_arithmetic import ON_HOST
 from .kinds import I32, I64, U64
 from .mathematics import real_function
 from .state import Trace
-from .values import Array, Place, Series, Traced, Value, atom_for, describe
+from .values import Array, Place, Series, Traced, Value, atom_for, describe, is_operand
 
 Handler = Callable[..., Any]
 
@@ -53,15 +53,6 @@ def _known(trace: Trace, value: Any, what: str) -> int:
     return number
 
 
-def _device_type(trace: Trace, dtype: Any) -> DeviceType:
-    if dtype is float or dtype is complex:
-        trace.needs_double = True
-        return trace.kind(dtype()).type
-    if not isinstance(dtype, (np.dtype, type, str, list)):
-        raise Refusal(f"a dtype is needed here, not {describe(dtype)}")
-    return device_type(trace.host.call(np.dtype, dtype))
-
-
 def _work_item(what: str, trace: Trace, dimension: object = 0) -> Value:
     trace.leave_host()
     axis, is_id = _known(trace, dimension, "a dimension"), what.endswith("_id")
@@ -82,9 +73,10 @@ def _work_item(what: str, trace: Trace, dimension: object = 0) -> Value:
 
 def _array(space: str, trace: Trace, dtype: object, *shape: Any) -> Array:
     trace.leave_host()
+    type = memory.type_named(trace, dtype)
     sizes = shape[0] if len(shape) == 1 and isinstance(shape[0], (tuple, list)) else shape
     extents = tuple(_known(trace, size, "this array's size") for size in sizes)
-    return memory.whole_array(trace, trace.builder.array(space, _device_type(trace, dtype).core, extents), extents)
+    return memory.whole_array(trace, trace.builder.array(space, type.core, extents), extents)
 
 
 def _barrier(trace: Trace) -> None:
@@ -106,19 +98,19 @@ def _node(trace: Trace, operand: object) -> int:
 
 def _view(trace: Trace, value: object, dtype: object) -> Value:
     trace.needs_double |= trace.kind(value).is_python_float
-    return trace.value(trace.builder.bit_cast(_device_type(trace, dtype).core, _node(trace, value)))
+    return trace.value(trace.builder.bit_cast(memory.type_named(trace, dtype).core, _node(trace, value)))
 
 
 def _native(trace: Trace, dtype: object, *arguments: object, **code: str) -> Value | None:
     trace.leave_host()
     refs = [each.ref if isinstance(each, Array) and not each.indices else _node(trace, each) for each in arguments]
-    ref = trace.builder.native(None if dtype is None else _device_type(trace, dtype).core, refs, **code)
+    ref = trace.builder.native(None if dtype is None else memory.type_named(trace, dtype).core, refs, **code)
     return trace.value(ref) if ref else None
 
 
 def make(trace: Trace, dtype: object, *parts: object) -> Value | Place:
     trace.leave_host()
-    type = _device_type(trace, dtype)
+    type = memory.type_named(trace, dtype)
     if type.family == "struct":
         return structs.own(trace, type, stores.composed(trace, type, list(parts)) if parts else 0)
     if len(parts) == 1:
@@ -133,7 +125,10 @@ def _copy(trace: Trace, owner: Value | Place) -> Any:
     return structs.own(trace, value.kind.type, value.ref) if value.kind.type.family == "struct" else value
 
 
-def _extreme(name: str, trace: Trace, *operands: Any) -> Any:
+def _extreme(name: str, trace: Trace, *operands: Any, key: Any = None) -> Any:
+    given = operands[0] if len(operands) == 1 else operands
+    if key is not None or (isinstance(given, (tuple, list)) and not all(map(is_operand, given))):
+        return _written(prelude.extreme_by)(trace, given, key, name == "min")
     if len(operands) == 1 and (over := series.as_series(trace, operands[0])):
         return _written(prelude.extreme)(trace, ON_HOST[name], over)
     items = series.unrolled(trace, operands[0]) if len(operands) == 1 else operands
@@ -154,6 +149,13 @@ def _pow(trace: Trace, base: object, exp: object, mod: object = None) -> Any:
         return mathematics.int_(trace, rest)
     signed = mathematics.int_(trace, arithmetic.cast(trace, I64, rest))
     return arithmetic.binary(trace, "floor_modulo", signed, mod)
+
+
+def _isqrt(trace: Trace, number: object) -> Any:
+    if not _are_integers(trace, number):
+        raise Refusal(f"math.isqrt takes an integer, not {describe(number)}")
+    trace.need_true_value(trace.kind(number))
+    return _written(prelude.isqrt)(trace, number)
 
 
 def _fmod(trace: Trace, a: object, b: object) -> Any:
@@ -190,6 +192,12 @@ def _map(trace: Trace, function: object, *sequences: object) -> Any:
     if isinstance(rows, tuple):
         return tuple(map(apply, rows))
     return Series(rows.bounds, lambda counter: apply(rows.item(counter)))
+
+
+def _combinations(function: Any, trace: Trace, *given: Any, **keywords: Any) -> tuple[Any, ...]:
+    """What a function of `itertools` gives, as a tuple that is unrolled."""
+    items = [each if isinstance(each, int) else series.unrolled(trace, each) for each in given]
+    return tuple(function(*items, **keywords))
 
 
 def _isinstance(trace: Trace, value: object, classes: Any) -> bool:
@@ -255,6 +263,9 @@ def _table() -> dict[object, Handler]:
     for name in "global_id", "local_id", "group_id", "global_size", "local_size", "group_count":
         add(partial(_work_item, name), getattr(_language, name))
 
+    for name in "product", "combinations", "permutations", "chain", "pairwise":
+        add(partial(_combinations, getattr(itertools, name)), getattr(itertools, name))
+
     add(mathematics.absolute, abs, np.abs, operator.abs)
     add(mathematics.log, math.log, np.log)
     add(mathematics.hypot, math.hypot, np.hypot)
@@ -273,7 +284,7 @@ def _table() -> dict[object, Handler]:
     add(lambda trace, items: tuple(series.unrolled(trace, items)), tuple)
     return table | {
         sum: _written(prelude.sum_),
-        np.sum: _written(prelude.wide_sum),
+        math.isqrt: _isqrt,
         np.fmod: _fmod,
         int: mathematics.int_,
         float: mathematics.float_,
@@ -338,7 +349,7 @@ def run(trace: Trace, name: str, handler: Handler, arguments: list[Any], keyword
 
 
 METHODS: dict[str, Handler] = {
-    "astype": lambda trace, value, dtype: arithmetic.cast(trace, _device_type(trace, dtype), value),
+    "astype": lambda trace, value, dtype: arithmetic.cast(trace, memory.type_named(trace, dtype), value),
     "view": _view,
     "copy": _copy,
     "item": lambda trace, value: (mathematics.int_ if trace.kind(value).is_integer else mathematics.float_)(

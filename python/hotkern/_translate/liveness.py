@@ -32,6 +32,17 @@ def assigned(*nodes: ast.AST) -> Names:
     return frozenset(names)
 
 
+def _changed(*nodes: ast.AST) -> Names:
+    """The names whose items or attributes are assigned to."""
+    names = set()
+    for node in (inner for outer in nodes for inner in _in_scope(outer)):
+        if isinstance(node, (ast.Subscript, ast.Attribute)) and isinstance(node.ctx, ast.Store):
+            while isinstance(node, (ast.Subscript, ast.Attribute)):
+                node = node.value
+            names.add(getattr(node, "id", ""))
+    return frozenset(names)
+
+
 def _read(node: ast.AST) -> Names:
     return frozenset(each.id for each in ast.walk(node) if isinstance(each, ast.Name) and type(each.ctx) is ast.Load)
 
@@ -55,6 +66,8 @@ class Liveness:
         self.locals = assigned(*body)
         #: For each `if` and loop, the names that it assigns and that are read after it or in its next round.
         self.carried: dict[ast.AST, list[str]] = {}
+        #: The same for names whose parts it assigns, which for a vector gives the name a new value.
+        self.changed: dict[ast.AST, Names] = {}
         #: For each loop, the carried names that some statement in it sets without reading them.
         self.seeded: dict[ast.AST, Names] = {}
         #: For each assignment, the names whose new values are never read.
@@ -86,6 +99,7 @@ class Liveness:
     def _before(self, node: ast.stmt, after: Names, at_break: Names, at_continue: Names) -> Names:
         if isinstance(node, ast.If):
             self.carried[node] = sorted(assigned(*node.body, *node.orelse) & (after | self.captured))
+            self.changed[node] = _changed(*node.body, *node.orelse) & (after | self.captured)
             sides = (self._before_all(side, after, at_break, at_continue) for side in (node.body, node.orelse))
             return _read(node.test).union(*sides)
         if isinstance(node, (ast.While, ast.For)):
@@ -95,6 +109,7 @@ class Liveness:
             for _ in range(2):
                 start |= self._before_all(node.body, start, after, start) - set_each_round
             self.carried[node] = sorted(assigned(node) & (start | after | self.captured))
+            self.changed[node] = _changed(node) & (start | after | self.captured)
             self.seeded[node] = _seeded(node).intersection(self.carried[node])
             return start | _read(node.iter) if isinstance(node, ast.For) else start
         if isinstance(node, (ast.Break, ast.Continue)):

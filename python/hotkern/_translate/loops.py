@@ -23,7 +23,7 @@ def _run_body(trace: Trace, node: ast.For | ast.While, end: Join, next_round: Jo
 
 
 def _unroll(trace: Trace, node: ast.For | ast.While, items: Iterable[Any]) -> None:
-    carried = trace.frame.liveness.carried[node]
+    carried = joins.carried_by(trace, node)
     with joins.block(trace, "unrolled", carried) as end:
         for item in items:
             trace.host_rounds += 1
@@ -43,7 +43,7 @@ def _on_device(
     trace: Trace, node: ast.For | ast.While, begin: Callable[[], Any], start: Callable[[LoopJoin, Any], None]
 ) -> None:
     """`begin` opens the builder's loop, and `start` does what comes first in each round."""
-    carried = trace.frame.liveness.carried[node]
+    carried = joins.carried_by(trace, node)
 
     def loop(end: Join | None) -> None:
         join = LoopJoin(trace, carried, trace.frame.liveness.seeded[node])
@@ -121,7 +121,7 @@ def while_(trace: Trace, node: ast.While) -> None:
             joins.jump(trace, join)
         elif isinstance(condition, Value):
             # A call can change a struct that the loop carries.
-            has_parts = any(isinstance(slot, list) for slot in join.slots.values())
+            has_parts = any(isinstance(slot, joins.Parts) for slot in join.slots.values())
             changes = (ast.NamedExpr, ast.Call) if has_parts else (ast.NamedExpr,)
             if any(isinstance(part, changes) for part in ast.walk(node.test)):
                 join.arrive()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import functools
 import operator
 from collections.abc import Callable
@@ -10,28 +11,36 @@ from typing import Any
 
 import numpy as np
 
-from . import arithmetic, kinds, linear, mixed, outgrown, structs
-from .device_type import DeviceType
-from .errors import Refusal
+from .._core import TracedCallable
+from .._vectors import Vector, lanes_named
+from . import arithmetic, kinds, linear, mixed, outgrown, prelude, structs
+from .device_type import DeviceType, device_type
+from .errors import Question, Refusal
 from .kinds import I32, I64, NARROW_LIMIT
 from .specialisation import has_own_operators
 from .state import Trace
 from .values import (
+    Action,
     Address,
     Array,
+    Composite,
     Element,
     Method,
     Place,
+    Target,
     Traced,
     Value,
     describe,
     form_of,
     is_host,
     is_operand,
+    present,
     rebuilt,
 )
 
 _MAX_TABLE = 1024
+_MAX_ROW = 64  #: The longest axis that is taken as a whole
+_NUMPY_METHODS = "sum prod mean min max any all argmin argmax dot trace copy".split()
 _METHODS = {"astype", "view", "copy", "conjugate", "conj", "bit_count", "bit_length", "item"}
 NUMBER_ATTRIBUTES = {*_METHODS, "dtype"}
 
@@ -42,18 +51,32 @@ def count(trace: Trace, ref: int, low: int = 0, spare: int = 0) -> Value:
     return Value(ref, kinds.Kind(type, True, low, (NARROW_LIMIT if type == I32 else 2**62) - spare))
 
 
+def type_named(trace: Trace, dtype: Any) -> DeviceType:
+    """The type for what a kernel gives as a dtype."""
+    if dtype is float or dtype is complex:
+        trace.needs_double = True
+        return trace.kind(dtype()).type
+    if not isinstance(dtype, (np.dtype, type, str, list)):
+        raise Refusal(
+            f"a dtype is needed here, not {describe(dtype)}. It comes first, as in hk.shared(np.float32, 16, 16)"
+        )
+    return device_type(trace.host.call(np.dtype, dtype))
+
+
 def whole_array(trace: Trace, ref: int, extents: tuple[int, ...] | None = None) -> Array:
-    array = Array(ref)
-    trace.typed(trace.type_of(ref))
+    array = Array(ref, trace.type_of(ref), trace.builder.rank(ref))
+    trace.typed(array.type)
+    array.number = trace.add_array(array)
     if extents is not None:
         array.shape, array.size = extents, int(np.prod(extents))
     return array
 
 
-def _view(array: Array, indices: tuple[int, ...] = (), field: str = "", *, is_flat: bool = False) -> Array:
-    view = Array(array.ref, array.indices + indices, field or array.field, is_flat=is_flat)
-    view.shape, view.size = array.shape, array.size
-    return view
+def view(trace: Trace, array: Array, indices: tuple[int, ...] = (), field: str = "", *, is_flat: bool = False) -> Array:
+    part = copy.copy(array)
+    part.indices, part.field, part.is_flat = array.indices + indices, field or array.field, is_flat
+    part.position = [*array.position, *(structs.index_value(trace, index) for index in indices)]
+    return part
 
 
 def _rank(trace: Trace, array: Array) -> int:
@@ -70,6 +93,31 @@ def shape(trace: Trace, owner: Traced) -> tuple[Any, ...]:
     return tuple(
         owner.shape[axis] if owner.shape else count(trace, trace.builder.extent(owner.ref, axis)) for axis in axes
     )
+
+
+def known_length(trace: Trace, owner: Traced, expected: int | None = None) -> Any:
+    """The length, which for an argument becomes a host number: `expected`, or else the one that this call has.
+
+    Each launch then makes sure of it.
+    """
+    if isinstance(owner, Composite):
+        return owner.known_length(trace, expected)
+    if not (extents := shape(trace, owner)):
+        raise Refusal(f"{describe(owner)} has no length")
+    if isinstance(extents[0], int) or not isinstance(owner, Array) or owner.is_flat:
+        return extents[0]
+    settings, axis = trace.plan.settings, (trace.argument_positions[owner.ref], len(owner.indices))
+    if expected is None and axis not in settings.extents:
+        settings.needs.extents = tuple(sorted({*settings.needs.extents, axis}))
+        raise Question("the length of this row is not known here. Give it, as in hk.vec3(a[i])")
+    length = settings.extents.get(axis, expected)
+    if not 0 < (length or 0) <= _MAX_ROW:
+        raise Refusal(
+            f"an array is taken as a whole only along axes of 1 to {_MAX_ROW} elements. "
+            "Give an index for each axis, or use a for loop"
+        )
+    trace.builder.fix_extent(owner.ref, axis[1], length)
+    return length
 
 
 def _size(trace: Trace, owner: Traced) -> Any:
@@ -99,17 +147,42 @@ def _member(trace: Trace, whole: Value | Place, name: str) -> Place:
 
 def loaded(trace: Trace, found: Any) -> Any:
     """A number is read now. A struct stays a reference to its memory, as in NumPy."""
+    if isinstance(found, Target) and not found.is_reference:
+        return found.get()
     if isinstance(found, Place) and not found.extents and found.type.family != "struct":
         return trace.read(found)
     return found
 
 
+def bound(trace: Trace, owner: Any, cls: type, name: str) -> Any:
+    """An attribute of the class, as an instance has it."""
+    member = trace.host.attribute(cls, name)
+    if isinstance(member, property):
+        return trace.call(member.fget, [owner], {})
+    if isinstance(member, functools.cached_property):
+        return trace.call(member.func, [owner], {})
+    is_static = any(isinstance(vars(base).get(name), staticmethod) for base in cls.__mro__)
+    is_method = isinstance(member, FunctionType) or (isinstance(member, TracedCallable) and member.is_method)  # type: ignore[attr-defined]
+    return MethodType(member, owner) if is_method and not is_static else member
+
+
+def numpy_method(trace: Trace, owner: object, name: str) -> Action | None:
+    """A method of NumPy's arrays, which does what NumPy's function of that name does."""
+    if name not in (*_NUMPY_METHODS, "astype"):
+        return None
+    function = getattr(np, "copy" if name == "astype" else name)
+    return Action(lambda *arguments, **keywords: trace.call(function, [owner, *arguments], keywords))
+
+
 def attribute(trace: Trace, owner: Any, name: str) -> Any:
     """The result is a Place if it is memory, which `loaded` reads."""
+    if isinstance(owner := present(owner), Composite):
+        return owner.attribute(trace, name)
     if not isinstance(owner, Traced):
+        if name in ("_replace", "_asdict") and isinstance(owner, tuple):
+            return Action(getattr(owner, name))
         if not is_host(owner) and isinstance(getattr(type(owner), name, None), (property, FunctionType)):
-            member = trace.host.attribute(type(owner), name)  # of a named tuple with traced items
-            return trace.call(member.fget, [owner], {}) if isinstance(member, property) else MethodType(member, owner)
+            return bound(trace, owner, type(owner), name)  # of a named tuple with traced items
         if is_host(owner):
             return trace.host.attribute(owner, name)
         if name not in getattr(owner, "_fields", [name]):
@@ -128,10 +201,19 @@ def attribute(trace: Trace, owner: Any, name: str) -> Any:
         return shape(trace, owner) if name == "shape" else _size(trace, owner)
     if isinstance(owner, Array):
         if name == "flat" and not owner.indices:
-            return _view(owner, is_flat=True)
+            return view(trace, owner, is_flat=True)
         if name in element.fields:
             return subscript(trace, owner, name)
-        raise Refusal(f"an array in a kernel has shape, size, ndim, dtype and flat, but no {name}")
+        if name in ("x", "y", "z", "w") and _rank(trace, owner) == 1:
+            return subscript(trace, owner, "xyzw".index(name))
+        if name == "T" or (lanes_named(name, 4) and _rank(trace, owner) == 1):
+            return attribute(trace, trace.call(np.copy, [owner], {}), name)
+        if method := numpy_method(trace, owner, name):
+            return method
+        raise Refusal(f"an array in a kernel has shape, size, ndim, dtype, flat and reductions, but no {name}")
+    has_parts = getattr(owner, "extents", ()) or (element.family == "vector" and name not in _METHODS)
+    if has_parts and (method := numpy_method(trace, owner, name)):
+        return method
     if name in _METHODS:
         return Method(owner, name)
     part = _member(trace, owner, name)
@@ -145,7 +227,7 @@ def attribute(trace: Trace, owner: Any, name: str) -> Any:
 
 def from_start(trace: Trace, index: Any, length: Callable[[], Any]) -> Any:
     """An index that counts from the end if it is negative. One that is proved not to be stays as it is."""
-    if isinstance(index, slice) or index is None or index is Ellipsis:
+    if isinstance(index := present(index), slice) or index is None or index is Ellipsis:
         raise Refusal("an array cannot be sliced in a kernel. Index its elements, or slice it on the host")
     if not trace.kind(index).is_integer:
         raise Refusal(f"an index must be an integer, not {describe(index)}. Use int() or //")
@@ -177,9 +259,11 @@ def _element(trace: Trace, array: Array, indices: tuple[Any, ...]) -> Array | Pl
     rank = _rank(trace, array)
     if len(indices) > rank:
         raise Refusal(f"this array has {rank} {'axis' if rank == 1 else 'axes'}, and is given {len(indices)} indices")
+    while indices and (indices[-1] is Ellipsis or (isinstance(indices[-1], slice) and indices[-1] == slice(None))):
+        indices = indices[:-1]
     refs = tuple(_index(trace, array, axis, index) for axis, index in enumerate(indices))
     if len(refs) < rank:
-        return _view(array, refs)
+        return view(trace, array, refs, is_flat=array.is_flat)
     place = structs.element(trace, Address(array.ref, array.is_flat), array.indices + refs)
     return _member(trace, place, array.field) if array.field else place
 
@@ -207,7 +291,11 @@ def _table(trace: Trace, items: Any, indices: tuple[Any, ...]) -> Any:
         extents, numbers = items.shape, list(trace.host.call(_flattened, items))
     elif isinstance(items, (tuple, list)) and items and len(indices) == 1:
         if all(isinstance(row, (tuple, list)) and len(row) == len(items[0]) for row in items):
-            return rebuilt(type(items[0]), (item(trace, column, indices[0]) for column in zip(*items, strict=False)))
+            columns = (item(trace, column, indices[0]) for column in zip(*items, strict=False))
+            return trace.copy_of(items, rebuilt(type(items[0]), columns))
+        if not all(map(is_operand, items)):
+            position = from_start(trace, indices[0], lambda: len(items))
+            return trace.call(prelude.pick, [position, range(len(items)), tuple(items), Action(lambda one: one)], {})
         extents, numbers = (len(items),), list(items)
     else:
         raise Refusal(f"{describe(items)} cannot take a traced index. Pass the data as an array")
@@ -228,8 +316,15 @@ def _table(trace: Trace, items: Any, indices: tuple[Any, ...]) -> Any:
 
 def subscript(trace: Trace, owner: Any, index: Any) -> Any:
     """The result is a Place if it is memory, which `loaded` reads."""
+    if isinstance(index, Composite) and index.cls in (np.ndarray, Vector):
+        raise Refusal("a vector cannot be an index. Write a[v[0], v[1]] or a[tuple(v)]")
+    if isinstance(owner := present(owner), Composite):
+        return owner.subscript(trace, index)
     indices = index if isinstance(index, tuple) else (index,)
-    if isinstance(owner, tuple) and type(index) is int and not has_own_operators(type(owner), "__getitem__"):
+    if isinstance(owner, tuple) and has_own_operators(type(owner), "__getitem__") and not is_host((owner, index)):
+        return trace.call(bound(trace, owner, type(owner), "__getitem__"), [index], {})
+    is_plain = type(owner) is list or (isinstance(owner, tuple) and not has_own_operators(type(owner), "__getitem__"))
+    if is_plain and type(index) in (int, slice):
         return owner[index]
     if not isinstance(owner, Traced):
         return trace.host.call(operator.getitem, owner, index) if is_host(index) else _table(trace, owner, indices)
@@ -239,7 +334,7 @@ def subscript(trace: Trace, owner: Any, index: Any) -> Any:
         if index not in element_type(trace, owner).fields or (isinstance(owner, Array) and owner.field):
             raise Refusal(f"{element_type(trace, owner)} has no field {index}")
         return (
-            _view(owner, field=index, is_flat=owner.is_flat)
+            view(trace, owner, field=index, is_flat=owner.is_flat)
             if isinstance(owner, Array)
             else _member(trace, owner, index)
         )

@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
+from .._spread import Record, Slot
 from . import arithmetic, kinds, linear, mathematics, memory, structs
 from .device_type import device_type
 from .errors import Refusal
-from .state import Trace
+from .objects import Instance
+from .state import Origin, Trace
+from .tensors import Tensor, items_of
 from .values import HOST_NUMBERS, Array, Traced, Value, describe, form_of
 
 _FAMILIES = ["bool", "int", "float", "complex"]
@@ -43,6 +47,21 @@ def argument(trace: Trace, ref: int, sign: int) -> Any:
     elif sign < 0:
         trace.facts += (linear.exceeds({}, form_of(value), 1),)
     return value
+
+
+def filled(outline: Any, added: list[Any]) -> Any:
+    """An argument with parts, from what is constant of it and the arguments that were added for the rest."""
+    if isinstance(outline, Slot):
+        return added[outline.position]
+    if isinstance(outline, Record):
+        parts = filled(outline.values, added)
+        if isinstance(outline.cls, tuple):
+            return Tensor(items_of(parts, outline.cls), is_value=True)
+        return Instance(outline.cls, dict(zip(outline.names, parts, strict=True)), Origin(), is_whole=outline.is_whole)
+    if not isinstance(outline, tuple):
+        return outline
+    items = [filled(item, added) for item in outline]
+    return outline if all(map(operator.is_, items, outline)) else tuple.__new__(type(outline), items)
 
 
 def _rank(family: str) -> int:

@@ -15,7 +15,7 @@ _LARGEST = {"float16": 65504.0, "float32": 3.4028234663852886e38, "float64": 1.7
 def sum_(items: Any, start: Any = 0) -> Any:
     total = start
     for item in items:
-        total += item
+        total = total + item
     return total
 
 
@@ -33,8 +33,71 @@ def wide_sum(items: Any) -> Any:
 def prod(items: Any, *, start: Any = 1) -> Any:
     product = start
     for item in items:
-        product *= item
+        product = product * item
     return product
+
+
+def wide_product(items: Any) -> Any:
+    """NumPy multiplies integers in 64 bits."""
+    product: Any = 1
+    for item in items:
+        if isinstance(item, np.unsignedinteger):
+            product *= np.uint64(item)
+        else:
+            product *= np.int64(item) if isinstance(item, np.signedinteger) else item
+    return product
+
+
+def mean(items: Any) -> Any:
+    total = 0.0
+    for item in items:
+        total += item
+    return total / len(items)
+
+
+def _first_extreme(items: Any, is_least: bool) -> int:
+    """As in NumPy, the first NaN beats every number."""
+    best, found = items[0], 0
+    for position, item in enumerate(items):
+        if (item < best if is_least else item > best) or (item != item and best == best):
+            best, found = item, position
+    return found
+
+
+def argmin(items: Any) -> int:
+    return _first_extreme(items, True)
+
+
+def argmax(items: Any) -> int:
+    return _first_extreme(items, False)
+
+
+def fill(row: Any, value: Any) -> None:
+    for position in range(len(row)):
+        row[position] = value
+
+
+def pick(selector: int, keys: Any, options: Any, use: Any) -> Any:
+    """Uses the option whose key the selector has. The keys ascend."""
+    if len(options) == 1:
+        return use(options[0])
+    half = len(options) // 2
+    if selector < keys[half]:
+        return pick(selector, keys[:half], options[:half], use)
+    return pick(selector, keys[half:], options[half:], use)
+
+
+def is_true(is_none: bool, value: Any) -> bool:
+    return not is_none and bool(value)
+
+
+def isqrt(number: int) -> int:
+    """Newton's steps, down from a power of two that is at least the root."""
+    n = np.uint64(number)
+    root = np.uint64(1) << (n.bit_length() + 1) // 2 if n else n  # type: ignore[attr-defined]
+    while root and n // root < root:
+        root = (root + n // root) >> 1
+    return int(np.uint32(root))
 
 
 def any_(items: Any) -> bool:
@@ -56,6 +119,20 @@ def extreme(pick: Any, items: Any) -> Any:
     for position in range(1, len(items)):
         best = pick(best, items[position])
     return best
+
+
+def _better(best: Any, item: Any, key: Any, is_least: bool) -> Any:
+    """Both results are pairs of a key and its item."""
+    rank = item if key is None else key(item)
+    return (rank, item) if best is None or (rank < best[0] if is_least else rank > best[0]) else best
+
+
+def extreme_by(items: Any, key: Any, is_least: bool) -> Any:
+    """`min` or `max` of any items, in a loop or unrolled."""
+    best = None
+    for item in items:
+        best = _better(best, item, key, is_least)
+    return best[1]  # type: ignore[index]
 
 
 def contains(items: Any, wanted: Any) -> bool:

@@ -11,29 +11,33 @@ from .arithmetic import binary
 from .errors import Refusal
 from .specialisation import has_own_operators
 from .state import Trace
-from .values import Array, Place, Range, Series, Traced, Value, describe, is_host
+from .values import Array, Composite, Place, Range, Series, Traced, Value, describe, is_host, present
 
 _MAX_UNROLLED = 65536
 
 
 def as_series(trace: Trace, items: object) -> Series | None:
     """The items as a loop on the device, or None if they are to be unrolled."""
-    if isinstance(items, range):
+    if isinstance(items := present(items), range):
         return Range(items.start, items.stop, items.step)
-    if isinstance(items, Array):
+    if isinstance(items, Array) or (isinstance(items, Composite) and items.is_looped_over):
         return Series((0, length(trace, items), 1), lambda counter: memory.item(trace, items, counter))
     return items if isinstance(items, Series) else None
 
 
-def unrolled(trace: Trace, items: Any) -> list[Any]:
-    """A list of the items. The host must know how many there are."""
-    if isinstance(items, Iterator):
+def unrolled(trace: Trace, items: Any, expected: int | None = None) -> list[Any]:
+    """A list of the items. The host must know how many there are. A row is taken to have the `expected` number."""
+    if origin := trace.origins.get(id(items)):
+        origin.was_iterated = True
+    if isinstance(items := present(items), Iterator):
         raise Refusal("a host iterator would be used up. Make a tuple of it outside the kernel")
     if isinstance(items, (tuple, list)):
         return list(trace.host.call(tuple, items) if has_own_operators(type(items), "__iter__") else items)
     if isinstance(items, (Value, Place)) and not getattr(items, "extents", ()) and trace.kind(items).is_number:
         raise Refusal(f"{describe(items)} cannot be iterated")
-    count = length(trace, items)
+    count = (
+        memory.known_length(trace, items, expected) if isinstance(items, (Array, Composite)) else length(trace, items)
+    )
     if not isinstance(count, int):
         remedy = "Index each item, or use a for loop" if isinstance(items, Array) else "Use a for loop, or hk.constant"
         raise Refusal(f"the number of items must be known on the host here. {remedy}")
@@ -54,8 +58,10 @@ def length(trace: Trace, items: Any) -> Any:
                 trace, "subtract", 0, binary(trace, "floor_divide", binary(trace, "subtract", first, end), step)
             )
         return end if trace.kind(end).low >= 0 else binary(trace, "max", end, 0)
+    if isinstance(items := present(items), Composite):
+        return items.length(trace)
     if not isinstance(items, Traced):
-        return trace.host.call(len, items)
+        return len(items) if type(items) is list else trace.host.call(len, items)
     if shape := memory.shape(trace, items):
         return shape[0]
     raise Refusal(f"{describe(items)} has no length")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import enum
 import operator
 import sys
@@ -15,12 +16,13 @@ from typing import Any
 import numpy as np
 
 from .._language import constant
+from .._vectors import Vector
 from .values import Traced
 
 _NUMBERS = (int, float, complex, Fraction, Decimal, np.number, np.bool_)
 _IMMUTABLE = (*_NUMBERS, str, bytes, type(None), range, slice, np.dtype, enum.Enum)
 _SEQUENCES = (tuple, list, set, frozenset, bytearray)
-_CHANGEABLE = (list, set, dict, OrderedDict, np.ndarray)
+_CHANGEABLE = (list, set, dict, OrderedDict, np.ndarray, Vector)
 
 _ITEM, _ABSENT, _ATTRIBUTE, _CALL = range(4)
 
@@ -32,16 +34,23 @@ Check = tuple[int, Any, Any, Any]
 _HARMLESS = {"__repr__", "__getnewargs__", "__replace__", "__annotate__", "__annotate_func__", "__init_subclass__"}
 
 
-def _is_standard(kind: type) -> bool:
-    return kind.__module__.partition(".")[0] in ("builtins", "numpy", "enum", "fractions", "numbers", "typing")
+def is_standard(kind: type) -> bool:
+    return kind is Vector or kind.__module__.partition(".")[0] in (
+        "builtins",
+        "numpy",
+        "enum",
+        "fractions",
+        "numbers",
+        "typing",
+    )
 
 
 def has_own_operators(kind: type, *names: str) -> bool:
     """Whether a user gave the class one of these special methods, or with no names any. They may read anything."""
-    if _is_standard(kind) or issubclass(kind, Traced):
+    if is_standard(kind) or issubclass(kind, Traced):
         return False
     for base in kind.__mro__:
-        own = {} if _is_standard(base) else vars(base)
+        own = {} if is_standard(base) else vars(base)
         for name, member in own.items():
             code = getattr(member, "__func__", member)
             is_special = name in names if names else name.startswith("__") and name not in _HARMLESS
@@ -52,7 +61,7 @@ def has_own_operators(kind: type, *names: str) -> bool:
     return False
 
 
-def fingerprint(value: Any, open_functions: tuple[object, ...] = ()) -> Hashable:
+def fingerprint(value: Any, visiting: tuple[object, ...] = ()) -> Hashable:
     """Equal for values that would give the same trace. It may hold addresses, so keep the value alive with it."""
     kind: Any = type(value)
     if (
@@ -79,15 +88,19 @@ def fingerprint(value: Any, open_functions: tuple[object, ...] = ()) -> Hashable
         return kind, id(value.__self__), id(value.__func__)
     elif kind is BuiltinFunctionType:
         return kind, id(value.__self__), value.__name__
-    elif kind is FunctionType and not value.__dict__ and value not in open_functions:
+    elif kind is FunctionType and not value.__dict__ and not any(value is each for each in visiting):
         # A lambda is a new object each time that its line runs.
         kind = id(value.__code__), id(value.__globals__)
-        open_functions += (value,)
+        visiting += (value,)
         parts = [value.__defaults__, value.__kwdefaults__]
         parts += [_cell_contents(cell) for cell in value.__closure__ or ()]
+    elif hasattr(kind, "__dataclass_fields__") and not any(value is each for each in visiting):
+        visiting += (value,)
+        fields = {field.name: getattr(value, field.name, None) for field in dataclasses.fields(value)}
+        parts = _dict_contents(fields | getattr(value, "__dict__", {}))
     else:
         return id(value)
-    return (kind, *[fingerprint(part, open_functions) for part in parts])
+    return (kind, *[fingerprint(part, visiting) for part in parts])
 
 
 def same(a: object, b: object) -> bool:
@@ -125,9 +138,7 @@ def is_plain(value: Any) -> bool:
     if isinstance(value, (*_SEQUENCES, dict)):
         return all(map(is_plain, _dict_contents(value) if isinstance(value, dict) else value))
     return (
-        _is_standard(value)
-        if isinstance(value, type)
-        else isinstance(value, (*_IMMUTABLE, np.ndarray, np.void, Traced))
+        is_standard(value) if isinstance(value, type) else isinstance(value, (*_IMMUTABLE, np.ndarray, np.void, Traced))
     )
 
 
@@ -182,7 +193,7 @@ class HostReads:
         value = getattr(owner, name)  # first, since a module may load the name on demand
         if type(owner) is ModuleType and name in vars(owner) and vars(owner)[name] is value:
             return self.item(vars(owner), name)
-        if not (_is_standard(type(owner)) and is_plain(owner)):
+        if not (is_standard(type(owner)) and is_plain(owner)):
             self.found[id(owner), name] = _ATTRIBUTE, owner, name, value
             self.watch(value)
         return value

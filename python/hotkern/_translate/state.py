@@ -6,7 +6,8 @@ import ast
 import functools
 import math
 from collections import Counter
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
 from types import FunctionType
 from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
@@ -22,7 +23,7 @@ from .linear import Facts
 from .liveness import liveness_of
 from .source import Definition
 from .specialisation import HostReads
-from .values import Array, Place, Root, Traced, Value, describe, form_of, is_bfloat16
+from .values import Array, Place, Root, Traced, Value, describe, form_of, is_bfloat16, present
 
 if TYPE_CHECKING:
     from .joins import Join, Shape
@@ -46,6 +47,9 @@ class Plan:
         self.set_in_loop: dict[Hashable, dict[str, Any]] = {}
         self.returns_closure: set[Hashable] = set()  #: Calls whose variables are still read after they return
         self.shapes: dict[Hashable, dict[str, Shape]] = {}  #: The variables that each join needs
+        self.changed: set[Hashable] = set()  #: The lists and attributes that are kept in memory: see objects.py
+        self.cells: dict[Hashable, list[Kind]] = {}  #: What those hold
+        self.array_numbers: dict[Hashable, int] = {}
         self.left_early: set[Hashable] = set()  #: Joins that are jumped to
         self.on_device: set[Hashable] = set()  #: Calls with host arguments that cannot be worked out on the host
 
@@ -69,6 +73,24 @@ class Binding(NamedTuple):
     value: Any
     holder: Variable | None = None
     known: Value | None = None  #: What else is known of the value in `holder`
+
+
+@dataclass
+class Origin:
+    """Where a list or an object was created. The default is for one that is the host's."""
+
+    keys: frozenset[Hashable] = frozenset()  #: The places in the source: several if it is a copy of one among others
+    depth: int = 0
+    is_direct: bool = False  #: No copy has been made of it, and no path has left with it
+    was_iterated: bool = False
+    kept: object = None  #: The list, so that its id is not used again
+
+    @staticmethod
+    def of_copy(originals: Sequence[Origin], copy: object = None) -> Origin:
+        for original in originals:
+            original.is_direct = False
+        keys = [original.keys for original in originals]
+        return Origin(frozenset().union(*keys) if all(keys) else frozenset(), kept=copy)
 
 
 class Closure(Traced):
@@ -95,7 +117,7 @@ class Frame:
         self.joins: list[Join] = []
         self.loops: list[tuple[Join, Join]] = []  #: Where `break` and `continue` go
         self.exit: Join | None = None  #: Where `return` goes; the kernel has none
-        self.is_hidden = function.__module__ == __name__.replace("state", "prelude")
+        self.is_hidden = function.__module__ in ("hotkern._translate.prelude", "hotkern._vectors")
         self.conditional_depth = 0  #: Of `and`, `or` and conditional expressions
 
     def location(self) -> Location:
@@ -122,6 +144,12 @@ class Trace:
         self.facts: Facts = ()  #: What the conditions on the way here tell of integers
         self.needs_double = False  #: Python's floats were used in a way that float32 could change
         self.used_arrays: set[int] = set()
+        self.arrays: dict[int, Any] = {}  #: The whole arrays and the lists in memory, by numbers that all passes share
+        self.argument_positions: dict[int, int] = {}  #: By the nodes
+        self.origins: dict[int, Origin] = {}  #: Of lists, by their ids
+        self.new_origins: list[Origin] = []  #: Of lists and objects, in the order of their creation
+        #: By the source of a tensor that was changed, the name through which that happened and the old tensor
+        self.changed_tensors: dict[Hashable, tuple[Hashable, object]] = {}
         self.overflowed: set[Root] = set()  #: Memory that holds results of signed arithmetic
         self.struct_counter = 0  #: The variable that gives out the identities of structs
         #: An error that stands unless a later pass finds the name set by an earlier round of a loop
@@ -144,6 +172,27 @@ class Trace:
         self._visits[place] += 1
         return place, self._visits[place]
 
+    def add_array(self, array: object) -> int:
+        number = self.plan.array_numbers.setdefault(self.key("array"), len(self.plan.array_numbers))
+        self.arrays[number] = array
+        return number
+
+    def origin_here(self, kept: object) -> Origin:
+        place = tuple(frame.node for frame in self.frames)
+        self.new_origins.append(Origin(frozenset([place]), self.depth, is_direct=True, kept=kept))
+        return self.new_origins[-1]
+
+    def is_in_line_with(self, origin: Origin) -> bool:
+        """Whether all paths from there come here, so that the host can make a change for the device."""
+        return origin.is_direct and origin.depth == self.depth
+
+    def copy_of(self, originals: Sequence[Any], copy: Any) -> Any:
+        """Returns `copy`, a tuple or a list that stands for any of the originals."""
+        if type(copy) is list:
+            origins = [self.origins.get(id(each), Origin()) for each in originals]
+            self.origins[id(copy)] = Origin.of_copy(origins, copy)
+        return copy
+
     def leave_host(self) -> None:
         """Called before anything that only a device can do."""
         if self.host_call is not None:
@@ -163,6 +212,7 @@ class Trace:
         """Starts again after a change of the plan that makes the variables found so far useless."""
         self.plan.shapes.clear()
         self.plan.set_in_loop.clear()
+        self.plan.cells.clear()
         raise Restart
 
     def typed(self, type: DeviceType) -> Kind:
@@ -208,6 +258,7 @@ class Trace:
         return Value(ref, self.typed(self.type_of(ref)))
 
     def kind(self, operand: object) -> Kind:
+        operand = present(operand)
         if isinstance(operand, Value):
             return operand.kind
         if isinstance(operand, Place) and not operand.extents:
@@ -236,7 +287,7 @@ class Trace:
 
     def convert(self, operand: Any, type: DeviceType, *, is_modular: bool = False) -> int:
         """The operand's node, as that type. `is_modular` says that only an integer's low bits will matter."""
-        builder = self.builder
+        builder, operand = self.builder, present(operand)
         self.leave_host()
         kind = self.kind(operand)
         if isinstance(operand, Value) and operand.cases:
@@ -276,6 +327,7 @@ class Trace:
         return builder.select(has_outgrown, rough, builder.cast(type.core, integer.ref))
 
     def read(self, operand: object) -> Value:
+        operand = present(operand)
         kind = self.kind(operand)
         if isinstance(operand, Value):
             return operand

@@ -7,11 +7,15 @@ import importlib
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from . import arithmetic, calls, expressions, joins, loops, series, stores
+import numpy as np
+
+from . import calls, expressions, joins, loops, memory, operators, series, targets, tensors
 from .errors import Refusal
+from .host_arithmetic import ON_HOST
 from .joins import RESULT, Join
+from .specialisation import has_own_operators
 from .state import Binding, Trace
-from .values import Array, Element, Place, Placeholder, Value, is_operand
+from .values import Array, Element, Place, Placeholder, Value, class_of, is_operand, present
 
 _REMEDIES = {
     ast.Try: "a device has no exceptions. Test with `if`",
@@ -34,7 +38,7 @@ def run(trace: Trace, body: Sequence[ast.stmt], *, is_last: bool = False) -> Non
             if is_last and 0 < len(rest) < 32 and isinstance(node.body[-1], ast.Return):
                 _if(trace, node, [*node.orelse, *rest], [], is_last=True)
                 return
-            _if(trace, node, node.orelse, trace.frame.liveness.carried[node], is_last=is_last and not rest)
+            _if(trace, node, node.orelse, joins.carried_by(trace, node), is_last=is_last and not rest)
         elif isinstance(node, ast.Return):
             leave(trace, node.value and expressions.evaluate(trace, node.value), is_last=is_last)
         elif handler := _HANDLERS.get(type(node)):
@@ -103,7 +107,7 @@ def _refuse_lost_write(trace: Trace, target: ast.Name, value: object) -> None:
         is_lost = is_unread and target in getattr(frame.node, "targets", ())  # a swap's last round is harmless
     else:
         is_unused = isinstance(given, Array) and given.ref not in trace.used_arrays
-        is_lost = is_operand(value) and (is_unread or is_unused)
+        is_lost = (is_operand(value) or isinstance(value, tensors.Tensor)) and (is_unread or is_unused)
     if is_lost:
         what, remedy = (
             ("array", f"an element, as in {name}[i] = ...") if isinstance(given, Array) else ("struct", "its fields")
@@ -118,44 +122,56 @@ def assign(trace: Trace, target: ast.expr, value: Any) -> None:
         _refuse_lost_write(trace, target, value)
         joins.write(trace, target.id, value)
     elif isinstance(target, (ast.Tuple, ast.List)):
-        items = [value] * len(target.elts) if isinstance(value, Placeholder) else series.unrolled(trace, value)
-        targets = [each.value if isinstance(each, ast.Starred) else each for each in target.elts]
+        count = None if any(isinstance(each, ast.Starred) for each in target.elts) else len(target.elts)
+        items = [value] * len(target.elts) if isinstance(value, Placeholder) else series.unrolled(trace, value, count)
+        names = [each.value if isinstance(each, ast.Starred) else each for each in target.elts]
         for star, each in enumerate(target.elts):
-            if isinstance(each, ast.Starred) and (end := len(items) - len(targets) + star + 1) >= star:
+            if isinstance(each, ast.Starred) and (end := len(items) - len(names) + star + 1) >= star:
                 items[star:end] = [items[star:end]]
-        if len(items) != len(targets):
-            raise Refusal(f"{len(items)} values cannot be unpacked into {len(targets)} targets")
+        if len(items) != len(names):
+            raise Refusal(f"{len(items)} values cannot be unpacked into {len(names)} targets")
         # Structs are read before any is written, so that a swap works.
         items = [
-            trace.read(item) if isinstance(item, Place) and isinstance(each, (ast.Subscript, ast.Attribute)) else item
-            for each, item in zip(targets, items, strict=False)
+            targets.snapshot(trace, item) if isinstance(each, (ast.Subscript, ast.Attribute)) else item
+            for each, item in zip(names, items, strict=False)
         ]
-        for pair in zip(targets, items, strict=False):
+        for pair in zip(names, items, strict=False):
             assign(trace, *pair)
     else:
-        stores.store(trace, expressions.place(trace, target), value)
+        targets.store(trace, expressions.place(trace, target), value)
 
 
 def _assign(trace: Trace, node: ast.Assign | ast.AnnAssign) -> None:
     if node.value is not None:
-        targets = node.targets if isinstance(node, ast.Assign) else [node.target]
-        if len(targets) == 1 and isinstance(targets[0], (ast.Tuple, ast.List)):
+        left = node.targets if isinstance(node, ast.Assign) else [node.target]
+        if len(left) == 1 and isinstance(left[0], (ast.Tuple, ast.List)):
             value = expressions.iterable(trace, node.value)
-        elif len(targets) == 1 and isinstance(targets[0], (ast.Subscript, ast.Attribute)):
+        elif len(left) == 1 and isinstance(left[0], (ast.Subscript, ast.Attribute)):
             value = expressions.to_store(trace, node.value)
         else:
             value = expressions.evaluate(trace, node.value)
-        for target in targets:
+        for target in left:
             assign(trace, target, value)
 
 
 def _augment(trace: Trace, node: ast.AugAssign) -> None:
     place = None if isinstance(node.target, ast.Name) else expressions.place(trace, node.target)
-    old = trace.read(place) if place else expressions.evaluate(trace, node.target)
-    if isinstance(old, (list, dict, set, Place)) or hasattr(old, "__setitem__"):
+    old = present(expressions.evaluate(trace, node.target) if place is None else memory.loaded(trace, place))
+    name, operand = expressions.operator_name(node.op), expressions.evaluate(trace, node.value)
+    method = f"__i{ON_HOST[name].__name__.rstrip('_')}__"
+    if has_own_operators(class_of(old), method):
+        new = trace.call(memory.bound(trace, old, class_of(old), method), [operand], {})
+    elif tensors.is_shaped(old) and not targets.is_replaced(old):  # a row, which is changed in its array
+        targets.store(trace, old, operators.binary(trace, name, old, operand))
+        return
+    elif not targets.is_replaced(old) and (isinstance(old, (set, Place)) or hasattr(class_of(old), "__setitem__")):
         raise Refusal("this would change a value in place that other names may share. Write it as x = x + y")
-    new = arithmetic.binary(trace, expressions.operator_name(node.op), old, expressions.evaluate(trace, node.value))
-    stores.store(trace, place, new) if place else assign(trace, node.target, new)
+    else:
+        new = operators.binary(trace, name, old, operand)
+    if class_of(old) is np.ndarray:  # NumPy changes it in place, and so keeps its dtype
+        new = tensors.as_tensor(trace, old).changed(trace, slice(None), new)
+        tensors.note_change(trace, old, (trace.frame, ast.unparse(node.target)))
+    assign(trace, node.target, new) if place is None else targets.store(trace, place, new)
 
 
 def _define(trace: Trace, node: ast.FunctionDef) -> None:

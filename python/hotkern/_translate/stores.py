@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import dataclasses
 from typing import Any
 
-from . import arithmetic, series, structs
+import numpy as np
+
+from . import arithmetic, memory, series, structs
 from .device_type import DeviceType
 from .errors import Refusal
 from .state import Trace
-from .values import OwnStruct, Place, Value, is_operand
+from .values import Composite, OwnStruct, Place, Target, Value, class_of, is_operand
 
 
 def composed(trace: Trace, type: DeviceType, parts: list[Any]) -> int:
@@ -31,12 +34,17 @@ def composed(trace: Trace, type: DeviceType, parts: list[Any]) -> int:
 
 
 def _stored(trace: Trace, type: DeviceType, value: object) -> int:
-    if isinstance(value, (tuple, list)) and type.family in ("struct", "vector"):
-        return composed(trace, type, list(value))
+    if type.family == "struct" and dataclasses.is_dataclass(class_of(value)):
+        return composed(trace, type, [memory.attribute(trace, value, name) for name in type.fields])
+    if isinstance(value, (tuple, list, Composite, np.ndarray)) and type.family in ("struct", "vector"):
+        return composed(trace, type, series.unrolled(trace, value))
     return arithmetic.for_store(trace, type, value)
 
 
-def store(trace: Trace, place: Place, value: object) -> None:
+def store(trace: Trace, place: Place | Target, value: object) -> None:
+    if isinstance(place, Target):
+        place.set(value)
+        return
     trace.builder.assign(place.ref, _stored(trace, place.type, value))
     # The device's compiler may forward the value to a later load, with all that it assumed of it.
     if isinstance(value, Value) and value.kind.may_overflow:

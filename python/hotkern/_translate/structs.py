@@ -12,7 +12,7 @@ from typing import Any
 from . import kinds
 from .device_type import DeviceType
 from .state import Closure, Frame, Trace
-from .values import Address, Element, OwnStruct, Place, Value
+from .values import Address, Composite, Element, Maybe, OwnStruct, Place, Value, present
 
 
 def is_struct(value: object) -> bool:
@@ -50,6 +50,8 @@ def _reachable(values: Iterable[Any], seen: dict[int, Any]) -> Iterator[OwnStruc
             yield from _reachable(value.values() if isinstance(value, dict) else value, seen)
         elif isinstance(value, OwnStruct) or (isinstance(value, Value) and is_struct(value)):
             yield value
+        elif isinstance(value, Maybe) or hasattr(value, "fields") and isinstance(value, Composite):
+            yield from _reachable([getattr(value, "fields", None) or present(value)], seen)
         elif isinstance(value, Place):
             yield from _reachable([value.root], seen)
 
@@ -68,7 +70,7 @@ def update_copies(trace: Trace, written: OwnStruct) -> None:
             trace.builder.end()
 
 
-def _index(trace: Trace, ref: int) -> Value:
+def index_value(trace: Trace, ref: int) -> Value:
     """An index is below 2**63, so a uint64 can count as an int64, which has a common type with any other."""
     type = trace.type_of(ref)
     return Value(ref, kinds.typed(kinds.I64 if type == kinds.U64 else type))
@@ -84,7 +86,7 @@ def element(trace: Trace, address: Address, indices: tuple[int, ...]) -> Place:
     type = trace.type_of(ref)
     if type.family != "struct":
         return Place(ref, type, address.array)
-    return Element(ref, type, address, [_index(trace, index) for index in indices])
+    return Element(ref, type, address, [index_value(trace, index) for index in indices])
 
 
 def can_join(trace: Trace, values: list[Any], first_inner_node: int) -> bool:
@@ -102,9 +104,8 @@ def parts(trace: Trace, value: Value | Place) -> list[Any]:
     return [value, value.identity if isinstance(value, OwnStruct) else _new_identity(trace)]
 
 
-def joined(trace: Trace, like: Value | Place, refs: list[int]) -> Place:
-    if isinstance(like, Element):
-        return element(trace, like.address, tuple(refs))
-    type = trace.kind(like).type
+def joined(trace: Trace, found_at: Address | DeviceType, refs: list[int]) -> Place:
+    if isinstance(found_at, Address):
+        return element(trace, found_at, tuple(refs))
     identity = trace.value(refs[1]) if len(refs) > 1 else None
-    return OwnStruct(trace.builder.variable(type.core, refs[0]), type, identity, is_joined=True)
+    return OwnStruct(trace.builder.variable(found_at.core, refs[0]), found_at, identity, is_joined=True)

@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple, TypeGuard
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeGuard
 
 import numpy as np
 
 from .device_type import DeviceType
+from .errors import Refusal
 from .kinds import Kind, typed
 from .linear import Atom, Facts, Form, constant
+
+if TYPE_CHECKING:
+    from .state import Trace
 
 HOST_NUMBERS = (int, float, complex, np.number, np.bool_)
 
@@ -91,11 +95,14 @@ class Element(Place):
 class Array(Traced):
     """An array, or what is left of it after its first indices: a row. It may be a view of one field, or flat."""
 
-    def __init__(self, ref: int, indices: tuple[int, ...] = (), field: str = "", *, is_flat: bool = False) -> None:
+    def __init__(self, ref: int, type: DeviceType, rank: int) -> None:
         self.ref = ref
-        self.indices = indices
-        self.field = field
-        self.is_flat = is_flat
+        self.type, self.rank = type, rank  #: Those of the whole array
+        self.number = 0  #: Its key in `Trace.arrays`
+        self.indices: tuple[int, ...] = ()
+        self.position: list[Value] = []  #: The indices, with their kinds
+        self.field = ""
+        self.is_flat = False
         self.shape: tuple[Any, ...] = ()
         self.size: Any = None
 
@@ -128,6 +135,64 @@ class Method(Traced):
     def __init__(self, owner: Traced, name: str) -> None:
         self.owner = owner
         self.name = name
+
+
+class Action(Traced):
+    """A function of the translator's own, as something that a kernel can call."""
+
+    def __init__(self, run: Callable[..., Any]) -> None:
+        self.run = run
+
+
+class Target(Traced):
+    """Something that can be read and assigned to, and is not simply memory."""
+
+    is_reference = False  #: Like a struct in an array, it stays what it is when it is read
+
+    def __init__(self, get: Callable[[], Any], set: Callable[[Any], None]) -> None:
+        self.get = get
+        self.set = set
+
+
+class Composite(Traced):
+    """A value that knows its own attributes and items. They may be a Target."""
+
+    cls: type = object  #: Its class in Python
+    is_looped_over = False  #: `for` over it is a loop on the device
+
+    def describe(self) -> str:
+        raise NotImplementedError
+
+    def attribute(self, trace: Trace, name: str) -> Any:
+        raise Refusal(f"{self.describe()} has no attribute {name}")
+
+    def subscript(self, trace: Trace, index: Any) -> Any:
+        raise NotImplementedError
+
+    def length(self, trace: Trace) -> Any:
+        raise NotImplementedError
+
+    def known_length(self, trace: Trace, expected: int | None) -> Any:
+        """Its length as a host number if that can be had: see `memory.known_length`."""
+        return self.length(trace)
+
+
+class Maybe(Traced):
+    """A value on some paths, and None on the others."""
+
+    def __init__(self, is_none: Value, value: Any) -> None:
+        self.ref = is_none.ref
+        self.is_none = is_none
+        self.value = value
+
+
+def present(value: Any) -> Any:
+    """The value, for a use in which None would raise."""
+    return value.value if isinstance(value, Maybe) else value
+
+
+def class_of(value: object) -> Any:
+    return value.cls if isinstance(value, Composite) else type(value)
 
 
 def is_host(value: object) -> bool:
@@ -164,6 +229,10 @@ def rebuilt(kind: type[Any], items: Iterable[object]) -> Any:
 
 
 def describe(value: object) -> str:
+    if isinstance(value, Composite):
+        return value.describe()
+    if isinstance(value, Maybe):
+        return f"None or {describe(value.value)}"
     if isinstance(value, Value):
         return f"a traced {value.kind}"
     if isinstance(value, Place):

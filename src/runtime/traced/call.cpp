@@ -90,6 +90,16 @@ std::uint64_t pool_units(const Variant &variant, const TaggedCall &call, std::si
                               trace::describe_axis(graph, graph.arguments[index].node)));
 }
 
+void check_extent(const trace::Graph &graph, const trace::FixedExtent &fixed, const TracedArgument &given) {
+    const std::uint64_t size = given.raw.passed == Passed::local ? given.raw.word : view_of(given).shape[fixed.axis];
+    if (size != fixed.size)
+        refuse_traced(
+            graph.functions[0].name,
+            fmt::format("{} has {} elements, but the kernel takes it as a whole with {}",
+                        trace::describe_axis(graph, graph.arguments[fixed.argument].node, static_cast<int>(fixed.axis)),
+                        size, fixed.size));
+}
+
 } // namespace
 
 bool needs_aliasing(const Trace &trace, const TaggedCall &call) {
@@ -168,6 +178,8 @@ TaggedCall::TaggedCall(const detail::TracerState &tracer, const Launch &launch, 
 FilledCall::FilledCall(detail::TracerState &tracer, const Variant &found, const Queue &queue, TaggedCall &call,
                        const View *fault) {
     using detail::Access;
+    for (const trace::FixedExtent &fixed : found.trace->graph.fixed_extents)
+        check_extent(found.trace->graph, fixed, call.arguments[fixed.argument]);
     const DeviceKernel &on_device = Access::state(found.kernel).for_queue(Access::state(queue));
     IdCounts counts{};
     if (found.trace->lanes == 1)

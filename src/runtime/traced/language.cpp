@@ -7,6 +7,7 @@
 #include <hotkern/trace/control.hpp>
 #include <hotkern/trace/function.hpp>
 #include <hotkern/trace/math.hpp>
+#include <hotkern/trace/matrix.hpp>
 
 #include <atomic>
 #include <cstring>
@@ -183,6 +184,18 @@ Expr detail::short_circuit(Operator op, const Operand &left, Callback<Expr()> ri
 
 Expr detail::math(std::string_view function, Operands arguments) {
     return Expr(builder_at(arguments).math(function, refs_of(arguments)));
+}
+
+Expr detail::linear(std::string_view function, Operands operands) {
+    return Expr(builder_at(operands).linear(function, refs_of(operands)));
+}
+
+Expr load_row(const Type &type, const ArrayRef &array, Operands indices, SourceLocation at) {
+    return Expr(builder(at).load_row(type, array.ref(), refs_of(indices)));
+}
+
+void store_row(const ArrayRef &array, Operands indices, const Operand &value) {
+    builder(value.where).store_row(array.ref(), refs_of(indices), value.ref);
 }
 
 Expr detail::bit_cast(const Type &type, const Operand &value) {
