@@ -17,6 +17,7 @@ from suite.batches import cub_variants, deepgemm_shapes, small_batch
 from suite.foreign import foreign_launches
 from suite.inputs import header_cost, input_checks
 from suite.launches import launches
+from suite.layer import layer_builds, layer_launches
 from suite.linking import linking
 from suite.machine import Target, find_targets
 from suite.python import import_time, python_algorithms, python_kernels, python_package
@@ -61,6 +62,8 @@ def parts_of(targets: list[Target], arguments: argparse.Namespace) -> dict[str, 
             "foreign arrays": foreign_launches,
             "allocations": allocations,
             "linking": linking,
+            "layer builds": layer_builds,
+            "layer launches": layer_launches,
             "batch": small_batch,
         }.items():
             parts[f"{name} on {target.label}"] = partial(part, target, arguments.rounds)

@@ -33,51 +33,58 @@ cl_program CL_API_CALL create_program_with_source(cl_context context, cl_uint co
     return handle;
 }
 
+// While only its kernels keep a program, they hold the application's last reference to it. So making and releasing a
+// kernel, which some libraries do for each launch, costs no further call to the driver.
+
 cl_int CL_API_CALL retain_program(cl_program handle) {
-    if (const Found found = find(handle); found.program) {
-        const std::lock_guard lock(programs().mutex);
-        ++found.program->references;
+    {
+        Programs &all = programs();
+        const std::lock_guard lock(all.mutex);
+        if (const auto found = all.by_handle.find(handle);
+            found != all.by_handle.end() && found->second->references++ == 0)
+            return CL_SUCCESS;
     }
     return driver.clRetainProgram(handle);
 }
 
-/// Takes one off `count`, which is the program's `references` or `kernels`, and off the driver's count.
-cl_int release_holder(SourceProgram &program, std::size_t &count) {
-    std::shared_ptr<Served> served;
-    {
-        Programs &all = programs();
-        const std::lock_guard lock(all.mutex);
-        count -= count != 0 ? 1 : 0;
-        if (program.references + program.kernels == 0) {
-            all.by_handle.erase(program.handle);
-            served = std::move(program.served);
-        }
-    }
-    served.reset();
-    return driver.clReleaseProgram(program.handle);
+/// For a program that nothing holds any more.
+cl_int end_program(SourceProgram &program, std::unique_lock<std::mutex> &lock) {
+    cl_program handle = program.handle;
+    auto entry = programs().by_handle.extract(handle);
+    lock.unlock();
+    entry = {};
+    return driver.clReleaseProgram(handle);
 }
 
 cl_int CL_API_CALL release_program(cl_program handle) {
-    const std::shared_ptr<SourceProgram> program = find(handle).program;
-    return program ? release_holder(*program, program->references) : driver.clReleaseProgram(handle);
+    Programs &all = programs();
+    std::unique_lock lock(all.mutex);
+    if (const auto found = all.by_handle.find(handle); found != all.by_handle.end()) {
+        SourceProgram &program = *found->second;
+        if (program.references == 0)
+            return CL_INVALID_PROGRAM;
+        if (--program.references == 0)
+            return program.kernels == 0 ? end_program(program, lock) : CL_SUCCESS;
+    }
+    lock.unlock();
+    return driver.clReleaseProgram(handle);
 }
 
-/// A kernel keeps the application's program alive, as the driver's own would. False if there is no memory for that.
-bool add_kernel(cl_kernel kernel, const std::shared_ptr<SourceProgram> &program) {
+/// False if there is no memory for it.
+bool add_kernel(cl_kernel kernel, SourceProgram &program) {
     try {
         Programs &all = programs();
         const std::lock_guard lock(all.mutex);
-        all.kernels[kernel] = {program};
-        ++program->kernels;
+        all.kernels[kernel] = {&program};
+        ++program.kernels;
+        return true;
     } catch (const std::bad_alloc &) {
         return false;
     }
-    driver.clRetainProgram(program->handle);
-    return true;
 }
 
 cl_kernel added_kernel(cl_kernel kernel, const Found &found, cl_int *status) {
-    if (kernel == nullptr || !found.served || add_kernel(kernel, found.program))
+    if (kernel == nullptr || !found.served || add_kernel(kernel, *found.program))
         return kernel;
     driver.clReleaseKernel(kernel);
     if (status != nullptr)
@@ -119,19 +126,20 @@ cl_int CL_API_CALL retain_kernel(cl_kernel kernel) {
 }
 
 cl_int CL_API_CALL release_kernel(cl_kernel kernel) {
-    std::shared_ptr<SourceProgram> program;
-    {
-        Programs &all = programs();
-        const std::lock_guard lock(all.mutex);
-        if (const auto found = all.kernels.find(kernel);
-            found != all.kernels.end() && --found->second.references == 0) {
-            program = std::move(found->second.program);
-            all.kernels.erase(found);
-        }
+    Programs &all = programs();
+    std::unique_lock lock(all.mutex);
+    SourceProgram *unheld = nullptr;
+    if (const auto found = all.kernels.find(kernel); found != all.kernels.end() && --found->second.references == 0) {
+        SourceProgram *const program = found->second.program;
+        all.kernels.erase(found);
+        unheld = --program->kernels + program->references == 0 ? program : nullptr;
     }
+    lock.unlock();
     const cl_int status = driver.clReleaseKernel(kernel);
-    if (program)
-        release_holder(*program, program->kernels);
+    if (unheld != nullptr) {
+        lock.lock();
+        end_program(*unheld, lock);
+    }
     return status;
 }
 

@@ -92,9 +92,10 @@ std::shared_ptr<SourceProgram> add_program(cl_program handle, cl_context context
 }
 
 cl_program Found::with_kernels() const {
-    cl_program twin =
-        served->call.kind == BuildCall::Kind::compile ? served->twin(program->context, program->source) : nullptr;
-    return twin != nullptr ? twin : served->hidden;
+    if (served->call.kind != BuildCall::Kind::compile)
+        return served->hidden;
+    cl_program twin = served->twin(program->context, program->source);
+    return twin != nullptr ? twin : program->handle;
 }
 
 Found find(cl_program program) {
@@ -108,7 +109,8 @@ Found find(cl_kernel kernel) {
     Programs &all = programs();
     const std::lock_guard lock(all.mutex);
     const auto found = all.kernels.find(kernel);
-    return found != all.kernels.end() ? Found{found->second.program, found->second.program->served} : Found{};
+    return found != all.kernels.end() ? Found{found->second.program->shared_from_this(), found->second.program->served}
+                                      : Found{};
 }
 
 std::optional<std::size_t> place_among(const std::vector<cl_device_id> &devices, cl_device_id device) {

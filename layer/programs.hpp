@@ -63,7 +63,7 @@ private:
 };
 
 /// A program that the application made from source. For a served link, the layer makes one with no source.
-struct SourceProgram {
+struct SourceProgram : std::enable_shared_from_this<SourceProgram> {
     cl_program handle = nullptr;
     cl_context context = nullptr;
     std::string source;
@@ -71,7 +71,7 @@ struct SourceProgram {
 
     // These are guarded by Programs::mutex.
     std::size_t references = 1; ///< The application's
-    std::size_t kernels = 0;    ///< Of the hidden program. Each holds one reference to `handle`.
+    std::size_t kernels = 0;    ///< Of the hidden program
     std::shared_ptr<Served> served;
     std::string refusal; ///< Why its last build failed without the driver, as in the cache mode `require`
     bool is_in_progress = false;
@@ -79,7 +79,7 @@ struct SourceProgram {
 };
 
 struct ServedKernel {
-    std::shared_ptr<SourceProgram> program;
+    SourceProgram *program = nullptr;
     std::size_t references = 1; ///< The application's. The driver's count includes the launches in flight.
 };
 

@@ -156,7 +156,7 @@ void linking(const Observed &cl) {
     cl_program header = cl.program("int twice(int x);\n#define START 20\n");
     const char *name = "lib/twice.h";
     cl_program objects[] = {
-        cl.program("#include <lib/twice.h>\n#warning the second line\n"
+        cl.program("#include \"lib/twice.h\"\n#warning the second line\n"
                    "kernel void fill(global int *out) { out[get_global_id(0)] = twice(START + A); }"),
         cl.program("int twice(int x) { return 2 * x; }")};
     say("compile", clCompileProgram(objects[0], 0, nullptr, "-DA=1", 1, &header, &name, on_built, objects[0]));
