@@ -28,7 +28,13 @@ WITH_DIALECT = (*BASE, "src/dialect/")
 TEMPLATE_TYPES = tuple(f"{PUBLIC}{name}.hpp" for name in ("functions", "module", "template_value"))
 TRACE_BUILDER = tuple(f"{PUBLIC}trace/{name}.hpp" for name in ("builder", "location"))
 BACKEND_INTERFACE = "src/backend/*"
-BELOW_BACKENDS = (*WITH_DIALECT, "src/scanner/lexer.hpp", "src/scanner/option_table.hpp", "src/scanner/options.hpp")
+BELOW_BACKENDS = (
+    *WITH_DIALECT,
+    "src/scanner/file_cache.hpp",
+    "src/scanner/lexer.hpp",
+    "src/scanner/option_table.hpp",
+    "src/scanner/options.hpp",
+)
 BELOW_RUNTIME = (PUBLIC, *WITH_DIALECT, "src/scanner/", "src/template/", "src/cache/*", BACKEND_INTERFACE, "src/trace/")
 # Each part of the runtime may include those before it.
 RUNTIME = tuple(

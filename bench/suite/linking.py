@@ -28,5 +28,5 @@ def linking(target: Target, rounds: int) -> Iterator[Row]:
     yield Row(f"{work}: a process's first", target.label, linked[0], {"compiled whole": whole[0]})
     others = {"compiled whole": whole[0], "whole, with a precompiled header": median(whole[3:])}
     yield Row(f"{work}: each later one", target.label, median(linked[1:]), others)
-    times = {way: median(seconds) for way, seconds in measure("run", 2).items()}
+    times = {way: median(seconds) for way, seconds in measure("run", 2).items() if seconds}
     yield Row("That kernel on 2^26 floats, linked", target.label, times.pop("linked"), times)

@@ -81,6 +81,9 @@ struct CompileRequest {
     bool is_verbatim = false;
 };
 
+/// A directive after which lines count from 1 in the file `name`.
+std::string line_directive(std::string_view name);
+
 /// The compiler refused the source. The message is its log, with files under the request's names.
 class CompileFailure : public BuildError {
 public:
@@ -93,6 +96,8 @@ struct CompilerTraits {
     support::Fields target;
     /// If it is not installed: further targets whose binaries the device can run, the best first.
     std::vector<support::Fields> other_targets;
+    /// For the inputs of every key: what tells its results from the usual compiler's, even where neither is installed.
+    support::Fields inputs;
     /// Its exact identity, with its own headers and the variables that add to a build. Empty if it is not installed.
     support::Fields identity;
     std::string why_absent;    ///< If it is not installed: where it was sought, and how to get it
@@ -127,6 +132,9 @@ public:
     virtual ~Compiler() = default;
 
     virtual const CompilerTraits &traits() const = 0;
+
+    /// The compiler of that name for the same target: see BuildOptions::compiler. Throws BuildError if there is none.
+    virtual Compiler &sibling(const std::string &name, bool is_for_device);
 
     /// Only for a compiler that is installed.
     virtual const LinkerTraits &linker() = 0;

@@ -47,21 +47,25 @@ bool move_all(int socket, short direction, std::size_t size, double deadline, Mo
     return true;
 }
 
-int spawn_with_channel(const std::string &program, int channel, const std::string &folder, pid_t &id) {
-    std::string own_variables[] = {"TMPDIR=" + folder, fmt::format("{}={}", parent_variable, ::getpid())};
-    std::vector<char *> variables{own_variables[0].data(), own_variables[1].data()};
-    for (char **variable = environ; *variable != nullptr; ++variable)
-        if (!std::string_view(*variable).starts_with("TMPDIR="))
-            variables.push_back(*variable);
-    variables.push_back(nullptr);
+std::vector<char *> null_terminated(const std::vector<std::string> &texts) {
+    std::vector<char *> pointers(texts.size() + 1);
+    std::transform(texts.begin(), texts.end(), pointers.begin(),
+                   [](const std::string &text) { return const_cast<char *>(text.c_str()); });
+    return pointers;
+}
 
+/// The child has `descriptor` under each of `numbers`, none of the host's others, and default signals.
+int spawn(const std::vector<std::string> &command, const std::vector<std::string> &variables, int descriptor,
+          std::initializer_list<int> numbers, short flags, pid_t &id) {
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, channel, child_channel_descriptor);
+    for (const int number : numbers)
+        posix_spawn_file_actions_adddup2(&actions, descriptor, number);
     for (const int standard : {0, 1, 2})
-        posix_spawn_file_actions_addopen(&actions, standard, "/dev/null", O_RDWR, 0);
+        if (std::find(numbers.begin(), numbers.end(), standard) == numbers.end())
+            posix_spawn_file_actions_addopen(&actions, standard, "/dev/null", O_RDWR, 0);
 #if __GLIBC_PREREQ(2, 34)
-    posix_spawn_file_actions_addclosefrom_np(&actions, child_channel_descriptor + 1);
+    posix_spawn_file_actions_addclosefrom_np(&actions, std::max(numbers) + 1);
 #endif
 
     posix_spawnattr_t attributes;
@@ -71,13 +75,21 @@ int spawn_with_channel(const std::string &program, int channel, const std::strin
     posix_spawnattr_setsigmask(&attributes, &signals);
     sigfillset(&signals);
     posix_spawnattr_setsigdefault(&attributes, &signals);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETPGROUP);
+    posix_spawnattr_setflags(&attributes, static_cast<short>(POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF | flags));
 
-    char *arguments[] = {const_cast<char *>(program.c_str()), nullptr};
-    const int error = ::posix_spawn(&id, program.c_str(), &actions, &attributes, arguments, variables.data());
+    const int error = ::posix_spawn(&id, command.at(0).c_str(), &actions, &attributes, null_terminated(command).data(),
+                                    null_terminated(variables).data());
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     return error;
+}
+
+int spawn_with_channel(const std::string &program, int channel, const std::string &folder, pid_t &id) {
+    std::vector<std::string> variables{"TMPDIR=" + folder, fmt::format("{}={}", parent_variable, ::getpid())};
+    for (char **variable = environ; *variable != nullptr; ++variable)
+        if (!std::string_view(*variable).starts_with("TMPDIR="))
+            variables.emplace_back(*variable);
+    return spawn({program}, variables, channel, {child_channel_descriptor}, POSIX_SPAWN_SETPGROUP, id);
 }
 
 } // namespace
@@ -137,6 +149,17 @@ std::string ChildProcess::end() {
         return "an unknown status";
     return WIFSIGNALED(status) ? fmt::format("signal {} ({})", WTERMSIG(status), ::strsignal(WTERMSIG(status)))
                                : fmt::format("exit status {}", WEXITSTATUS(status));
+}
+
+ProgramResult run_program(const std::vector<std::string> &command, const std::vector<std::string> &variables) {
+    const TemporaryFolder folder;
+    const File output = File::create(folder.path() + "/output", 0600);
+    pid_t id = 0;
+    if (const int error = spawn(command, variables, output.descriptor(), {1, 2}, 0, id))
+        throw FileError("start", command.at(0), error);
+    int status = 0;
+    const bool is_known = TEMP_FAILURE_RETRY(::waitpid(id, &status, 0)) == id;
+    return {is_known ? std::optional(status) : std::nullopt, output.read(0, output.status().stamp.size)};
 }
 
 std::optional<Channel> connect_to_parent() {

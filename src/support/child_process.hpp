@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace hotkern::support {
 
@@ -47,6 +48,15 @@ private:
     std::mutex mutex_;
     int id_ = 0;
 };
+
+struct ProgramResult {
+    std::optional<int> status; ///< As `waitpid` gives it. Unknown if the host reaps children itself.
+    std::string output;        ///< Its standard output and error together
+};
+
+/// Runs a program to its end with just these variables, each NAME=value. No shell reads the words. It stays in this
+/// process's group, so that whatever interrupts or kills the group ends it too. Throws FileError.
+ProgramResult run_program(const std::vector<std::string> &command, const std::vector<std::string> &variables);
 
 /// In the child: its end of the channel, or nothing if the program was started in another way. From now on the child
 /// ends when its parent does, whatever it is doing.

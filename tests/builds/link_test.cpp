@@ -67,7 +67,7 @@ TEST_P(Linking, FaultsAreNamedAndNotCached) {
     EXPECT_THAT(linked_with({text("", "empty")}), fails_with(mentions("cannot link snippet with empty", "given")));
     EXPECT_EQ(entries(), 2U);
     EXPECT_THAT(linked_with({good, text(callee("8"), "other")}), fails_with(mentions("cannot link", "defined")));
-    EXPECT_THAT(linked_with({text("\nnonsense;", "bad")}), fails_with(mentions("cannot build bad", 2)));
+    EXPECT_THAT(linked_with({text("\nnonsense x;", "bad")}), fails_with(mentions("cannot build bad", 2)));
     EXPECT_THAT(linked_with({is_cuda() ? Source::opencl("", "alien") : Source::cuda("", "alien")}),
                 fails_with(mentions("cannot link", "alien")));
     EXPECT_THAT(linked_with({good}), misses_with(7));
@@ -79,7 +79,8 @@ TEST_P(Linking, AKernelIsCheckedAgainstTheTypesOfItsOwnSource) {
         GTEST_SKIP() << "it needs a GPU";
     const auto source = [&](const std::string &members, const std::string &kernel, const std::string &rest) {
         const std::string twice = is_cuda() ? "__device__ int twice(int x)" : "int twice(int x)";
-        return text(respell("typedef struct { " + members + " } P;\n" + twice + rest + "\n__kernel void " + kernel +
+        return text(respell("typedef struct { " + members + " } P;\n" + twice + rest + "\n__kernel void idle_" +
+                                kernel + "(void) {}\n__kernel void " + kernel +
                                 "(__global int *out, P p) { *out = twice(p.second); }\n",
                             language),
                     kernel);
@@ -89,7 +90,7 @@ TEST_P(Linking, AKernelIsCheckedAgainstTheTypesOfItsOwnSource) {
                                         {.cache_folder = job.options.cache_folder,
                                          .link = {source("float first; int second;", "fitting", " { return 2 * x; }")}})
                                 .get();
-    EXPECT_EQ(program.kernels().size(), 2U);
+    EXPECT_EQ(program.kernels().size(), 4U);
     const Array<int> out{queue, 1};
     program.kernel("fitting")(queue, {.global = 1}, out.buffer(), Pair{0.5F, 21});
     EXPECT_EQ(out.to_host(queue)[0], 42);

@@ -168,6 +168,27 @@ TEST_P(CInterface, AFailedBuildGivesItsLogAndNoHandle) {
     EXPECT_EQ(program, nullptr);
 }
 
+TEST_P(CInterface, LinksSourcesAndChoosesACompiler) {
+    const auto text = [](const char *body) {
+        return make(hotkern_source_release, hotkern_source_from_text, body, HOTKERN_LANGUAGE_PORTABLE, "part");
+    };
+    const auto caller = text("LINKED_FUNCTION int one(void);\nKERNEL void k(GLOBAL_MEM int *x) { *x = one(); }");
+    const auto options = make(hotkern_options_release, hotkern_options_create);
+    EXPECT_OK(hotkern_options_add_link(options.get(), text("LINKED_FUNCTION int one(void) { return 1; }").get()));
+    EXPECT_OK(hotkern_options_set_lto(options.get(), 0));
+    make(hotkern_program_release, hotkern_program_build, c_context.get(), caller.get(), options.get());
+
+    const auto build_error = [&] {
+        hotkern_program *none = nullptr;
+        return failure(HOTKERN_BUILD_ERROR, hotkern_program_build(c_context.get(), caller.get(), options.get(), &none));
+    };
+    const auto junk = make(hotkern_source_release, hotkern_source_from_object, "abc", 3, "junk.o");
+    EXPECT_OK(hotkern_options_add_link(options.get(), junk.get()));
+    EXPECT_THAT(build_error(), HasSubstr("junk.o"));
+    EXPECT_OK(hotkern_options_set_compiler(options.get(), "tcc"));
+    EXPECT_THAT(build_error(), HasSubstr("tcc"));
+}
+
 TEST(CStatus, NamesTheFaultForEachCallerApart) {
     use_private_cache();
     hotkern_context *context = nullptr;

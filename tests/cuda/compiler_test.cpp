@@ -1,6 +1,6 @@
 #include "fixtures.hpp"
 
-#include "backend/cuda/nvrtc/compiler.hpp"
+#include "backend/cuda/compiler.hpp"
 #include "backend/cuda/nvrtc/standard_headers.hpp"
 #include "common/files.hpp"
 

@@ -12,8 +12,8 @@ namespace {
 class NvrtcSearch : public testing::Test {
 protected:
     void SetUp() override {
-        for (const char *name : {"HOTKERN_NVRTC", "CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX", "VIRTUAL_ENV",
-                                 "PYTHONUSERBASE", "HOME", "PATH"}) {
+        for (const char *name : {"HOTKERN_NVRTC", "HOTKERN_NVCC", "CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX",
+                                 "VIRTUAL_ENV", "PYTHONUSERBASE", "HOME", "PATH"}) {
             const char *const value = std::getenv(name);
             saved_[name] = value != nullptr ? std::optional<std::string>(value) : std::nullopt;
             unsetenv(name);
@@ -32,6 +32,13 @@ protected:
         return scratch.write(folder + "/libnvrtc.so." + version.substr(0, 2), content);
     }
 
+    void add_headers(const std::string &root,
+                     std::initializer_list<const char *> names = {"cuda_fp16.h", "cccl/cuda/std/cstdint",
+                                                                  "crt/host_config.h", "cuda_runtime.h"}) const {
+        for (const char *name : names)
+            scratch.write(root + "/include/" + name, "");
+    }
+
     static std::string found(const Needs &needs = {}) {
         const Choice choice = choose_toolkit(needs);
         return choice.toolkit != nullptr ? choice.toolkit->library : choice.problem;
@@ -46,6 +53,8 @@ private:
 TEST_F(NvrtcSearch, GoesInOrder) {
     const auto expect_first = [&](const char *variable, const std::string &value, const std::string &folder) {
         const std::string library = install(folder, "13.0");
+        if (std::string_view(variable) != "HOTKERN_NVRTC")
+            add_headers(folder.substr(0, folder.rfind('/')));
         set(variable, value);
         EXPECT_EQ(found(), library) << variable;
     };
@@ -66,6 +75,8 @@ TEST_F(NvrtcSearch, GoesInOrder) {
 TEST_F(NvrtcSearch, PrefersOneThatTheDriverAndGpuCanRun) {
     const std::string newer = install("cuda/lib64", "13.1");
     const std::string older = install("venv/lib/python3.9/site-packages/nvidia/cuda_nvrtc/lib", "12.9");
+    add_headers("cuda");
+    add_headers("venv/lib/python3.9/site-packages/nvidia/cuda_nvrtc");
     set("CUDA_HOME", "cuda");
     set("VIRTUAL_ENV", "venv");
     EXPECT_EQ(found({13000, 90}), newer);
@@ -80,9 +91,49 @@ TEST_F(NvrtcSearch, FindsTheHeadersOfWheels) {
     install(wheels + "cuda_nvrtc/lib", "12.4");
     scratch.write(wheels + "cuda_runtime/include/cuda_fp16.h", "");
     scratch.write(wheels + "cuda_cccl/include/cuda/std/cstdint", "");
-    set("VIRTUAL_ENV", "venv");
+    set("HOTKERN_NVRTC", wheels + "cuda_nvrtc");
     EXPECT_THAT(choose_toolkit({}).toolkit->include_folders,
                 ElementsAre(testing::EndsWith("cuda_runtime/include"), testing::EndsWith("cuda_cccl/include")));
+}
+
+TEST_F(NvrtcSearch, AWheelWithoutAllHeadersDoesNotHideAToolkit) {
+    const std::string wheel = "/lib/python3.12/site-packages/nvidia/cu13";
+    install("bare" + wheel + "/lib", "13.0");
+    install("partial" + wheel + "/lib", "13.0");
+    add_headers("partial" + wheel, {"cuda_fp16.h"});
+    const std::string whole = install("tools/lib64", "13.0");
+    add_headers("tools");
+    scratch.write("tools/bin/nvcc", "");
+    set("PATH", "tools/bin");
+    for (const char *environment : {"bare", "partial"}) {
+        set("VIRTUAL_ENV", environment);
+        EXPECT_EQ(found(), whole) << environment;
+    }
+}
+
+TEST_F(NvrtcSearch, FindsAnNvccThatIsWholeAndSuitsTheDriver) {
+    const auto install_nvcc = [&](const std::string &root, const std::string &version) {
+        add_headers(root);
+        scratch.write(root + "/include/cuda_runtime_api.h", "#define CUDART_VERSION  " + version + "\n");
+        scratch.write(root + "/nvvm/bin/cicc", "");
+        return scratch.write(root + "/bin/nvcc", "");
+    };
+    const auto nvcc = [](const Needs &needs = {}) {
+        const NvccChoice choice = choose_nvcc(needs);
+        return choice.toolkit != nullptr ? choice.toolkit->program : choice.problem;
+    };
+    const std::string in_wheel = install_nvcc("venv/lib/python3.12/site-packages/nvidia/cu13", "13000");
+    const std::string on_path = install_nvcc("tools", "12040");
+    scratch.write("part/bin/nvcc", "");
+    set("CUDA_HOME", "part");
+    set("VIRTUAL_ENV", "venv");
+    set("PATH", "tools/bin");
+    EXPECT_EQ(nvcc(), in_wheel);
+    EXPECT_EQ(nvcc({12080, 90}), on_path);
+    set("HOTKERN_NVCC", "tools/bin/nvcc");
+    EXPECT_EQ(nvcc(), on_path);
+    set("HOTKERN_NVCC", "part");
+    EXPECT_THAT(nvcc(), AllOf(HasSubstr("HOTKERN_NVCC"), HasSubstr("cicc")));
 }
 
 TEST_F(NvrtcSearch, IdentityFollowsContentAndNotPlace) {

@@ -32,5 +32,10 @@ TEST(Targets, AGpuRunsItsFamilysOlderCubinsAndThenAnyOlderPtx) {
         EXPECT_THAT(blackwell, Not(Contains(foreign)));
 }
 
+TEST(CudaTarget, FamiliesAreOfferedOnlyByACompilerThatHasThem) {
+    EXPECT_TRUE(targets_among({80, 100}, 12080).starts_with("sm_80, sm_100, sm_100a;"));
+    EXPECT_TRUE(targets_among({80, 100}, 12090).starts_with("sm_80, sm_100, sm_100a, sm_100f;"));
+}
+
 } // namespace
 } // namespace hotkern::backend::cuda

@@ -1,8 +1,8 @@
 #include "backend/backend.hpp"
 
+#include "backend/cuda/compiler.hpp"
 #include "backend/cuda/context.hpp"
 #include "backend/cuda/device.hpp"
-#include "backend/cuda/nvrtc/compiler.hpp"
 #include "backend/cuda/search.hpp"
 #include "support/forever.hpp"
 

@@ -1,8 +1,8 @@
 #include "backend/cuda/device.hpp"
 
+#include "backend/cuda/compiler.hpp"
 #include "backend/cuda/memory.hpp"
 #include "backend/cuda/module.hpp"
-#include "backend/cuda/nvrtc/compiler.hpp"
 #include "backend/cuda/queue.hpp"
 #include "backend/cuda/tensor_map.hpp"
 

@@ -20,11 +20,6 @@ std::vector<Target> spellings_of(int architecture) {
     return targets;
 }
 
-void add_spellings(int architecture, std::vector<std::string> &names) {
-    for (const Target &target : spellings_of(architecture))
-        names.push_back(target.name());
-}
-
 } // namespace
 
 std::optional<Target> Target::parse(std::string_view name) {
@@ -65,14 +60,17 @@ std::vector<Target> runnable_targets(int gpu) {
 
 std::string targets_that_run_on(int gpu) {
     std::vector<std::string> names;
-    add_spellings(gpu, names);
+    for (const Target &target : spellings_of(gpu))
+        names.push_back(target.name());
     return support::join(names, ", ") + ", or PTX up to " + Target{gpu, 0, true}.name();
 }
 
-std::string targets_among(const std::vector<int> &architectures) {
+std::string targets_among(const std::vector<int> &architectures, int compiler_version) {
     std::vector<std::string> names;
     for (const int architecture : architectures)
-        add_spellings(architecture, names);
+        for (const Target &target : spellings_of(architecture))
+            if (target.has_suffix_known_to(compiler_version))
+                names.push_back(target.name());
     return support::join(names, ", ") + "; with compute_ for sm_ they give PTX";
 }
 

@@ -7,7 +7,7 @@
 
 namespace hotkern::backend::cuda {
 
-/// What NVRTC's `-arch` names.
+/// What a compiler's `-arch` names.
 struct Target {
     int architecture = 0; ///< 90 for compute capability 9.0
     char suffix = 0;      ///< 'a' for one exact GPU's features, 'f' for its family's
@@ -19,6 +19,9 @@ struct Target {
     std::string name() const;
 
     bool runs_on(int gpu) const;
+
+    /// By a compiler of that version, such as 12040 for 12.4.
+    bool has_suffix_known_to(int version) const { return suffix != 'f' || version >= 12090; }
 };
 
 /// Every target whose code runs on the GPU, the best first: cubins before PTX, and newer before older.
@@ -26,6 +29,6 @@ std::vector<Target> runnable_targets(int gpu);
 
 // For messages.
 std::string targets_that_run_on(int gpu);
-std::string targets_among(const std::vector<int> &architectures);
+std::string targets_among(const std::vector<int> &architectures, int compiler_version);
 
 } // namespace hotkern::backend::cuda

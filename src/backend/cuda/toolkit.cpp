@@ -9,6 +9,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <charconv>
 #include <map>
 #include <mutex>
@@ -19,6 +20,14 @@ namespace {
 
 using support::join_path;
 using support::parent_path;
+
+#if defined(__aarch64__)
+constexpr const char *toolkit_target = "targets/sbsa-linux";
+constexpr const char *debian_libraries = "lib/aarch64-linux-gnu";
+#else
+constexpr const char *toolkit_target = "targets/x86_64-linux";
+constexpr const char *debian_libraries = "lib/x86_64-linux-gnu";
+#endif
 
 support::File open_library(const std::string &path) {
     std::optional<support::File> file = support::File::open(path);
@@ -68,10 +77,7 @@ bool has_toolkit_headers(const std::string &folder) {
     return false;
 }
 
-std::vector<std::string> find_include_folders(const std::string &library) {
-    std::string root = parent_path(parent_path(library));
-    if (parent_path(library).ends_with("-linux-gnu")) // Debian's lib/<triplet>
-        root = parent_path(root);
+std::vector<std::string> include_folders_under(const std::string &root) {
     std::vector<std::string> roots{root};
     if (support::file_name(root) == "cuda_nvrtc") // CUDA 12's wheels have a folder each
         for (const char *wheel : {"cuda_runtime", "cuda_cccl", "cuda_nvcc", "curand"})
@@ -89,10 +95,21 @@ std::vector<std::string> find_include_folders(const std::string &library) {
     return folders;
 }
 
+std::vector<std::string> find_include_folders(const std::string &library) {
+    const std::string root = parent_path(parent_path(library));
+    const bool is_debians = parent_path(library).ends_with("-linux-gnu"); // lib/<triplet>
+    return include_folders_under(is_debians ? parent_path(root) : root);
+}
+
+bool has_header(const std::vector<std::string> &folders, const char *header) {
+    return std::any_of(folders.begin(), folders.end(),
+                       [&](const std::string &folder) { return status_if_readable(join_path(folder, header)); });
+}
+
 /// The value of a macro near the top of the first header of this name; empty if there is none.
-std::string macro_value(const Toolkit &toolkit, const char *header, std::string_view macro) {
+std::string macro_value(const std::vector<std::string> &folders, const char *header, std::string_view macro) {
     constexpr std::size_t top = 16384;
-    for (const std::string &folder : toolkit.include_folders) {
+    for (const std::string &folder : folders) {
         const std::optional<support::File> file = support::File::open(join_path(folder, header));
         if (!file)
             continue;
@@ -119,14 +136,15 @@ std::string digest_of_header_sizes(const Toolkit &toolkit) {
 
 support::Fields identify(const Toolkit &toolkit) {
     const auto or_none = [](const std::string &value) { return value.empty() ? "none" : value; };
-    std::string cccl = macro_value(toolkit, "cuda/std/__cccl/version.h", "CCCL_VERSION");
+    std::string cccl = macro_value(toolkit.include_folders, "cuda/std/__cccl/version.h", "CCCL_VERSION");
     if (cccl.empty())
-        cccl = macro_value(toolkit, "cub/version.cuh", "CUB_VERSION");
+        cccl = macro_value(toolkit.include_folders, "cub/version.cuh", "CUB_VERSION");
     return {
         {"NVRTC", fmt::format("{}, {}", version_text(toolkit.version), toolkit.fingerprint)},
         {"NVRTC's builtins", toolkit.builtins.empty() ? "none" : library_fingerprint(open_library(toolkit.builtins))},
-        {"CUDA's headers", fmt::format("{}, sizes {}", or_none(macro_value(toolkit, "cuda.h", "CUDA_VERSION")),
-                                       digest_of_header_sizes(toolkit))},
+        {"CUDA's headers",
+         fmt::format("{}, sizes {}", or_none(macro_value(toolkit.include_folders, "cuda.h", "CUDA_VERSION")),
+                     digest_of_header_sizes(toolkit))},
         {"CCCL", or_none(cccl)}};
 }
 
@@ -142,14 +160,57 @@ Toolkit examine(const std::string &library) {
     toolkit.include_folders = find_include_folders(real);
     if (toolkit.include_folders.empty()) // a toolkit may be a tree of links into separate packages
         toolkit.include_folders = find_include_folders(library);
+    for (const char *header : {"cuda_fp16.h", "cuda/std/cstdint", "crt/host_config.h"})
+        toolkit.missing_headers += has_header(toolkit.include_folders, header) ? 0 : 1;
     toolkit.identity = identify(toolkit);
     return toolkit;
 }
 
+NvccToolkit examine_nvcc(const std::string &root) {
+    NvccToolkit toolkit{root + "/bin/nvcc", root};
+    toolkit.include_folders = include_folders_under(join_path(root, toolkit_target));
+    if (toolkit.include_folders.empty())
+        toolkit.include_folders = include_folders_under(root);
+    // A distribution's nvcc is a script that starts the real one, whose tools lie elsewhere.
+    const bool has_tools =
+        status_if_readable(root + "/nvvm/bin/cicc") || open_library(toolkit.program).read(0, 2) == "#!";
+    if (!has_tools || !has_header(toolkit.include_folders, "cuda_runtime.h") ||
+        !has_header(toolkit.include_folders, "crt/host_config.h"))
+        throw Error(
+            fmt::format("{} lacks {}. Install the whole toolkit, or run `pip install 'cuda-toolkit[nvcc,cccl]'`",
+                        toolkit.program, has_tools ? "the CUDA runtime's headers" : "its compiler, cicc"));
+    const std::string version = macro_value(toolkit.include_folders, "cuda_runtime_api.h", "CUDART_VERSION");
+    std::from_chars(version.data(), version.data() + version.size(), toolkit.version);
+    if (toolkit.version < oldest_nvrtc)
+        throw Error(toolkit.program + " is not nvcc 12 or later");
+
+    const std::string linker = fmt::format("libnvJitLink.so.{}", toolkit.version / 1000);
+    toolkit.library_folder = root + "/lib";
+    for (const std::string &folder : library_folders_of(root))
+        if (status_if_readable(join_path(folder, linker)))
+            toolkit.library_folder = folder;
+    toolkit.identity = {{"CUDA's headers", version_text(toolkit.version)}};
+    for (const char *part : {"bin/nvcc", "bin/ptxas", "nvvm/bin/cicc"})
+        if (const std::optional<support::File> file = support::File::open(join_path(root, part)))
+            toolkit.identity.push_back({std::string(support::file_name(part)), sampled_fingerprint(*file)});
+    return toolkit;
+}
+
+template <class Installed>
 struct KnownToolkits {
     std::mutex mutex;
-    std::map<std::string, Toolkit> by_library;
+    std::map<std::string, Installed> by_path;
 };
+
+template <class Installed>
+const Installed &examined_once(const std::string &path, Installed (*examine_it)(const std::string &)) {
+    auto &known = support::per_process<KnownToolkits<Installed>>();
+    const std::lock_guard lock(known.mutex);
+    auto found = known.by_path.find(path);
+    if (found == known.by_path.end())
+        found = known.by_path.emplace(path, examine_it(path)).first;
+    return found->second;
+}
 
 } // namespace
 
@@ -159,12 +220,20 @@ std::string Toolkit::description() const {
 }
 
 const Toolkit &toolkit_of(const std::string &library) {
-    auto &known = support::per_process<KnownToolkits>();
-    const std::lock_guard lock(known.mutex);
-    auto found = known.by_library.find(library);
-    if (found == known.by_library.end())
-        found = known.by_library.emplace(library, examine(library)).first;
-    return found->second;
+    return examined_once(library, examine);
+}
+
+std::string NvccToolkit::description() const {
+    return fmt::format("nvcc {} at {}", version_text(version), program);
+}
+
+const NvccToolkit &nvcc_toolkit_at(const std::string &root) {
+    return examined_once(root, examine_nvcc);
+}
+
+std::vector<std::string> library_folders_of(const std::string &root) {
+    return {join_path(root, toolkit_target) + "/lib", join_path(root, "lib64"), join_path(root, "lib"),
+            join_path(root, debian_libraries)};
 }
 
 int version_in_name(std::string_view name, std::string_view stem) {

@@ -80,8 +80,16 @@ std::vector<KernelEntry> read_names(cl_program program) {
     return kernels;
 }
 
+std::vector<KernelEntry> declarations_of(const Site &site, cl_program program) {
+    std::vector<KernelEntry> kernels;
+    for (const Owned<cl_kernel> &kernel : all_kernels(program))
+        kernels.push_back(read_kernel(site, kernel.get()));
+    return kernels;
+}
+
 /// For a program that could not be built with argument info: reads a twin in which every kernel has a parameter.
-std::vector<KernelEntry> read_twin_declarations(const Site &site, const CompileRequest &request, cl_program program) {
+std::vector<KernelEntry> read_twin_declarations(const Site &site, cl_program program, const std::string &name,
+                                                const TwinBuilder &build_twin) {
     Additions additions{.options = {"-w"}};
     std::set<std::string> parameterless;
     for (const Owned<cl_kernel> &kernel : all_kernels(program))
@@ -89,12 +97,12 @@ std::vector<KernelEntry> read_twin_declarations(const Site &site, const CompileR
             parameterless.insert(query_text(cl.GetKernelInfo, kernel.get(), CL_KERNEL_FUNCTION_NAME));
     for (const std::string &symbol : parameterless)
         additions.before += fmt::format("#define {0}(__hotkern_void) {0}(int __hotkern_unused)\n", symbol);
-    const Compiled twin = try_compile(site, request, additions);
+    const Compiled twin = build_twin(additions);
     if (!twin.program)
         throw CompileFailure(fmt::format("{}{}: error: this driver cannot describe a kernel without parameters that "
                                          "other code calls. Give it a parameter\n",
-                                         twin.log, request.main.name));
-    std::vector<KernelEntry> kernels = read_declarations(site, twin.program.get());
+                                         twin.log, name));
+    std::vector<KernelEntry> kernels = declarations_of(site, twin.program.get());
     for (KernelEntry &kernel : kernels)
         if (parameterless.contains(kernel.symbol))
             kernel.signature.parameters.clear();
@@ -103,11 +111,11 @@ std::vector<KernelEntry> read_twin_declarations(const Site &site, const CompileR
 
 } // namespace
 
-std::vector<KernelEntry> read_declarations(const Site &site, cl_program program) {
-    std::vector<KernelEntry> kernels;
-    for (const Owned<cl_kernel> &kernel : all_kernels(program))
-        kernels.push_back(read_kernel(site, kernel.get()));
-    return kernels;
+std::vector<KernelEntry> read_declarations(const Site &site, const Compiled &compiled, const std::string &name,
+                                           const TwinBuilder &build_twin) {
+    cl_program program = compiled.program.get();
+    return compiled.has_argument_info ? declarations_of(site, program)
+                                      : read_twin_declarations(site, program, name, build_twin);
 }
 
 void resolve_types(const Site &site, const CompileRequest &request, std::vector<KernelEntry> &kernels) {
@@ -143,11 +151,10 @@ void resolve_types(const Site &site, const CompileRequest &request, std::vector<
 }
 
 std::vector<KernelEntry> read_kernels(const Site &site, const CompileRequest &request, const Compiled &compiled) {
-    cl_program program = compiled.program.get();
     if (request.is_verbatim)
-        return read_names(program);
-    std::vector<KernelEntry> kernels =
-        compiled.has_argument_info ? read_declarations(site, program) : read_twin_declarations(site, request, program);
+        return read_names(compiled.program.get());
+    const auto build_twin = [&](const Additions &added) { return try_compile(site, request, added); };
+    std::vector<KernelEntry> kernels = read_declarations(site, compiled, request.main.name, build_twin);
     resolve_types(site, request, kernels);
     return kernels;
 }

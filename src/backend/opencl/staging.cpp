@@ -72,16 +72,6 @@ bool is_safe_in_options(std::string_view path) {
 
 } // namespace
 
-std::string line_directive(std::string_view name) {
-    std::string quoted;
-    for (const char c : name) {
-        if (c == '"' || c == '\\' || c == '?')
-            quoted += '\\';
-        quoted += c == '\n' || c == '\r' ? ' ' : c;
-    }
-    return fmt::format("#line 1 \"{}\"\n", quoted);
-}
-
 Staging::Staging(const CompileRequest &request, const Additions &additions)
     : main_name_(request.main.name), source_(whole_text(request, additions)) {
     const std::string digest = digest_of_texts(source_, request.headers);

@@ -47,7 +47,4 @@ private:
     bool is_repeatable_ = true;
 };
 
-/// A directive after which lines count from 1 in the file `name`.
-std::string line_directive(std::string_view name);
-
 } // namespace hotkern::backend::opencl

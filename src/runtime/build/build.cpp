@@ -86,6 +86,8 @@ private:
         return [this, inputs](const cache::FoundPointer &found) {
             try {
                 built_->artifact = backend::parse_artifact({found->payload, found});
+                if (!(outdated_ = plan_.target.compiler->outdated(built_->artifact)).empty())
+                    return false;
                 if (device_ != nullptr && !(module_ = use_preloaded(*device_, found->id)))
                     module_ = device_->load(built_->artifact, [&] {
                         return inputs != nullptr ? compile_request(plan_, *inputs) : request_again(plan_, found->id);
@@ -146,6 +148,9 @@ private:
             return Attempt::wrong_guess;
         if (policy_ == CompilePolicy::cache_only)
             throw WouldCompile{};
+        if (!outdated_.empty() && plan_.cache->settings().mode == CacheMode::require)
+            throw BuildError(fmt::format("{} must be compiled, but the cache mode is 'require' (HOTKERN_CACHE): {}",
+                                         plan_.request.name, outdated_));
         if (!has_compiler())
             throw BuildError(fmt::format("cannot build {}: no bundle has it, and {}", plan_.request.name,
                                          plan_.traits().why_absent));
@@ -153,6 +158,8 @@ private:
             const Outcome outcome = get_or_build({plan_.cache.get(), inputs.key, inputs.id, bypass_reason,
                                                   loader(&inputs), [&] { return compile(inputs, bypass_reason); }});
             built_->report = {outcome.result, outcome.reason};
+            if (outcome.result == CacheResult::miss && !outdated_.empty())
+                built_->report.reason = outdated_;
             if (outcome.result != CacheResult::hit)
                 built_->build_seconds = outcome.build_seconds;
         } catch (const WrongGuess &) {
@@ -227,11 +234,12 @@ private:
         artifact.source = backend::SharedBytes::of(request.main.text);
         if (!plan_.is_verbatim)
             artifact.log = scanner::tidy_log(artifact.log, inputs.scan);
-        for (const backend::LinkInput &input : request.objects)
-            artifact.input_logs.push_back(input.object.log);
+        inherit_from_objects(artifact, request.objects);
 
         if (!plan_.cache || !bypass_reason.empty())
             return {};
+        if (!artifact.bypass_reason.empty())
+            return {{}, artifact.bypass_reason};
         if (!plan_.traits().is_current())
             return {{}, "one of the compiler's variables changed while it ran"};
         if (artifact.binary.view.empty()) { // the driver could give no snapshot
@@ -262,6 +270,7 @@ private:
     std::optional<support::Digest> manifest_name_;
     std::shared_ptr<detail::ArtifactState> built_ = std::make_shared<detail::ArtifactState>();
     std::shared_ptr<backend::Module> module_;
+    std::string outdated_; ///< Why the compiler no longer stands by the last entry that was found
     bool is_from_memory_ = false;
 };
 
@@ -320,6 +329,7 @@ Loaded build(const Target &target, const Source &source, const BuildOptions &opt
 }
 
 Loaded build_plan(PlanPointer plan, backend::Device *device, CompilePolicy policy) {
+    const support::LogScope scope = log_scope(plan->configuration);
     return Builder(std::move(plan), device, policy).run();
 }
 

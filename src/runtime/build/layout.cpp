@@ -37,7 +37,7 @@ backend::Artifact compile_layout_probe(const detail::ArtifactState &built, const
                                        const backend::LayoutQuery &query) {
     const Plan &plan = *source.plan;
     const std::optional<ResolvedInputs> inputs = scan_again(plan, source.id);
-    if (!inputs)
+    if (!inputs || !plan.target.compiler->outdated(built.artifact).empty())
         throw BuildError(fmt::format("cannot check struct {}: a header of {}, or a variable of its compiler, has "
                                      "changed since it was built. Build it again",
                                      query.type_name, plan.request.name));
@@ -75,9 +75,10 @@ std::optional<backend::Layout> ask_layout(const detail::ArtifactState &built, co
     std::optional<backend::Layout> layout;
     const cache::Accept accept = [&](const cache::FoundPointer &found) {
         try {
-            const std::vector<backend::Layout> layouts = backend::parse_artifact({found->payload, found}).layouts;
-            if (layouts.size() == 1 && layouts[0].members.size() == query.members.size())
-                layout = layouts[0];
+            const backend::Artifact probe = backend::parse_artifact({found->payload, found});
+            if (probe.layouts.size() == 1 && probe.layouts[0].members.size() == query.members.size() &&
+                plan.target.compiler->outdated(probe).empty())
+                layout = probe.layouts[0];
         } catch (const support::FormatError &) {
             return false;
         }
@@ -86,7 +87,7 @@ std::optional<backend::Layout> ask_layout(const detail::ArtifactState &built, co
     const auto build = [&] {
         const backend::Artifact probe = compile_layout_probe(built, source, query);
         layout = probe.layouts.at(0);
-        return Product{backend::serialise(probe)};
+        return Product{backend::serialise(probe), probe.bypass_reason};
     };
 
     if (key.compiler.empty()) // the program came from a bundle, perhaps for an older target

@@ -12,6 +12,7 @@
 
 #include <algorithm>
 #include <future>
+#include <set>
 
 namespace hotkern::runtime {
 
@@ -199,6 +200,16 @@ backend::CompileRequest link_request(const Plan &plan) {
     for (const LinkPart &part : plan.parts)
         request.objects.push_back(input_of(part));
     return request;
+}
+
+void inherit_from_objects(backend::Artifact &linked, const std::vector<backend::LinkInput> &objects) {
+    std::set<std::pair<std::string_view, std::string_view>> listed;
+    for (const backend::LinkInput &input : objects) {
+        linked.input_logs.push_back(input.object.log);
+        for (const support::Field &field : input.object.outside_inputs)
+            if (listed.emplace(field.label, field.value).second)
+                linked.outside_inputs.push_back(field);
+    }
 }
 
 std::string log_of_link(const Plan &plan, const backend::Artifact &linked) {

@@ -21,6 +21,9 @@ PlanPointer plan_of_link(std::vector<LinkPart> parts);
 ResolvedInputs inputs_of_link(const Plan &plan);
 backend::CompileRequest link_request(const Plan &plan);
 
+/// Gives a linked artifact its objects' logs and outside inputs, since a hit reads no object.
+void inherit_from_objects(backend::Artifact &linked, const std::vector<backend::LinkInput> &objects);
+
 /// The objects' logs and the linker's, as the user should see them.
 std::string log_of_link(const Plan &plan, const backend::Artifact &linked);
 

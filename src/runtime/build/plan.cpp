@@ -42,7 +42,11 @@ support::Fields own_fields_of(const Plan &plan) {
         fields.push_back({"instances", support::join(plan.instances, "; ")});
     if (plan.stage == backend::Stage::object)
         fields.push_back({"object", plan.lto ? "for LTO" : "without LTO"});
-    return fields;
+    return followed_by(std::move(fields), plan.traits().inputs);
+}
+
+backend::Compiler &chosen_compiler(backend::Compiler &usual, const BuildOptions &options, bool is_for_device) {
+    return options.compiler.empty() ? usual : usual.sibling(options.compiler, is_for_device);
 }
 
 scanner::Scan scan_inputs(const Plan &plan, scanner::ScanMode mode) {
@@ -63,7 +67,8 @@ Target target_of(const Device &device, const Source &source, const BuildOptions 
         throw BuildError(fmt::format("{0} is {1} source, which {2} cannot run. Choose a device that can, with "
                                      "HOTKERN_DEVICE={1}, --device {1} or Context{{\"{1}\"}}",
                                      source.name(), to_string(source.language()), describe(device.info())));
-    return {device.info().api, &hardware_of(device).compiler(options.target), &device.info()};
+    return {device.info().api, &chosen_compiler(hardware_of(device).compiler(options.target), options, true),
+            &device.info()};
 }
 
 Target named_target(const Source &source, const BuildOptions &options) {
@@ -75,7 +80,7 @@ Target named_target(const Source &source, const BuildOptions &options) {
                                      "for the {} target {}. Leave the target out",
                                      source.name(), to_string(source.language()), dialect::of(api).title(),
                                      options.target));
-    return {api, &backend::backend_of(api).compiler(options.target)};
+    return {api, &chosen_compiler(backend::backend_of(api).compiler(options.target), options, false)};
 }
 
 PlanPointer make_plan(const Target &target, const Source &source, const BuildOptions &options, backend::Stage stage) {

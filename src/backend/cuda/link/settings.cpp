@@ -1,28 +1,15 @@
 #include "backend/cuda/link/settings.hpp"
 
-#include "scanner/option_table.hpp"
+#include "backend/cuda/option_list.hpp"
 #include "support/text.hpp"
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <map>
 
 namespace hotkern::backend::cuda {
 
 namespace {
-
-/// An option with its value, wherever that stood.
-struct Setting {
-    std::string name; ///< Without its dashes
-    std::string value;
-    std::size_t first = 0; ///< The words that it takes up
-    std::size_t last = 0;
-
-    bool is(std::initializer_list<std::string_view> names) const {
-        return std::find(names.begin(), names.end(), name) != names.end();
-    }
-};
 
 std::vector<std::string> words_of(const std::vector<std::string> &options, const support::Fields &variables) {
     std::string text = support::join(options, " ");
@@ -34,22 +21,6 @@ std::vector<std::string> words_of(const std::vector<std::string> &options, const
         if (!word.empty())
             words.emplace_back(word);
     return words;
-}
-
-std::vector<Setting> settings_in(const std::vector<std::string> &words) {
-    std::vector<Setting> settings;
-    for (std::size_t at = 0; at < words.size(); ++at) {
-        const scanner::KnownOption option = scanner::look_up_option(words[at]);
-        const std::size_t first = at;
-        const bool takes_next = option.value.empty() && at + 1 < words.size() &&
-                                (option.role == scanner::OptionRole::nested ||
-                                 (option.role == scanner::OptionRole::setting && !words[at + 1].starts_with('-')));
-        const std::string_view name =
-            option.name.substr(std::min(option.name.find_first_not_of('-'), option.name.size()));
-        const std::string value = takes_next ? words[++at] : std::string(option.value);
-        settings.push_back({std::string(name), value, first, at});
-    }
-    return settings;
 }
 
 bool chooses_kind_of_code(const Setting &setting) {
@@ -89,6 +60,8 @@ LinkSettings::LinkSettings(const CompileRequest &request, const Target &usual, c
     for (const Setting &setting : settings_in(words_of(request.options, variables))) {
         if (setting.is({"arch", "gpu-architecture"})) {
             target = Target::parse(setting.value).value_or(target);
+        } else if (setting.is({"gencode", "generate-code"})) {
+            target = Target::parse(setting.value.substr(setting.value.rfind('=') + 1)).value_or(target);
         } else if (setting.is({"use_fast_math"})) {
             fast_math = true;
         } else if (setting.is({"ftz", "prec-div", "prec-sqrt", "fmad"})) {

@@ -80,20 +80,20 @@ std::size_t about_variable(Reflection &reflection, const std::string &name) {
 }
 
 /// One query that does not compile fails the whole round, which is then tried in halves.
-void reflect_late(const Reflector &reflector, std::span<const Global> globals, std::vector<VariableEntry> &found) {
+void reflect_late(const TranslationUnit &unit, std::span<const Global> globals, std::vector<VariableEntry> &found) {
     Reflection reflection;
     std::vector<std::size_t> indices;
     indices.reserve(globals.size());
     for (const Global &global : globals)
         indices.push_back(about_variable(reflection, global.name));
-    const Output output = reflector(reflection);
+    const Output output = unit.reflect(reflection);
     if (output.succeeded) {
         for (std::size_t at = 0; at < globals.size(); ++at)
             if (std::optional<VariableEntry> variable = read_variable(globals[at], output.lowered, indices[at]))
                 found.push_back(std::move(*variable));
     } else if (globals.size() > 1) {
-        reflect_late(reflector, globals.first(globals.size() / 2), found);
-        reflect_late(reflector, globals.subspan(globals.size() / 2), found);
+        reflect_late(unit, globals.first(globals.size() / 2), found);
+        reflect_late(unit, globals.subspan(globals.size() / 2), found);
     }
 }
 
@@ -111,7 +111,7 @@ void SignatureFinder::guess_variables() {
     }
 }
 
-std::vector<VariableEntry> SignatureFinder::variables(const Reflector &reflector, const Output &built) const {
+std::vector<VariableEntry> SignatureFinder::variables(const TranslationUnit &unit, const Output &built) const {
     std::vector<VariableEntry> found;
     std::vector<Global> missed;
     for (const std::string_view line : support::split(built.ptx, '\n')) {
@@ -131,7 +131,7 @@ std::vector<VariableEntry> SignatureFinder::variables(const Reflector &reflector
             missed.push_back(std::move(*global));
     }
     if (!missed.empty())
-        reflect_late(reflector, missed, found);
+        reflect_late(unit, missed, found);
     return found;
 }
 

@@ -37,7 +37,7 @@ void take_parameters(FoundKernel &kernel, const ReflectionResults &results, cons
 /// A demangled function, such as "void scale<float>(float*, int)", in its parts. Empty if it cannot be demangled.
 struct Demangled {
     explicit Demangled(const std::string &symbol) {
-        std::string text = symbol.starts_with("_Z") ? demangle(symbol) : "";
+        std::string text = function_name(symbol).is_mangled ? demangle(symbol) : "";
         text.erase(0, text.starts_with("void ") ? 5 : 0);
         int depth = 0;
         for (std::size_t at = text.size(); at-- > 0;) {
@@ -62,18 +62,18 @@ std::string name_in_source(const std::string &symbol) {
     return demangled.name.empty() ? symbol : demangled.name;
 }
 
-/// Any program that includes CUB has this kernel.
+/// Any program that includes CUB has one of its kernels, and host code that calls CUB or Thrust has many.
 bool is_library_detail(const std::string &symbol) {
     const std::string name = function_name(symbol).qualified;
-    return name.starts_with("cub::") && name.ends_with("::EmptyKernel");
+    return name.starts_with("cub::") || name.starts_with("thrust::");
 }
 
 /// Reflects on the kernels that the build's reflection missed. There are two ways to name each, and either may fail to
 /// compile.
 class LateReflection {
 public:
-    LateReflection(const Reflector &reflector, const Declarations &declarations)
-        : reflector_(reflector), declarations_(declarations) {}
+    LateReflection(const TranslationUnit &unit, const Declarations &declarations)
+        : unit_(unit), declarations_(declarations) {}
 
     void reflect(std::vector<FoundKernel> &kernels) const {
         for (const bool is_first_way : {true, false}) {
@@ -110,7 +110,7 @@ private:
         std::vector<std::vector<std::size_t>> indices;
         for (const FoundKernel *kernel : kernels)
             indices.push_back(add_queries(*kernel, is_first_way, reflection));
-        const Output output = reflector_(reflection);
+        const Output output = unit_.reflect(reflection);
         if (output.succeeded) {
             for (std::size_t i = 0; i < kernels.size(); ++i)
                 take_parameters(*kernels[i], output.lowered, indices[i]);
@@ -120,7 +120,7 @@ private:
         }
     }
 
-    const Reflector &reflector_;
+    const TranslationUnit &unit_;
     const Declarations &declarations_;
 };
 
@@ -197,7 +197,7 @@ std::vector<std::size_t> SignatureFinder::indices_for(const EntryPoint &entry, c
     return indices;
 }
 
-std::vector<KernelEntry> SignatureFinder::kernels(const Reflector &reflector, const Output &built) const {
+std::vector<KernelEntry> SignatureFinder::kernels(const TranslationUnit &unit, const Output &built) const {
     const std::vector<EntryPoint> entries = entry_points(built.ptx);
     const auto instance_symbols = std::span(built.lowered).last(request_.instances.size());
     std::vector<FoundKernel> found;
@@ -222,7 +222,7 @@ std::vector<KernelEntry> SignatureFinder::kernels(const Reflector &reflector, co
         else
             take_parameters(kernel, built.lowered, indices_for(*kernel.entry, kernel.is_instance ? kernel.name : ""));
     }
-    LateReflection(reflector, declarations_).reflect(found);
+    LateReflection(unit, declarations_).reflect(found);
     tell_overloads_apart(found);
 
     std::vector<KernelEntry> kernels;
@@ -244,7 +244,7 @@ std::optional<KernelEntry> kernel_from_binary(const EntryPoint &entry) {
     return KernelEntry{{name_in_source(entry.symbol), parameters_from_binary(entry)}, entry.symbol};
 }
 
-std::vector<Layout> find_layouts(const Reflector &reflector, const std::vector<LayoutQuery> &queries) {
+std::vector<Layout> find_layouts(const TranslationUnit &unit, const std::vector<LayoutQuery> &queries) {
     // A type's name may be hidden or missing, and a kernel's may be overloaded or lack its namespace.
     std::string first_log;
     for (const bool by_type_name : {true, false}) {
@@ -256,7 +256,7 @@ std::vector<Layout> find_layouts(const Reflector &reflector, const std::vector<L
                                                            ? query.type_name
                                                            : Reflection::parameter_type(query.kernel, query.parameter),
                                                        query.members));
-        const Output output = reflector(reflection);
+        const Output output = unit.reflect(reflection);
         if (output.succeeded) {
             std::vector<Layout> layouts;
             layouts.reserve(queries.size());

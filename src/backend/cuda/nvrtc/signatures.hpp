@@ -1,15 +1,10 @@
 #pragma once
 
-#include "backend/cuda/nvrtc/unit.hpp"
 #include "backend/cuda/reflection/declarations.hpp"
 #include "backend/cuda/reflection/symbols.hpp"
-
-#include <functional>
+#include "backend/cuda/translation_unit.hpp"
 
 namespace hotkern::backend::cuda {
-
-/// Compiles the program again for a reflection's results.
-using Reflector = std::function<Output(const Reflection &)>;
 
 /// Finds out a program's kernels and their parameters. The build's reflection rests on a guess of the kernels'
 /// names. The kernels themselves come from the build's output, and those that were not guessed take another compile.
@@ -23,10 +18,10 @@ public:
     void drop_reflection();
 
     /// `built` is the output for `reflection()`.
-    std::vector<KernelEntry> kernels(const Reflector &reflector, const Output &built) const;
+    std::vector<KernelEntry> kernels(const TranslationUnit &unit, const Output &built) const;
 
     /// Likewise. A variable that cannot be named in C++ is left out.
-    std::vector<VariableEntry> variables(const Reflector &reflector, const Output &built) const;
+    std::vector<VariableEntry> variables(const TranslationUnit &unit, const Output &built) const;
 
 private:
     /// Where the reflection's result for a name is. A template instance has no `last_name`.
@@ -50,6 +45,6 @@ private:
 std::optional<KernelEntry> kernel_from_binary(const EntryPoint &entry);
 
 /// Throws CompileFailure if a struct lacks a member.
-std::vector<Layout> find_layouts(const Reflector &reflector, const std::vector<LayoutQuery> &queries);
+std::vector<Layout> find_layouts(const TranslationUnit &unit, const std::vector<LayoutQuery> &queries);
 
 } // namespace hotkern::backend::cuda

@@ -6,6 +6,7 @@
 #include "backend/cuda/nvrtc/precompiled.hpp"
 #include "backend/cuda/reflection/reflection.hpp"
 #include "backend/cuda/target.hpp"
+#include "backend/cuda/translation_unit.hpp"
 #include "support/temporary_folder.hpp"
 
 #include <deque>
@@ -15,18 +16,15 @@ namespace hotkern::backend::cuda {
 
 /// A request in NVRTC's terms, which can be compiled several times with different reflection queries. It refers to its
 /// arguments.
-class Unit {
+class Unit final : public TranslationUnit {
 public:
     Unit(const CompileRequest &request, const Toolkit &toolkit, const Target &target, const support::Fields &variables,
          const Adaptation &adaptation);
     Unit(const Unit &) = delete;
     Unit &operator=(const Unit &) = delete;
 
-    /// Output::lowered has the reflection's results, and then the symbols of the request's instances.
-    Output build(const Reflection &reflection) const;
-
-    /// Compiles only for the reflection's results, and makes no code where that is quicker.
-    Output reflect(const Reflection &reflection) const;
+    Output build(const Reflection &reflection) const override;
+    Output reflect(const Reflection &reflection) const override;
 
 private:
     void add_options(const Target &target, const Adaptation &adaptation);

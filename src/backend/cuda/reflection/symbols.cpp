@@ -37,6 +37,16 @@ EntryPoint::Slot parse_slot(std::string_view text) {
     return {bits / 8, bits / 8};
 }
 
+/// In relocatable code, nvcc puts "__nv_static_", a length, "_", that many characters and "_" before a static name.
+std::string_view without_static_prefix(std::string_view symbol) {
+    constexpr std::string_view prefix = "__nv_static_";
+    if (!symbol.starts_with(prefix))
+        return symbol;
+    std::string_view rest = symbol.substr(prefix.size());
+    const std::size_t length = take_number(rest) + std::size_t{2};
+    return length < rest.size() ? rest.substr(length) : symbol;
+}
+
 } // namespace
 
 std::vector<EntryPoint> entry_points(std::string_view ptx) {
@@ -60,6 +70,7 @@ std::vector<EntryPoint> entry_points(std::string_view ptx) {
 }
 
 FunctionName function_name(std::string_view symbol) {
+    symbol = without_static_prefix(symbol);
     if (!symbol.starts_with("_Z"))
         return {std::string(symbol)};
     std::string_view rest = symbol.substr(2);
@@ -82,7 +93,8 @@ FunctionName function_name(std::string_view symbol) {
 
 std::string demangle(const std::string &symbol) {
     int status = 0;
-    const std::unique_ptr<char, void (*)(void *)> text(abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, &status),
+    const std::string plain(without_static_prefix(symbol));
+    const std::unique_ptr<char, void (*)(void *)> text(abi::__cxa_demangle(plain.c_str(), nullptr, nullptr, &status),
                                                        std::free);
     return text != nullptr ? support::replace_all(text.get(), "(anonymous namespace)::", "") : "";
 }
