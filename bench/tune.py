@@ -38,7 +38,8 @@ def main(folder: str) -> None:
     queue = hk.Queue(hk.Context("cuda"))
     random = np.random.default_rng(0)
     hosts = [random.standard_normal((SIZE, SIZE), np.float32) for _ in range(3)]
-    arguments = (*(hk.Array(queue, host) for host in hosts), SIZE, SIZE, SIZE)
+    c, a, b = (hk.Array(queue, host) for host in hosts)
+    arguments = c, a, b, SIZE, SIZE, SIZE
     print(f"{queue.device.name}, {len(os.sched_getaffinity(0))} cores")
     print(f"Kernel Tuner: {peer['trials']} trials in {peer['seconds']:.1f} s")
 
@@ -61,7 +62,7 @@ def main(folder: str) -> None:
         )
     print(matmul.results[0].table(5))
 
-    error = np.abs(arguments[0].to_host(queue)[:64] - hosts[1][:64].astype(float) @ hosts[2]).max()
+    error = np.abs(c.to_host(queue)[:64] - hosts[1][:64].astype(float) @ hosts[2]).max()
     assert error < 1e-2, error
     fixed = hk.Program(queue.context, hk.Source.file(EXAMPLES / "portable/matmul.hk"), values={"T": np.float32})
     plain = hk.measure(fixed.kernels.matmul.prepare(queue, *arguments, at_least=(SIZE, SIZE), local_size=(16, 16)))

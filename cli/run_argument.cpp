@@ -166,8 +166,12 @@ Argument RunArgument::bind_array(const Queue &queue, const Parameter *parameter)
     buffer_ = Buffer(queue, bytes);
     buffer_.write(queue, array_.bytes.data(), bytes);
     has_buffer_ = true;
-    if (parameter == nullptr || parameter->kind != ParameterKind::buffer || !may_reinterpret(element, parameter->type))
-        return AnyArray(buffer_, element.lanes == 2 ? complex_type_of(element.scalar) : type_of(element.scalar));
+    // With its type and shape where it can be, so that a tuned result is the one that a program looks for.
+    const Type &own = element.lanes == 2 ? complex_type_of(element.scalar) : type_of(element.scalar);
+    if (parameter == nullptr || parameter->kind != ParameterKind::buffer ||
+        !may_reinterpret(element, parameter->type) ||
+        (parameter->type.kind == TypeKind::scalar && parameter->type.scalar == own.scalar && own.lanes == 1))
+        return AnyArray(buffer_, own).reshape(Shape(array_.shape));
     if (parameter->type.size != 0 && bytes % parameter->type.size != 0)
         throw ArgumentError(problem(fmt::format("its {} bytes are not a whole number of elements for `{}`, which have "
                                                 "{} bytes each",

@@ -88,18 +88,6 @@ std::function<void(const TuneProgress &)> progress_display() {
     };
 }
 
-/// The command converts numbers to their parameters' types. If the first point does not build, the library does.
-std::vector<Parameter> parameters_of(const TunedKernel &tuned, const std::optional<Space> &space) {
-    const SpacePoint first = space ? space->first() : SpacePoint();
-    try {
-        return tuned.kernel(first).signature().parameters;
-    } catch (const BuildError &) {
-        if (!space)
-            throw;
-        return {};
-    }
-}
-
 void tune_file(const TuneRequest &request, RunPlan &plan, bool json) {
     const RunRequest &run = request.run;
     const Source source = run.flags.source(run.file);
@@ -137,9 +125,9 @@ void tune_file(const TuneRequest &request, RunPlan &plan, bool json) {
     });
     TuneResult result;
     {
-        const DivertedOutput diverted; // each trial would repeat a kernel's printf
-        const std::vector<Parameter> parameters = parameters_of(tuned, space); // the arguments point to their types
-        const std::vector<Argument> arguments = plan.bind(queue, parameters);
+        const DivertedOutput diverted;       // each trial would repeat a kernel's printf
+        const Kernel first = tuned.kernel(); // the arguments point to its parameters' types
+        const std::vector<Argument> arguments = plan.bind(queue, first.signature().parameters);
         try {
             const StopOnSignal stop;
             result = tuned.tune_list(queue, {}, arguments);

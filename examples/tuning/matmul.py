@@ -7,7 +7,7 @@ import hotkern as hk
 import numpy as np
 
 
-def fits(p):
+def fits(p: dict[str, int]) -> bool:
     tiles = p["THREADS_X"] * p["ITEMS_X"] + p["THREADS_Y"] * p["ITEMS_Y"] + p["PAD"]
     return (
         64 <= p["THREADS_X"] * p["THREADS_Y"] <= 512
@@ -17,7 +17,7 @@ def fits(p):
     )
 
 
-def sizes(p, c, a, b, rows, inner, columns):
+def sizes(p: dict[str, int], c: object, a: object, b: object, rows: int, inner: int, columns: int) -> dict[str, object]:
     return {
         "at_least": (-(-columns // p["ITEMS_X"]), -(-rows // p["ITEMS_Y"])),
         "local_size": (p["THREADS_X"], p["THREADS_Y"]),

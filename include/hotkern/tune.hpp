@@ -75,7 +75,9 @@ public:
     PreparedLaunch prepare(const TunedCall &call) const;
     TuneResult tune(const TunedCall &call) const;
     std::vector<TuneResult> results() const;
+    std::string name() const;
     Kernel kernel(const SpacePoint &point) const;
+    Kernel first_kernel() const;
     void set_constant(const Queue &queue, std::string_view name, const AnyArray &source) const;
 
     /// Makes later calls ask the cache again.
@@ -131,6 +133,9 @@ public:
 
     /// Builds the plain kernel for any point of the space. A static kernel has none without a call.
     Kernel kernel(const SpacePoint &point) const { return tuner_.kernel(point); }
+
+    /// The same for the first point that builds, such as for its signature.
+    Kernel kernel() const { return tuner_.first_kernel(); }
 
     /// Fills a constant array of the build options, in every variant that there is or will be.
     void set_constant(const Queue &queue, std::string_view name, const AnyArray &source) const {

@@ -334,6 +334,7 @@ def _show_to_compilers(cls: type) -> None:
 
 _show_to_compilers(Kernel)
 _show_to_compilers(StaticKernel)
+_show_to_compilers(TunedKernel)
 
 # These are imported at first use, from the module beside each name. List them for type checkers below too.
 _LAZY = {

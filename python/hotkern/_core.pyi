@@ -2365,7 +2365,7 @@ class Timing:
 
     def __repr__(self) -> str: ...
 
-def measure_prepared(launches: list, cold_cache: bool, precision: float, seconds: float) -> list[Timing]: ...
+def measure_prepared(launches: Any, cold_cache: bool, precision: float, seconds: float) -> list[Timing]: ...
 
 def measure_work(queue: Any, work: Any, cold_cache: bool, precision: float, seconds: float) -> Timing: ...
 
@@ -2389,6 +2389,15 @@ class TunedKernel:
     def prepare(self, /, *arguments: object, **keywords: Any) -> PreparedLaunch:
         """
         Tunes if it must, and then checks and binds a launch of the best variant.
+        """
+
+    @property
+    def name(self) -> str:
+        """What messages call it."""
+
+    def signature(self) -> Signature:
+        """
+        The parameters of its first point that builds. A static or decorated kernel has none without a call.
         """
 
     @property

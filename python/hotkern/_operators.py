@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from . import _core
-from ._core import Argument, Kernel, Parameter, StaticKernel
+from ._core import Argument, Kernel, Parameter, StaticKernel, TunedKernel
 from ._errors import ArgumentError
 from ._interop import name_of_type
 from ._kernel import TracedKernel
@@ -33,7 +33,7 @@ class Slot(NamedTuple):
 
 def torch_op(
     name: str,
-    kernel: Kernel | StaticKernel | TracedKernel,
+    kernel: Kernel | StaticKernel | TracedKernel | TunedKernel,
     *,
     sizes: Mapping[str, Any] | Callable[..., Mapping[str, Any]] | None = None,
     outputs: Mapping[str, Callable[..., Any]] | None = None,
@@ -54,7 +54,7 @@ def torch_op(
 
     if not re.fullmatch(r"[A-Za-z_]\w*::[A-Za-z_]\w*", name, re.ASCII):
         raise ArgumentError(f"an operator's name is a namespace and a name, such as 'mine::axpy', not {name!r}")
-    if not isinstance(kernel, (Kernel, StaticKernel, TracedKernel)):
+    if not isinstance(kernel, (Kernel, StaticKernel, TracedKernel, TunedKernel)):
         raise ArgumentError(f"an operator is made from a kernel, not from a {name_of_type(kernel)}")
     operator = _Operator(name, kernel, dict(outputs or {}), dict(derived or {}), example)
     changed = [slot.name for slot in operator.inputs if slot.is_written]
@@ -98,7 +98,10 @@ def written_arguments(kernel: Any, arguments: Sequence[Any], keywords: dict[str,
     """Those of a call's arguments that the kernel may write. NumPy's arrays stand for those on the device."""
     if isinstance(kernel, TracedKernel):
         return kernel._written(arguments, keywords)
-    parameters = _parameters_of(kernel)
+    try:
+        parameters = _parameters_of(kernel)
+    except ArgumentError:  # a tuned kernel that is built for each call's arguments
+        return list(arguments)
     if len(arguments) > len(parameters):  # dynamic shared memory fills no parameter
         arguments = [argument for argument in arguments if not isinstance(argument, Argument)]
     if len(arguments) != len(parameters):
@@ -106,7 +109,7 @@ def written_arguments(kernel: Any, arguments: Sequence[Any], keywords: dict[str,
     return [argument for argument, each in zip(arguments, parameters, strict=True) if _slot_of(each, "").is_written]
 
 
-def _parameters_of(kernel: Kernel | StaticKernel) -> list[Parameter]:
+def _parameters_of(kernel: Kernel | StaticKernel | TunedKernel) -> list[Parameter]:
     return kernel.signature().parameters
 
 

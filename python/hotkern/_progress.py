@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import shutil
 import sys
 
 from ._log import deliver
@@ -17,7 +18,7 @@ def has_audience() -> bool:
 
 
 class LongBuild:
-    """One wait for a compiler. It is a line that updates in a terminal or a notebook, and elsewhere a rare message."""
+    """One wait for a compiler or a tuning: a line that updates in a terminal or a notebook, else a rare message."""
 
     def __init__(self) -> None:
         self.updates = has_audience()
@@ -27,11 +28,15 @@ class LongBuild:
         self.width = 0
 
     def show(self, name: str, seconds: float) -> None:
+        self.tell(f"building {name}, {seconds:.0f} s so far", seconds)
+
+    def tell(self, message: str, seconds: float) -> None:
         if seconds < self.next_time:
             return
-        message = f"building {name}, {seconds:.0f} s so far"
         if self.updates:
-            self._replace_line(f"hotkern: {message}")
+            # A terminal could not redraw a line that wraps.
+            columns = shutil.get_terminal_size().columns - 1 if sys.stderr.isatty() else None
+            self._replace_line(f"hotkern: {message}"[:columns])
         else:
             deliver("info", message)
             self.next_time = seconds + min(seconds, 60.0)

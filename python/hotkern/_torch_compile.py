@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from ._core import Argument, Kernel, StaticKernel
+from ._core import Argument
 from ._language import constant
 from ._operators import define, identifier, written_arguments
 from ._types import dtype_named
@@ -109,9 +109,7 @@ def _defined(kernel: Any, pattern: Pattern) -> str:
         kernel(*arguments, **dict(keywords))
 
     # PyTorch's caches on disk know an operator by its name alone, so the name must tell what it writes.
-    title = (
-        kernel.name if isinstance(kernel, Kernel) else "static" if isinstance(kernel, StaticKernel) else kernel.__name__
-    )
+    title = getattr(kernel, "name", None) or getattr(kernel, "__name__", "static")
     name = f"{identifier(title, 'kernel')}_{zlib.crc32(schema.encode()):08x}_{next(_numbers)}"
     define(f"hotkern::{name}", schema, launch, lambda *values: None)
     return name

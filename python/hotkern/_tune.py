@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import dis
-import sys
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from types import FunctionType, SimpleNamespace
 from typing import TYPE_CHECKING, Any, overload
@@ -17,6 +16,7 @@ from ._search import Point, Space
 if TYPE_CHECKING:
     from ._hints import ContextLike
     from ._kernel import Job, TracedKernel
+    from ._progress import LongBuild
     from ._tune_results import TuneProgress
 
 _OPTIONS = {
@@ -163,28 +163,26 @@ def _key_text(value: object) -> str:
     return text
 
 
-def _written_array(array: object) -> Array:
-    if isinstance(array, _core.Buffer):
-        return Array(array, "uint8")
-    if not isinstance(array, Array):
-        raise TypeError(f"writes must give a list of hk.Array, not of {type(array).__name__}. See hk.as_array")
-    return array
-
-
 def on_device(queue: Queue, array: Any) -> Array:
     """For `set_constant`."""
     return array if isinstance(array, Array) else Array(queue, array)
 
 
-def _show_progress(progress: TuneProgress) -> None:
-    """One line that updates, on a terminal or in a notebook. A quick tuning shows nothing."""
-    stream = sys.stderr
-    if progress.seconds < 1 or stream is None or not (stream.isatty() or "ipykernel" in sys.modules):
-        return
-    import shutil
+class _ProgressDisplay:
+    """Shows a tuning as a long build is shown."""
 
-    width = shutil.get_terminal_size().columns - 1 if stream.isatty() else 160
-    print(f"\r{f'hotkern: {progress}':{width}.{width}}", end="\n" if progress.is_over else "", file=stream, flush=True)
+    def __init__(self) -> None:
+        self._line: LongBuild | None = None
+
+    def __call__(self, progress: TuneProgress) -> None:
+        from ._progress import LongBuild
+
+        line = self._line = self._line or LongBuild()
+        if progress.is_over:
+            self._line = None
+            line.end()
+        else:
+            line.tell(str(progress), progress.seconds)
 
 
 @overload
@@ -247,12 +245,10 @@ def tune(
         local_memory=local_memory,
         key=None if key is None else lambda *given: _key_text(key(*given)),
         reference=reference,
-        writes=None
-        if writes is None
-        else lambda *given: list(map(_written_array, writes(*given) if callable(writes) else listed or ())),
+        writes=writes if writes is None or callable(writes) else lambda *_: listed,
         trials=trials or 0,
         seconds=seconds or 0,
-        progress=progress if callable(progress) else _show_progress if progress else None,
+        progress=progress if callable(progress) else _ProgressDisplay() if progress else None,
         build=options,
     )
     read = _values_read(sizes, 1) | _values_read(static_sizes, 1) | _values_read(local_memory, 1) | _values_read(key, 0)

@@ -8,6 +8,7 @@
 #include "options.hpp"
 #include "tracing.hpp"
 
+#include <algorithm>
 #include <cfloat>
 #include <cmath>
 #include <cstring>
@@ -39,27 +40,18 @@ const PythonKernel &python_kernel_of(const TunedVariant &variant) {
     return *static_cast<const PythonKernel *>(variant.front_end.get());
 }
 
-/// The parameters' types are known only once the variant is. With them, Python's numbers skip the general conversion.
-void narrow_numbers(std::span<RawArgument> arguments, std::span<const Scalar> expected, std::span<float> floats) {
-    for (std::size_t index = 0; arguments.size() == expected.size() && index != arguments.size(); ++index) {
+/// The parameters' types are known only once the variant is. With them, Python's floats skip the general conversion.
+void narrow_floats(std::span<RawArgument> arguments, std::span<const Scalar> expected, std::span<float> room) {
+    for (std::size_t index = 0; index != std::min({arguments.size(), expected.size(), room.size()}); ++index) {
         RawArgument &raw = arguments[index];
         if (detail::has_offset(raw.passed) || raw.passed == detail::Passed::local)
-            return;
-        if (raw.passed != detail::Passed::number || raw.type->kind != TypeKind::scalar)
+            return; // the later ones may fill other parameters than those of their places
+        if (expected[index] != Scalar::f32 || raw.passed != detail::Passed::number || raw.type != &type_of<double>())
             continue;
-        if (std::int64_t whole = 0; raw.type->scalar == Scalar::i64 && expected[index] == Scalar::i32) {
-            std::memcpy(&whole, raw.data, sizeof whole);
-            if (std::in_range<std::int32_t>(whole)) // its first bytes are the narrow number
-                raw = {{raw.data}, &type_of<std::int32_t>(), detail::Passed::exact_value, false};
-        } else if (double real = 0;
-                   raw.type->scalar == Scalar::f64 && expected[index] == Scalar::f32 && index < floats.size()) {
-            std::memcpy(&real, raw.data, sizeof real);
-            if (std::fabs(real) <= FLT_MAX)
-                raw = {{&(floats[index] = static_cast<float>(real))},
-                       &type_of<float>(),
-                       detail::Passed::exact_value,
-                       false};
-        }
+        double real = 0;
+        std::memcpy(&real, raw.data, sizeof real);
+        if (std::fabs(real) <= FLT_MAX)
+            raw = {{&(room[index] = static_cast<float>(real))}, &type_of<float>(), detail::Passed::exact_value, false};
     }
 }
 
@@ -83,7 +75,7 @@ public:
             const TunedChoice choice = choose(keywords_.launch, keywords_.launch);
             kernel = &python_kernel_of(*choice.variant);
             float floats[16];
-            narrow_numbers({const_cast<RawArgument *>(arguments_.data()), arguments_.size()}, kernel->expected, floats);
+            narrow_floats({const_cast<RawArgument *>(arguments_.data()), arguments_.size()}, kernel->expected, floats);
             const ReleasedGil released;
             detail::Tuner::launch(choice, target_.queue(), keywords_.launch, raw());
         };
@@ -318,6 +310,14 @@ void bind_tuned(nb::module_ &module) {
         .def("prepare", call_packed<&TunedCaller::prepare>,
              nb::sig("def prepare(self, /, *arguments: object, **keywords: typing.Any) -> PreparedLaunch"),
              "Tunes if it must, and then checks and binds a launch of the best variant.")
+        .def_prop_ro(
+            "name", [](const PythonTuned &self) { return text_of(self.tuner.name()); }, "What messages call it.")
+        .def(
+            "signature",
+            [](const PythonTuned &self) {
+                return interruptibly([tuner = self.tuner] { return tuner.first_kernel().signature(); });
+            },
+            "The parameters of its first point that builds. A static or decorated kernel has none without a call.")
         .def_prop_ro(
             "results",
             [](const PythonTuned &self) {

@@ -32,12 +32,21 @@ ArgumentFunction<Result, SpacePoint> function_of_point(const nb::object &functio
 }
 
 template <class Result>
-ArgumentFunction<Result> function_of_arguments(const nb::object &function) {
+ArgumentFunction<Result> function_of_arguments(const nb::object &function, Result (*convert)(nb::handle)) {
     if (function.is_none())
         return {};
-    return ArgumentFunction<Result>::of_list([kept = keep(function)](const TunedArguments &arguments) {
-        return with_gil([&] { return nb::cast<Result>(nb::handle(kept.get())(*tuple_of_given(arguments))); });
+    return ArgumentFunction<Result>::of_list([kept = keep(function), convert](const TunedArguments &arguments) {
+        return with_gil([&] { return convert(nb::handle(kept.get())(*tuple_of_given(arguments))); });
     });
+}
+
+std::vector<AnyArray> written_arrays_from(nb::handle given) {
+    std::vector<AnyArray> arrays;
+    for (const nb::handle each : given)
+        arrays.push_back(nb::isinstance<Buffer>(each)
+                             ? AnyArray(nb::cast<Buffer>(each), type_of<std::uint8_t>())
+                             : cast_as<AnyArray>(each, "each of `writes`", "an hk.Array, such as hk.as_array gives"));
+    return arrays;
 }
 
 /// Arrays are hotkern's here, since those that may be written are copies.
@@ -88,9 +97,9 @@ std::function<void(const TuneProgress &)> progress_from(const nb::object &functi
     };
 }
 
-std::vector<Timing> measure_prepared(const nb::list &given, bool cold_cache, double precision, double seconds) {
+std::vector<Timing> measure_prepared(const Anything &given, bool cold_cache, double precision, double seconds) {
     std::vector<PreparedLaunch> launches;
-    launches.reserve(given.size());
+    launches.reserve(nb::len(given));
     for (const nb::handle object : given) {
         const auto launch = nb::cast<PythonPrepared>(object);
         launch.bound.get_ready(launch.queue);
@@ -171,8 +180,9 @@ TuneOptions tune_options_from(nb::handle options, nb::handle space) {
         function_of_point<std::size_t>(options.attr("local_memory"), space, [](const nb::object &bytes) {
             return cast_as<std::size_t>(bytes, "what local_memory returns", "a number of bytes");
         });
-    made.key = function_of_arguments<std::string>(options.attr("key"));
-    made.writes = function_of_arguments<std::vector<AnyArray>>(options.attr("writes"));
+    made.key = function_of_arguments<std::string>(options.attr("key"),
+                                                  [](nb::handle key) { return nb::cast<std::string>(key); });
+    made.writes = function_of_arguments<std::vector<AnyArray>>(options.attr("writes"), written_arrays_from);
     made.reference = reference_from(options.attr("reference"));
     made.progress = progress_from(options.attr("progress"), space);
     made.trials = cast_as<std::size_t>(options.attr("trials"), "trials", "a positive integer");

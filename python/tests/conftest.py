@@ -142,7 +142,9 @@ def run_python(start_python):
     def run(script, **variables):
         process = start_python(script, **variables)
         output, errors = process.communicate(timeout=200)
-        errors = re.sub(r"hotkern: building .* so far\n", "", errors)  # on a busy machine any build may be a long one
+        errors = re.sub(
+            r"hotkern: (building .* so far|tuning .* trials in .*)\n", "", errors
+        )  # on a busy machine any build may be a long one
         assert (process.returncode, errors) == (0, "")
         return output.strip()
 

@@ -61,7 +61,7 @@ def test_device_variables_see_only_the_users_calls(context, queue):
 def test_writes_through_addresses_must_be_listed(context, queue, name):
     y = hk.Array(queue, np.zeros(128, np.float32))
     address = np.uint64([y.native()])
-    argument = address.view([("y", np.uint64)])[0] if name == "through" else hk.Array(queue, address).buffer()
+    argument = address.view([("y", np.uint64)])[0] if name == "through" else hk.Array(queue, address).buffer
     with pytest.raises(hk.ArgumentError, match="device address.*`writes`"):
         hk.tune(context, SOURCE, name)(queue, argument, global_size=128)
     kernel = hk.tune(context, SOURCE, name, writes=[y])
@@ -99,6 +99,19 @@ def test_a_decorated_kernel_is_tuned_on_strided_tensors(torch):
     tuned(both[:, 0], both[:, 1])
     assert both.cpu().tolist() == [[2, 1]] * 256
     assert {trial.outcome for trial in tuned.results[0].trials} == {"measured"}
+
+
+def test_a_tuned_kernel_is_an_operator_and_is_compiled_into_a_graph(context, torch):
+    add = adding(context)
+    y = torch.zeros(100, device="cuda")
+    hk.torch_op("tuned::add", add)(y, 100)
+
+    @torch.compile(fullgraph=True, backend="aot_eager")
+    def doubled(x):
+        add(x, 100)
+        return x * 2
+
+    assert doubled(y).cpu().tolist() == [4] * 100
 
 
 def test_nothing_is_tuned_inside_a_capture(context, torch):

@@ -79,3 +79,28 @@ def test_a_header_that_changes_makes_the_result_stale(context, queue, own_cache,
         add(queue, y, global_size=1)
         results.append(add.results[0].cache)
     assert (results, y.to_host(queue)[0]) == (["miss", "hit", "miss"], 12)
+
+
+def test_an_output_that_is_too_large_to_copy_is_restored_in_place(run_python, on_device, context):
+    if context.device.platform != "Portable Computing Language":
+        pytest.skip("only PoCL can be given less memory")
+    script = """
+y = hk.Array.empty(queue, queue.device.max_buffer_size // 4, np.float32)
+y.fill(queue, 5)
+kernel = tuned("large", trials=2)
+kernel(queue, y, 0)
+print(len(kernel.results[0].trials), y[:9].to_host(queue).tolist())
+"""
+    assert run_python(HEAD + script, **on_device, POCL_MEMORY_LIMIT="1") == f"2 {[6.0] * 8 + [5.0]}"
+
+
+def test_linked_sources_tell_results_apart(context, queue, own_cache):
+    amount = "__device__ int amount()" if context.device.api == "cuda" else "int amount()"
+    main = hk.Source.portable(amount + ";\nKERNEL void add(GLOBAL_MEM int *y) { *y += amount(); }")
+    y = hk.Array(queue, [0], "int32")
+    keys = set()
+    for step in (1, 10):
+        add = hk.tune(context, main, "add", link=[hk.Source.portable(f"{amount} {{ return {step}; }}")])
+        add(queue, y, global_size=1)
+        keys.add(add.results[0].key)
+    assert (len(keys), y.to_host(queue)[0]) == (2, 11)

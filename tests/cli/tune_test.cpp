@@ -35,6 +35,7 @@ TEST_P(TuneCommand, TunesThenHitsAndIsListed) {
     words.emplace_back("--json");
     const nlohmann::json line = json_lines(tune(words)).at(0);
     EXPECT_EQ(line.at("cache"), "hit");
+    EXPECT_EQ(line.at("problem"), "float[4], value, value; at least 4");
     EXPECT_EQ(line.at("trials").at(1).at("point").dump(), R"({"ITEMS":2,"local_size":[2]})");
     EXPECT_EQ(line.at("trials").at(1).at("outcome"), "measured");
     EXPECT_THAT(run_hotkern({"cache", "list"}).out, HasSubstr("tuned add.hk: ITEMS="));

@@ -101,6 +101,8 @@ void BuildInProgress::await_at_exit() {
     support::at_exit(support::ExitStep::await_builds, await_builds);
 }
 
+thread_local int UnreportedWarnings::count_ = 0;
+
 bool is_build_thread() {
     return serves_builds;
 }

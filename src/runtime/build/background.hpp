@@ -35,6 +35,20 @@ void run_in_background(std::function<void()> work);
 /// Whether this is one of those threads. Whatever is built there is built beside others.
 bool is_build_thread();
 
+/// While one lives, this thread's builds keep the compiler's warnings out of the log.
+class UnreportedWarnings {
+public:
+    UnreportedWarnings() { ++count_; }
+    UnreportedWarnings(const UnreportedWarnings &) = delete;
+    UnreportedWarnings &operator=(const UnreportedWarnings &) = delete;
+    ~UnreportedWarnings() { --count_; }
+
+    static bool apply() { return count_ != 0; }
+
+private:
+    static thread_local int count_;
+};
+
 template <class Work>
 auto start_in_background(Work work) {
     const auto task = std::make_shared<std::packaged_task<decltype(work())()>>(std::move(work));

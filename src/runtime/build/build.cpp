@@ -322,7 +322,7 @@ Loaded build(const Target &target, const Source &source, const BuildOptions &opt
     }
     detail::ArtifactState &built = *loaded.artifact;
     built.report.milliseconds = (support::steady_seconds() - start) * 1000;
-    if (!built.log.empty() && !built.plan->is_verbatim)
+    if (!built.log.empty() && !built.plan->is_verbatim && !UnreportedWarnings::apply())
         support::log(LogLevel::warn,
                      fmt::format("the compiler says of {}:\n{}", source.name(), support::trim(built.log)));
     return loaded;

@@ -148,6 +148,10 @@ Loaded build_linked(const Target &target, const Source &source, const BuildOptio
     return linked;
 }
 
+PlanPointer plan_of_unbuilt_link(const Target &target, const Source &source, const BuildOptions &options) {
+    return plan_of_link(plan_parts(target, source, options));
+}
+
 LinkPart part_of(const std::shared_ptr<const detail::ArtifactState> &object) {
     const BuildReport &report = object->report;
     return {object->plan->request.name,

@@ -11,6 +11,9 @@ namespace hotkern::runtime {
 Loaded build_linked(const Target &target, const Source &source, const BuildOptions &options, backend::Device *device,
                     CompilePolicy policy);
 
+/// Tells what such a program is made from. The parts that have a plan lack their ids.
+PlanPointer plan_of_unbuilt_link(const Target &target, const Source &source, const BuildOptions &options);
+
 /// The result of `build_plan` for a plan of Stage::object, as an input of a link.
 LinkPart part_of(const std::shared_ptr<const detail::ArtifactState> &object);
 

@@ -1,6 +1,7 @@
 #include "runtime/tune/recipe.hpp"
 
 #include "dialect/types.hpp"
+#include "runtime/build/link.hpp"
 #include "runtime/cache/cache_for.hpp"
 #include "runtime/launch/program_state.hpp"
 #include "runtime/static_kernel/virtual_grid.hpp"
@@ -267,7 +268,8 @@ PlanPointer Recipe::plan(const PointVariant &variant, const TunedCall &call) con
             make_virtual_grid(global, choose_local_extents(global, device.info().warp_size, 1), device.info()));
     }
     build.configuration = configuration_for(context.value_or(call.queue.context()), build);
-    return make_plan(target_of(device, text, build), text, build);
+    const Target target = target_of(device, text, build);
+    return build.link.empty() ? make_plan(target, text, build) : plan_of_unbuilt_link(target, text, build);
 }
 
 support::Digest Recipe::inputs(const PointVariant &variant, const TunedCall &call) const {

@@ -86,6 +86,21 @@ const runtime::PointVariant &TunerState::variant_at(const SpacePoint &point, con
     return *variants.try_emplace(name, variant).first->second;
 }
 
+Kernel TunerState::plain_kernel(const SpacePoint &point) const {
+    if (recipe.is_static() || recipe.is_traced())
+        throw ArgumentError(
+            fmt::format("{} is built for each call's arguments, so a point alone gives no kernel", recipe.title()));
+    const auto variant = std::make_shared<runtime::PointVariant>();
+    variant->point = point;
+    recipe.begin_plain_build(variant)();
+    constants.give_to(variant->program);
+    return variant->kernel;
+}
+
+Kernel TunerState::first_plain_kernel() {
+    return at_first_working_point([&](const SpacePoint &point) { return plain_kernel(point); });
+}
+
 /// Throws ArgumentError if the point cannot run the call's sizes.
 TunerState::Resolved TunerState::resolve_at(const SpacePoint &point, const TunedCall &call) {
     const runtime::PointVariant &variant = variant_at(point, call);
@@ -202,6 +217,9 @@ TunerState::Resolved TunerState::resolve_in_class(const TunedCall &call, runtime
     name.text(text).fixed(reinterpret_cast<std::uintptr_t>(Access::state(call.queue).device));
     for (const std::uint64_t word : call.constants)
         name.fixed(word);
+    for (const RawArgument &argument : call.arguments.raw)
+        if (recipe.is_traced() && is_value(argument.passed))
+            name.text(to_string(*argument.type));
     std::unique_lock lock(mutex);
     std::shared_ptr<Problem> &place = problems[name.take()];
     const std::shared_ptr<Problem> problem = place ? place : place = std::make_shared<Problem>();

@@ -1,5 +1,6 @@
 #include "runtime/tune/result_entry.hpp"
 
+#include "runtime/build/link.hpp"
 #include "runtime/cache/inspection.hpp"
 #include "support/text.hpp"
 
@@ -64,6 +65,17 @@ struct ProgramKey {
 
 /// As for a build, a manifest saves the scan. It is not the build's own, whose key a wrong guess of the scan changes.
 ProgramKey key_without_building(const Plan &plan) {
+    if (plan.stage == backend::Stage::link) {
+        Plan link = plan;
+        for (LinkPart &part : link.parts)
+            if (part.plan) {
+                ProgramKey key = key_without_building(*part.plan);
+                part.id = {key.inputs, {}, key.compiler};
+                part.bypass_reason = std::move(key.bypass_reason);
+            }
+        const ResolvedInputs inputs = inputs_of_link(link);
+        return {inputs.id.inputs, inputs.id.compiler, inputs.scan.bypass_reason};
+    }
     const std::string &untracked = plan.traits().bypass_reason;
     std::optional<support::Digest> name;
     std::string manifest;

@@ -121,16 +121,16 @@ std::vector<TuneResult> Tuner::results() const {
     return copies;
 }
 
+std::string Tuner::name() const {
+    return state().recipe.title();
+}
+
 Kernel Tuner::kernel(const SpacePoint &point) const {
-    const runtime::Recipe &recipe = state().recipe;
-    if (recipe.is_static() || recipe.is_traced())
-        throw ArgumentError(
-            fmt::format("{} is built for each call's arguments, so a point alone gives no kernel", recipe.title()));
-    const auto variant = std::make_shared<runtime::PointVariant>();
-    variant->point = point;
-    recipe.begin_plain_build(variant)();
-    state().constants.give_to(variant->program);
-    return variant->kernel;
+    return state().plain_kernel(point);
+}
+
+Kernel Tuner::first_kernel() const {
+    return state().first_plain_kernel();
 }
 
 void Tuner::set_constant(const Queue &queue, std::string_view name, const AnyArray &source) const {

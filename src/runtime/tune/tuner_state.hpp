@@ -35,6 +35,10 @@ struct TunerState {
     /// Builds it if it is new. A traced one is only traced.
     const runtime::PointVariant &variant_at(const SpacePoint &point, const TunedCall &call);
 
+    /// A module of its own, for the user.
+    Kernel plain_kernel(const SpacePoint &point) const;
+    Kernel first_plain_kernel();
+
     runtime::Recipe recipe;
     std::uint64_t read_values;
     runtime::RecentChoices recent{};

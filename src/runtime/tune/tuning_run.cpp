@@ -33,9 +33,6 @@ constexpr std::size_t most_leading_points = 8;
 /// If so many are refused in the same words and none has run, the call itself is wrong.
 constexpr std::size_t most_equal_refusals = 6;
 
-/// A first launch that is interrupted after this long is taken to hang.
-constexpr double hanging_seconds = 30;
-
 constexpr std::size_t longest_message = 2000;
 
 struct Candidate {
@@ -96,6 +93,7 @@ private:
         try {
             candidate.built =
                 start_in_background([build = recipe_.begin_build(candidate.variant, call_), is_over = is_over_] {
+                    const UnreportedWarnings quiet; // those of the best point are, when it is built for the call
                     if (!*is_over)
                         build();
                 });
@@ -238,12 +236,12 @@ private:
     void check_and_time(const PreparedLaunch &launch, RecordedTrial &trial) {
         // If the process ends in this launch, the next run finds the point in the record.
         save(trial.point);
-        const double launched_at = support::steady_seconds();
         double first_milliseconds = 0;
         try {
             first_milliseconds = runner_.check(launch, trial);
         } catch (...) {
-            if (support::steady_seconds() - launched_at < std::max(hanging_seconds, best_milliseconds()))
+            // This waits for the launch. So one that hangs stays in the record, when the user then kills the process.
+            if (runner_.has_device())
                 save();
             throw;
         }
