@@ -14,7 +14,7 @@ from pathlib import Path
 
 from suite.allocations import allocations
 from suite.batches import cub_variants, deepgemm_shapes, small_batch
-from suite.foreign import foreign_launches
+from suite.foreign import deepgemm_product, foreign_launches
 from suite.inputs import header_cost, input_checks
 from suite.launches import launches
 from suite.layer import layer_builds, layer_launches
@@ -60,6 +60,7 @@ def parts_of(targets: list[Target], arguments: argparse.Namespace) -> dict[str, 
             "rows": row_kernels,
             "python algorithms": python_algorithms,
             "foreign arrays": foreign_launches,
+            "FP8 product": deepgemm_product,
             "allocations": allocations,
             "linking": linking,
             "layer builds": layer_builds,

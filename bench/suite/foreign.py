@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shutil
 import sys
 from collections import defaultdict
 from collections.abc import Iterator
@@ -37,3 +38,15 @@ def foreign_launches(target: Target, rounds: int) -> Iterator[Row]:
         if samples[ours]:
             beside = {label: median(samples[name]) for label, name in others.items() if samples[name]}
             yield Row(f"Python: launch on {work}", target.label, median(samples[ours]), beside)
+
+
+def deepgemm_product(target: Target, rounds: int) -> Iterator[Row]:
+    """The GPU's time for the example's kernel. One process has enough samples, whatever the rounds."""
+    variables = package_variables(target)
+    if target.api != "cuda" or not variables or not shutil.which("nvcc"):
+        return
+    command = [sys.executable, str(PEERS_SCRIPT.with_name("deepgemm.py"))]
+    samples = target.measure(command, target.new_folder(), **variables)
+    for shape in (name.removeprefix("nvrtc ") for name in samples if name.startswith("nvrtc ")):
+        ours, theirs = (median(samples[f"{compiler} {shape}"]) for compiler in ("nvrtc", "nvcc"))
+        yield Row(f"DeepGEMM's FP8 product, {shape}", target.label, ours, {"built by nvcc": theirs})
