@@ -213,17 +213,17 @@ def sub_group_all(condition: Any, /) -> bool:
     raise _outside("sub_group_all")
 
 
-def sub_group_reduce(value: Any, combine: _Combine = operator.add, /) -> Any:
+def sub_group_reduce(value: Any, combine: _Combine = operator.add) -> Any:
     """Combines the values of the sub-group's work-items that are here, by `max` or any associative function."""
     raise _outside("sub_group_reduce")
 
 
-def sub_group_inclusive_scan(value: Any, combine: _Combine = operator.add, /) -> Any:
+def sub_group_inclusive_scan(value: Any, combine: _Combine = operator.add) -> Any:
     """Combines the values of the sub-group up to and including this work-item's."""
     raise _outside("sub_group_inclusive_scan")
 
 
-def sub_group_exclusive_scan(value: Any, combine: _Combine = operator.add, /, initial: Any = None) -> Any:
+def sub_group_exclusive_scan(value: Any, combine: _Combine = operator.add, initial: Any = None) -> Any:
     """Combines `initial`, or else the operation's identity, and the sub-group's values before this work-item's."""
     raise _outside("sub_group_exclusive_scan")
 
@@ -238,17 +238,17 @@ def group_all(condition: Any, /) -> bool:
     raise _outside("group_all")
 
 
-def group_reduce(value: Any, combine: _Combine = operator.add, /) -> Any:
+def group_reduce(value: Any, combine: _Combine = operator.add) -> Any:
     """Combines the values of the group's work-items that are here, by `max` or any associative function."""
     raise _outside("group_reduce")
 
 
-def group_inclusive_scan(value: Any, combine: _Combine = operator.add, /) -> Any:
+def group_inclusive_scan(value: Any, combine: _Combine = operator.add) -> Any:
     """Combines the values of the group up to and including this work-item's."""
     raise _outside("group_inclusive_scan")
 
 
-def group_exclusive_scan(value: Any, combine: _Combine = operator.add, /, initial: Any = None) -> Any:
+def group_exclusive_scan(value: Any, combine: _Combine = operator.add, initial: Any = None) -> Any:
     """Combines `initial`, or else the operation's identity, and the group's values before this work-item's."""
     raise _outside("group_exclusive_scan")
 

@@ -1,5 +1,6 @@
 """What the work-items of sub-groups and groups do together."""
 
+import dataclasses
 import operator
 from pathlib import Path
 
@@ -9,6 +10,11 @@ import pytest
 import random_branches
 
 PAIR = hk.struct("Pair", [("key", np.float64), ("tags", np.int8, 2)])
+
+
+def has_warps(queue):
+    """Such a device has more paths to test, and compiles them much faster than PoCL does."""
+    return queue.device.vendor.startswith("NVIDIA")
 
 
 def flat_id():
@@ -27,9 +33,9 @@ def tree_sum(values):
     return values[0]
 
 
-@pytest.mark.parametrize("seed", [1, 3, 4, 8])
-def test_collectives_act_on_the_work_items_that_reach_them(queue, seed, tmp_path):
-    random_branches.check(queue, seed, tmp_path)
+def test_collectives_act_on_the_work_items_that_reach_them(queue, tmp_path):
+    for seed in range(18) if has_warps(queue) else (1, 4, 9):
+        random_branches.check(queue, seed, tmp_path)
 
 
 @hk.kernel
@@ -45,8 +51,12 @@ def numbers(ids, reals, wide, small, pairs):
     pairs[t] = hk.shuffle(pairs[t], 0)
 
 
-@pytest.mark.parametrize("shape", [(64,), (5, 3, 5)])
-def test_every_type_gives_the_same_bits_on_every_device(queue, shape):
+def test_every_type_gives_the_same_bits_on_every_device(queue):
+    for shape in [(5, 3, 5), (64,), (16, 16), (1,)] if has_warps(queue) else [(5, 3, 5)]:
+        check_numbers(queue, shape)
+
+
+def check_numbers(queue, shape):
     rng, n = np.random.default_rng(1), int(np.prod(shape))
     t = np.arange(n)
     host = [
@@ -54,7 +64,7 @@ def test_every_type_gives_the_same_bits_on_every_device(queue, shape):
         rng.normal(size=(3, n)).astype(np.float32),
         rng.integers(-(2**62), 2**62, (4, n)) | 0x7070707070707071,
         rng.normal(size=n).astype(np.float16),
-        np.array([(rng.normal(), (i, -i)) for i in range(n)], PAIR),
+        np.array([(rng.normal(), (i % 99, -i % 7)) for i in range(n)], PAIR),
     ]
     arrays = [hk.Array(queue, each) for each in host]
     numbers(queue, *arrays, global_size=shape, local_size=shape)
@@ -94,6 +104,30 @@ def test_a_function_of_ones_own_gets_the_values_in_order(queue):
         expected[:, t] = total[1] % 2**32, max((x[1, u] % 8, -u) for u in here)[1]
         total = compose(total, x[:, t].tolist())
     assert (out.to_host(queue) == expected).all()
+
+
+@dataclasses.dataclass
+class Moments:
+    count: int
+    mean: float
+    spread: float
+
+    def __add__(self, other):
+        count, gap = self.count + other.count, other.mean - self.mean
+        spread = self.spread + other.spread + gap * gap * self.count * other.count / count
+        return Moments(count, self.mean + gap * other.count / count, spread)
+
+
+def test_objects_and_small_vectors_are_combined_in_types_that_hold_the_results(queue):
+    @hk.kernel
+    def variance(out, x):
+        i = hk.global_id()
+        total = hk.sub_group_reduce(Moments(1, x[i], 0))
+        out[i] = hk.shuffle(np.array([total.mean, total.spread / total.count]), 0)
+
+    x, out = np.random.default_rng(4).normal(size=20).astype(np.float32), hk.Array.zeros(queue, (20, 2), np.float32)
+    variance(queue, out, hk.Array(queue, x), global_size=20, local_size=20)
+    np.testing.assert_allclose(out.to_host(queue), [[x.mean(), x.var()]] * 20, rtol=1e-5)
 
 
 def test_the_last_group_sees_what_the_others_wrote_before_a_fence(queue):

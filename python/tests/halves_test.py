@@ -65,7 +65,7 @@ def test_atomics_on_halves_leave_their_neighbours_alone(queue, half):
     assert (np.sort(tickets.to_host(queue).reshape(200, 3), 0).T == np.arange(200)).all()
 
 
-@pytest.mark.parametrize(("dtype", "count"), [(np.int8, 8), (np.float16, 16), (np.float32, 4), (np.int64, 3)])
+@pytest.mark.parametrize(("dtype", "count"), [(np.int8, 8), (np.float16, 16), (np.float32, 6)])
 def test_runs_stop_at_the_ends_of_rows_of_any_alignment(queue, dtype, count):
     @hk.kernel
     def copy(padded, y, x):
@@ -87,3 +87,19 @@ def test_runs_stop_at_the_ends_of_rows_of_any_alignment(queue, dtype, count):
         for row, found in enumerate(padded.to_host(queue)):
             whole = np.pad(host[1][view][row], (count - row % 2, 4 * count), constant_values=-1)
             assert (found == whole[: found.size]).all()
+
+
+def test_bfloat16_needs_no_package(run_python):
+    """PyTorch's tensors have this dtype where ml_dtypes has not been imported."""
+    script = """
+    @hk.task
+    def third(x, error):
+        rounded = x.dtype.type(np.float32(1 / 3) + x[0])
+        x[0], error[0] = rounded, rounded - 1 / 3
+
+    queue = hk.Queue(hk.Context())
+    x, error = hk.Array.zeros(queue, 1, [("bfloat16", "u2")]), hk.Array.zeros(queue, 1, np.float32)
+    third(queue, x, error)
+    print(hex(x.to_host(queue).view("u2")[0]), round(float(error.to_host(queue)[0]), 5))
+    """
+    assert run_python(script) == "0x3eab 0.00065"

@@ -40,7 +40,7 @@ class DeviceType:
         return wrap(Type.of(self.core.scalar))
 
     def __str__(self) -> str:
-        return str(self.core) if self.family in ("vector", "struct") else self.dtype.name
+        return str(self.core) if self.family in ("vector", "struct") or self.dtype.names else self.dtype.name
 
 
 wrap = functools.cache(DeviceType)

@@ -2,34 +2,36 @@
 
 from __future__ import annotations
 
+import math
 import operator
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from .. import _language
-from . import arithmetic, kinds, mixed, series
+from . import arithmetic, kinds, mixed, objects, series
 from .device_type import DeviceType, device_type, wrap
 from .errors import Refusal
 from .integers import TRUTH, as_python_int
 from .kinds import F32, I32, I64, U64, Kind
 from .specialisation import has_own_operators
-from .state import Trace
-from .values import Array, Traced, Value, describe, rebuilt
+from .state import Restart, Trace
+from .values import Array, Traced, Value, class_of, describe
 
 #: No device has a larger group.
 _MAX_GROUP = 2**13
 _BUILT_IN = {
-    "add": (operator.add, np.add),
-    "multiply": (operator.mul, np.multiply),
+    "add": (operator.add, np.add, sum),
+    "multiply": (operator.mul, np.multiply, math.prod),
     "min": (min, np.fmin),
     "max": (max, np.fmax),
     "bit_and": (operator.and_, np.bitwise_and),
     "bit_or": (operator.or_, np.bitwise_or),
     "bit_xor": (operator.xor, np.bitwise_xor),
 }
+_OWN = ("__add__", "__mul__", "__and__", "__or__", "__xor__", "__lt__", "__gt__")
 
 
 def _integer(trace: Trace, value: object, type: DeviceType, what: str) -> int:
@@ -38,18 +40,22 @@ def _integer(trace: Trace, value: object, type: DeviceType, what: str) -> int:
     return trace.convert(mixed.as_integer(value), type)
 
 
-def _leaves(value: object) -> Iterator[Any]:
-    if isinstance(value, (tuple, list)):
-        for item in value:
-            yield from _leaves(item)
-    else:
-        yield value
+class _Parts:
+    """The numbers and structs in a value, which may be a tuple, a small vector or an object."""
 
+    def __init__(self, trace: Trace, value: object) -> None:
+        self.value = tuple(value) if isinstance(value, list) else value
+        self.leaves: list[Any] = []
+        self._structure = objects.structure_of(trace, self.value, self.leaves)
 
-def _shaped_like(model: object, leaves: Iterator[Any]) -> Any:
-    if isinstance(model, (tuple, list)):
-        return rebuilt(type(model), [_shaped_like(item, leaves) for item in model])
-    return next(leaves)
+    def replaced(self, leaves: Iterable[Any]) -> Any:
+        return objects.restored(self._structure, iter(leaves))
+
+    def leaves_of(self, trace: Trace, other: object, what: str) -> list[Any]:
+        leaves = _Parts(trace, other).leaves
+        if len(leaves) != len(self.leaves):
+            raise Refusal(f"{what} must be {describe(self.value)}, as the value is, not {describe(other)}")
+        return leaves
 
 
 def _of_any_work_item(trace: Trace, value: object) -> Kind:
@@ -69,7 +75,8 @@ def _shuffle(how: str, trace: Trace, value: object, operand: object, /) -> Any:
         kind = _of_any_work_item(trace, leaf)
         return Value(trace.builder.shuffle(how, trace.convert(leaf, kind.type, is_modular=True), amount), kind)
 
-    return _shaped_like(value, map(moved, _leaves(value)))
+    parts = _Parts(trace, value)
+    return parts.replaced(map(moved, parts.leaves))
 
 
 def _test(trace: Trace, condition: object) -> int:
@@ -84,13 +91,11 @@ def _vote(is_group: bool, needs_all: bool, trace: Trace, condition: object, /) -
     return Value(trace.builder.vote(is_group, needs_all, _test(trace, condition)), TRUTH)
 
 
-def _result_kind(trace: Trace, value: object, op: str | None) -> Kind:
+def _result_kind(kind: Kind, op: str | None) -> Kind:
     """It holds whatever combining such values gives. Python's numbers stay as exact as they are elsewhere."""
-    kind = trace.kind(value)
     if not kind.is_python:
         return kinds.typed(kinds.promoted(kind).type)
     if not kind.is_integer:
-        trace.needs_double |= op not in ("min", "max")
         return Kind(kind.type, True, is_rounded=True)
     if kind.type == kinds.BOOL and op is None:
         return TRUTH
@@ -100,48 +105,52 @@ def _result_kind(trace: Trace, value: object, op: str | None) -> Kind:
     return kinds.python_int(whole.low, whole.high)
 
 
-def _with_function(what: str, trace: Trace, value: object, combine: object, initial: object) -> Any:
-    leaves = list(_leaves(value))
-    results = [_result_kind(trace, leaf, None) for leaf in leaves]
+def _with_function(what: str, trace: Trace, parts: _Parts, combine: object, initial: object) -> Any:
+    """Like a variable, each part gets a type that holds all that the function may give for it."""
+    own = [_result_kind(trace.kind(leaf), None) for leaf in parts.leaves]
+    results = trace.plan.cells.setdefault((trace.key("combine"), *(kind.type for kind in own)), own)
+    trace.needs_double |= any(kind.is_python_float for kind in results)
 
-    def nodes(given: object, source: str) -> list[int]:
-        parts = list(_leaves(given))
-        if len(parts) != len(results):
-            raise Refusal(f"{source} must be {describe(value)}, as the value is, not {describe(given)}")
-        return [arithmetic.for_store(trace, kind.type, part) for kind, part in zip(results, parts, strict=True)]
-
-    def values(refs: list[int]) -> Any:
-        return _shaped_like(value, map(Value, refs, results))
+    def nodes(leaves: list[Any]) -> list[int]:
+        for position, (kind, leaf) in enumerate(zip(results, leaves, strict=True)):
+            if (found := trace.kind(leaf)).type == kind.type and found.is_python == kind.is_python:
+                continue
+            wider = _result_kind(kinds.common(kind, found, trace.plan.precision), None)
+            if (wider.type, wider.is_python) != (kind.type, kind.is_python):
+                results[position] = wider
+                raise Restart
+        return [trace.convert(leaf, kind.type) for kind, leaf in zip(results, leaves, strict=True)]
 
     def record(left: list[int], right: list[int]) -> list[int]:
-        return nodes(trace.call(combine, [values(left), values(right)], {}), "the function's result")
+        result = trace.call(combine, [parts.replaced(map(Value, side, results)) for side in (left, right)], {})
+        return nodes(parts.leaves_of(trace, result, "the function's result"))
 
-    first = [] if initial is None else nodes(initial, "the initial value")
-    return values(trace.builder.collective_with(what, nodes(value, "the value"), record, first))
+    first = [] if initial is None else nodes(parts.leaves_of(trace, initial, "the initial value"))
+    return parts.replaced(map(Value, trace.builder.collective_with(what, nodes(parts.leaves), record, first), results))
 
 
-def _combine(what: str, trace: Trace, value: object, combine: object = operator.add, /, initial: object = None) -> Any:
+def _combine(what: str, trace: Trace, value: object, combine: object = operator.add, initial: object = None) -> Any:
     trace.leave_host()
     if initial is not None and "exclusive" not in what:
         raise Refusal("only an exclusive scan takes an initial value")
     op = next((op for op, functions in _BUILT_IN.items() if any(combine is each for each in functions)), None)
+    parts = _Parts(trace, value)
     # Python's min and max compare whole tuples, and a class may have operators of its own.
-    if op in ("min", "max") and isinstance(value, (tuple, list)):
-        return _with_function(what, trace, value, partial(first_in_order, op == "max"), initial)
-    if op is None or (isinstance(value, tuple) and has_own_operators(type(value))):
-        return _with_function(what, trace, value, combine, initial)
+    if op in ("min", "max") and isinstance(parts.value, tuple):
+        return _with_function(what, trace, parts, partial(first_in_order, op == "max"), initial)
+    if op is None or (isinstance(value, (tuple, objects.Instance)) and has_own_operators(class_of(value), *_OWN)):
+        return _with_function(what, trace, parts, _BUILT_IN[op][0] if op else combine, initial)
 
     def combined(leaf: object) -> Value:
-        kind = _result_kind(trace, leaf, op)
+        kind = _result_kind(trace.kind(leaf), op)
+        trace.needs_double |= kind.is_python_float and op not in ("min", "max")
         return Value(trace.builder.collective(what, trace.convert(leaf, kind.type), op), kind)
 
-    results = [combined(leaf) for leaf in _leaves(value)]
+    results = [combined(leaf) for leaf in parts.leaves]
     if initial is not None:
-        starts = list(_leaves(initial))
-        if len(starts) != len(results):
-            raise Refusal(f"the initial value must be {describe(value)}, as the value is, not {describe(initial)}")
+        starts = parts.leaves_of(trace, initial, "the initial value")
         results = [arithmetic.binary(trace, op, *pair) for pair in zip(starts, results, strict=True)]
-    return _shaped_like(value, iter(results))
+    return parts.replaced(results)
 
 
 def first_in_order(is_descending: bool, a: Any, b: Any) -> Any:

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from .._core import TracedCallable
+from .._language import make
 from .._vectors import Vector, lanes_named
 from . import arithmetic, kinds, linear, mixed, outgrown, prelude, structs
 from .device_type import DeviceType, device_type
@@ -183,6 +184,8 @@ def attribute(trace: Trace, owner: Any, name: str) -> Any:
             return Action(getattr(owner, name))
         if not is_host(owner) and isinstance(getattr(type(owner), name, None), (property, FunctionType)):
             return bound(trace, owner, type(owner), name)  # of a named tuple with traced items
+        if name == "type" and isinstance(owner, np.dtype) and owner.names == ("bfloat16",):
+            return functools.partial(make, owner)  # NumPy has no class for it without ml_dtypes
         if is_host(owner):
             return trace.host.attribute(owner, name)
         if name not in getattr(owner, "_fields", [name]):

@@ -23,35 +23,41 @@ from .values import Action, Composite, Target, Value, describe, is_operand, rebu
 _MAX_CELLS = 1024
 
 
-def _structure(trace: Trace, value: Any, leaves: list[Any]) -> Any:
+def structure_of(trace: Trace, value: Any, leaves: list[Any]) -> Any:
     """Adds the value's numbers to `leaves`, and returns what else is needed to make it again."""
     if isinstance(value, Tensor) or tensors.is_small_array(value):
         tensor = tensors.as_tensor(trace, value)
         leaves += tensor.items.flat
         return Tensor, tensor.shape, tensor.is_value
     if isinstance(value, tuple):
-        return type(value), [_structure(trace, item, leaves) for item in value]
+        return type(value), [structure_of(trace, item, leaves) for item in value]
     if isinstance(value, Instance) and not any(isinstance(field, Cells) for field in value.fields.values()):
         value.origin.is_direct = False
-        return Instance, value.cls, {name: _structure(trace, field, leaves) for name, field in value.fields.items()}
-    if not is_operand(value) or trace.kind(value).type.family == "struct":
-        raise Refusal(
-            f"a list or an attribute that changes in a branch or a loop cannot hold {describe(value)}. "
-            "It takes numbers, vectors, and tuples and unchanged objects of them"
-        )
+        return Instance, value.cls, {name: structure_of(trace, field, leaves) for name, field in value.fields.items()}
     leaves.append(value)
     return None
 
 
-def _restored(structure: Any, leaves: Iterator[Any]) -> Any:
+def _cell_structure(trace: Trace, value: Any, leaves: list[Any]) -> Any:
+    structure = structure_of(trace, value, leaves)
+    for leaf in leaves:
+        if not is_operand(leaf) or trace.kind(leaf).type.family == "struct":
+            raise Refusal(
+                f"a list or an attribute that changes in a branch or a loop cannot hold {describe(leaf)}. "
+                "It takes numbers, vectors, and tuples and unchanged objects of them"
+            )
+    return structure
+
+
+def restored(structure: Any, leaves: Iterator[Any]) -> Any:
     if structure is None:
         return next(leaves)
     cls, *details = structure
     if cls is Tensor:
         return Tensor(tensors.items_of(leaves, details[0]), is_value=details[1])
     if cls is Instance:
-        return Instance(details[0], {name: _restored(each, leaves) for name, each in details[1].items()}, Origin())
-    return rebuilt(cls, [_restored(each, leaves) for each in details[0]])
+        return Instance(details[0], {name: restored(each, leaves) for name, each in details[1].items()}, Origin())
+    return rebuilt(cls, [restored(each, leaves) for each in details[0]])
 
 
 def _likeness(structure: Any) -> Any:
@@ -70,7 +76,7 @@ class Cells(Composite):
         trace.leave_host()
         self.key, self.count, self.is_attribute = key, len(items), is_attribute
         leaves: list[Any] = []
-        self.structure = _structure(trace, items[0], leaves)
+        self.structure = _cell_structure(trace, items[0], leaves)
         self.kinds = trace.plan.cells.setdefault((key, repr(_likeness(self.structure))), list(map(trace.kind, leaves)))
         self.types = [kind.type for kind in self.kinds]
         self.ref = trace.builder.mark()
@@ -87,7 +93,7 @@ class Cells(Composite):
 
     def example(self) -> Any:
         """An item with kinds in place of its numbers."""
-        return _restored(self.structure, iter(self.kinds))
+        return restored(self.structure, iter(self.kinds))
 
     def _places(self, trace: Trace, index: Any) -> list[int]:
         position = memory.from_start(trace, index, lambda: self.count)
@@ -99,11 +105,11 @@ class Cells(Composite):
         numbers = (
             Value(trace.builder.cast(kind.type.core, ref), kind) for ref, kind in zip(refs, self.kinds, strict=True)
         )
-        return _restored(self.structure, numbers)
+        return restored(self.structure, numbers)
 
     def _store(self, trace: Trace, index: Any, item: Any) -> None:
         leaves: list[Any] = []
-        if _likeness(_structure(trace, item, leaves)) != _likeness(self.structure):
+        if _likeness(_cell_structure(trace, item, leaves)) != _likeness(self.structure):
             raise Refusal(f"this holds {describe(self.load(trace, 0))}, and cannot change to {describe(item)}")
         for at, (place, leaf) in enumerate(zip(self._places(trace, index), leaves, strict=True)):
             before = self.kinds[at]
