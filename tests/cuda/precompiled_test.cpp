@@ -119,6 +119,56 @@ TEST_F(Precompiled, AreNeverStale) {
     EXPECT_EQ(used, 6);
 }
 
+/// Builds a header with three values of WIDTH, each of which must give `value` as the function says.
+class PrecompiledByDefine : public Precompiled {
+protected:
+    static void build_variants(const std::string &header, int (*value)(int), const std::string &name = "WIDTH") {
+        for (int width = 1; width <= 3; ++width) {
+            CompileRequest request = expecting(header, value(width));
+            request.defines = {{name, width}};
+            request.options = {"-w"};
+            EXPECT_NO_THROW(compile(request)) << header << " with " << width;
+        }
+    }
+};
+
+TEST_F(PrecompiledByDefine, AreSharedWhereHeadersOnlyTestItOrKeepItForLater) {
+    const std::string header = "#ifndef WIDTH\n#define WIDTH 9\n#endif\n#define value (2 * WIDTH) // WIDTH";
+    build_variants(header, [](int width) { return 2 * width; });
+    build_variants(
+        "#define value n", [](int width) { return width; }, "n");
+    EXPECT_EQ(made, 2);
+    EXPECT_EQ(used, 2);
+}
+
+TEST_F(PrecompiledByDefine, AreNotSharedWhereHeadersUseItUnseen) {
+    const std::string macros = "#pragma GCC system_header\n#define JOIN(a, b) a##b\n#define QUOTED(x) #x\n"
+                               "#define QUOTE(x) QUOTED(x)\n#define LATER WIDTH\n";
+    const auto same = [](int width) { return width; };
+    build_variants(macros + "constexpr int value = JOIN(WID, TH);", same);
+    build_variants(macros + "constexpr int value = QUOTE(LATER)[0] - '0';", same);
+    build_variants(macros + "#if JOIN(WID, TH) == 3\n#define value 3\n#else\n#define value 0\n#endif",
+                   [](int width) { return width == 3 ? 3 : 0; });
+    build_variants("#undef WIDTH\n#define WIDTH 7\n#define value WIDTH", [](int) { return 7; });
+    build_variants("#undef WIDTH\n#define value sizeof(QUOTE(WIDTH))\n" + macros, [](int) { return 6; });
+    EXPECT_EQ(used, 0);
+}
+
+TEST_F(PrecompiledByDefine, ServeASeriesWithNoHeadersAndOutliveAVariantThatFails) {
+    CompileRequest request = request_for("__global__ void series(int *p) { static_assert(STEP != 1); *p = STEP; }");
+    request.defines = {{"STEP", 3}};
+    const std::string alone = serialise(compile(request));
+    request.is_one_of_many = true;
+    request.defines = {{"STEP", 0}};
+    compile(request);
+    request.defines = {{"STEP", 1}};
+    EXPECT_THAT(failure_of(request), HasSubstr("test.cu(1): error: static assertion"));
+    request.defines = {{"STEP", 3}};
+    EXPECT_EQ(serialise(compile(request)), alone);
+    EXPECT_EQ(made, 1);
+    EXPECT_EQ(used, 1);
+}
+
 TEST_F(Precompiled, RepeatTheWarningsOfTheirHeaders) {
     const CompileRequest request = expecting("#warning careful\nconstexpr int value = 1;", 1);
     const std::string plain = compile(request).log;
@@ -158,9 +208,12 @@ TEST_F(Precompiled, AreMadeOnceAmongThreadsAndLeaveNoFile) {
     EXPECT_THAT(test::files_under(scratch.root()), testing::IsEmpty());
 }
 
-TEST_F(Precompiled, NvrtcsAutomaticOnesNeverServeAnOldHeader) {
+TEST_F(Precompiled, NvrtcsOwnNeverServeAnOldHeader) {
     int value = 0;
-    for (const char *option : {"--pch", "--pch", "-pch"}) {
+    const test::Scratch scratch;
+    const std::string file = scratch.path("own.pch");
+    for (const std::string &option :
+         std::vector<std::string>{"--pch", "--pch", "-pch", "--create-pch=" + file, "--use-pch=" + file}) {
         ++value;
         CompileRequest request = request_for("#include \"value.h\"\nstatic_assert(value == " + std::to_string(value) +
                                              ", \"\");\n__global__ void k() {}");

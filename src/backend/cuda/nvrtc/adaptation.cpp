@@ -2,6 +2,7 @@
 
 #include "backend/cuda/nvrtc/diagnostics.hpp"
 #include "backend/cuda/nvrtc/includes.hpp"
+#include "backend/cuda/nvrtc/patches.hpp"
 #include "backend/cuda/nvrtc/standard_headers.hpp"
 #include "scanner/lexer.hpp"
 #include "support/text.hpp"
@@ -27,6 +28,15 @@ bool declares_long_long(std::string_view text) {
     return scanner::mentions(text, "long long int64_t") || scanner::mentions(text, "long long uint64_t");
 }
 
+/// Thrust's algorithms include a system to run on. That for CUDA launches kernels from host code.
+bool needs_thrust_system(std::string_view header) {
+    constexpr std::string_view folder = "thrust/";
+    return header.starts_with(folder) &&
+           !support::starts_with_one_of(
+               header.substr(folder.size()),
+               "complex. functional. pair. random tuple. version. iterator/ type_traits/ detail/");
+}
+
 struct MissingName {
     std::string_view name;
     bool may_be_global = false;
@@ -50,6 +60,8 @@ MissingName missing_name(std::string_view message) {
         return at == std::string_view::npos ? "" : scanner::leading_name(heading.substr(at + start.size()));
     };
     if (const std::string_view name = after("namespace \"std\" has no member \""); !name.empty())
+        return {name, false, true};
+    if (const std::string_view name = after("namespace \"std\" has no member class \""); !name.empty())
         return {name, false, true};
     if (const std::string_view name = after("the global scope has no \""); !name.empty())
         return {name, true, false};
@@ -79,8 +91,9 @@ Adaptation::Adaptation(const CompileRequest &request, const Toolkit &toolkit) {
     // With a large library, a compile that fails takes seconds. Elsewhere it is better not to take host code unasked,
     // which puts every constexpr variable into the binary.
     includes_large_library_ = bytes > large_header_bytes;
-    for (std::size_t i = 0; i < texts.size() && !includes_large_library_; ++i) {
-        for (const Include &include : includes_of(texts[i])) {
+    for (const std::string_view text : texts) {
+        for (const Include &include : includes_of(text)) {
+            has_thrust_algorithms_ = has_thrust_algorithms_ || needs_thrust_system(include.name);
             includes_large_library_ = includes_large_library_ || is_heavy_header(include.name);
             takes_host_code_ = takes_host_code_ || include.name == "cuda.h" || is_host_header(include.name);
         }
@@ -88,7 +101,7 @@ Adaptation::Adaptation(const CompileRequest &request, const Toolkit &toolkit) {
     takes_host_code_ = takes_host_code_ || includes_large_library_;
     lists_names_ = is_mentioned("using namespace std;");
     has_long_long_ =
-        std::any_of(texts.begin(), texts.end(), declares_long_long) || headers_with_glibc_integers(toolkit) == nullptr;
+        std::any_of(texts.begin(), texts.end(), declares_long_long) || !patched_headers(toolkit).has_glibc_integers;
     for (const char *name : {"cudaGridDependencySynchronize", "cudaTriggerProgrammaticLaunchCompletion"})
         if (includes_large_library_ && is_mentioned(name))
             declarations_.insert(declarer_of(name, false).text);
@@ -98,6 +111,8 @@ std::string Adaptation::text() const {
     std::string text;
     if (takes_host_code_)
         text += "#undef __host__\n#define __host__\n";
+    if (has_thrust_algorithms_) // this one runs them in the calling thread, as that for CUDA does in a kernel
+        text += "#ifndef THRUST_DEVICE_SYSTEM\n#define THRUST_DEVICE_SYSTEM THRUST_DEVICE_SYSTEM_CPP\n#endif\n";
     if (has_long_long_)
         text += fmt::format("#define {}\n", long_long_macro);
     if (lists_names_)
@@ -106,6 +121,10 @@ std::string Adaptation::text() const {
         text += "namespace cuda { namespace std {} }\nnamespace std { using namespace ::cuda::std; }\n";
     for (const std::string &declaration : declarations_)
         text += declaration;
+    if (hides_throw_) // it becomes a call of a function that is never defined, like the rest of the host's library
+        text += "namespace std { struct __thrown { template <class _T> [[noreturn]] __device__ void operator=(_T &&); "
+                "}; }\n"
+                "#define throw ::std::__thrown() =\n";
     return text;
 }
 
@@ -134,13 +153,16 @@ bool Adaptation::add_missing_names(std::string_view log) {
     return declarations_.size() > before;
 }
 
-/// These mend some programs that were written for NVRTC, and make matters worse for others.
+/// These mend some programs, and make matters worse for others.
 bool Adaptation::try_last_resort(std::string_view log) {
     const std::string errors = without_messages(log, [](std::string_view message) { return !is_error(message); });
     const auto has_any = [&](std::initializer_list<std::string_view> parts) {
         return std::any_of(parts.begin(), parts.end(), [&](auto part) { return support::contains(errors, part); });
     };
-    if (lists_names_ && has_any({"has no member", "is undefined", "is not a template", "cuda::std", "must be a class"}))
+    if (!hides_throw_ && has_any({"does not support exception handling"}))
+        hides_throw_ = true;
+    else if (lists_names_ &&
+             has_any({"has no member", "is undefined", "is not a template", "cuda::std", "must be a class"}))
         lists_names_ = false;
     else if (!has_long_long_ && has_any({"long", "int64", "intptr", "intmax", "int_fast", "already been defined"}))
         has_long_long_ = true;

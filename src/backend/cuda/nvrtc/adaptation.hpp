@@ -42,6 +42,8 @@ private:
     bool has_long_long_ = false;
     bool lists_names_ = false;
     bool includes_large_library_ = false;
+    bool has_thrust_algorithms_ = false;
+    bool hides_throw_ = false;
     bool is_at_last_resort_ = false;
     std::set<std::string> declarations_;
     std::vector<std::pair<std::string, std::string>> host_calls_; ///< A function's name, and a message about a call

@@ -228,6 +228,10 @@ constexpr Supplement supplement_table[] = {
     {"double_t", "typedef double @;"},
     {"max_align_t", "typedef long double @;"},
     {"nullptr_t", "typedef decltype(nullptr) @;"},
+    // The toolkit's library_types.h may be newer than NVRTC's own copy, which hides it.
+    {"cudaEmulationStrategy cudaEmulationStrategy_t cudaEmulationMantissaControl cudaEmulationMantissaControl_t "
+     "cudaEmulationSpecialValuesSupport cudaEmulationSpecialValuesSupport_t",
+     "typedef int @;"},
     {"FILE", "struct @;"},
     {"stdin stdout stderr", "struct FILE; __device__ FILE *const @ = 0;"},
     {"exit abort _Exit terminate", "template <class... _A> [[noreturn]] __device__ void @(_A...);", true},

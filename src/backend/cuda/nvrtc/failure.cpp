@@ -49,10 +49,10 @@ public:
 
     /// Whether it is the toolkit's or a standard header.
     bool is_foreign(std::string_view file) const {
-        return !own_texts_.contains(file) &&
-               (is_standard_header(file) || std::any_of(folders_.begin(), folders_.end(), [&](const auto &folder) {
-                    return file.starts_with(folder + '/');
-                }));
+        return !own_texts_.contains(file) && (is_standard_header(file) || is_heavy_header(file) ||
+                                              std::any_of(folders_.begin(), folders_.end(), [&](const auto &folder) {
+                                                  return file.starts_with(folder + '/');
+                                              }));
     }
 
     /// The outermost of the user's lines among those that made the compiler instantiate the faulty code.
@@ -71,7 +71,8 @@ public:
         return outermost;
     }
 
-    /// The first of the user's includes that leads to a foreign header, in any branch.
+    /// The first include that leads to a header, in any branch: for a foreign one the innermost of the user's, and for
+    /// another the main text's.
     std::optional<Place> inclusion(std::string_view file) {
         const auto [known, is_new] = inclusions_.try_emplace(file);
         if (is_new) {
@@ -84,14 +85,18 @@ public:
 private:
     std::optional<Place> search_own(std::string_view name, std::string_view wanted) {
         const std::string_view text = own_texts_.at(name);
+        const auto place_of = [&](const Include &include) {
+            return Place{name, 1 + static_cast<std::size_t>(std::count(text.data(), include.name.data(), '\n'))};
+        };
         for (const Include &include : includes_of(text)) {
             if (!own_texts_.contains(include.name)) {
                 if (leads_to(include, "", wanted))
-                    return Place{name,
-                                 1 + static_cast<std::size_t>(std::count(text.data(), include.name.data(), '\n'))};
+                    return place_of(include);
+            } else if (include.name == wanted) {
+                return place_of(include);
             } else if (seen_.emplace(include.name).second) {
                 if (const std::optional<Place> place = search_own(include.name, wanted))
-                    return place;
+                    return own_texts_.contains(wanted) ? place_of(include) : place;
             }
         }
         return {};
@@ -107,7 +112,7 @@ private:
             folders.insert(folders.begin(), includer_folder);
         for (const std::string &folder : folders) {
             const std::string path = support::join_path(folder, include.name);
-            if (path == wanted)
+            if (path == wanted || include.name == wanted) // a patched header goes by its name
                 return true;
             if (!seen_.insert(path).second)
                 continue;
@@ -148,7 +153,7 @@ std::string host_function_in(std::string_view heading) {
     if (declarer_of(name, false).is_host_only)
         return name;
     const bool is_in_std = symbol.starts_with("_Z") && support::contains(demangle(symbol), "std::");
-    return is_in_std ? "a container, string, stream or smart pointer of the standard library" : "";
+    return is_in_std ? "a container, string, stream, smart pointer or exception" : "";
 }
 
 std::string advice_for(std::string_view heading, bool is_in_foreign_header) {
@@ -164,8 +169,9 @@ std::string advice_for(std::string_view heading, bool is_in_foreign_header) {
             "code alone, so if it is for host code, {}\n",
             way_out);
     if (is_in_foreign_header ||
-        has_any(heading, {"exception handling", "kernel launch", "dynamic initialization", "JIT mode", "typeid",
-                          "dynamic_cast", "namespace \"std\"", "class \"std::", "identifier \"cuda", "\"thrust\""}))
+        has_any(heading,
+                {"exception handling", "kernel launch", "dynamic initialization", "JIT mode", "typeid", "dynamic_cast",
+                 "namespace \"std\"", "class \"std::", "identifier \"cuda", "\"thrust\"", "has no member \"Device"}))
         return fmt::format("note: NVRTC compiles device code alone, with a part of the standard library. If this is "
                            "host code, {}\n",
                            way_out);
@@ -198,7 +204,10 @@ std::string explain_failure(std::string_view log, const CompileRequest &request,
             continue;
         }
         if (!place || !cause || cause->file == place->file) {
+            const bool is_first_in_header = explained.empty() && place && place->file != request.main.name;
             explained += message;
+            if (is_first_in_header && !is_foreign && (cause = causes.inclusion(place->file)))
+                explained += fmt::format("{}({}): note: included from here\n", cause->file, cause->line);
             continue;
         }
         explained +=

@@ -192,8 +192,8 @@ constexpr StandIn host_library[] = {
      "ios ios_base istream ostream basic_istream basic_ostream stringstream istringstream ostringstream ifstream "
      "ofstream cout cerr endl setw setprecision",
      "#include <string>\n", "", streams_in_std},
-    {of_host, "stdexcept", "exception runtime_error logic_error invalid_argument out_of_range", "#include <string>\n",
-     "", exceptions_in_std},
+    {of_host, "stdexcept", "exception bad_alloc runtime_error logic_error invalid_argument out_of_range",
+     "#include <string>\n", "", exceptions_in_std},
     {of_host, "__stand_in_containers", "vector map set unordered_map unordered_set", "#include <iosfwd>\n", "",
      containers_in_std},
     {of_host, "__stand_in_pointers", "unique_ptr shared_ptr make_unique make_shared", "", "", pointers_in_std},

@@ -1,19 +1,15 @@
 #include "backend/cuda/nvrtc/standard_headers.hpp"
 
+#include "backend/cuda/nvrtc/patches.hpp"
 #include "backend/cuda/nvrtc/stand_in.hpp"
 #include "scanner/lexer.hpp"
-#include "support/file.hpp"
 #include "support/forever.hpp"
-#include "support/path.hpp"
-#include "support/per_process.hpp"
 #include "support/text.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <map>
-#include <mutex>
-#include <optional>
 #include <utility>
 
 namespace hotkern::backend::cuda {
@@ -147,43 +143,6 @@ using namespace ::cuda::std;
     HeadersByName global_names, std_names;
 };
 
-struct Patch {
-    const char *header;
-    std::string_view from, to;
-};
-
-constexpr std::string_view cccl_integers = "cuda/std/cstdint";
-
-constexpr Patch integer_patches[] = {
-    {"cuda/std/cstdint", "#if !_CCCL_COMPILER(NVRTC)\n#  include <cstdint>\n",
-     "#if 1\n#  include <cstdint>\n#  include <cuda/std/climits>\n"},
-    {"cuda_awbarrier_helpers.h", "typedef unsigned long long uint64_t;", "#include <stdint.h>"},
-    {"cuda_pipeline_helpers.h", "typedef unsigned long long uint64_t;", "#include <stdint.h>"},
-};
-
-std::optional<std::vector<Header>> patch_integers(const Toolkit &toolkit) {
-    std::vector<Header> headers;
-    for (const Patch &patch : integer_patches) {
-        for (const std::string &folder : toolkit.include_folders) {
-            const std::optional<support::File> file = support::File::open(support::join_path(folder, patch.header));
-            if (!file)
-                continue;
-            const std::string text = file->read(0, file->status().stamp.size);
-            if (support::contains(text, patch.from))
-                headers.push_back({patch.header, support::replace_all(text, patch.from, patch.to)});
-            else if (patch.header == cccl_integers)
-                return std::nullopt;
-            break;
-        }
-    }
-    return headers;
-}
-
-struct PatchedToolkits {
-    std::mutex mutex;
-    std::map<const Toolkit *, std::optional<std::vector<Header>>> headers;
-};
-
 } // namespace
 
 const std::vector<Header> &standard_headers() {
@@ -211,8 +170,7 @@ void write_standard_header_tables(support::Writer &writer) {
                 .text(each.in_std);
     for (const Supplement &supplement : supplements())
         writer.text(supplement.names).text(supplement.text);
-    for (const Patch &patch : integer_patches)
-        writer.text(patch.header).text(patch.from).text(patch.to);
+    write_patches(writer);
     writer.text(empty_headers);
 }
 
@@ -235,15 +193,6 @@ Declarer declarer_of(std::string_view name, bool is_in_std) {
     if (is_in_std && name.ends_with('f'))
         return declarer_of(name.substr(0, name.size() - 1), true);
     return {};
-}
-
-const std::vector<Header> *headers_with_glibc_integers(const Toolkit &toolkit) {
-    auto &patched = support::per_process<PatchedToolkits>();
-    const std::lock_guard lock(patched.mutex);
-    auto found = patched.headers.find(&toolkit);
-    if (found == patched.headers.end())
-        found = patched.headers.emplace(&toolkit, patch_integers(toolkit)).first;
-    return found->second ? &*found->second : nullptr;
 }
 
 } // namespace hotkern::backend::cuda

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "backend/cuda/toolkit.hpp"
 #include "support/serial.hpp"
 
 #include <hotkern/define.hpp>
@@ -19,7 +18,7 @@ bool is_standard_header(std::string_view name);
 /// Whether it is one of the standard headers that only declare what host code uses.
 bool is_host_header(std::string_view name);
 
-/// Adds all that the standard headers and supplements are made of, which is quicker than making them.
+/// Adds all that the standard headers, supplements and patches are made of, which is quicker than making them.
 void write_standard_header_tables(support::Writer &writer);
 
 /// A text that declares a name which a program uses without an include, as nvcc's own includes let it.
@@ -29,10 +28,6 @@ struct Declarer {
 };
 
 Declarer declarer_of(std::string_view name, bool is_in_std);
-
-/// Copies of the toolkit's few headers that make int64_t a `long long` under NVRTC, changed to use <stdint.h> as they
-/// do under nvcc. Null if CCCL is installed and is not of a form that can be changed. They last for ever.
-const std::vector<Header> *headers_with_glibc_integers(const Toolkit &toolkit);
 
 /// With this macro, <stdint.h> has the types that the toolkit's own headers pick under NVRTC.
 inline constexpr std::string_view long_long_macro = "__STAND_IN_LONG_LONG";

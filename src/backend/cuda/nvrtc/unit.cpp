@@ -2,6 +2,7 @@
 
 #include "backend/cuda/nvrtc/diagnostics.hpp"
 #include "backend/cuda/nvrtc/options.hpp"
+#include "backend/cuda/nvrtc/patches.hpp"
 #include "backend/cuda/nvrtc/standard_headers.hpp"
 #include "scanner/lexer.hpp"
 #include "support/file.hpp"
@@ -118,8 +119,9 @@ void Unit::add_headers(const Adaptation &adaptation) {
         job_.headers.push_back({header.name.c_str(), prepared(header.text)});
     if (!may_include_standard_headers(adaptation))
         return;
+    add_unless_user_has(patched_headers(toolkit_).libraries);
     if (!adaptation.has_long_long())
-        add_unless_user_has(*headers_with_glibc_integers(toolkit_));
+        add_unless_user_has(patched_headers(toolkit_).integers);
     // An older CCCL includes its own "climits" and the like by those names, and a header in memory would win.
     if (toolkit_.version < 12060) {
         const std::string &folder = standard_folder_.emplace().path();
