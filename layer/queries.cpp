@@ -10,10 +10,12 @@ namespace hotkern::layer {
 
 namespace {
 
-/// In the order of CL_PROGRAM_BINARIES. PoCL lists only those of the last build there.
+/// In the order of CL_PROGRAM_BINARIES. PoCL 3 lists only those of the last build there.
 std::vector<cl_device_id> devices_with_binaries(const Found &found) {
     const std::vector<cl_device_id> &built = found.served->call.devices;
-    return is_pocl(built[0])
+    const std::vector<char> version = query_list<char>(driver.clGetDeviceInfo, built[0], CL_DRIVER_VERSION);
+    const bool is_pocl_3 = is_pocl(built[0]) && std::string_view(version.data(), version.size()).starts_with("3.");
+    return is_pocl_3 || found.served->call.kind == BuildCall::Kind::link
                ? built
                : query_list<cl_device_id>(driver.clGetProgramInfo, found.program->handle, CL_PROGRAM_DEVICES);
 }

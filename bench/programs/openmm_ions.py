@@ -31,7 +31,8 @@ def main() -> None:
     context.setPositions(positions)
     for _ in range(3):
         state = context.getState(getEnergy=True)
-        print(state.getPotentialEnergy(), state.getKineticEnergy())
+        energies = state.getPotentialEnergy(), state.getKineticEnergy()
+        print(*(f"{energy.value_in_unit(energy.unit):.1f}" for energy in energies))
         integrator.step(5)
 
 

@@ -15,14 +15,8 @@ inline constexpr Language native_program_language = Language::opencl;
 /// As the public function.
 void use_opencl_functions(Native table);
 
-/// Where a device's driver looks for the headers of a source that it is given as a string.
-enum class WorkingFolderSearch {
-    unknown,
-    before_all,    ///< In the working folder first, for every include
-    beside_source, ///< As if the source were a file in the working folder
-};
-
-WorkingFolderSearch working_folder_search(const Hardware &hardware);
+/// Whether the device's driver is known to look for every header in the working folder before its -I folders.
+bool searches_working_folder_first(const Hardware &hardware);
 
 /// One native program for some devices of one context, from the driver's binary for each. It is built with the load
 /// options of `like`, one device's artifact, so an object is not built. The module has nothing but its handle.

@@ -78,7 +78,8 @@ TEST_P(Exec, AProgramThatUsesHotkernKeepsItsOwnCache) {
                             "--global", "2", "--print", "0", "i32:2"},
                            variables, folder.root()));
     EXPECT_THAT(done.out, HasSubstr("7"));
-    EXPECT_EQ(done.summary["layer_loaded"], true);
+    const bool loader_has_layers = exec({"printenv", "LD_PRELOAD"}).out.find("hotkern_preload") == std::string::npos;
+    EXPECT_EQ(done.summary["layer_loaded"], loader_has_layers); // hotkern opens the loader, and does not link it
     EXPECT_THAT(done.counts(), ElementsAre(0, 0, 0));
 }
 

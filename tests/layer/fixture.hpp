@@ -72,7 +72,8 @@ protected:
 
     const std::string platform = choose_devices(GetParam())[0].info().platform;
     Scratch folder;
-    Variables variables{{"OBSERVED_PLATFORM", platform}, {"HOTKERN_CACHE_DIR", folder.path("cache")}};
+    /// A hit in NVIDIA's own cache has no log.
+    Variables variables{{"OBSERVED_PLATFORM", platform}, {"CUDA_CACHE_DISABLE", "1"}, {"HOTKERN_CACHE_DIR", folder.path("cache")}};
 };
 
 } // namespace hotkern::test

@@ -53,22 +53,22 @@ void show_kernels(const Observed &cl, const std::string &title, cl_program progr
 
 /// PoCL describes arguments if the options are null, and not if they are empty.
 void queries(const Observed &cl) {
+    cl_program program = nullptr;
     for (const char *options : {static_cast<const char *>(nullptr), "", "-cl-kernel-arg-info  -D A=1 -I . -w"}) {
         const std::string title = options != nullptr ? std::string("'") + options + "'" : "null";
-        cl_program program = cl.program(rich_source);
+        program = cl.program(rich_source);
         if (options == nullptr)
             cl.show("unbuilt", program);
         say(title + ": build", build(program, options));
         cl.show(title, program);
         show_kernels(cl, title, program);
-        if (options != nullptr)
-            continue;
-        cl.run(title, program, "mirror");
-        cl.run(title, program, "absent");
-        cl_program again = cl.from_binaries(program);
-        say("building the binaries", build(again, nullptr));
-        cl.run("from binaries", again, "mirror");
     }
+    // These come last, since a driver may release a launch's references to the context at any time.
+    cl.run("source", program, "mirror");
+    cl.run("source", program, "absent");
+    cl_program again = cl.from_binaries(program);
+    say("building the binaries", build(again, nullptr));
+    cl.run("from binaries", again, "mirror");
 }
 
 void CL_CALLBACK on_built(cl_program program, void *expected) {

@@ -148,6 +148,14 @@ class Installed(MovedInstall):
         if os.environ["HAS_CLI"] == "1":
             self.assertEqual(run(self.prefix / "bin" / "hotkern", "--version"), f"hotkern {VERSION}\n")
 
+    @unittest.skipUnless(os.environ["HAS_CLI"] == "1", "the layer comes with the command")
+    def test_exec_finds_the_moved_layer_which_exports_only_its_entry_points(self):
+        layer = self.library.with_name("libhotkern_layer.so")
+        self.assertEqual(run(self.prefix / "bin" / "hotkern", "exec", "printenv", "OPENCL_LAYERS"), f"{layer}\n")
+        symbols = [line.split()[-1] for line in run("nm", "-D", "--defined-only", layer).splitlines()]
+        self.assertEqual(symbols, ["clGetLayerInfo", "clInitLayer", "clInitLayerWithProperties"])
+        self.assertNotRegex(run("ldd", layer.with_name("libhotkern_preload.so")), "OpenCL|hotkern|stdc")
+
 
 class Embedding(MovedInstall):
     MAIN = """

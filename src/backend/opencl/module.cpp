@@ -140,9 +140,9 @@ std::shared_ptr<Memory> ClModule::variable(const std::string &, std::size_t &) {
 
 namespace hotkern::backend {
 
-WorkingFolderSearch working_folder_search(const Hardware &hardware) {
-    return static_cast<const opencl::ClHardware &>(hardware).is_pocl ? WorkingFolderSearch::before_all
-                                                                     : WorkingFolderSearch::unknown;
+bool searches_working_folder_first(const Hardware &hardware) {
+    const auto &own = static_cast<const opencl::ClHardware &>(hardware);
+    return own.is_pocl || own.is_nvidia;
 }
 
 std::shared_ptr<Module> load_binaries(std::span<const std::shared_ptr<Device>> devices,

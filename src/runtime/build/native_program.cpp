@@ -71,18 +71,15 @@ std::vector<std::string> options_of(const NativeBuild &build) {
 runtime::PlanPointer plan_of_source(backend::Device &device, const NativeBuild &build, const Source &given,
                                     backend::Stage stage) {
     detail::SourceState text = detail::Access::state(given);
-    const backend::WorkingFolderSearch search = backend::working_folder_search(*device.hardware);
     text.is_verbatim = true;
-    if (search == backend::WorkingFolderSearch::beside_source)
-        text.folder = ".";
     const auto source = detail::Access::wrap<Source>(std::make_shared<const detail::SourceState>(std::move(text)));
 
     BuildOptions options;
     options.options = options_of(build);
-    if (search == backend::WorkingFolderSearch::before_all)
-        options.include_folders = {"."};
     const runtime::Target target{backend::native_program_api, &device.hardware->compiler({}), &device.hardware->info};
-    if (search == backend::WorkingFolderSearch::unknown)
+    if (backend::searches_working_folder_first(*device.hardware))
+        options.include_folders = {"."};
+    else
         require_same_without_working_folder(target, source, options);
     return runtime::make_plan(target, source, options, stage);
 }

@@ -91,7 +91,7 @@ PlanPointer make_plan(const Target &target, const Source &source, const BuildOpt
     auto plan = std::make_shared<Plan>();
     plan->target = target;
     plan->request = {given.name,
-                     given.is_file() ? support::parent_path(given.name) : given.folder,
+                     given.is_file() ? support::parent_path(given.name) : "",
                      std::move(rendered.text),
                      followed_by(options.headers, given.headers),
                      options.include_folders,

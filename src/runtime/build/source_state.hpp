@@ -18,7 +18,6 @@ struct SourceState {
     std::shared_ptr<scanner::TextReader> reader; ///< For a file
     bool is_object = false;                      ///< It is compiled already, and has no text
     std::shared_ptr<const std::string> object;   ///< Its bytes, unless it is a file
-    std::string folder;                          ///< Where the quoted includes of a text look first; empty for nowhere
     bool is_verbatim = false;                    ///< See backend::CompileRequest
 
     bool is_file() const { return !text && !generate && !object; }
