@@ -69,7 +69,8 @@ TEST_P(Faithful, HeadersAreFoundWhereTheDriverFindsThem) {
     folder.write("include/value.h", "#define VALUE 2\n");
     folder.write("include/nested/outer.h", "#include \"value.h\"\n");
     for (const char *include : {"#include \"value.h\"", "#include <value.h>", "#include \"nested/outer.h\""})
-        if (const std::vector<int> counts = expect_same_value("-I include", include); on_pocl() || platform == "NVIDIA CUDA") {
+        if (const std::vector<int> counts = expect_same_value("-I include", include);
+            on_pocl() || platform == "NVIDIA CUDA") {
             EXPECT_EQ(counts[2], 0) << include;
         }
 }

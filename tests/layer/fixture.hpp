@@ -73,7 +73,8 @@ protected:
     const std::string platform = choose_devices(GetParam())[0].info().platform;
     Scratch folder;
     /// A hit in NVIDIA's own cache has no log.
-    Variables variables{{"OBSERVED_PLATFORM", platform}, {"CUDA_CACHE_DISABLE", "1"}, {"HOTKERN_CACHE_DIR", folder.path("cache")}};
+    Variables variables{
+        {"OBSERVED_PLATFORM", platform}, {"CUDA_CACHE_DISABLE", "1"}, {"HOTKERN_CACHE_DIR", folder.path("cache")}};
 };
 
 } // namespace hotkern::test

@@ -17,8 +17,8 @@ std::string expect_same_with_layer(const std::vector<std::string> &command, int 
     const Finished expected = run(command, variables);
     EXPECT_EQ(expected.status, 0) << expected.err;
     for (const char *outcome : {"misses", "hits"}) {
-        const Layered layered(run(std::vector<std::string>{sibling_program("hotkern"), "exec", "--json", "--"} + command,
-                                  variables));
+        const Layered layered(
+            run(std::vector<std::string>{sibling_program("hotkern"), "exec", "--json", "--"} + command, variables));
         EXPECT_EQ(layered.status, 0) << layered.err;
         EXPECT_EQ(layered.out, expected.out) << outcome;
         EXPECT_GE(layered.summary[outcome], programs) << layered.summary;
