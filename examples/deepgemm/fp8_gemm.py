@@ -19,7 +19,7 @@ SWIZZLE = 128
 
 
 @functools.cache
-def build(context, n, k, cluster, **options):
+def build(context, n, k, cluster, compiler):
     """The kernel for weights of one shape. The groups of a cluster share each tile of the weights that they load."""
     package = Path(importlib.util.find_spec("deep_gemm").origin).parent
     instance = (
@@ -33,20 +33,24 @@ def build(context, n, k, cluster, **options):
         include_folders=[package / "include"],
         instances=[instance],
         target="sm_90a",
-        options=["-std=c++20", "--diag-suppress=174,177"],
-        **options,
+        options=[
+            "-std=c++20",
+            "--diag-suppress=174,177",
+            *(["--expt-relaxed-constexpr"] if compiler == "nvcc" else []),
+        ],
+        compiler=compiler,
     )
     return program.kernel(instance)
 
 
-def prepare(context, out, a, a_scales, b, b_scales, **options):
+def prepare(context, out, a, a_scales, b, b_scales, compiler="nvrtc"):
     """A launch that computes `out = a @ b.T` in bfloat16, from what `quantize` gives."""
     (m, k), n = a.shape, len(b)
     cluster = 2 if m >= 512 else 1
     stage = 2 * TILE * TILE + 4 * TILE + 16  # a tile of each input, the scales of one, and two barriers
     shared = 2 * TILE * TILE + STAGES * stage + 8 * (k // TILE)
     tiles = {"swizzle": SWIZZLE, "l2_promotion": 256}
-    return build(context, n, k, cluster, **options).prepare(
+    return build(context, n, k, cluster, compiler).prepare(
         b_scales,
         None,  # no groups of rows
         m,

@@ -141,6 +141,10 @@ TEST_F(TensorMapsOnGpu, AreRefusedJustWhereTheDriverRefusesThem) {
                                      raw.strides + 1, raw.box, raw.steps, raw.interleave, raw.swizzle, 0, 0) == success;
         const std::string refusal = ours.refusal(gpu->info.local_memory);
         accepted += is_taken ? 1 : 0;
+        // The driver lets these through, though its manual forbids the first and no kernel has room for the second.
+        if (is_taken &&
+            testing::Value(refusal, testing::AnyOf(HasSubstr("needs a swizzle"), HasSubstr("shared memory"))))
+            continue;
         disagreements += is_taken != refusal.empty() ? 1 : 0;
         EXPECT_EQ(is_taken, refusal.empty())
             << refusal << ": shape " << PrintToString(shape) << ", strides " << PrintToString(strides) << ", box "

@@ -123,7 +123,7 @@ void take_map_box(const TensorMapRequest &request, std::size_t shared_memory, Ti
     }
 
     const std::size_t row = std::size_t{tensor.box[0]} * request.type.size;
-    if (options.interleave == 0 && row % 16 != 0)
+    if (row % 16 != 0) // the driver asks for this with an interleave too
         refuse_map("the box's last dimension has {} bytes, but must have a multiple of 16", row);
     if (options.interleave == 0 && options.swizzle != 0 && row > options.swizzle)
         refuse_map("the box's last dimension has {} bytes, which is more than the swizzle of {}. Move the tile as "
