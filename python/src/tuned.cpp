@@ -31,6 +31,7 @@ struct TranslationFailure : BuildError {
 struct TracedAtPoint {
     Kept variant;                    ///< A `_tune._Variant`
     Kept job;                        ///< Its job, for calls that have no constants of their own
+    TracingJob unpacked;             ///< The same
     std::vector<std::size_t> places; ///< Of the point's values among the function's arguments
 };
 
@@ -141,47 +142,47 @@ private:
         return objects;
     }
 
-    static bool is_current(const TunedVariant &variant) {
-        const auto kept = std::static_pointer_cast<TracedAtPoint>(variant.front_end);
-        return kept && checks_hold(TracingJob(kept->job.get()));
+    /// Null unless the variant has a job, and all that its traces read on the host is as it was.
+    static std::shared_ptr<TracedAtPoint> current_job(const TunedVariant &variant) {
+        auto kept = std::static_pointer_cast<TracedAtPoint>(variant.front_end);
+        return kept && checks_hold(kept->unpacked) ? std::move(kept) : nullptr;
     }
 
-    /// Makes the variant's job, which traces anew.
-    void renew(const TunedVariant &variant) const {
-        const nb::object made =
-            nb::handle(self_.traced.get())
-                .attr("variant")(point_to_python(self_.space.get(), variant.point), given_objects());
-        variant.front_end = std::make_shared<TracedAtPoint>(TracedAtPoint{
-            keep(made), keep(nb::object(made.attr("job"))), nb::cast<std::vector<std::size_t>>(made.attr("places"))});
+    /// Makes one that traces anew, if need be.
+    std::shared_ptr<TracedAtPoint> job_of(const TunedVariant &variant) const {
+        if (std::shared_ptr<TracedAtPoint> kept = current_job(variant))
+            return kept;
+        const nb::object made = nb::handle(self_.traced.get()).attr("variant")(point_to_python(self_.space.get(), variant.point), given_objects());
+        const nb::object job = made.attr("job");
+        auto kept = std::make_shared<TracedAtPoint>(TracedAtPoint{keep(made), keep(job), TracingJob(job), nb::cast<std::vector<std::size_t>>(made.attr("places"))});
+        variant.front_end = kept;
+        return kept;
     }
 
-    /// Calls `use(job, all arguments, the places of the point's values)`.
+    /// Calls `use(job, the arguments with the point's among them)`.
     template <class Use>
-    void with_job(const TunedVariant &variant, const Use &use) const {
-        const auto kept = std::static_pointer_cast<TracedAtPoint>(variant.front_end);
-        const nb::object job = constants_ != 0 ? nb::handle(kept->variant.get()).attr("job_for")(given_objects())
-                                               : nb::borrow(kept->job.get());
-        const std::size_t count = arguments_.size() + kept->places.size();
+    void with_job(const TracedAtPoint &kept, const Use &use) const {
+        const std::size_t count = arguments_.size() + kept.places.size();
         if (count > detail::max_traced_arguments)
-            throw ArgumentError("a kernel takes at most " + std::to_string(detail::max_traced_arguments) +
-                                " arguments");
+            throw ArgumentError("a kernel takes at most " + std::to_string(detail::max_traced_arguments) + " arguments");
         RawArgument all[detail::max_traced_arguments];
-        for (std::size_t index = 0, filled = 0; index != count; ++index)
-            all[index] = filled != kept->places.size() && kept->places[filled] == index
-                             ? (++filled, detail::erase(nullptr))
-                             : arguments_.data()[index - filled];
-        use(job, std::span<const RawArgument>(all, count), kept->places);
+        for (std::size_t index = 0, filled = 0; !kept.places.empty() && index != count; ++index) {
+            const bool is_tuned = filled != kept.places.size() && kept.places[filled] == index;
+            all[index] = is_tuned ? detail::erase(nullptr) : arguments_.data()[index - filled];
+            filled += is_tuned ? 1 : 0;
+        }
+        const std::span<const RawArgument> list = kept.places.empty() ? raw() : std::span<const RawArgument>(all, count);
+        if (constants_ == 0)
+            return use(kept.unpacked, list);
+        const nb::object job = nb::handle(kept.variant.get()).attr("job_for")(given_objects());
+        use(TracingJob(job), list);
     }
 
     void trace_at(const TunedVariant &variant, const detail::TraceUse &with) const {
         try {
             call_into_python([&] {
-                if (!is_current(variant))
-                    renew(variant);
-                with_job(variant, [&](nb::handle tuple, std::span<const RawArgument> all, const auto &) {
-                    const TracingJob job(tuple);
-                    with_traced_call(job, all,
-                                     [&](const detail::TracedCall &call) { with(job.traces().tracer, call); });
+                with_job(*job_of(variant), [&](const TracingJob &job, std::span<const RawArgument> all) {
+                    with_traced_call(job, all, [&](const detail::TracedCall &call) { with(job.traces().tracer, call); });
                 });
             });
         } catch (const CallbackFailure &failure) {
@@ -197,32 +198,30 @@ private:
         bool written[detail::max_traced_arguments];
         const auto enqueue = [&] {
             Launch real = keywords_.launch;
-            const TunedVariant *variant = choose(keywords_.launch, real).variant;
-            if (!is_current(*variant)) [[unlikely]] { // a global or a helper has changed, and with it the kernel
+            std::shared_ptr<TracedAtPoint> kept = current_job(*choose(keywords_.launch, real).variant);
+            if (!kept) [[unlikely]] { // a global or a helper has changed, and with it the kernel
                 run_without_gil([&] { self_.tuner.forget(); });
-                variant = choose(keywords_.launch, real = keywords_.launch).variant;
+                real = keywords_.launch;
+                kept = job_of(*choose(keywords_.launch, real).variant);
             }
-            with_job(*variant,
-                     [&](nb::handle job, std::span<const RawArgument> all, const std::vector<std::size_t> &places) {
-                         const bool has_loans = !arguments_.loans().empty();
-                         launch_job(TracingJob(job), target_.queue(), real, all, has_loans ? written : nullptr);
-                         for (std::size_t index = places.size(); has_loans && index-- != 0;)
-                             std::copy(written + places[index] + 1, written + all.size(), written + places[index]);
-                     });
+            with_job(*kept, [&](const TracingJob &job, std::span<const RawArgument> all) {
+                const bool has_loans = !arguments_.loans().empty();
+                launch_job(job, target_.queue(), real, all, has_loans ? written : nullptr);
+                for (std::size_t index = kept->places.size(); has_loans && index-- != 0;)
+                    std::copy(written + kept->places[index] + 1, written + all.size(), written + kept->places[index]);
+            });
         };
         arguments_.in_order(target_, keywords_.launch, enqueue, [&](std::size_t index) { return written[index]; });
         return keywords_.result();
     }
 
     nb::object prepare_traced(const TunedVariant &variant, const Launch &real) const {
-        if (!is_current(variant))
-            renew(variant);
         nb::dict sizes;
         for (const char *name : {"global_size", "at_least", "groups", "local_size", "global_offset", "cluster"})
             if (const Range &range = real.*range_named(nb::str(name)); range.rank != 0)
                 sizes[name] = tuple_of(std::vector(range.sizes, range.sizes + range.rank));
         sizes["cooperative"] = real.cooperative;
-        const auto kept = std::static_pointer_cast<TracedAtPoint>(variant.front_end);
+        const std::shared_ptr<TracedAtPoint> kept = job_of(variant);
         const nb::object queue = target_.has_no_queue ? nb::none() : nb::cast(target_.queue(), nb::rv_policy::copy);
         return nb::handle(kept->variant.get()).attr("prepare")(queue, given_objects(), sizes);
     }
@@ -241,9 +240,13 @@ bool needs_no_binding(const PythonTuned &self, const Call &call) {
     const std::size_t queues = call.count != 0 && is_of_queue_class(call.arguments[0]) ? 1 : 0;
     if (call.count == 0 || call.count - queues != self.usual_count)
         return false;
-    for (std::size_t index = queues; index != call.count; ++index)
-        if (PySet_Contains(passed_types, reinterpret_cast<PyObject *>(Py_TYPE(call.arguments[index]))) != 1)
+    for (std::size_t index = queues; index != call.count; ++index) {
+        PyTypeObject *const type = Py_TYPE(call.arguments[index]);
+        PyTypeObject *&last = self.last_types[index % std::size(self.last_types)];
+        if (type != last && PySet_Contains(passed_types, reinterpret_cast<PyObject *>(type)) != 1)
             return false;
+        last = type;
+    }
     return true;
 }
 
