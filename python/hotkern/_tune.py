@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import dis
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from types import FunctionType, SimpleNamespace
 from typing import TYPE_CHECKING, Any, overload
 
@@ -31,15 +31,26 @@ _HAS_VARARGS = 4
 _EVERY_VALUE = 2**64 - 1
 
 
+def _copy_of(kernel: TracedKernel) -> TracedKernel:
+    """The same kernel with traces of its own, which go when it does."""
+    copy = type(kernel).__new__(type(kernel))
+    vars(copy).update(vars(kernel))
+    copy.clear()
+    return copy
+
+
 class _Variant:
     """A decorated kernel at one point."""
 
     def __init__(self, traced: _Traced, point: Point, given: list[Any]) -> None:
+        from ._kernel import _as_constant
         from ._language import constant
 
+        self._kernel = _copy_of(traced.kernel)
         self.places = traced.places(len(given))
         self._values = [constant(point[name]) for name in traced.tuned]
-        self.job: Job = traced.kernel._new_job(self._constants(given))
+        self._constants = [(place, value) for place, value in enumerate(given) if _as_constant(value)]
+        self.job = self._kernel._job_for(self._with_point(given))[0]
 
     def _with_point(self, given: list[Any]) -> list[Any]:
         arguments = list(given)
@@ -47,26 +58,34 @@ class _Variant:
             arguments.insert(place, value)
         return arguments
 
-    def _constants(self, given: list[Any]) -> tuple[Any, ...]:
-        from ._kernel import _as_constant
-
-        return tuple(map(_as_constant, self._with_point(given)))
+    def _call(self, given: list[Any]) -> tuple[list[Any], dict[str, Any]]:
+        """The arguments by position, and those that only keywords can give."""
+        arguments, code = self._with_point(given), self._kernel.__wrapped__.__code__
+        count = len(arguments) - code.co_kwonlyargcount
+        return arguments[:count], dict(zip(code.co_varnames[code.co_argcount :], arguments[count:], strict=False))
 
     def job_for(self, given: list[Any]) -> Job:
         """Equal constants may be other objects, and a new trace must read today's."""
-        return self.job._replace(constants=self._constants(given))
+        if all([given[place] is value for place, value in self._constants]):
+            return self.job
+        return self._kernel._job_for(self._with_point(given))[0]
+
+    def adapt(self, error: BaseException, given: list[Any]) -> bool:
+        """Whether the call is to be bound again, since the translator has found that it must know more of it."""
+        return self._kernel._adapt(error, *self._call(given))
 
     def prepare(self, queue: Queue | None, given: list[Any], sizes: dict[str, Any]) -> PreparedLaunch:
-        job = self.job_for(given)
-        passed = [None if each else value for each, value in zip(job.constants, self._with_point(given), strict=True)]
-        return _core.prepare_traced(job, *([] if queue is None else [queue]), *passed, **sizes)
+        arguments, keywords = self._call(given)
+        return self._kernel.prepare(*([] if queue is None else [queue]), *arguments, **keywords, **sizes)
 
 
 class _Traced:
     """A decorated kernel whose last parameters a space fills. Calls leave those out."""
 
     def __init__(self, kernel: TracedKernel, space: Space | None, has_sizes: bool) -> None:
-        self.kernel = kernel
+        self.kernel = _copy_of(kernel)
+        # Its variants share what the translator must know of the arguments, so they all take the same ones.
+        self.kernel._needs = type(kernel._needs)()
         code = kernel.__wrapped__.__code__
         self._names = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
         self._positional = code.co_argcount
@@ -80,7 +99,8 @@ class _Traced:
         if list(self._names[:count]) != given[:count] or (count < self._positional and has_varargs):
             raise ArgumentError(f"the kernel {kernel.__name__} must have its tuned parameters last, or after a *")
         self.usual_count = count if count == len(given) and not has_varargs else None
-        self._identities: dict[Hashable, object] = {}
+        self.named_count = len(given)
+        self._tracers: dict[int, object] = {}  # kept, so that no other gets the same address
 
     def places(self, given: int) -> list[int]:
         """Of the tuned parameters, among all arguments of a call that gives so many."""
@@ -93,8 +113,7 @@ class _Traced:
     def bind(self, arguments: list[Any], keywords: dict[str, Any]) -> tuple[tuple[Any, ...], tuple[Any, ...], int, Any]:
         """For a call: its queue and arguments with None for constants, its arguments, a number for those constants, and
         a queue to wait for. Only launch keywords are left."""
-        from ._kernel import _as_constant
-        from ._translate import fingerprint
+        from ._language import constant
 
         where, waited = self.kernel._take_queue(arguments), None
         if where and isinstance(context := where[0], Context):
@@ -102,16 +121,15 @@ class _Traced:
             where = [waited := queues.get(context) or queues.setdefault(context, Queue(context, wait_for_memory=True))]
         if twice := [name for name in self.tuned if name in keywords]:
             raise ArgumentError(f"{twice[0]} is tuned, so a call of the kernel {self.kernel.__name__} leaves it out")
-        keywords.update(dict.fromkeys(self.tuned, self))
-        given = [value for value in self.kernel._bind(arguments, keywords) if value is not self]
-        constants = list(map(_as_constant, given))
-        identity = 0
-        if any(constants) or self.usual_count is None:
-            key = tuple([each and fingerprint(each.value) for each in constants])
-            # An object's address is a number that no other thread can be given too.
-            identity = id(self._identities.setdefault(key, object()))
-        passed = [None if each else value for each, value in zip(constants, given, strict=True)]
-        return (*where, *passed), tuple(given), identity, waited
+        keywords.update(dict.fromkeys(self.tuned, unknown := constant(None)))
+        bound = self.kernel._bind(arguments, keywords)
+        # This job is never traced. It stands for the call's constants.
+        job, passed = self.kernel._job_for(bound)
+        is_usual = self.usual_count is not None and sum(map(bool, job.constants)) == len(self.tuned)
+        identity = 0 if is_usual and not self.kernel._needs.extents else id(job.tracer)
+        self._tracers[identity] = job.tracer
+        passed = [value for place, value in enumerate(passed) if place >= len(bound) or bound[place] is not unknown]
+        return (*where, *passed), tuple([value for value in bound if value is not unknown]), identity, waited
 
 
 def _values_read(function: object, skipped: int) -> int:
@@ -265,7 +283,10 @@ def tune(
         )
     if options:
         raise TypeError(f"tune has no option {min(options)!r}. A decorated kernel's build options go to @hk.kernel")
-    return _core.make_tuned(None, _Traced(kernel, space, sizes is not None), kernel._name, space, settings, read)
+    traced = _Traced(kernel, space, sizes is not None)
+    # The numbers in tuples and objects are passed after the other arguments.
+    read |= (-1 << min(traced.named_count, 63)) & _EVERY_VALUE
+    return _core.make_tuned(None, traced, kernel._name, space, settings, read)
 
 
 @overload

@@ -27,6 +27,9 @@ struct TranslationFailure : BuildError {
     using BuildError::BuildError;
 };
 
+/// The translator must know more of the call, which so has other arguments.
+struct BindAgain {};
+
 /// What a variant of a decorated kernel keeps. Needs the GIL.
 struct TracedAtPoint {
     Kept variant;                    ///< A `_tune._Variant`
@@ -152,9 +155,12 @@ private:
     std::shared_ptr<TracedAtPoint> job_of(const TunedVariant &variant) const {
         if (std::shared_ptr<TracedAtPoint> kept = current_job(variant))
             return kept;
-        const nb::object made = nb::handle(self_.traced.get()).attr("variant")(point_to_python(self_.space.get(), variant.point), given_objects());
+        const nb::object made =
+            nb::handle(self_.traced.get())
+                .attr("variant")(point_to_python(self_.space.get(), variant.point), given_objects());
         const nb::object job = made.attr("job");
-        auto kept = std::make_shared<TracedAtPoint>(TracedAtPoint{keep(made), keep(job), TracingJob(job), nb::cast<std::vector<std::size_t>>(made.attr("places"))});
+        auto kept = std::make_shared<TracedAtPoint>(TracedAtPoint{
+            keep(made), keep(job), TracingJob(job), nb::cast<std::vector<std::size_t>>(made.attr("places"))});
         variant.front_end = kept;
         return kept;
     }
@@ -164,25 +170,36 @@ private:
     void with_job(const TracedAtPoint &kept, const Use &use) const {
         const std::size_t count = arguments_.size() + kept.places.size();
         if (count > detail::max_traced_arguments)
-            throw ArgumentError("a kernel takes at most " + std::to_string(detail::max_traced_arguments) + " arguments");
+            throw ArgumentError("a kernel takes at most " + std::to_string(detail::max_traced_arguments) +
+                                " arguments");
         RawArgument all[detail::max_traced_arguments];
         for (std::size_t index = 0, filled = 0; !kept.places.empty() && index != count; ++index) {
             const bool is_tuned = filled != kept.places.size() && kept.places[filled] == index;
             all[index] = is_tuned ? detail::erase(nullptr) : arguments_.data()[index - filled];
             filled += is_tuned ? 1 : 0;
         }
-        const std::span<const RawArgument> list = kept.places.empty() ? raw() : std::span<const RawArgument>(all, count);
+        const std::span<const RawArgument> list =
+            kept.places.empty() ? raw() : std::span<const RawArgument>(all, count);
         if (constants_ == 0)
             return use(kept.unpacked, list);
         const nb::object job = nb::handle(kept.variant.get()).attr("job_for")(given_objects());
         use(TracingJob(job), list);
     }
 
+    bool adapts_to(const TunedVariant &variant, nb::handle error) const {
+        const auto kept = std::static_pointer_cast<TracedAtPoint>(variant.front_end);
+        if (!kept || !nb::cast<bool>(nb::handle(kept->variant.get()).attr("adapt")(error, given_objects())))
+            return false;
+        self_.usual_count = SIZE_MAX;
+        return true;
+    }
+
     void trace_at(const TunedVariant &variant, const detail::TraceUse &with) const {
         try {
             call_into_python([&] {
                 with_job(*job_of(variant), [&](const TracingJob &job, std::span<const RawArgument> all) {
-                    with_traced_call(job, all, [&](const detail::TracedCall &call) { with(job.traces().tracer, call); });
+                    with_traced_call(job, all,
+                                     [&](const detail::TracedCall &call) { with(job.traces().tracer, call); });
                 });
             });
         } catch (const CallbackFailure &failure) {
@@ -190,6 +207,8 @@ private:
             if (!with_gil(
                     [&] { return nb::isinstance(failure.exception.get(), imported("hotkern._errors", "Error")); }))
                 throw;
+            if (with_gil([&] { return adapts_to(variant, failure.exception.get()); }))
+                throw BindAgain{};
             std::throw_with_nested(TranslationFailure(failure.what()));
         }
     }
@@ -274,6 +293,8 @@ nb::object call_tuned(const PythonTuned &self, const Call &call) try {
     if (const nb::object waited = bound[3]; !waited.is_none())
         wait_for_queue(nb::cast<const Queue &>(waited));
     return result;
+} catch (const BindAgain &) {
+    return call_tuned<Action>(self, call);
 } catch (const TranslationFailure &failure) {
     std::rethrow_if_nested(failure);
     throw;

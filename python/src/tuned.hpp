@@ -13,7 +13,7 @@ struct PythonTuned {
     Kept space;  ///< A hotkern.Space, or None
     Kept traced; ///< Of a decorated kernel, the `_Traced` that makes its jobs; else null
     /// How many arguments a decorated kernel's call has if it needs no binding; SIZE_MAX if every call does.
-    std::size_t usual_count = SIZE_MAX;
+    mutable std::size_t usual_count = SIZE_MAX;
     /// By position, classes whose instances were found to be no constants. Guarded by the GIL.
     mutable PyTypeObject *last_types[16] = {};
 };

@@ -59,6 +59,9 @@ ArgumentFunction<void, Queue> reference_from(const nb::object &function) {
                 nb::list objects(tuple_of_given(arguments));
                 for (std::size_t index = 0; index != arguments.size(); ++index) {
                     const detail::Passed passed = arguments.raw[index].passed;
+                    if (index >= objects.size() && detail::is_view(passed))
+                        throw ArgumentError("tune: a reference cannot be given a copy of an array that is inside a "
+                                            "tuple or an object. Pass the array by itself, or leave the reference out");
                     if (passed == detail::Passed::view && nb::isinstance<Buffer>(objects[index]))
                         objects[index] = nb::cast(arguments[index].array().buffer());
                     else if (passed == detail::Passed::view && !nb::isinstance<Argument>(objects[index]))

@@ -151,6 +151,21 @@ def test_a_decorated_kernel_keeps_its_own_constants(queue):
     assert y.to_host(queue).tolist() == [6] * 8 and len(tuned.results) == 2
 
 
+def test_a_decorated_kernel_takes_tuples_and_learns_what_must_be_constant(queue):
+    @hk.kernel
+    def add(pair, *, start):
+        y, count = pair
+        sums = hk.per_thread(np.int32, count)
+        sums[count - 1] = start + count
+        y[hk.global_id()] += sums[count - 1]
+
+    tuned = hk.tune(add, hk.Space({"start": [10]}))
+    y = hk.Array(queue, np.zeros(4, np.int32))
+    for count in (2, 2, 3):
+        tuned(queue, (y, count), global_size=4)
+    assert y.to_host(queue).tolist() == [37] * 4 and len(tuned.results) == 2
+
+
 def test_native_memory_is_copied_too(context, queue, source):
     x, y = hk.Array(queue, np.ones(64, np.float32)), hk.Array(queue, np.zeros(64, np.float32))
     saxpy = hk.tune(context, source, "saxpy")
