@@ -203,6 +203,8 @@ backend::CompileRequest link_request(const Plan &plan) {
     request.objects.reserve(plan.parts.size());
     for (const LinkPart &part : plan.parts)
         request.objects.push_back(input_of(part));
+    if (const auto &first = request.objects[0].source; first && !plan.is_verbatim)
+        request.options = first->options; // with those that hotkern adds for a portable source
     return request;
 }
 

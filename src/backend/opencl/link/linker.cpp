@@ -36,10 +36,11 @@ struct LinkNotice {
     }
 };
 
-/// The log of a failure is empty if the driver gives none. A `verbatim` request has the linker's options.
+/// The log of a failure is empty if the driver gives none.
 Compiled link_programs(const Site &site, cl_program first, const std::vector<Owned<cl_program>> &others,
-                       const CompileRequest *verbatim = nullptr) {
-    const std::string options = verbatim != nullptr ? load_options_of(*verbatim) : "";
+                       const CompileRequest &request, bool with_options = true) {
+    // NVIDIA's driver makes its code at the link, and takes all of the compiler's options there. Others may take none.
+    const std::string options = with_options ? load_options_of(request) : "";
     std::vector<cl_program> programs(first != nullptr ? 1 : 0, first);
     programs.reserve(others.size() + 1);
     for (const Owned<cl_program> &other : others)
@@ -53,11 +54,14 @@ Compiled link_programs(const Site &site, cl_program first, const std::vector<Own
                                              static_cast<cl_uint>(programs.size()), programs.data(),
                                              LinkNotice::receive, notice, &status));
     abandon_driver_at_exit();
+    const bool refuses_options = status == CL_INVALID_LINKER_OPTIONS || status == CL_INVALID_BUILD_OPTIONS;
+    if (refuses_options && !options.empty() && !request.is_verbatim)
+        return link_programs(site, first, others, request, false);
     if (status != CL_SUCCESS && status != CL_LINK_PROGRAM_FAILURE)
         fail("link a program", status);
     // With a callback, success says only that the link has begun.
     const bool has_log = status == CL_SUCCESS || log.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
-    std::string text = !has_log ? "" : verbatim != nullptr ? log.get() : clean_log(log.get());
+    std::string text = !has_log ? "" : request.is_verbatim ? log.get() : clean_log(log.get());
     if (status == CL_SUCCESS && query<cl_build_status>(cl.GetProgramBuildInfo, program.get(), device,
                                                        CL_PROGRAM_BUILD_STATUS) == CL_BUILD_SUCCESS)
         return {std::move(program), std::move(text), true};
@@ -65,16 +69,16 @@ Compiled link_programs(const Site &site, cl_program first, const std::vector<Own
 }
 
 /// Compiles the objects' sources again, with additions.
-Compiled link_sources(const Site &site, cl_program first, const std::vector<LinkInput> &objects,
+Compiled link_sources(const Site &site, cl_program first, const CompileRequest &request,
                       const Additions &additions) {
     std::vector<Owned<cl_program>> programs;
-    for (const LinkInput &input : objects) {
+    for (const LinkInput &input : request.objects) {
         Compiled compiled = try_compile(site, *input.source, additions);
         if (!compiled.program)
             return compiled;
         programs.push_back(std::move(compiled.program));
     }
-    Compiled linked = link_programs(site, first, programs);
+    Compiled linked = link_programs(site, first, programs, request);
     linked.has_argument_info = additions.argument_info;
     return linked;
 }
@@ -82,7 +86,7 @@ Compiled link_sources(const Site &site, cl_program first, const std::vector<Link
 /// A type's name means something only in its own source, so each source is asked about the kernels that it defines.
 std::vector<KernelEntry> kernels_of_link(const Site &site, const CompileRequest &request, const Compiled &linked) {
     const std::vector<LinkInput> &objects = request.objects;
-    const auto build_twin = [&](const Additions &added) { return link_sources(site, nullptr, objects, added); };
+    const auto build_twin = [&](const Additions &added) { return link_sources(site, nullptr, request, added); };
     std::vector<std::vector<KernelEntry>> by_origin(objects.size());
     for (KernelEntry &kernel : read_declarations(site, linked, request.main.name, build_twin)) {
         kernel.origin = origin_of(kernel, objects);
@@ -110,11 +114,11 @@ Compiled link_objects(const Site &site, cl_program first, const CompileRequest &
     loaded.reserve(objects.size());
     for (const LinkInput &input : objects)
         loaded.push_back(load_object(site, input));
-    Compiled linked = link_programs(site, first, loaded, request.is_verbatim ? &request : nullptr);
+    Compiled linked = link_programs(site, first, loaded, request);
     if (linked.program || !linked.log.empty() || request.is_verbatim)
         return linked;
     // NVIDIA's linker never gives a log, and fails on the argument info of a kernel that has no parameter.
-    linked = link_sources(site, first, objects, {.argument_info = false});
+    linked = link_sources(site, first, request, {.argument_info = false});
     if (!linked.program)
         linked.log = explain_link_failure(objects);
     return linked;
