@@ -106,8 +106,10 @@ TEST_P(Linking, ArithmeticIsThatOfTheWholeProgram) {
     const std::string work = "LINKED_FUNCTION void work(GLOBAL_MEM float *x) { x[0] /= x[1]; x[2] *= x[3]; }\n";
     const Queue queue{Context(target)};
     const auto results = [&](const std::string &main, std::vector<Source> link) {
-        const Program program{queue.context(), Source::portable(main),
-                              {.options = {is_cuda() ? "--ftz=true" : "-cl-denorms-are-zero"}, .link = std::move(link)}};
+        const Program program{
+            queue.context(),
+            Source::portable(main),
+            {.options = {is_cuda() ? "--ftz=true" : "-cl-denorms-are-zero"}, .link = std::move(link)}};
         const Array<float> x{queue, std::vector{21.0F, 7.0F, 1e-30F, 1e-10F}};
         program.kernel("k")(queue, {.global = 1}, x.buffer());
         return x.to_host(queue);

@@ -69,8 +69,7 @@ Compiled link_programs(const Site &site, cl_program first, const std::vector<Own
 }
 
 /// Compiles the objects' sources again, with additions.
-Compiled link_sources(const Site &site, cl_program first, const CompileRequest &request,
-                      const Additions &additions) {
+Compiled link_sources(const Site &site, cl_program first, const CompileRequest &request, const Additions &additions) {
     std::vector<Owned<cl_program>> programs;
     for (const LinkInput &input : request.objects) {
         Compiled compiled = try_compile(site, *input.source, additions);
