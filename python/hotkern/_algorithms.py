@@ -214,7 +214,7 @@ class Reduction(_Algorithm):
 
     _name = "reduce"
 
-    def __call__(self, /, *arguments: object, axis: int | None = None, wait_for: Events = None) -> Any:
+    def __call__(self, /, *arguments: object, axis: int | None = None, wait_for: Events | None = None) -> Any:
         """`(queue, *arguments)` waits, and returns a NumPy scalar, or a tuple for an identity that is one.
 
         With an axis it returns a new `hk.Array` at once.
@@ -228,7 +228,7 @@ class Reduction(_Algorithm):
         return getattr(self._identity, "_make", tuple)(total)
 
     def into(
-        self, /, *arguments: object, axis: int | None = None, wait_for: Events = None, event: bool = False
+        self, /, *arguments: object, axis: int | None = None, wait_for: Events | None = None, event: bool = False
     ) -> Event | None:
         """`(queue, out, *arguments)` returns at once.
 
@@ -243,12 +243,12 @@ class Scan(_Algorithm):
 
     _name = "scan"
 
-    def inclusive(self, /, *arguments: object, wait_for: Events = None, event: bool = False) -> Event | None:
+    def inclusive(self, /, *arguments: object, wait_for: Events | None = None, event: bool = False) -> Event | None:
         """`(queue, out, *arguments)` returns at once. `out[i]` combines the values up to and including the i-th."""
         done: Event | None = self._run("inclusive", 1, arguments, wait_for=wait_for, event=event)
         return done
 
-    def exclusive(self, /, *arguments: object, wait_for: Events = None, event: bool = False) -> Event | None:
+    def exclusive(self, /, *arguments: object, wait_for: Events | None = None, event: bool = False) -> Event | None:
         """`(queue, out, *arguments)` returns at once. `out[i]` combines the values before the i-th."""
         done: Event | None = self._run("exclusive", 1, arguments, wait_for=wait_for, event=event)
         return done
@@ -259,18 +259,18 @@ class Compaction(_Algorithm):
 
     _name = "compact"
 
-    def __call__(self, /, *arguments: object, wait_for: Events = None) -> int:
+    def __call__(self, /, *arguments: object, wait_for: Events | None = None) -> int:
         """`(queue, out, *arguments)` copies the first array's elements for which the predicate holds.
 
         It waits, and returns their number. Raises ArgumentError if that exceeds the size of `out`.
         """
         return int(self._run("elements", 1, arguments, wait_for=wait_for))
 
-    def indices(self, /, *arguments: object, wait_for: Events = None) -> int:
+    def indices(self, /, *arguments: object, wait_for: Events | None = None) -> int:
         """As a call, but it writes the elements' row-major indices."""
         return int(self._run("indices", 1, arguments, wait_for=wait_for))
 
-    def into(self, /, *arguments: object, wait_for: Events = None, event: bool = False) -> Event | None:
+    def into(self, /, *arguments: object, wait_for: Events | None = None, event: bool = False) -> Event | None:
         """`(queue, out, count, *arguments)` returns at once, and leaves the number in an array of one integer.
 
         What `out` has no room for is counted, but not written.
@@ -278,7 +278,7 @@ class Compaction(_Algorithm):
         done: Event | None = self._run("elements", 2, arguments, wait_for=wait_for, event=event)
         return done
 
-    def indices_into(self, /, *arguments: object, wait_for: Events = None, event: bool = False) -> Event | None:
+    def indices_into(self, /, *arguments: object, wait_for: Events | None = None, event: bool = False) -> Event | None:
         """As `into`, but it writes the elements' row-major indices."""
         done: Event | None = self._run("indices", 2, arguments, wait_for=wait_for, event=event)
         return done
@@ -327,7 +327,9 @@ def compact(predicate: Function | None = None, /, **options: Any) -> Compaction:
     return _made(Compaction, (None, None, predicate), options)
 
 
-def _find_extreme(wants_largest: bool, arguments: tuple[Any, ...], axis: Any, out: object, wait_for: Events) -> Any:
+def _find_extreme(
+    wants_largest: bool, arguments: tuple[Any, ...], axis: Any, out: object, wait_for: Events | None
+) -> Any:
     where = list(arguments[:1]) if arguments and is_queue(arguments[0]) else []
     array, *rest = arguments[len(where) :] or (None,)
     if len(rest) > (axis is None):
@@ -346,7 +348,7 @@ def _find_extreme(wants_largest: bool, arguments: tuple[Any, ...], axis: Any, ou
     return positions if axis is not None else positions.item(queue)
 
 
-def argmax(*arguments: object, axis: int | None = None, out: object = None, wait_for: Events = None) -> Any:
+def argmax(*arguments: object, axis: int | None = None, out: object = None, wait_for: Events | None = None) -> Any:
     """`(queue, array)` waits, and returns the row-major index of the largest element.
 
     With an axis it returns the positions along it at once, as a new `hk.Array` of int64. With `out` it writes there,
@@ -355,6 +357,6 @@ def argmax(*arguments: object, axis: int | None = None, out: object = None, wait
     return _find_extreme(True, arguments, axis, out, wait_for)
 
 
-def argmin(*arguments: object, axis: int | None = None, out: object = None, wait_for: Events = None) -> Any:
+def argmin(*arguments: object, axis: int | None = None, out: object = None, wait_for: Events | None = None) -> Any:
     """As `argmax`, for the smallest element. Here too a NaN beats every number."""
     return _find_extreme(False, arguments, axis, out, wait_for)
