@@ -5,6 +5,7 @@ A row's share is its bandwidth over the copy's, counting each array that it must
 
 import math
 import operator
+from collections.abc import Callable
 from statistics import median
 from time import perf_counter
 
@@ -12,7 +13,7 @@ import hotkern as hk
 import numpy as np
 
 
-def seconds(queue, work, calls):
+def seconds(queue: hk.Queue, work: Callable[[], object], calls: int) -> float:
     work()
     samples = []
     for _ in range(5):
@@ -25,7 +26,7 @@ def seconds(queue, work, calls):
     return median(samples)
 
 
-def main():
+def main() -> None:
     queue = hk.Queue(hk.Context())
     is_gpu = queue.device.type == "gpu"
     size, calls = (2**28, 10) if is_gpu else (2**24, 2)

@@ -62,22 +62,41 @@ def _dtype_for(identity: Any, values: Any, out: np.dtype[Any] | None, real: np.d
     is_whole = isinstance(identity, int) or (isinstance(identity, float) and math.isinf(identity))
     if values.kind not in "fc" and (isinstance(identity, int) or (is_whole and not floats)):
         return _for_integers(identity, values, out)
-    return np.result_type(*floats or [real], np.complex64 if isinstance(identity, complex) else _FLOAT32)
+    least = np.complex64 if isinstance(identity, complex) else np.float32
+    widest: np.dtype[Any] = np.result_type(*floats or [real], least)
+    return widest
 
 
-def _in_range(identity: Any, dtype: np.dtype[Any]) -> Any:
-    """For integers, an infinity stands for the type's own limit."""
+def _in_range(identity: Any, dtype: np.dtype[Any], out: np.dtype[Any] | None = None) -> Any:
+    """For integers, an infinity stands for the type's own limit, or for the output's if that is nearer."""
     if isinstance(identity, tuple) and len(identity) == len(dtype.names or ()):
         return tuple(_in_range(part, dtype[position]) for position, part in enumerate(identity))
     if isinstance(identity, float) and math.isinf(identity) and dtype.kind in "iu":
-        return np.iinfo(dtype).max if identity > 0 else np.iinfo(dtype).min
+        ranges = [np.iinfo(each) for each in (dtype, out) if each is not None and each.kind in "iu"]
+        return min(each.max for each in ranges) if identity > 0 else max(each.min for each in ranges)
     return identity
 
 
-def typed_identity(identity: Any, values: Any, out: np.dtype[Any] | None, *, single_precision: bool) -> Any:
-    """The identity as an array of no dimensions, whose dtype is the one to combine in."""
-    dtype = _dtype_for(identity, values, out, _FLOAT32 if single_precision else np.dtype(float))
+def _holds(values: Any, identity: Any) -> bool:
+    """Whether the values are integers, whose own type has the identity."""
+    if isinstance(values, tuple) or values.kind not in "iu":
+        return False
+    known = _in_range(identity, values)
+    return type(known) is int and np.iinfo(values).min <= known <= np.iinfo(values).max
+
+
+def typed_identity(
+    identity: Any, values: Any, out: np.dtype[Any] | None, *, may_grow: bool, single_precision: bool
+) -> Any:
+    """The identity as an array of no dimensions, whose dtype is the one to combine in.
+
+    Without `may_grow`, the operator's result fits whatever type holds its operands.
+    """
+    if not may_grow and out is None and _holds(values, identity):
+        dtype = values
+    else:
+        dtype = _dtype_for(identity, values, out, _FLOAT32 if single_precision else np.dtype(float))
     try:
-        return convert(_in_range(identity, dtype), dtype)
+        return convert(_in_range(identity, dtype, out), dtype)
     except ArgumentError as error:
         raise ArgumentError(f"the identity {identity!r} is no value of {dtype}, in which the values combine") from error

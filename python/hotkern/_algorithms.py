@@ -43,6 +43,7 @@ class _Known(enum.IntEnum):
 
 
 _COMMUTATIVE = (operator.and_, operator.or_, np.bitwise_and, np.bitwise_or, np.logical_and, np.logical_or)
+_GROWING = (operator.add, operator.mul, np.add, np.multiply)
 _KNOWN = {
     **dict.fromkeys((*_COMMUTATIVE, np.minimum, np.maximum, np.fmin, np.fmax), _Known.COMMUTATIVE),
     **dict.fromkeys((operator.add, operator.xor, np.add, np.bitwise_xor, np.logical_xor), _Known.SUM),
@@ -68,7 +69,7 @@ def _stub(name: str, place: Place, like: Any) -> Function:
     return stub
 
 
-def _stateless_key(part: object) -> Hashable | None:
+def _stateless_key(part: object) -> object:
     """Equal for functions and numbers that will always mean the same. None for any other."""
     if isinstance(part, FunctionType):
         is_bare = not (part.__closure__ or part.__defaults__ or part.__kwdefaults__ or part.__dict__)
@@ -128,14 +129,14 @@ class Passes:
         self._place, self._tracer, self._settings = owner._place, tracer, settings
 
     def add(self, key: bytes, values: Any, out: np.dtype[Any] | None) -> tuple[_core.ReduceScan, np.dtype[Any]]:
+        known = next((known for function, known in _KNOWN.items() if function is self.combine), _Known.NONE)
         if self.combine is None:  # a compaction counts the truths of its values
             identity, dtype = np.zeros((), np.int32), np.dtype(bool)
         else:
-            identity = typed_identity(self.identity, values, out, single_precision=self._settings.single_precision)
+            grows = known == _Known.NONE or self.combine in _GROWING
+            is_single = self._settings.single_precision
+            identity = typed_identity(self.identity, values, out, may_grow=grows, single_precision=is_single)
             dtype = identity.dtype
-        known = next((known for function, known in _KNOWN.items() if function is self.combine), _Known.NONE)
-        if isinstance(self.identity, tuple):
-            known = _Known.NONE
         return self.by_types.setdefault(key, (_core.ReduceScan(self._tracer, identity, known, *self._place), dtype))
 
 
@@ -172,6 +173,8 @@ class _Algorithm:
         # With a NaN, Python's own give a result that depends on how the values are grouped.
         if not isinstance(identity, tuple):
             combine = np.maximum if combine is builtins.max else np.minimum if combine is builtins.min else combine
+        if isinstance(identity, bool) and combine in _GROWING:
+            identity = int(identity)
         self._place, self._combine, self._identity, self._transform = place, combine, identity, transform
         stub = _stub(self._name, place, lambda *arguments: None)
         self._kernel = _PassKernel(functools.partial(Passes, self), stub, **options)
@@ -297,6 +300,8 @@ def _require_combinable(combine: object, identity: object) -> None:
     _require_function(combine, "what combines two values")
     if any(combine is function for function in (*_NOT_ASSOCIATIVE, *_NOT_ASSOCIATIVE_UFUNCS)):
         raise ArgumentError(f"{_name_of(combine)} is not associative, so a device cannot group its operands freely")
+    if isinstance(identity, tuple) and any(combine is function for function in _KNOWN):
+        raise ArgumentError(f"{_name_of(combine)} does not combine tuples part by part. Give a function that does")
     for part in identity if isinstance(identity, tuple) else (identity,):
         if not isinstance(part, (int, float, complex, np.generic)):
             raise ArgumentError(f"an identity is a number, a NumPy scalar or a tuple of them, not {part!r}")

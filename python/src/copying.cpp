@@ -52,7 +52,7 @@ void bind_copying(nb::module_ &module) {
             nb::sig("def __copy__(self) -> typing.Self"));
         add_method(
             module.attr(name), "__deepcopy__", [](nb::object self, nb::handle) { return self; }, "memo"_a.none(),
-            nb::sig("def __deepcopy__(self, memo: object) -> typing.Self"));
+            nb::sig("def __deepcopy__(self, memo: typing.Any) -> typing.Self"));
     }
 
     add_method(module.attr("Program"), "__repr__", [](const Program &self) {

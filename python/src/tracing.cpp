@@ -66,10 +66,10 @@ public:
                 nb::cast<std::tuple<std::size_t, const Type *, std::size_t, bool, bool>>(row);
             if (index >= list_.size())
                 throw nb::index_error("the call has no such argument");
-            list_[index] = {
-                {{}, type, Passed::view, false},
-                Role::planned,
-                {rank, (is_strided ? detail::planned_strided : 0) | (is_large ? detail::planned_large : 0)}};
+            list_[index] = {{{}, type, Passed::view, false},
+                            Role::planned,
+                            {rank, detail::planned_aligned | (is_strided ? detail::planned_strided : 0) |
+                                       (is_large ? detail::planned_large : 0)}};
         }
     }
 

@@ -9,6 +9,7 @@ from collections import namedtuple
 import hotkern as hk
 import numpy as np
 import pytest
+from hotkern._accumulators import typed_identity
 
 SCALE = 2
 SIZES = [0, 1, 5, 1023, 11_264, 70_001, 400_003]
@@ -83,6 +84,9 @@ def test_sum_and_maximum_are_numpys(queue, rng, some):
             total = hk.reduce(operator.add, 0)(queue, x[key])
             expected = host[key].sum(dtype=np.float32 if dtype == "f2" else None)
             assert (total, total.dtype) == (expected, expected.dtype)
+        for extreme, identity in some(0, (max, -math.inf), (min, math.inf)) if dtype != "c8" else ():
+            expected = extreme(host.min(), host.max())
+            assert hk.reduce(extreme, identity)(queue, x) == expected
     values = np.array([1, np.nan, 5] * 9, np.float32)
     assert math.isnan(hk.reduce(max, -math.inf)(queue, hk.Array(queue, values)))
 
@@ -147,6 +151,26 @@ def test_scan_runs_in_place_with_pythons_max(queue, rng):
     np.testing.assert_array_equal(x.to_host(queue), np.maximum.accumulate(host))
 
 
+@pytest.mark.parametrize(
+    ("identity", "values", "out", "may_grow", "expected"),
+    [
+        (0, "u1", None, True, np.uint64(0)),
+        (0, "u1", None, False, np.uint8(0)),
+        (-1, "u4", "u4", False, np.int64(-1)),
+        (math.inf, "i1", "i1", False, np.int32(127)),
+        (-math.inf, "i8", None, False, np.int64(-(2**63))),
+        (0, "f4", "f8", True, np.float64(0)),
+        (0, "i2", "f2", True, np.int64(0)),
+        (1.0, "i4", None, True, np.float64(1)),
+        (np.float16(0), "f4", None, True, np.float32(0)),
+        (np.int32(0), "u8", None, True, np.uint64(0)),
+    ],
+)
+def test_values_are_combined_in_a_type_that_holds_them(identity, values, out, may_grow, expected):
+    typed = typed_identity(identity, np.dtype(values), out and np.dtype(out), may_grow=may_grow, single_precision=False)
+    np.testing.assert_array_equal(typed, expected, strict=True)
+
+
 def test_compaction_is_numpys(queue, rng, some):
     for dtype in some(1, "f4", "i1", "c16"):
         host, mask = noise(rng, SIZES[-2], dtype), rng.random(SIZES[-2]) < 0.3
@@ -175,6 +199,8 @@ def test_misuse_is_refused_with_the_remedy(queue):
         (lambda: hk.map(operator.neg)(queue, x, x.T), "one shape"),
         (lambda: hk.map(3), "must be a function"),
         (lambda: hk.reduce(operator.sub, 0), "not associative"),
+        (lambda: hk.reduce(operator.add, (0, 0)), "part by part"),
+        (lambda: hk.scan(max, 0).inclusive(queue, x.read_only(), x), "its output must be"),
         (lambda: hk.reduce(operator.add, 10)(queue, x), "identity of this operator is 0"),
         (lambda: hk.reduce(operator.add, "0"), "an identity is a number"),
         (lambda: hk.scan(max, 0, global_size=4), "its own sizes"),

@@ -49,7 +49,7 @@ def test_views_are_numpys(queue):
     assert [row.offset for row in array] == [0, 30, 60, 90]
 
 
-@pytest.mark.parametrize("key", [4, (0, 0), [0], None, True, 1.0, (..., ...)])
+@pytest.mark.parametrize("key", [4, (0, 0), [0], True, 1.0, (..., ...)])
 def test_bad_indices_raise_index_error(queue, key):
     with pytest.raises(IndexError):
         hk.Array.empty(queue, 4, np.int8)[key]

@@ -181,6 +181,20 @@ TEST_P(TracedAlgorithms, CompactionWorksInPlaceAndNeverOverruns) {
     EXPECT_EQ(x.slice(0, expected.size()).to_host(queue), expected);
 }
 
+TEST(TracedMap, KeepsItsReleasedTextUnlessTheArraysAreKnownToBeAligned) {
+    const auto scale = hk::map([](auto value, auto factor) { return value * factor; });
+    const ArrayOf<int> aligned{.is_aligned = true};
+    EXPECT_THAT(scale.source_for(Api::cuda, aligned, aligned, 3), testing::HasSubstr("int4"));
+    EXPECT_EQ(scale.source_for(Api::cuda, ArrayOf<int>{}, ArrayOf<int>{}, 3),
+              R"(extern "C" __global__ void map_kernel(int *arg0, const int *arg1, int arg2, int id_count0) {
+    if ((int)(blockIdx.x * blockDim.x + threadIdx.x) >= id_count0)
+        return;
+    const int global_x = (int)(blockIdx.x * blockDim.x + threadIdx.x);
+    arg0[global_x] = arg1[global_x] * arg2;
+}
+)");
+}
+
 TEST_P(TracedAlgorithms, APreparedMapTakesArraysThatAreNotAligned) {
     const auto twice = hk::map([](auto value) { return 2 * value; });
     const Array<int> x = counting(11);

@@ -19,6 +19,7 @@ struct ArrayOf {
     std::size_t rank = 1;      ///< The number of its axes
     bool is_contiguous = true; ///< Its elements lie in row-major order with no gaps
     bool is_large = false;     ///< It has more than 2^30 elements
+    bool is_aligned = false;   ///< It starts at a multiple of 16 bytes, so that the text of a map may use wide accesses
 };
 
 /// The second parameter of a TracedKernel that has no function for its default sizes.
@@ -54,7 +55,8 @@ struct TracedAs<ArrayOf<T>> {
     static TracedArgument erased(const ArrayOf<T> &array) {
         return {{{}, &type_of<T>(), Passed::view, false},
                 Role::planned,
-                {array.rank, (array.is_contiguous ? 0 : planned_strided) | (array.is_large ? planned_large : 0)}};
+                {array.rank, (array.is_contiguous ? 0 : planned_strided) | (array.is_large ? planned_large : 0) |
+                                 (array.is_aligned ? planned_aligned : 0)}};
     }
     static ArrayRef traced(const ArrayOf<T> &, Ref ref) { return ArrayRef(ref); }
 };

@@ -46,6 +46,7 @@ inline constexpr std::size_t max_traced_arguments = 128;
 
 inline constexpr std::uint64_t planned_strided = 1;
 inline constexpr std::uint64_t planned_large = 2;
+inline constexpr std::uint64_t planned_aligned = 4;
 
 /// One argument of a call, with its type erased. It owns nothing.
 struct TracedArgument {

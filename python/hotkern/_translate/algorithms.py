@@ -15,11 +15,13 @@ from .device_type import DeviceType, device_type
 from .errors import Refusal
 from .source import Definition
 from .state import Frame, Trace
-from .values import Array, describe, rebuilt
+from .values import Array, rebuilt
 
 if TYPE_CHECKING:
     from .._algorithms import Passes
     from .._kernel import Job
+
+_NO_VALUE = "the function must return a value, and returns None"
 
 #: Takes the two functions that give nodes, and records a kernel with them.
 Record = Callable[[Callable[[list[int]], Any], Callable[[int, int], int]], None]
@@ -35,7 +37,7 @@ def _empty_definition(line: int) -> Definition:
 
 def _enter(trace: Trace) -> tuple[str, int]:
     """Opens the kernel's frame, at the line that made the algorithm, and returns that place."""
-    function = trace.plan.settings.function
+    function: Any = trace.plan.settings.function
     file, line = function.__code__.co_filename, function.__code__.co_firstlineno
     trace.frames.append(Frame(function, _empty_definition(line)))
     trace.at(trace.frame.node)
@@ -48,6 +50,8 @@ def _on_elements(trace: Trace, function: Any, values: Sequence[Any], refs: Seque
     operands = [trace.value(elements[value.ref]) if isinstance(value, Array) else value for value in values]
     if function is not None:
         return trace.call(function, operands, {})
+    if not operands:
+        raise Refusal("the call has no array to read. An output, where there is one, comes before it")
     if len(operands) != 1:
         raise Refusal("with several arguments, give a function that makes one value of them")
     return operands[0]
@@ -55,7 +59,7 @@ def _on_elements(trace: Trace, function: Any, values: Sequence[Any], refs: Seque
 
 def _node(trace: Trace, type: DeviceType, value: Any) -> int:
     if value is None:
-        raise Refusal("the function must return a value, and returns None")
+        raise Refusal(_NO_VALUE)
     return stores._stored(trace, type, value)
 
 
@@ -74,7 +78,7 @@ def _dtype_of(trace: Trace, value: Any) -> Any:
     if isinstance(value, (tuple, list)):
         return tuple(_dtype_of(trace, part) for part in value)
     if value is None:
-        raise Refusal(f"the function must return a value, and returns {describe(value)}")
+        raise Refusal(_NO_VALUE)
     kind = trace.kind(value)
     if kind.is_python and not kind.is_integer and not trace.plan.settings.single_precision:
         return np.promote_types(kind.type.dtype, np.float64)

@@ -32,9 +32,10 @@ const View &values_of(const char *operation, const ReduceScanCall &call) {
 }
 
 const View &output_of(const char *operation, const RawArgument &out) {
-    if (const View *const view = runtime::view_in(out))
-        return *view;
-    throw ArgumentError(fmt::format("{}: its output must be an array", operation));
+    const View *const view = runtime::view_in(out);
+    if (view == nullptr || out.is_const || view->read_only)
+        throw ArgumentError(fmt::format("{}: its output must be an array that is not const or read-only", operation));
+    return *view;
 }
 
 /// Calls `use` with arguments that writing `out` does not change before they are read.
@@ -158,17 +159,15 @@ void ReduceScan::scan(const Queue &queue, const RawArgument &out, bool is_inclus
 void ReduceScan::compact(const Queue &queue, const RawArgument &out, const RawArgument &count, Compacted what,
                          const ReduceScanCall &call) const {
     const View &values = values_of("compact", call), &written = output_of("compact", out);
-    const View *const counter = runtime::view_in(count);
+    const View &counter = output_of("compact", count);
     const TracedArgument outputs[] = {{out}};
-    if (counter == nullptr || counter->size != 1 || runtime::overwrites_input(count, outputs, Overlap::none))
+    if (counter.size != 1 || runtime::overwrites_input(count, outputs, Overlap::none))
         throw ArgumentError("compact: its count must be an array of one element, apart from the output");
-    require_room("compact", *counter, values.size);
+    require_room("compact", counter, values.size);
     if (what == Compacted::indices)
         require_room("compact", written, std::max<std::size_t>(values.size, 1) - 1);
     if (values.size == 0) {
         const std::uint64_t zero = 0;
-        if (count.is_const)
-            throw ArgumentError("compact: its count is const");
         return array_in(count).fill(queue, &zero);
     }
 

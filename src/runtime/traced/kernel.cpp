@@ -110,7 +110,12 @@ std::string Tracer::source(std::optional<Api> api, const TracedCall &call) const
     tagged.key.api = api.value_or(apis().back());
     const std::shared_ptr<const runtime::Trace> trace = tracer.trace_for(tagged, call);
     runtime::report_written(*trace, call);
-    const bool is_vectorised = tagged.key.covers_map && trace->vectorised;
+    // Shipped bundles hold the plain text of a map over described arrays.
+    const auto may_be_misaligned = [](const TracedArgument &argument) {
+        return argument.role == Role::planned && (argument.identity[1] & planned_aligned) == 0;
+    };
+    const bool is_vectorised =
+        tagged.key.covers_map && trace->vectorised && std::ranges::none_of(call.arguments, may_be_misaligned);
     return runtime::print_trace(tracer.options, is_vectorised ? *trace->vectorised : *trace, tagged, faults).text;
 }
 
