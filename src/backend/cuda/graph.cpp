@@ -78,7 +78,9 @@ public:
 
     void add_transfer(const Transfer &transfer) override {
         const auto owner = [](Memory *memory) {
-            return memory != nullptr ? static_cast<CudaMemory *>(memory)->owner() : nullptr;
+            // Another library's memory is of another class, and has no owner here.
+            const auto *const own = dynamic_cast<CudaMemory *>(memory);
+            return own != nullptr ? own->owner() : nullptr;
         };
         add({.copy = copy_of(transfer),
              .memory = {owner(transfer.to), owner(transfer.from)},

@@ -123,7 +123,7 @@ PassShape ReduceScanState::shape_for(const DeviceInfo &info, PassKind step) cons
 
 std::optional<PassShape> ReduceScanState::look_back_shape(const DeviceInfo &info, int lanes, std::size_t count) const {
     // A work-item keeps this many bytes of values in registers, which larger groups would run out of.
-    constexpr std::size_t bytes_per_item = 176, largest_group = 256, most_items = 15;
+    constexpr std::size_t bytes_per_item = 176, largest_group = 256, most_items = 29;
     PassShape shape = shape_for(info, PassKind::look_back);
     const int levels = runtime::look_back_levels(shape.local);
     if (!has_forward_progress(info) || levels < 2 || shape.local > largest_group)
@@ -260,8 +260,9 @@ void ReduceScanState::scan(const Queue &queue, const RawArgument &out, PassOutpu
     const std::uint64_t count = runtime::common_shape("scan", call.arguments).size;
     const DeviceInfo &info = queue.device().info();
     const TracedArgument written[] = {{out}};
-    const int lanes = std::min(runtime::lanes_for(call.arguments, info),
-                               kept != nullptr ? INT32_MAX : runtime::lanes_for(written, info));
+    // A compaction writes elements one by one, and neighbours only write neighbours if they also read them.
+    const int lanes =
+        kept != nullptr ? 1 : std::min(runtime::lanes_for(call.arguments, info), runtime::lanes_for(written, info));
     const auto in_passes = [&] { scan_in_passes(queue, out, output, call, kept); };
     std::optional<PassShape> shape = look_back_shape(info, lanes, count);
     if (!shape)
