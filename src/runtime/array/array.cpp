@@ -173,7 +173,8 @@ AnyArray AnyArray::view(const std::vector<Index> &indices) const {
     placement.strides.clear();
     std::vector<std::size_t> extents;
     for (std::size_t next = 0, dimension = 0; next < indices.size() || dimension < rank(); ++next) {
-        const Index index = next < indices.size() ? indices[next] : Slice{};
+        static const Index whole = Slice{};
+        const Index &index = next < indices.size() ? indices[next] : whole;
         if (index.is_new_axis) {
             extents.push_back(1);
             placement.strides.push_back(
