@@ -1,6 +1,8 @@
 #include "fixtures.hpp"
 
 #include "backend/cuda/nvrtc/options.hpp"
+#include "backend/cuda/nvrtc/patches.hpp"
+#include "backend/cuda/search.hpp"
 
 namespace hotkern::backend::cuda {
 namespace {
@@ -45,6 +47,8 @@ TEST_F(OrdinaryCode, HasTheStandardsArithmetic) {
 }
 
 TEST_F(OrdinaryCode, HasGlibcsIntegersBesideTheToolkitsHeaders) {
+    if (!patched_headers(*choose_toolkit({}).toolkit).has_glibc_integers)
+        GTEST_SKIP() << "this CCCL is older than 2.8, and keeps its own integers";
     EXPECT_EQ(log_of(std::string("#include <cuda_pipeline.h>\n#include <cuda/std/cstdint>\n#include <cinttypes>\n") +
                          same_types,
                      R"(static_assert(same<cuda::std::int64_t, long> && same<uint64_t, size_t>);

@@ -2,9 +2,11 @@
 
 #include "backend/cuda/nvrtc/signatures.hpp"
 
+#include "scanner/lexer.hpp"
 #include "support/text.hpp"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <span>
 
@@ -39,13 +41,27 @@ std::string last_name_of(const std::string &name) {
     return plain.substr(plain.rfind(':') + 1);
 }
 
-/// The compiler's own tables, and those of the toolkit's headers, are not worth another compile.
-bool is_users(const Global &global, const CompileRequest &request) {
+bool may_be_librarys(const Global &global, const CompileRequest &request) {
+    constexpr std::size_t library_bytes = 128 << 10;
+    std::size_t bytes = 0;
+    for (const Header &header : request.headers)
+        bytes += header.text.size();
+    const auto is_in = [&](std::string_view scope) { return support::contains(global.name, scope); };
+    return (bytes > library_bytes && is_in("::")) ||
+           std::ranges::any_of(std::array{"std::", "cuda::", "cub::", "thrust::", "nv::", "cooperative_groups::"},
+                               is_in);
+}
+
+/// The compiler's own tables and libraries' constants are not worth another compile. Libraries have hundreds of those,
+/// which no kernel reads. `later_ptx` follows the variable's declaration.
+bool is_users(const Global &global, const CompileRequest &request, std::string_view later_ptx) {
     const std::string name = last_name_of(global.name);
-    const auto has_it = [&](const Header &header) { return support::contains(header.text, name); };
-    return !global.is_tag && !name.empty() &&
-           (has_it(request.main) || std::ranges::any_of(request.headers, has_it) ||
-            std::ranges::any_of(request.defines, [&](const Define &define) { return define.value == name; }));
+    const auto has_it = [&](const Header &header) { return scanner::mentions(header.text, name); };
+    if (global.is_tag || name.empty() ||
+        (may_be_librarys(global, request) && !scanner::mentions(later_ptx, global.symbol)))
+        return false;
+    return has_it(request.main) || std::ranges::any_of(request.headers, has_it) ||
+           std::ranges::any_of(request.defines, [&](const Define &define) { return define.value == name; });
 }
 
 /// An array's type is mangled as its extents, such as "A2_A3_", before its element's.
@@ -127,7 +143,8 @@ std::vector<VariableEntry> SignatureFinder::variables(const TranslationUnit &uni
                     variable = read_variable({global->symbol, guess.qualified}, built.lowered, guess.index);
         if (variable)
             found.push_back(std::move(*variable));
-        else if (is_users(*global, request_))
+        else if (is_users(*global, request_,
+                          std::string_view(built.ptx).substr(line.data() + line.size() - built.ptx.data())))
             missed.push_back(std::move(*global));
     }
     if (!missed.empty())

@@ -21,11 +21,12 @@ struct Patch {
     std::string_view from, to;
 };
 
-constexpr Patch cccl_integers{"cuda/std/cstdint", "#if !_CCCL_COMPILER(NVRTC)\n#  include <cstdint>\n",
-                              "#if 1\n#  include <cstdint>\n#  include <cuda/std/climits>\n"};
+constexpr std::string_view unless_nvrtc = "#if !_CCCL_COMPILER(NVRTC)\n#  include <cstdint>\n";
+constexpr std::string_view always = "#if 1\n#  include <cstdint>\n#  include <cuda/std/climits>\n";
 
 constexpr Patch integer_patches[] = {
-    cccl_integers,
+    {"cuda/std/cstdint", unless_nvrtc, always},
+    {"cuda/std/__cuda/cstdint_prelude.h", unless_nvrtc, always}, // where CCCL 2.8 has them
     {"cuda_awbarrier_helpers.h", "typedef unsigned long long uint64_t;", "#include <stdint.h>"},
     {"cuda_pipeline_helpers.h", "typedef unsigned long long uint64_t;", "#include <stdint.h>"},
 };
@@ -57,8 +58,8 @@ PatchedHeaders patch_toolkit(const Toolkit &toolkit) {
     PatchedHeaders patched;
     for (const Patch &patch : integer_patches)
         apply_patch(patch, toolkit, patched.integers);
-    const std::string integers = text_in_toolkit(toolkit, cccl_integers.header);
-    patched.has_glibc_integers = integers.empty() || support::contains(integers, cccl_integers.from);
+    patched.has_glibc_integers = text_in_toolkit(toolkit, "cuda/std/cstdint").empty() ||
+                                 (!patched.integers.empty() && patched.integers[0].name.starts_with("cuda/std/"));
     for (const Patch &patch : library_patches)
         apply_patch(patch, toolkit, patched.libraries);
 
