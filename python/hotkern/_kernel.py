@@ -18,7 +18,7 @@ from ._interop import is_from, is_pyopencl, is_queue, name_of_type
 from ._language import constant
 from ._per_device import PerDevice
 from ._signature import Settings, annotations_of
-from ._spread import Needs, Owner, Path, Spread, has_parts
+from ._spread import Needs, Owner, Path, Record, Spread, has_parts, slots_in
 from ._types import dtype_named, type_of
 
 if TYPE_CHECKING:
@@ -42,6 +42,9 @@ class Job(NamedTuple):
     constants: tuple[constant | None, ...]
     sizes: Callable[[list[Any]], dict[str, Any]] | None
     integer_parameters: tuple[tuple[int, str, Type], ...]  #: Those whose annotations the extension checks
+    sized_by: frozenset[int]  #: The positions of the arguments that the size functions take
+    #: For a prepared launch's `set`: it gives the positions and the values that a new argument is passed as
+    parts_of: Callable[[int, Any], list[tuple[int, Any]]] | None = None
 
 
 def _as_constant(value: object) -> constant | None:
@@ -63,14 +66,13 @@ def _as_constant(value: object) -> constant | None:
     return None
 
 
-def _size_rule(rule: Callable[..., Any], names: Sequence[str]) -> Callable[[list[Any]], Any]:
-    """Wraps a size function, which gets the arguments that its parameters name, or all if it has other names."""
+def _taken_by(rule: Callable[..., Any], names: Sequence[str]) -> Sequence[int]:
+    """The arguments that a size function gets: those that its parameters name, or all if it has other names."""
     if isinstance(rule, FunctionType) and not rule.__code__.co_flags & _HAS_VARARGS:
         wanted = rule.__code__.co_varnames[: rule.__code__.co_argcount]
-        if set(wanted) <= set(names) and wanted != tuple(names):
-            positions = [names.index(name) for name in wanted]
-            return lambda arguments: rule(*[arguments[position] for position in positions])
-    return lambda arguments: rule(*arguments)
+        if set(wanted) <= set(names):
+            return [names.index(name) for name in wanted]
+    return range(len(names))
 
 
 def _planned(value: Any) -> tuple[Any, int, bool, bool] | None:
@@ -97,6 +99,24 @@ def _planned(value: Any) -> tuple[Any, int, bool, bool] | None:
 def _extent_of(arguments: list[Any], position: int, axis: int) -> int | None:
     shape = getattr(arguments[position], "shape", ()) if position < len(arguments) else ()
     return int(shape[axis]) if axis < len(shape) else None
+
+
+def _parts_of(job: Job, index: int, value: Any) -> list[tuple[int, Any]]:
+    from ._translate import same
+
+    own = len(job.constants) - job.settings.added_count
+    if index >= own:
+        raise ArgumentError(f"there is no argument {index}: the launch has {own}, counted from 0")
+    old = job.constants[index]
+    if old is None or not (slots := slots_in(old.value)):
+        return [(index, value)]
+    if index in job.sized_by:
+        raise ArgumentError(f"argument {index} gives the launch its size. Prepare the launch again")
+    spread = Spread(job.settings.needs, first_slot=slots[0])
+    is_owner = isinstance(old.value, Record) and not old.value.is_whole
+    if not same(spread.outline(Owner(value) if is_owner else value, (index,)), old.value):
+        raise ArgumentError(f"argument {index} must keep its parts and its constants. Prepare the launch again")
+    return list(enumerate(spread.values, own + slots[0]))
 
 
 def _sizes_with(sizes: Callable[[list[Any]], Any], constants: Sequence[constant | None], passed: list[Any]) -> Any:
@@ -177,6 +197,8 @@ class TracedKernel(_core.TracedCallable):
         def attempt() -> PreparedLaunch:
             launch = dict(keywords)
             job, passed = self._job_for(self._bind(list(given), launch))
+            if job.settings.added_count:
+                job = job._replace(parts_of=functools.partial(_parts_of, job))
             return _core.prepare_traced(job, *where, *passed, **launch)
 
         return self._adapting(attempt, given, keywords)
@@ -277,7 +299,7 @@ class TracedKernel(_core.TracedCallable):
         job = self._current_job(key, lambda: self._new_job(tuple(outlined), spread.paths, extents))
         sizes = job.sizes and functools.partial(_sizes_with, job.sizes, constants)
         # Equal constants may be other objects, and a new trace must read today's.
-        return Job(job.tracer, job.checks, job.settings, tuple(outlined), sizes, job.integer_parameters), passed
+        return job._replace(constants=tuple(outlined), sizes=sizes), passed
 
     def _current_job(self, key: Hashable, make: Callable[[], Job]) -> Job:
         job = self._jobs.get(key)
@@ -355,10 +377,10 @@ class TracedKernel(_core.TracedCallable):
             f"{code.co_varnames[count + only]}{number}" for number in range(len(constants) - len(added) - count - only)
         ]
         names = [*code.co_varnames[:count], *extra, *code.co_varnames[count : count + only]]
-        rules = {key: _size_rule(rule, names) for key, rule in self._size_rules.items()}
+        rules = {key: (rule, _taken_by(rule, names)) for key, rule in self._size_rules.items()}
 
         def sizes(arguments: list[Any]) -> dict[str, Any]:
-            return {key: rule(arguments) for key, rule in rules.items()}
+            return {key: rule(*[arguments[at] for at in taken]) for key, (rule, taken) in rules.items()}
 
         parts = ["_".join([names[cast(int, position)], *map(str, way)]) for position, *way in added]
         tracer = Tracer(self._name, names + parts, code.co_filename, code.co_firstlineno, *self._options)
@@ -372,7 +394,8 @@ class TracedKernel(_core.TracedCallable):
         settings = Settings(
             function, annotations, self._single_precision, self._options[0], self._needs, extents or {}, len(added)
         )
-        return Job(tracer, [], settings, constants, sizes if rules else None, integers)
+        sized_by = frozenset(at for _, taken in rules.values() for at in taken)
+        return Job(tracer, [], settings, constants, sizes if rules else None, integers, sized_by)
 
     def _written(self, arguments: Sequence[Any], keywords: dict[str, Any]) -> list[Any]:
         """Those of a call's arguments that the kernel writes. They are as for `source`."""

@@ -16,7 +16,6 @@ import numpy as np
 
 from ._borrow import is_device_array
 from ._core import Argument, Array, Buffer, MultiArray
-from ._errors import Error
 from ._language import constant
 from ._per_device import PerDevice
 from ._vectors import Vector
@@ -81,6 +80,12 @@ def has_parts(value: object) -> bool:
     return isinstance(value, (Owner, Vector, SimpleNamespace)) or dataclasses.is_dataclass(value)
 
 
+def slots_in(outline: object) -> list[int]:
+    if isinstance(outline, Slot):
+        return [outline.position]
+    return [slot for part in outline for slot in slots_in(part)] if isinstance(outline, tuple) else []
+
+
 def _is_plain_object(value: object) -> bool:
     bases = type(value).__mro__[:-1]
     is_standard = any(base.__module__.partition(".")[0] in ("builtins", "numpy", "enum", "numbers") for base in bases)
@@ -92,7 +97,7 @@ def _attribute_of(owner: object, name: str) -> object:
         value = getattr(owner, name)
     except AttributeError:
         return Unbound.ABSENT
-    except Error:
+    except Exception:  # if a kernel uses the property, its translation tells the line
         return Unbound.OF_CLASS
     is_method = (isinstance(value, MethodType) or hasattr(type(value), "is_kernel_method")) and value.__self__ is owner
     return Unbound.OF_CLASS if is_method and hasattr(type(owner), name) else value
@@ -101,8 +106,8 @@ def _attribute_of(owner: object, name: str) -> object:
 class Spread:
     """The parts of one call's arguments."""
 
-    def __init__(self, needs: Needs) -> None:
-        self._needs = needs
+    def __init__(self, needs: Needs, first_slot: int = 0) -> None:
+        self._needs, self._first_slot = needs, first_slot
         self.values: list[Any] = []
         self.paths: list[Path] = []
         self.numbers: list[Path] = []
@@ -110,7 +115,7 @@ class Spread:
     def _slot(self, value: object, path: Path) -> Slot:
         self.values.append(value)
         self.paths.append(path)
-        return Slot(len(self.values) - 1)
+        return Slot(self._first_slot + len(self.values) - 1)
 
     def _record(self, value: object, path: Path, *, is_whole: bool) -> Record:
         if not is_whole:
@@ -125,7 +130,7 @@ class Spread:
         """The value with a Slot for each of its numbers and arrays."""
         cls = type(value)
         if cls in _NUMBERS or (cls is int and -(2**63) <= value < 2**63) or isinstance(value, (np.number, np.bool_)):
-            if path in self._needs.constants or len(self.values) >= _MAX_SLOTS:
+            if path in self._needs.constants or self._first_slot + len(self.values) >= _MAX_SLOTS:
                 return value
             self.numbers.append(path)
             return self._slot(value, path)

@@ -424,14 +424,31 @@ Argument argument_from(nb::handle object, const Queue &queue) {
 }
 
 void set_bound(BoundArguments &bound, std::size_t index, nb::handle value, const Queue &queue,
-               const std::function<void(const Argument &)> &set) {
-    PyObject *const one[] = {value.ptr()};
-    const Arguments given(queue, one, {}, Term::lasting);
-    const Argument argument = given.owned()[0];
-    set(argument);
-    if (std::ranges::any_of(given.loans(), is_described))
-        wait_for_lenders(queue, given.loans());
-    bound.replace(index, argument, given.loans());
+               const std::function<void(std::size_t, const Argument &)> &set) {
+    const auto set_one = [&](std::size_t position, nb::handle part) {
+        PyObject *const one[] = {part.ptr()};
+        const Arguments given(queue, one, {}, Term::lasting);
+        const Argument argument = given.owned()[0];
+        set(position, argument);
+        if (std::ranges::any_of(given.loans(), is_described))
+            wait_for_lenders(queue, given.loans());
+        bound.replace(position, argument, given.loans());
+    };
+    if (!bound.parts_of)
+        return set_one(index, value);
+    const BoundArguments before = bound;
+    std::vector<std::size_t> changed;
+    try {
+        for (const nb::handle pair : nb::handle(bound.parts_of.get())(index, value)) {
+            set_one(nb::cast<std::size_t>(pair[0]), pair[1]);
+            changed.push_back(nb::cast<std::size_t>(pair[0]));
+        }
+    } catch (...) {
+        for (const std::size_t position : changed)
+            set(position, before.arguments[position]);
+        bound = before;
+        throw;
+    }
 }
 
 } // namespace hotkern::python

@@ -169,6 +169,6 @@ Argument argument_from(nb::handle object, const Queue &queue);
 
 /// Changes one argument of a prepared or recorded launch: `set` does it in the library, and `bound` then follows.
 void set_bound(BoundArguments &bound, std::size_t index, nb::handle value, const Queue &queue,
-               const std::function<void(const Argument &)> &set);
+               const std::function<void(std::size_t, const Argument &)> &set);
 
 } // namespace hotkern::python

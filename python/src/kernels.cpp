@@ -320,7 +320,7 @@ void bind_kernels(nb::module_ &module) {
             "set",
             [](PythonPrepared &self, std::size_t index, const Anything &value) {
                 set_bound(self.bound, index, value, self.queue,
-                          [&](const Argument &argument) { self.prepared.set(index, argument); });
+                          [&](std::size_t at, const Argument &argument) { self.prepared.set(at, argument); });
             },
             "index"_a, "value"_a.none(), "Changes one argument. If that is refused, the old one stays.")
         .def(

@@ -110,6 +110,7 @@ struct BoundArguments {
     std::vector<bool> written; ///< For each argument
     std::vector<Loan> loans;
     bool has_no_queue = false; ///< The user has left it out
+    Kept parts_of{};           ///< Of a decorated kernel whose arguments have parts: see Job in _kernel.py
 
     /// Takes over the loans of the arguments from `first` on.
     void add_loans(std::span<const Loan> fresh, std::size_t first = 0);

@@ -73,7 +73,7 @@ struct PythonSequence {
         BoundArguments none; // the library refuses such a step
         const auto found = bound.find(step);
         set_bound(found != bound.end() ? found->second : none, index, value, sequence().queue(),
-                  [&](const Argument &argument) { recorded.set(step, index, argument); });
+                  [&](std::size_t at, const Argument &argument) { recorded.set(step, at, argument); });
         gather_loans();
     }
 

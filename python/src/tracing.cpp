@@ -233,7 +233,10 @@ PythonPrepared prepare_job(const nb::tuple &tuple, const nb::args &positional, c
     translating(job, arguments.traced, default_sizes(job, arguments.traced), [&](const TracedCall &call) {
         prepared = job.traces().tracer.prepare(queue, keywords.launch, reporting_to(written, call), rule);
     });
-    return {prepared, queue, given.bound(target, std::vector<bool>(written, written + given.size()))};
+    BoundArguments bound = given.bound(target, std::vector<bool>(written, written + given.size()));
+    if (const nb::object parts_of = tuple.attr("parts_of"); !parts_of.is_none())
+        bound.parts_of = keep(parts_of);
+    return {prepared, queue, std::move(bound)};
 }
 
 std::string source_of_job(const nb::tuple &tuple, std::optional<Api> api, const Anything &planned,

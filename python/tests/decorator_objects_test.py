@@ -252,6 +252,25 @@ def test_the_numbers_and_arrays_of_an_argument_are_passed_at_run_time(queue):
     assert out.to_host(queue)[0] == 3
 
 
+def test_a_prepared_or_recorded_launch_takes_a_new_tuple(queue):
+    @hk.task
+    def apply(out, offset, scene):
+        out[0] = offset[0] * 10 + offset[1] + scene.weights[0]
+
+    out, weights, sequence = hk.Array.zeros(queue, 1, np.float32), hk.Array(queue, INTS * 100), hk.Sequence(queue)
+    prepared = apply.prepare(queue, out, (1.0, 2), Scene(weights, Pair(0, 0)))
+    step = sequence.add(prepared)
+    prepared.set(1, (3.0, -4))
+    for wrong, words in ((5.0, 0.5), "must stay"), ((5.0, 1, 1), "must keep its parts"):
+        with pytest.raises(hk.ArgumentError, match=words):
+            prepared.set(1, wrong)
+    prepared()
+    assert out.to_host(queue)[0] == 26 - 100
+    sequence.set(step, 2, Scene(weights[3:], Pair(1, 1)))
+    sequence.replay()
+    assert out.to_host(queue)[0] == 12 + 200
+
+
 def test_a_number_in_a_tuple_is_a_constant_only_if_the_host_must_know_it(queue):
     @hk.task
     def fill(out, shape, span):

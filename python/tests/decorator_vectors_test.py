@@ -1,6 +1,7 @@
 """Small vectors and matrices in decorated kernels, against the same functions run by NumPy."""
 
 import math
+from pathlib import Path
 
 import hotkern as hk
 import numpy as np
@@ -165,3 +166,12 @@ def test_rows_are_filled_copied_and_changed_in_place(queue):
         long[1] = a[4, 1]
 
     agrees(queue, change, np.arange(2, 17, dtype=np.int32).reshape(5, 3), np.zeros((2, 100), np.int32))
+
+
+@pytest.mark.parametrize("example", ["flow/flow.py", "rays/rays.py"])
+def test_examples_check_their_results_in_under_60_lines(context, example, run_python):
+    file = Path(__file__).parents[2] / "examples" / example
+    if not file.exists():
+        pytest.skip("needs the checkout")
+    run_python(f"import runpy; runpy.run_path({str(file)!r})", HOTKERN_DEVICE=context.device.id)
+    assert len(file.read_text().splitlines()) < 60

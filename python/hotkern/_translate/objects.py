@@ -6,6 +6,7 @@ of the work-item's own, from where it is created. So all names for it see the ch
 
 from __future__ import annotations
 
+import ast
 import dataclasses
 import inspect
 from collections.abc import Hashable, Iterator
@@ -194,11 +195,18 @@ class Instance(Composite):
             lambda value: self._special(trace, "__setitem__", index, value),
         )
 
+    def _names_read(self, trace: Trace) -> Iterator[str]:
+        """The attributes that the current function seems to read, so that they need not be asked for one by one."""
+        frame = trace.frame
+        for node in ast.walk(frame.definition):
+            if isinstance(node, ast.Attribute) and frame.arguments.get(getattr(node.value, "id", "")) is self:
+                yield node.attr
+
     def attribute(self, trace: Trace, name: str) -> Any:
         if name == "__class__":
             return self.cls
         if not self.is_whole and name not in self.fields:
-            trace.plan.settings.needs.add_attributes(self.cls, name)
+            trace.plan.settings.needs.add_attributes(self.cls, name, *self._names_read(trace))
             raise Question(f"the attribute {name} is needed")
         value = self.fields.get(name, Unbound.OF_CLASS)
         if value is Unbound.ABSENT or (value is Unbound.OF_CLASS and not hasattr(self.cls, name)):
