@@ -73,11 +73,11 @@ class Needs:
 
 def has_parts(value: object) -> bool:
     """Whether a call's argument is to be spread."""
-    if isinstance(value, tuple):
+    if isinstance(value, (tuple, Owner)):
         return not isinstance(value, PerDevice)
     if callable(value) or hasattr(type(value), "__hotkern_argument__"):
         return False
-    return isinstance(value, (Owner, Vector, SimpleNamespace)) or dataclasses.is_dataclass(value)
+    return isinstance(value, (Vector, SimpleNamespace)) or dataclasses.is_dataclass(value)
 
 
 def slots_in(outline: object) -> list[int]:
@@ -99,6 +99,8 @@ def _attribute_of(owner: object, name: str) -> object:
         return Unbound.ABSENT
     except Exception:  # if a kernel uses the property, its translation tells the line
         return Unbound.OF_CLASS
+    if not callable(value):
+        return value
     is_method = (isinstance(value, MethodType) or hasattr(type(value), "is_kernel_method")) and value.__self__ is owner
     return Unbound.OF_CLASS if is_method and hasattr(type(owner), name) else value
 
@@ -136,6 +138,8 @@ class Spread:
             return self._slot(value, path)
         if isinstance(value, _ARRAYS):
             return self._slot(value, path)
+        if cls is Owner:
+            return self._record(value.value, path, is_whole=False)
         if isinstance(value, constant):
             return value.value
         if len(path) > _MAX_DEPTH or value is None:
@@ -150,8 +154,6 @@ class Spread:
             return tuple.__new__(cls, [self.outline(item, (*path, index)) for index, item in enumerate(value)])
         if cls is Vector and value.size <= _MAX_ITEMS:
             return Record(value.shape, (), self.outline(tuple(value.flat), path))
-        if cls is Owner:
-            return self._record(value.value, path, is_whole=False)
         if is_device_array(value) or hasattr(cls, "__hotkern_argument__"):
             return self._slot(value, path)
         if has_parts(value) and cls is not Vector:

@@ -86,6 +86,7 @@ def test_dataclasses_and_named_tuples_have_their_methods_and_operators(queue):
             *((ONE, TWO, x)[v % 3].value, *dataclasses.astuple(chosen), (v, 1) < (2, v), (v, 3) >= (3, v, 0)),
             *(max(x, TWO, ONE).slope, min(range(8), key=lambda k: abs(k * k - 5 * v)), *min((v, 1), (2, -v))),
             *(sum(j * v**k for j, k in itertools.product((1, v), range(2))), sum(j * k for j, k in np.ndindex(3, 3))),
+            *(*sorted([v, 3, -v, 1, 5 - v]), *sorted((v, 2, 5), key=lambda k: k % 3, reverse=True)),
             *(pair @ Pair(1, 10), pair._replace(low=1).width, pair == Pair(3, 0), pair._asdict()["high"]),
         )
 
@@ -107,6 +108,14 @@ class Counter:
         return self
 
 
+class DoubleCounter(Counter):
+    def __init__(self):
+        super().__init__(10)
+
+    def __call__(self, step):
+        return super().__call__(2 * step)
+
+
 @dataclasses.dataclass
 class Particle:
     position: object
@@ -125,7 +134,7 @@ def test_a_change_to_an_object_or_a_list_reaches_all_its_names(queue):
         items[position] += amount
 
     def functions(v):
-        counter = other = Counter(10)
+        counter = other = DoubleCounter()
         p, acc, grid = Particle(hk.vec2(v, 0), scale=v), [0.0] * 3, [[0] * 2 for _ in range(3)]
         alias, corners = acc, [hk.vec2(), hk.vec2()]
         for k in range(v):

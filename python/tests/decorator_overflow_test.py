@@ -108,6 +108,10 @@ def test_counters_strides_and_indices_have_no_guard():
             total += int(x[i])
             x[i] = (2 * count + 1) % n + total / count + (i * n + count) // 3
             i += hk.global_size()
+        at = (hk.global_id(1) * n + hk.global_id(2)) * n * levels
+        while at < x.size * offsets.size * n:
+            x[at % (x.size * x.size * n)] = at
+            at += n
         step = 1
         while step < n:
             x[count % (2 * step)] = 3.14 / step

@@ -70,8 +70,9 @@ def test_vectors_are_values_through_branches_loops_and_helpers(queue):
 
     def functions(row, block, i):
         start = position = hk.vec3(row)
-        total, m = hk.vec3(), hk.identity(3)
+        total, m, moved, heap = hk.vec3(), hk.identity(3), row, 0
         for k in range(i):
+            moved, heap = moved + (block[0] if k % 2 else UP), heap + start
             position += block[k % 3]
             total[k % 3] += 1
             if position.x > 1:
@@ -81,7 +82,7 @@ def test_vectors_are_values_through_branches_loops_and_helpers(queue):
         m = m.copy()
         m[0] = total
         m[1][2] -= 5
-        return start, position, total, m, flipped(start, i % 3), (UP, total, start)[i % 3]
+        return moved, UP + heap, start, position, total, m, flipped(start, i % 3), (UP, total, start)[i % 3]
 
     check(queue, functions)
 
@@ -175,3 +176,13 @@ def test_examples_check_their_results_in_under_60_lines(context, example, run_py
         pytest.skip("needs the checkout")
     run_python(f"import runpy; runpy.run_path({str(file)!r})", HOTKERN_DEVICE=context.device.id)
     assert len(file.read_text().splitlines()) < 60
+
+
+def test_a_group_reduces_and_shuffles_vectors(queue):
+    @hk.kernel(global_size=5, local_size=5)
+    def centre(out, points):
+        v = hk.vec3(points[hk.global_id()])
+        out[hk.global_id()] = hk.shuffle(v, 0) - hk.group_reduce(v) / 5
+
+    found = run(queue, centre, np.zeros_like(POINTS), POINTS)[0]
+    np.testing.assert_allclose(found, [POINTS[0] - POINTS.mean(0)] * 5, 1e-5)

@@ -172,6 +172,8 @@ def call(trace: Trace, function: Any, arguments: list[Any], keywords: dict[str, 
         return library.METHODS[function.name](trace, function.owner, *arguments, **keywords)
     if isinstance(function, Action):
         return function.run(*arguments, **keywords)
+    if function is super and not arguments:
+        return objects.Super(trace)
     if arguments and (result := _of_object(trace, function, arguments, keywords)) is not NotImplemented:
         return result
     owner, name = getattr(function, "__self__", None), getattr(function, "__name__", "")

@@ -25,6 +25,8 @@ from .values import Array, Place, Series, Traced, Value, atom_for, describe, is_
 
 Handler = Callable[..., Any]
 
+_MAX_SORTED = 32
+
 _ATOMICS: dict[object, str] = {
     _language.atomic_add: "add",
     _language.atomic_sub: "subtract",
@@ -133,6 +135,17 @@ def _extreme(name: str, trace: Trace, *operands: Any, key: Any = None) -> Any:
         return _written(prelude.extreme)(trace, ON_HOST[name], over)
     items = series.unrolled(trace, operands[0]) if len(operands) == 1 else operands
     return functools.reduce(lambda a, b: arithmetic.binary(trace, name, a, b), items)
+
+
+def _sorted(trace: Trace, items: object, *, key: Any = None, reverse: bool = False) -> list[Any]:
+    """An odd-even transposition sort, which is stable and keeps the items in registers."""
+    found = series.unrolled(trace, items)
+    if len(found) > _MAX_SORTED:
+        raise Refusal(f"in a kernel, sorted() takes up to {_MAX_SORTED} items. Sort more in a loop")
+    for turn in range(len(found)):
+        for at in range(turn % 2, len(found) - 1, 2):
+            found[at : at + 2] = trace.call(prelude.ordered, [*found[at : at + 2], key, reverse], {})
+    return found
 
 
 def _are_integers(trace: Trace, *operands: object) -> bool:
@@ -294,6 +307,7 @@ def _table() -> dict[object, Handler]:
         pow: _pow,
         len: series.length,
         list: series.unrolled,
+        sorted: _sorted,
         range: series.range_,
         zip: series.zip_,
         enumerate: series.enumerate_,

@@ -49,7 +49,9 @@ NUMBER_ATTRIBUTES = {*_METHODS, "dtype"}
 def count(trace: Trace, ref: int, low: int = 0, spare: int = 0) -> Value:
     """A size or an id as a Python int. The launch makes sure that it fits the index type."""
     type = trace.type_of(ref)
-    return Value(ref, kinds.Kind(type, True, low, (NARROW_LIMIT if type == I32 else 2**62) - spare))
+    value = Value(ref, kinds.Kind(type, True, low, (NARROW_LIMIT if type == I32 else 2**62) - spare))
+    value.role = "id" if spare else "size"
+    return value
 
 
 def type_named(trace: Trace, dtype: Any) -> DeviceType:
@@ -231,7 +233,9 @@ def attribute(trace: Trace, owner: Any, name: str) -> Any:
 def from_start(trace: Trace, index: Any, length: Callable[[], Any]) -> Any:
     """An index that counts from the end if it is negative. One that is proved not to be stays as it is."""
     if isinstance(index := present(index), slice) or index is None or index is Ellipsis:
-        raise Refusal("an array cannot be sliced in a kernel. Index its elements, or slice it on the host")
+        raise Refusal(
+            "an array cannot be sliced in a kernel. Index its elements, or write hk.vec(a[i])[:3] for a short row"
+        )
     if not trace.kind(index).is_integer:
         raise Refusal(f"an index must be an integer, not {describe(index)}. Use int() or //")
     if not isinstance(index, Traced):

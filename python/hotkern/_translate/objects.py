@@ -9,7 +9,7 @@ from __future__ import annotations
 import ast
 import dataclasses
 import inspect
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from types import FunctionType
 from typing import Any
 
@@ -19,7 +19,7 @@ from .errors import Question, Refusal
 from .specialisation import has_own_operators, is_standard
 from .state import Origin, Trace
 from .tensors import Tensor
-from .values import Action, Composite, Target, Value, describe, is_operand, rebuilt
+from .values import Action, Composite, Target, Value, class_of, describe, is_operand, rebuilt
 
 _MAX_CELLS = 1024
 
@@ -232,6 +232,27 @@ class Instance(Composite):
             keep_in_memory(trace, keys, f"this {self.cls.__name__}")
 
 
+class Super(Composite):
+    """What `super()` gives in the current function."""
+
+    def __init__(self, trace: Trace) -> None:
+        function = trace.frame.function
+        cells = dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
+        if "__class__" not in cells or not trace.frame.arguments:
+            raise Refusal("super() needs a method around it")
+        self.owner, self.after = next(iter(trace.frame.arguments.values())), cells["__class__"].cell_contents
+
+    def describe(self) -> str:
+        return f"the base of {self.after.__name__}"
+
+    def attribute(self, trace: Trace, name: str) -> Any:
+        order = class_of(self.owner).__mro__
+        base = next((base for base in order[order.index(self.after) + 1 :] if name in vars(base)), None)
+        if name == "__init__" and base is not None and (base is object or is_generated(base, name)):
+            return Action(lambda *given, **named: base is object or _set_fields(trace, self.owner, base, given, named))
+        return super().attribute(trace, name) if base is None else memory.bound(trace, self.owner, base, name)
+
+
 def is_generated(cls: type, name: str) -> bool:
     """Whether `dataclass` wrote the method, which then has no source."""
     code = getattr(inspect.unwrap(getattr(cls, name, len)), "__code__", None)
@@ -249,8 +270,7 @@ def can_make(cls: object) -> bool:
     return cls is not object and not has_own_operators(cls, "__new__", "__getattribute__", "__getattr__")
 
 
-def _set_fields(trace: Trace, made: Instance, arguments: list[Any], keywords: dict[str, Any]) -> None:
-    cls: Any = made.cls
+def _set_fields(trace: Trace, made: Instance, cls: Any, arguments: Sequence[Any], keywords: dict[str, Any]) -> None:
     try:
         given = inspect.signature(cls.__init__).bind(made, *arguments, **keywords).arguments
     except TypeError as error:
@@ -268,7 +288,7 @@ def _set_fields(trace: Trace, made: Instance, arguments: list[Any], keywords: di
         elif name in inspect.signature(cls.__init__).parameters:  # an InitVar
             passed_on.append(value)
     if hasattr(cls, "__post_init__"):
-        trace.call(memory.bound(trace, made, cls, "__post_init__"), passed_on, {})
+        trace.call(memory.bound(trace, made, made.cls, "__post_init__"), passed_on, {})
 
 
 def make(trace: Trace, cls: type, arguments: list[Any], keywords: dict[str, Any]) -> Instance:
@@ -277,7 +297,7 @@ def make(trace: Trace, cls: type, arguments: list[Any], keywords: dict[str, Any]
     made = Instance(cls, {}, trace.origin_here(None))
     initialise = trace.host.attribute(cls, "__init__")
     if is_generated(cls, "__init__"):
-        _set_fields(trace, made, arguments, keywords)
+        _set_fields(trace, made, cls, arguments, keywords)
     elif isinstance(initialise, FunctionType):
         trace.call(initialise, [made, *arguments], keywords, is_needed=False)
     return made

@@ -27,7 +27,7 @@ OVERFLOWING = {"add", "subtract", "multiply", "shift_left", "power"}
 _NARROWING = {"floor_divide", "shift_right", "min", "max"}
 _MAX_EXPANSION = 64  #: Operations that are translated again
 _LARGE_FACTOR = 2**20
-_MAX_REACH = 2**130
+_INDEX_REACH, _MAX_REACH = 2**40, 2**130
 _PROBLEM = (
     "this int has outgrown {} bits, and its true value is needed later. Reduce it with % or & as you go, or give it a "
     "type: an np.int64 wraps, and a float is rounded"
@@ -109,6 +109,17 @@ def _reach_of(trace: Trace, name: str, a: object, b: object) -> int:
     return min(max(1, *map(abs, kinds.bounds_of(name, left, right))), _MAX_REACH)
 
 
+def _role_of(trace: Trace, name: str, a: object, b: object) -> str:
+    """An id or a size stays an index where sizes and plain ints are multiplied in or added, as in `(z * n + y) * n`."""
+    roles = [getattr(each, "role", "") for each in (a, b)]
+    if name not in prelude.MODULAR or (name == "multiply" and roles == ["id", "id"]):
+        return ""
+    for each, role in zip((a, b), roles, strict=True):
+        if not role and trace.kind(each).likely_magnitude > (2**32 if isinstance(each, Value) else _LARGE_FACTOR):
+            return ""
+    return "id" if "id" in roles else max(roles)
+
+
 def _guard(trace: Trace, result: Value, name: str, a: object, b: object) -> None:
     """An overflow changes the result by 2**64 or more, which even a float32 shows."""
     type = result.kind.type
@@ -122,11 +133,14 @@ def _guard(trace: Trace, result: Value, name: str, a: object, b: object) -> None
 
 def note_doubts(trace: Trace, result: Value, name: str, a: object, b: object) -> None:
     """Gives the result of any operation on Python ints its reach and its doubts, and guards it if the plan says so."""
+    result.role = _role_of(trace, name, a, b)
     if result.cases or not (result.kind.is_unbounded or result.kind.type == U64):
         return
     left, right, limit = true_span(trace, a), true_span(trace, b), 2**64 if result.kind.type == U64 else 2**63
     low, high = kinds.bounds_of(name, left, right)
     doubts, reach = trace.kind(a).doubts | trace.kind(b).doubts, _reach_of(trace, name, a, b)
+    if result.role and not trace.plan.settings.checked:
+        reach = min(reach, _INDEX_REACH)
     # These took the true values of operands that have expansions, so only their own results can be cut.
     is_fresh = name in _NARROWING
     is_fresh &= bool(_expansion(a) or (name in ("min", "max") and _expansion(b)))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import math
+from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -73,6 +74,8 @@ class Elements(Outline):
     def parts_of(self, meeting: Meeting, value: Any) -> list[Any] | None:
         if type(value) in (int, float) and value == 0:  # how a sum starts
             return [value] * math.prod(self.shape)
+        if isinstance(value, (Array, Choice)) and tensors.is_shaped(value):
+            return self._of_row(meeting, value)
         if _tensor_shape(value) != self.shape or (_is_value(value) and not self.is_value):
             return None
         if not (meeting.reads or isinstance(value, Tensor) or tensors.is_small_array(value)):
@@ -80,9 +83,22 @@ class Elements(Outline):
             return [kinds.typed(kind.type.lane)] * self.shape[0]
         return list(tensors.as_tensor(meeting.trace, value).items.flat)
 
+    def _of_row(self, meeting: Meeting, row: Any) -> list[Any] | None:
+        """A row that meets a vector is read."""
+        one = row.first if isinstance(row, Choice) else row
+        if one.field or one.is_flat or one.rank - len(one.indices) != len(self.shape):
+            return None
+        if not meeting.reads:
+            return [kinds.typed(one.type)] * math.prod(self.shape)
+        return list(tensors.broadcast(tensors.as_tensor(meeting.trace, row, self.shape), self.shape).flat)
+
     def built(self, meeting: Meeting, parts: list[Any], values: list[Any]) -> Any:
-        shaped = [tensors.as_tensor(meeting.trace, each) for each in values if tensors.is_shaped(each)]
-        sources = frozenset([object()]).union(*(each.sources for each in shaped))
+        sources: frozenset[Hashable] = frozenset([object()])
+        for value in values:
+            if isinstance(value, (Array, Choice)):
+                sources |= {tensors.ROW}
+            elif tensors.is_shaped(value):
+                sources |= tensors.as_tensor(meeting.trace, value).sources
         return Tensor(tensors.items_of(parts, self.shape), is_value=self.is_value, sources=sources)
 
 

@@ -135,6 +135,11 @@ def extreme_by(items: Any, key: Any, is_least: bool) -> Any:
     return best[1]  # type: ignore[index]
 
 
+def ordered(a: Any, b: Any, key: Any, reverse: bool) -> tuple[Any, Any]:
+    first, second = (a, b) if key is None else (key(a), key(b))
+    return (b, a) if (first < second if reverse else second < first) else (a, b)
+
+
 def contains(items: Any, wanted: Any) -> bool:
     for item in items:  # noqa: SIM110
         if item == wanted:

@@ -5,10 +5,12 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from . import kinds
+import numpy as np
+
+from . import kinds, series
 from .errors import Refusal
 from .state import Trace
-from .values import Place, Text, Value, describe, is_host
+from .values import Composite, Place, Text, Value, describe, is_host
 
 _SPEC = re.compile(r"([<>]?)([+ ]?#?0?\d*(?:\.\d+)?)([dxXoceEfFgG]?)")
 
@@ -25,6 +27,8 @@ def text_of(trace: Trace, value: Any, spec: str = "") -> Text:
         return Text(trace.host.call(format, value, spec).replace("%", "%%"), [])
     if isinstance(value, Text) and not spec:
         return value
+    if isinstance(value, Composite) and issubclass(value.cls, (np.ndarray, list)):
+        value = series.unrolled(trace, value)
     if isinstance(value, (tuple, list)):
         inner = joined([text_of(trace, item) for item in value], ", ")
         return Text(

@@ -16,6 +16,7 @@ from typing import Any
 import numpy as np
 
 from .._language import constant
+from .._spread import Record, Slot
 from .._vectors import Vector
 from .values import Traced
 
@@ -64,6 +65,12 @@ def has_own_operators(kind: type, *names: str) -> bool:
 def fingerprint(value: Any, visiting: tuple[object, ...] = ()) -> Hashable:
     """Equal for values that would give the same trace. It may hold addresses, so keep the value alive with it."""
     kind: Any = type(value)
+    if kind is Slot:  # these three are in each call with a tuple or an object
+        return value  # type: ignore[no-any-return]
+    if kind is tuple:
+        return (kind, *[fingerprint(part, visiting) for part in value])
+    if kind is Record:
+        return kind, value.cls, value.names, value.is_whole, fingerprint(value.values, visiting)
     if (
         isinstance(value, (*_IMMUTABLE, tuple))
         and not isinstance(value, enum.Enum)

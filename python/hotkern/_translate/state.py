@@ -23,7 +23,7 @@ from .linear import Facts
 from .liveness import liveness_of
 from .source import Definition
 from .specialisation import HostReads
-from .values import Array, Place, Root, Traced, Value, describe, form_of, is_bfloat16, present
+from .values import Array, Place, Root, Traced, Value, class_of, describe, form_of, is_bfloat16, present
 
 if TYPE_CHECKING:
     from .joins import Join, Shape
@@ -283,6 +283,8 @@ class Trace:
         remedy = ""
         if isinstance(operand, (Array, Place)):
             remedy = ". Give an index for each axis, or one index to .flat"
+        elif issubclass(class_of(operand), np.ndarray):
+            remedy = ". For each of its elements, use NumPy's function or .astype"
         raise Refusal(f"a number is needed here, not {describe(operand)}{remedy}")
 
     def convert(self, operand: Any, type: DeviceType, *, is_modular: bool = False) -> int:

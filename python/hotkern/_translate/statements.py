@@ -168,7 +168,9 @@ def _augment(trace: Trace, node: ast.AugAssign) -> None:
         raise Refusal("this would change a value in place that other names may share. Write it as x = x + y")
     else:
         new = operators.binary(trace, name, old, operand)
-    if class_of(old) is np.ndarray:  # NumPy changes it in place, and so keeps its dtype
+    if class_of(old) is np.ndarray or tensors.ROW in getattr(
+        old, "sources", ()
+    ):  # NumPy changes it in place, and so keeps its dtype
         new = tensors.as_tensor(trace, old).changed(trace, slice(None), new)
         tensors.note_change(trace, old, (trace.frame, ast.unparse(node.target)))
     assign(trace, node.target, new) if place is None else targets.store(trace, place, new)

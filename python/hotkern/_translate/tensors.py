@@ -19,6 +19,8 @@ from .state import Trace
 from .values import Action, Array, Composite, Place, Traced, Value, describe, is_host, is_operand, present
 
 _MAX_ELEMENTS = 256
+#: The source of a tensor that on some paths stands for a row of an array
+ROW = "row"
 
 Items = np.ndarray[Any, Any]
 #: The extents that an array's axes are expected to have, as far as the other operands tell
@@ -300,4 +302,6 @@ def own_name(trace: Trace, value: Any, owner: Hashable) -> Any:
 
 
 def note_change(trace: Trace, old: Any, owner: Hashable) -> None:
+    if ROW in as_tensor(trace, old).sources:
+        raise Refusal("on some paths this is a row of an array, which the change would not reach. Take hk.vec(a[i])")
     trace.changed_tensors.update(dict.fromkeys(as_tensor(trace, old).sources, (owner, old)))

@@ -39,6 +39,7 @@ class Value(Traced):
     cases: Cases | None = None
     #: The operator and operands of a Python int that may have overflowed, from which its true value follows
     expansion: tuple[str, Any, Any] | None = None
+    role = ""  #: Of a Python int: "id" or "size" if it is one, or an index or a count that is made of them
     if_true: Facts = ()  #: What a bool tells of integers
     if_false: Facts = ()
 
