@@ -35,11 +35,20 @@ PythonTensorMap make_tensor_map(nb::handle array, const Shape &box, const Tensor
     return made;
 }
 
+/// A tensor may hold its own map as an attribute. Clearing the tensor's attributes breaks that cycle.
+int traverse_tensor_map(PyObject *self, visitproc visit, void *arg) {
+    Py_VISIT(Py_TYPE(self));
+    if (nb::inst_ready(self))
+        Py_VISIT(nb::inst_ptr<PythonTensorMap>(self)->array.ptr());
+    return 0;
+}
+
 } // namespace
 
 void bind_tensor_maps(nb::module_ &module) {
+    const PyType_Slot slots[] = {{Py_tp_traverse, reinterpret_cast<void *>(traverse_tensor_map)}, {}};
     nb::class_<PythonTensorMap>(
-        module, "TensorMap",
+        module, "TensorMap", nb::type_slots(slots),
         "Describes an array to the tensor memory accelerator (TMA) of CUDA GPUs from sm_90 on.\n\n"
         "Pass it for a parameter `const __grid_constant__ CUtensorMap`. It keeps the array alive, and a launch is "
         "ordered as if it were given the array.")

@@ -113,6 +113,7 @@ def test_a_tensor_map_keeps_its_tensor_and_notices_new_memory(move_tile, torch):
     out.data = out.clone()
     with pytest.raises(hk.ArgumentError, match="argument 0: the array has been given other memory"):
         move_tile(to, mapped, 0, 0, **ONE)
+    mapped.array.own_map = mapped
     del mapped
     gc.collect()
     assert alive() is None

@@ -3,6 +3,7 @@
 #include <hotkern/program.hpp>
 
 #include "dialect/dialect.hpp"
+#include "runtime/cache/cache_for.hpp"
 #include "runtime/device/view.hpp"
 #include "runtime/launch/layout_check.hpp"
 #include "runtime/launch/minifloat.hpp"
