@@ -189,7 +189,8 @@ def test_arrays_of_pyopencl_need_no_queue(cl, queue):
     theirs = cl.CommandQueue(hk.to_pyopencl(queue.context))
     x = cl.array.to_device(theirs, np.arange(10, dtype=np.float32))
     hk.map(lambda v: 9 - v)(x, x)
-    assert (hk.reduce(operator.add, 0)(x), x.get()[0]) == (45, 9)
+    inside = hk.reduce(operator.add, 0, lambda v, ends: ends[0] <= v < ends[1])
+    assert (inside(x, (2, 6)), inside(x, (1, 99)), x.get()[0]) == (4, 9, 9)
 
 
 def test_misuse_is_refused_with_the_remedy(queue):
@@ -218,6 +219,7 @@ def test_misuse_is_refused_with_the_remedy(queue):
         (lambda: hk.map(lambda v: v / 2)(queue, row, row), "lose its fraction"),
         (lambda: hk.scan(operator.add, 0).inclusive(queue, row, x[0, :3]), "lose its fraction"),
         (lambda: total(queue, x, x), "makes one value"),
+        (lambda: hk.map(lambda pair: pair[0][0, 0])(queue, x, (x, 1)), "an argument of its own"),
         (lambda: hk.reduce(lambda a, b: a.nothing, 0)(queue, x), "nothing"),
     ):
         with pytest.raises(hk.TraceError, match=words) as caught:

@@ -47,6 +47,9 @@ def _enter(trace: Trace) -> tuple[str, int]:
 def _on_elements(trace: Trace, function: Any, values: Sequence[Any], refs: Sequence[int], items: list[int]) -> Any:
     """Calls the function with each array replaced by its element. `items` has those where `refs` has the arrays."""
     elements = dict(zip(refs, items, strict=True))
+    own = {value.ref for value in values if isinstance(value, Array)}
+    if any(ref and ref not in own and trace.builder.is_array(ref) for ref in refs):
+        raise Refusal("an array within a tuple or an object has no element here. Pass it as an argument of its own")
     operands = [trace.value(elements[value.ref]) if isinstance(value, Array) else value for value in values]
     if function is not None:
         return trace.call(function, operands, {})
