@@ -154,7 +154,7 @@ class _PassKernel(TracedKernel):
 
     def _adapt(self, error: BaseException, arguments: Sequence[Any], keywords: dict[str, Any]) -> bool:
         """Its passes cannot be translated on trial, so after an error all numbers within tuples become constants."""
-        numbers = self._numbers_in([each for each in arguments if not is_queue(each)], keywords)
+        numbers = self._parts_in([each for each in arguments if not is_queue(each)], keywords).numbers
         self._needs.constants |= set(numbers)
         return bool(numbers) or hasattr(error, "_is_question")
 

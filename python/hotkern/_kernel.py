@@ -309,10 +309,9 @@ class TracedKernel(_core.TracedCallable):
             job = self._jobs[key] = make()
         return job
 
-    def _numbers_in(self, arguments: Sequence[Any], keywords: dict[str, Any]) -> list[Path]:
-        """The numbers within the arguments that are passed at run time."""
+    def _parts_in(self, arguments: Sequence[Any], keywords: dict[str, Any]) -> Spread:
         bound = self._bind(list(arguments), dict(keywords))
-        return self._spread(bound, list(map(_as_constant, bound)))[1].numbers
+        return self._spread(bound, list(map(_as_constant, bound)))[1]
 
     def _adapt(self, error: BaseException, arguments: Sequence[Any], keywords: dict[str, Any]) -> bool:
         """Whether a call that raised is to be made again, since the translator now gets more of its arguments."""
@@ -322,7 +321,7 @@ class TracedKernel(_core.TracedCallable):
         if not isinstance(error, TraceError):
             return False
         given = list(arguments[1:] if arguments and is_queue(arguments[0]) else arguments)
-        numbers, before = self._numbers_in(given, keywords), self._needs.constants
+        parts, before = self._parts_in(given, keywords), self._needs.constants
 
         def translates(constants: frozenset[Path]) -> bool:
             self._needs.constants = constants
@@ -341,10 +340,13 @@ class TracedKernel(_core.TracedCallable):
             return fewest(fewest(constants, candidates[:half]), candidates[half:]) if half else constants
 
         # A number in a tuple or an object may be one that the host must know, such as a shared array's size.
-        every = before.union(numbers)
-        needed = fewest(every, numbers) if numbers and translates(every) else before
+        # Failing that, an object may be given to a function that runs only on the host.
+        trials = (paths for paths in (parts.numbers, parts.objects and parts.numbers + parts.objects) if paths)
+        needed = next(
+            (fewest(before.union(paths), paths) for paths in trials if translates(before.union(paths))), before
+        )
         self._needs.constants = needed
-        if numbers:
+        if parts.numbers or parts.objects:
             self._jobs, self._usual = {}, None
         return needed != before
 

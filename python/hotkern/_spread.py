@@ -65,7 +65,7 @@ class Needs:
     def __init__(self) -> None:
         self.attributes: dict[type, tuple[str, ...]] = {}
         self.extents: tuple[tuple[int, int], ...] = ()  #: The position and axis of arrays that are taken as vectors
-        self.constants: frozenset[Path] = frozenset()  #: The numbers that the host must know
+        self.constants: frozenset[Path] = frozenset()  #: The numbers and objects that the host must know
 
     def add_attributes(self, cls: type, *names: str) -> None:
         self.attributes[cls] = tuple(sorted({*self.attributes.get(cls, ()), *names}))
@@ -89,7 +89,8 @@ def slots_in(outline: object) -> list[int]:
 def _is_plain_object(value: object) -> bool:
     bases = type(value).__mro__[:-1]
     is_standard = any(base.__module__.partition(".")[0] in ("builtins", "numpy", "enum", "numbers") for base in bases)
-    return bool(bases) and not (is_standard or callable(value) or isinstance(value, ModuleType))
+    has_attributes = hasattr(value, "__dict__") or hasattr(value, "__slots__")
+    return has_attributes and not (is_standard or callable(value) or isinstance(value, ModuleType))
 
 
 def _attribute_of(owner: object, name: str) -> object:
@@ -113,6 +114,7 @@ class Spread:
         self.values: list[Any] = []
         self.paths: list[Path] = []
         self.numbers: list[Path] = []
+        self.objects: list[Path] = []
 
     def _slot(self, value: object, path: Path) -> Slot:
         self.values.append(value)
@@ -156,6 +158,8 @@ class Spread:
             return Record(value.shape, (), self.outline(tuple(value.flat), path))
         if is_device_array(value) or hasattr(cls, "__hotkern_argument__"):
             return self._slot(value, path)
-        if has_parts(value) and cls is not Vector:
-            return self._record(value, path, is_whole=True)
-        return self._record(value, path, is_whole=False) if _is_plain_object(value) else value
+        is_whole = has_parts(value) and cls is not Vector
+        if path in self._needs.constants or not (is_whole or _is_plain_object(value)):
+            return value
+        self.objects.append(path)
+        return self._record(value, path, is_whole=is_whole)

@@ -198,6 +198,40 @@ def test_a_variable_may_be_none_on_some_paths(queue):
     check(queue, functions, INTS, np.float64, given=int)
 
 
+def test_none_raises_where_a_number_is_needed_and_is_tested_only_there(queue):
+    def first_positive(x):
+        for k in range(len(x)):
+            if x[k] > 0:
+                return k
+
+    @hk.task
+    def careless(out, x):
+        out[0] = first_positive(x) + 1
+
+    @hk.task
+    def careful(out, x):
+        found = first_positive(x)
+        out[0] = (found or 7) + (found + 1 if found is not None and found > 1 else 0) + (-found if found else 0)
+        if found is None:
+            found = -1
+        out[1] = found + min(x, key=abs)
+
+    assert run(queue, careless, INTS, INTS)[0][0] == 3
+    with pytest.raises(hk.BoundsError, match="this is None"):
+        run(queue, careless, INTS, -abs(INTS))
+    assert "hk_in_bounds" not in careful.source(INTS, INTS)
+
+
+def test_an_object_that_only_the_host_can_use_stays_a_constant():
+    class Gain:
+        def __float__(self):
+            return 2.5
+
+    assert "2.5f" in hk.task(lambda out, t: hk.atomic_add(out[0], float(t[0]) * out[t[1]])).source(
+        np.ones(1, "f4"), (Gain(), 0)
+    )
+
+
 def test_isqrt_is_exact(queue):
     numbers = [0, 1, 2, 3, 4, 99, 2**52 + 2**27, (2**31 + 1) ** 2 - 1, (2**32 - 1) ** 2, 2**64 - 1]
     check(queue, lambda v: (math.isqrt(v),), np.array(numbers, np.uint64), np.int64)

@@ -20,7 +20,7 @@ SEEDS = range(int(os.environ.get("HOTKERN_TEST_SEEDS", "3")))
 @pytest.fixture(scope="module", params=[(seed, kind) for kind in ("numbers", "objects") for seed in SEEDS], ids=str)
 def batch(request, tmp_path_factory):
     seed, kind = request.param
-    return Batch(seed, tmp_path_factory.mktemp("random"), *((4, ObjectWriter) if kind == "objects" else ()))
+    return Batch(seed, tmp_path_factory.mktemp("random"), *((3, ObjectWriter) if kind == "objects" else ()))
 
 
 def test_device_agrees_with_python(queue, batch):

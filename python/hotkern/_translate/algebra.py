@@ -223,7 +223,7 @@ def handler_for(trace: Trace, function: Any, arguments: list[Any], keywords: dic
     if isinstance(function, type) and issubclass(function, np.generic) and len(given) == 1:
         return lambda trace, value: _copy(trace, value, function)
     is_mapped = isinstance(function, np.ufunc) or getattr(function, "__module__", "") == "_operator"
-    if not (is_mapped or function in _ELEMENTWISE) or (function in (min, max) and len(given) == 1):
+    if not (is_mapped or function in _ELEMENTWISE) or (function in (min, max) and (len(arguments) == 1 or keywords)):
         return None
     is_real = _ELEMENTWISE.get(function, function is operator.truediv)
     if isinstance(function, np.ufunc):

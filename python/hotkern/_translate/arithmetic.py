@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from typing import Any
 
 import numpy as np
@@ -24,7 +25,9 @@ _MIRRORED |= {right: left for left, right in _MIRRORED.items()}
 
 def truth(trace: Trace, operand: object) -> bool | Value:
     if isinstance(operand, Maybe):
-        return trace.call(prelude.is_true, [operand.is_none, operand.value], {})  # type: ignore[no-any-return]
+        is_true = copy.copy(trace.read(trace.call(prelude.is_true, [operand.is_none, operand.value], {})))
+        is_true.if_true, is_true.if_false = operand.is_none.if_false, ()
+        return is_true
     cls = class_of(operand)
     if isinstance(operand, (tuple, list)) and not has_own_operators(cls, "__bool__", "__len__"):
         return bool(operand)

@@ -183,8 +183,9 @@ def call(trace: Trace, function: Any, arguments: list[Any], keywords: dict[str, 
         return host_calls.run(trace, function, arguments, keywords)
     if isinstance(owner, np.ndarray) and (method := memory.numpy_method(trace, owner, name)):
         return method.run(*arguments, **keywords)
-    values = arguments if function is bool or function is print else list(map(present, arguments))
-    if handler := algebra.handler_for(trace, function, values, keywords) or library.handler_for(function):
+    given = list(map(present, arguments))
+    if handler := algebra.handler_for(trace, function, given, keywords) or library.handler_for(function):
+        values = arguments if function is bool or function is print else list(map(trace.needed, arguments))
         return library.run(trace, name, handler, values, keywords)
     if isinstance(function, type) and issubclass(function, np.generic):
         return library.make(trace, function, *arguments, **keywords)

@@ -90,7 +90,7 @@ def _unsupported(trace: Trace, node: ast.expr) -> None:
 
 
 def lookup(trace: Trace, name: str) -> Any:
-    value = _bound_value(trace, name)
+    value = trace.narrowed(_bound_value(trace, name))
     return tensors.own_name(trace, value, (trace.frame, name)) if trace.changed_tensors else value
 
 
@@ -266,6 +266,7 @@ def _boolean(trace: Trace, node: ast.BoolOp, first: int = 0) -> Any:
     test, is_or = arithmetic.truth(trace, value), isinstance(node.op, ast.Or)
     if isinstance(value, Value) and value.kind.type == BOOL:
         value = is_or
+    value = present(value) if is_or else value
     sides = [lambda: value, lambda: _boolean(trace, node, first + 1)]
     return choose(trace, test, *(sides if is_or else sides[::-1]))
 

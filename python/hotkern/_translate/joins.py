@@ -135,6 +135,9 @@ class Join:
 
     def arrive(self) -> None:
         names = self.frame.names
+        for name in names.keys() & self.carried:
+            if (value := self.trace.narrowed(names[name].value)) is not names[name].value:
+                names[name] = Binding(value)
         for name, slot in self.slots.items():
             if name in names and names[name].holder is not slot and not isinstance(names[name].value, Conflict):
                 self._store(slot, read(self.trace, names[name]))

@@ -145,6 +145,7 @@ def created(trace: Trace, value: Any) -> Any:
     """Called with the result of an expression that may have made a list."""
     if type(value) is not list or id(value) in trace.origins or id(value) in trace.host.found:
         return value
+    value[:] = [created(trace, item) for item in value]
     origin = trace.origin_here(value)
     if origin.keys <= trace.plan.changed:
         return Cells(trace, next(iter(origin.keys)), value)

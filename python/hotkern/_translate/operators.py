@@ -20,7 +20,7 @@ def is_none(trace: Trace, value: Any) -> Any:
 
 
 def unary(trace: Trace, name: str, operand: Any) -> Any:
-    operand = present(operand)
+    operand = trace.needed(operand)
     if tensors.is_shaped(operand) and not is_host(operand):
         return tensors.elementwise(trace, functools.partial(arithmetic.unary, trace, name), [operand])
     return arithmetic.unary(trace, name, operand)
@@ -59,7 +59,7 @@ def binary(trace: Trace, name: str, a: Any, b: Any) -> Any:
     ):
         equal = _are_equal(trace, a, b)
         return equal if name == "equal" else arithmetic.negation(trace, equal)
-    a, b = present(a), present(b)
+    a, b = trace.needed(a), trace.needed(b)
     if is_host((a, b)):
         return arithmetic.binary(trace, name, a, b)
     if name in COMPARISONS and class_of(a) is class_of(b):

@@ -23,7 +23,20 @@ from .linear import Facts
 from .liveness import liveness_of
 from .source import Definition
 from .specialisation import HostReads
-from .values import Array, Place, Root, Traced, Value, class_of, describe, form_of, is_bfloat16, present
+from .values import (
+    Array,
+    Maybe,
+    Place,
+    Root,
+    Traced,
+    Value,
+    class_of,
+    describe,
+    form_of,
+    is_bfloat16,
+    is_operand,
+    present,
+)
 
 if TYPE_CHECKING:
     from .joins import Join, Shape
@@ -239,6 +252,21 @@ class Trace:
     def is_natural(self, integer: object) -> bool:
         """Whether it is proved not to be negative here."""
         return self.span(integer).low >= 0
+
+    def narrowed(self, value: Any) -> Any:
+        """The value, without the None that it is proved not to be here."""
+        is_present = isinstance(value, Maybe) and linear.proves(self.facts, value.is_none.if_false[0])
+        return value.value if is_present else value
+
+    def needed(self, value: Any) -> Any:
+        """The value, for a use in which None raises. Unless a number is proved to be there, the launch tests that."""
+        value = self.narrowed(value)
+        if not (isinstance(value, Maybe) and is_operand(value.value)) or (number := self.read(value.value)).cases:
+            return present(value)
+        is_present = self.builder.unary("logical_not", value.is_none.ref)
+        holds = self.builder.require(is_present, "a number is needed here, and this is None")
+        zero = self.builder.variable(number.kind.type.core, 0)
+        return Value(self.builder.select(holds, number.ref, zero), number.kind)
 
     def is_negative(self, integer: object) -> bool:
         return linear.proves(self.facts, linear.exceeds({}, form_of(integer), 1))

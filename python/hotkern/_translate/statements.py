@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from . import calls, expressions, joins, loops, memory, operators, series, targets, tensors
+from . import calls, expressions, joins, loops, memory, objects, operators, series, targets, tensors
 from .errors import Refusal
 from .host_arithmetic import ON_HOST
 from .joins import RESULT, Join
 from .specialisation import has_own_operators
 from .state import Binding, Trace
-from .values import Array, Element, Place, Placeholder, Value, class_of, is_operand, present
+from .values import Array, Element, Place, Placeholder, Value, class_of, is_operand
 
 _REMEDIES = {
     ast.Try: "a device has no exceptions. Test with `if`",
@@ -127,7 +127,7 @@ def assign(trace: Trace, target: ast.expr, value: Any) -> None:
         names = [each.value if isinstance(each, ast.Starred) else each for each in target.elts]
         for star, each in enumerate(target.elts):
             if isinstance(each, ast.Starred) and (end := len(items) - len(names) + star + 1) >= star:
-                items[star:end] = [items[star:end]]
+                items[star:end] = [objects.created(trace, items[star:end])]
         if len(items) != len(names):
             raise Refusal(f"{len(items)} values cannot be unpacked into {len(names)} targets")
         # Structs are read before any is written, so that a swap works.
@@ -156,7 +156,7 @@ def _assign(trace: Trace, node: ast.Assign | ast.AnnAssign) -> None:
 
 def _augment(trace: Trace, node: ast.AugAssign) -> None:
     place = None if isinstance(node.target, ast.Name) else expressions.place(trace, node.target)
-    old = present(expressions.evaluate(trace, node.target) if place is None else memory.loaded(trace, place))
+    old = trace.needed(expressions.evaluate(trace, node.target) if place is None else memory.loaded(trace, place))
     name, operand = expressions.operator_name(node.op), expressions.evaluate(trace, node.value)
     method = f"__i{ON_HOST[name].__name__.rstrip('_')}__"
     if has_own_operators(class_of(old), method):

@@ -27,7 +27,7 @@ def select(trace: Trace, owner: Any, key: Any, *, is_attribute: bool) -> Any:
     if tensors.is_small_array(owner) and (has_slice or (type(owner) is Vector and not is_host(key))):
         owner = tensors.as_tensor(trace, owner)
     if not is_attribute:
-        return series.subscript(trace, owner, present(key))
+        return series.subscript(trace, owner, trace.needed(key))
     if tensors.has_lanes(owner) and key not in memory.element_type(trace, owner).fields and set(key) <= set("xyzw"):
         owner = tensors.as_tensor(trace, owner)
     elif tensors.is_small_array(owner) and not hasattr(owner, key):
@@ -99,7 +99,7 @@ def store(trace: Trace, target: Any, value: Any) -> None:
     if isinstance(target, Target) and not isinstance(target, ChosenPlace):
         target.set(value)
         return
-    value = snapshot(trace, value) if isinstance(value, ChosenPlace) else present(value)
+    value = snapshot(trace, value) if isinstance(value, ChosenPlace) else trace.needed(value)
     if isinstance(target, ChosenPlace):
         read = tensors.as_tensor(trace, value) if tensors.is_shaped(value) and not tensors.needs_sizes(value) else value
         target.each(trace, lambda place: store(trace, place, read))

@@ -10,7 +10,7 @@ import numpy as np
 from .device_type import DeviceType
 from .errors import Refusal
 from .kinds import Kind, typed
-from .linear import Atom, Facts, Form, constant
+from .linear import Atom, Facts, Form, constant, exceeds
 
 if TYPE_CHECKING:
     from .state import Trace
@@ -183,7 +183,9 @@ class Maybe(Traced):
 
     def __init__(self, is_none: Value, value: Any) -> None:
         self.ref = is_none.ref
-        self.is_none = is_none
+        flag = atom_for(object(), is_none.kind)
+        self.is_none = Value(is_none.ref, is_none.kind, flag)
+        self.is_none.if_true, self.is_none.if_false = (exceeds(flag, {}, 1),), (exceeds({}, flag),)
         self.value = value
 
 
