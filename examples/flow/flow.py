@@ -50,6 +50,6 @@ print(f"The wake swings across the wind at up to {abs(wake).max() / WIND.x:.0%} 
 if len(sys.argv) > 2:
     from matplotlib import pyplot
 
-    curl = np.ma.array(np.gradient(v, axis=1) - np.gradient(u, axis=0), mask=solid)[:, 4:]
+    curl = np.ma.array(np.gradient(v, axis=1) - np.gradient(u, axis=0), mask=solid)[:, 4:-4]
     colours = pyplot.get_cmap("RdBu").with_extremes(bad="0.2")
     pyplot.imsave(sys.argv[2], curl, cmap=colours, vmin=-1.8 / height, vmax=1.8 / height)
