@@ -53,6 +53,8 @@ void require_faithful(const std::string &source, const BuildCall &call, const st
     for (const std::string_view option : {" -include", " -isystem", " --", " -g "})
         if (options.find(option) != std::string::npos)
             throw Error(fmt::format("cannot cache {}: it has the option {}", name, option.substr(1)));
+    if (options.find("-I") != std::string::npos && options.find_first_of("'\\") != std::string::npos)
+        throw Error(fmt::format("cannot cache {}: drivers read ' and \\ in an include folder differently", name));
 }
 
 NativeProgram through_cache(const NativeBuild &build, const std::string &source, const BuildCall &call) {

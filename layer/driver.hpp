@@ -29,7 +29,7 @@ std::vector<Item> query_list(Getter getter, Arguments... arguments) {
     getter(arguments..., 0, nullptr, &bytes);
     std::vector<Item> items(bytes / sizeof(Item)); // NOLINT(bugprone-sizeof-expression)
     if (!items.empty() && getter(arguments..., bytes, items.data(), nullptr) != CL_SUCCESS)
-        items.clear();
+        return {};
     return items;
 }
 

@@ -153,8 +153,9 @@ cl_int get_kernel_info(cl_kernel kernel, cl_kernel_info name, std::size_t room, 
     if (name == CL_KERNEL_PROGRAM)
         return reply.value(found.program->handle);
     // A driver need not tell the attributes of a kernel that came from a binary.
-    const bool is_told = query_list<char>(driver.clGetKernelInfo, kernel, name).size() > 1;
-    const std::optional<cl_int> status = is_told ? std::nullopt : ask_twin(found, kernel, ask);
+    std::size_t told = 0;
+    driver.clGetKernelInfo(kernel, name, 0, nullptr, &told);
+    const std::optional<cl_int> status = told > 1 ? std::nullopt : ask_twin(found, kernel, ask);
     return status ? *status : ask(kernel);
 }
 

@@ -84,7 +84,11 @@ def layer_launches(target: Target, rounds: int) -> Iterator[Row]:
     home = target.new_folder()
     loaders = [shutil.copy(loader_with_layers(), home / name) for name in ("first.so", "second.so")]
     command = [*target.program("layer_launch"), *loaders, next(target.build.glob("lib*/libhotkern_layer.so"))]
-    runs = [target.measure(command, home) for _ in range(rounds)]
-    for way in "", " with a new kernel":
-        ours, theirs = (median(value for run in runs for value in run[name + way]) for name in ("layer", "bare"))
-        yield Row(f"Launch{way} through the layer", target.label, ours, {"no layer": theirs})
+    devices: dict[str, dict[str, str]] = {target.label: {}}
+    if target.label == "PoCL":  # waking the threads of its usual device varies by more than the layer costs
+        devices["PoCL without threads"] = {"POCL_DEVICES": "basic"}
+    for label, variables in devices.items():
+        runs = [target.measure(command, home, **variables) for _ in range(rounds)]
+        for way in "", " with a new kernel":
+            ours, theirs = (median(value for run in runs for value in run[name + way]) for name in ("layer", "bare"))
+            yield Row(f"Launch{way} through the layer", label, ours, {"no layer": theirs})

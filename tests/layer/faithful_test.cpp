@@ -34,7 +34,7 @@ TEST_P(Faithful, FailuresCallbacksAndRebuilds) {
     EXPECT_THAT(warm.out, HasSubstr("second: launch 0 wrote 2 ... 2"));
 }
 
-TEST_P(Faithful, ReferenceCountsThreadsAndFork) {
+TEST_P(Faithful, ReferenceCountsConcurrentBuildsAndFork) {
     EXPECT_THAT(expect_same_as_bare({"lifetimes"}).counts(), ElementsAre(1, 0, 0));
     EXPECT_THAT(expect_same_as_bare({"threads"}).counts(), ElementsAre(12, 0, 0));
     if (on_pocl()) { // other drivers hang or crash in a child
@@ -79,6 +79,7 @@ TEST_P(Faithful, WhatCannotBeCachedGoesToTheDriver) {
     folder.write("value.h", "#define VALUE 1\n");
     EXPECT_THAT(expect_same_value("", "#define VALUE sizeof(__DATE__)"), ElementsAre(0, 0, 1));
     EXPECT_THAT(expect_same_value("-include value.h", ""), ElementsAre(0, 0, 1));
+    EXPECT_THAT(expect_same_value("-I 'include'", "#include <value.h>"), ElementsAre(0, 0, 1));
     EXPECT_THAT(expect_same_value("", "#include \"absent.h\""), ElementsAre(0, 0, 1));
 }
 
