@@ -5,6 +5,7 @@
 #include "support/library.hpp"
 #include "support/per_process.hpp"
 #include "support/signal_guard.hpp"
+#include "support/system/scratch_mappings.hpp"
 
 #include <fmt/core.h>
 
@@ -126,6 +127,7 @@ Output Nvrtc::run(const Job &job) const {
     support::run_on_deep_stack([&] {
         // NVRTC 13.0 would take SIGINT and SIGTERM during its first compile, and end the process with status 0.
         const support::SignalGuard guard({"nvrtc"});
+        const support::ScratchMappings mappings("nvrtc");
         result = api.compile(program, static_cast<int>(options.size()), options.data());
     });
 
