@@ -52,6 +52,18 @@ bool may_be_librarys(const Global &global, const CompileRequest &request) {
                                is_in);
 }
 
+/// Whether a line of the text gives the name a value as a plain C++ constant, which PTX lists like any variable.
+bool is_unmarked_constant(std::string_view text, std::string_view name) {
+    for (std::size_t at = text.find(name); at != std::string_view::npos; at = text.find(name, at + name.size())) {
+        const std::size_t begin = text.find_last_of("\n;", at) + 1;
+        const std::string_view before = text.substr(begin, at - begin);
+        if (before.ends_with(' ') && text.substr(at + name.size()).starts_with(" =") &&
+            support::contains(before, "const") && !support::contains(before, "__") && !support::contains(before, "("))
+            return true;
+    }
+    return false;
+}
+
 /// The compiler's own tables and libraries' constants are not worth another compile. Libraries have hundreds of those,
 /// which no kernel reads. `later_ptx` follows the variable's declaration.
 bool is_users(const Global &global, const CompileRequest &request, std::string_view later_ptx) {
@@ -59,6 +71,10 @@ bool is_users(const Global &global, const CompileRequest &request, std::string_v
     const auto has_it = [&](const Header &header) { return scanner::mentions(header.text, name); };
     if (global.is_tag || name.empty() ||
         (may_be_librarys(global, request) && !scanner::mentions(later_ptx, global.symbol)))
+        return false;
+    const auto is_constant_in = [&](const Header &header) { return is_unmarked_constant(header.text, name); };
+    if (!scanner::mentions(later_ptx, global.symbol) &&
+        (is_constant_in(request.main) || std::ranges::any_of(request.headers, is_constant_in)))
         return false;
     return has_it(request.main) || std::ranges::any_of(request.headers, has_it) ||
            std::ranges::any_of(request.defines, [&](const Define &define) { return define.value == name; });
