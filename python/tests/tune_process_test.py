@@ -1,6 +1,7 @@
 """What a tuning leaves for other processes: after its end, Ctrl-C, a kill and a fault."""
 
 import signal
+from pathlib import Path
 
 import hotkern as hk
 import pytest
@@ -104,3 +105,9 @@ def test_linked_sources_tell_results_apart(context, queue, own_cache):
         add(queue, y, global_size=1)
         keys.add(add.results[0].key)
     assert (len(keys), y.to_host(queue)[0]) == (2, 11)
+
+
+def test_the_tutorial_multiplies_matrices_that_no_tile_divides(run_python, on_device):
+    example = str(Path(__file__).parents[2] / "examples" / "tuning" / "matmul.py")
+    script = f"import runpy, sys\nsys.argv[1:] = '37', '1'\nrunpy.run_path({example!r}, run_name='__main__')"
+    assert "1 trials in" in run_python(script, **on_device)

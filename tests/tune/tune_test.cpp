@@ -225,6 +225,9 @@ TEST_P(Tuning, ForgetsTheFailuresOfAWrongCall) {
     kernel.prepare(queue, sixteen, with_offset(y), ones, 1, 0)();
     EXPECT_EQ(y.to_host(queue), counted(16, 1));
     EXPECT_THAT(outcomes_of(kernel.results().at(0)), Each("measured"));
+    const TunedKernel misnamed =
+        tune(context, text, "ate", Space({{"local_size", TemplateValue(std::vector<int>(40, 1)).as_list()}}));
+    EXPECT_THAT([&] { misnamed(queue, sixteen); }, ThrowsMessage<ArgumentError>(HasSubstr("none of the 12")));
     EXPECT_THROW(tune(context, text, "act", Space({{"local_size", {-1}}})), ArgumentError);
     EXPECT_THROW(tune(context, text, "act", Space({{"N", {1}}}), {.build = {.defines = {"N"}}}), ArgumentError);
 }
@@ -247,7 +250,7 @@ TEST_P(Tuning, GivesATracedKernelItsPoint) {
     });
     const auto adding = tune(add, Space({{"error", {0, 1}}}));
     adding(queue, y, constant(3));
-    adding(queue, y, constant(3));
+    adding(context, y, constant(3));
     adding.prepare(queue, {}, y, constant(3))();
     EXPECT_EQ(y.to_host(queue), counted(16, 9));
     EXPECT_THAT(outcomes_of(adding.results().at(0)), ElementsAre("measured", "differs"));

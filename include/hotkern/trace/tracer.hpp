@@ -97,6 +97,9 @@ public:
 
     const KernelOptions &options() const;
 
+    /// The same kernel, which shares no traces with this one.
+    Tracer without_traces() const;
+
     /// How many traces it holds.
     std::size_t size() const;
 

@@ -18,8 +18,8 @@ template <class Body, class Sizes, bool TakesPoint>
 class TunedTracedKernel {
 public:
     /// @private
-    TunedTracedKernel(TracedKernel<Body, Sizes> kernel, const Space *space, TuneOptions options, SourceLocation at)
-        : kernel_(std::move(kernel)), at_(at),
+    TunedTracedKernel(TracedKernel<Body, Sizes> kernel, const Space *space, TuneOptions options)
+        : kernel_(std::move(kernel)),
           tuner_(std::nullopt, {}, kernel_.tracer_.options().name, space, std::move(options)) {}
 
     /// Launches, and returns at once unless it tunes.
@@ -35,10 +35,18 @@ public:
         erased(choose_and_launch, queue, launch, detail::adapt(arguments)...);
     }
 
-    /// The same with an empty Launch.
+    /// On the context's first device. It returns when the kernel has finished.
     template <class... Arguments>
+    void operator()(const Context &context, const Launch &launch, Arguments &&...arguments) const {
+        const Queue queue(context, {.wait_for_memory = true});
+        (*this)(queue, launch, arguments...);
+        queue.finish();
+    }
+
+    /// Either with an empty Launch.
+    template <class Where, class... Arguments>
     requires WithoutLaunch<Arguments...>
-    void operator()(const Queue &queue, Arguments &&...arguments) const { (*this)(queue, Launch{}, arguments...); }
+    void operator()(const Where &where, Arguments &&...arguments) const { (*this)(where, Launch{}, arguments...); }
 
     /// Tunes if it must, and then checks and binds a launch of the best variant. Its sizes stay when arguments are set.
     template <class... Arguments>
@@ -62,7 +70,7 @@ private:
     const detail::Tracer &tracer_of(const detail::TunedVariant &variant) const {
         // The Tuner makes a variant's first call before any other thread sees it.
         if (!variant.front_end)
-            variant.front_end = std::make_shared<detail::Tracer>(kernel_.tracer_.options(), at_);
+            variant.front_end = std::make_shared<detail::Tracer>(kernel_.tracer_.without_traces());
         return *static_cast<const detail::Tracer *>(variant.front_end.get());
     }
 
@@ -101,7 +109,6 @@ private:
     }
 
     TracedKernel<Body, Sizes> kernel_;
-    SourceLocation at_;
     detail::Tuner tuner_;
 };
 
@@ -109,15 +116,14 @@ private:
 /// arguments, and so does its `with_sizes` function. The parameter `local_size` is the launch's local size.
 template <class Body, class Sizes>
 TunedTracedKernel<Body, Sizes, true> tune(const TracedKernel<Body, Sizes> &kernel, const Space &space,
-                                          TuneOptions options = {}, SourceLocation at = SourceLocation::here()) {
-    return {kernel, &space, std::move(options), at};
+                                          TuneOptions options = {}) {
+    return {kernel, &space, std::move(options)};
 }
 
 /// The same for the local size alone. Its functions get no point.
 template <class Body, class Sizes>
-TunedTracedKernel<Body, Sizes, false> tune(const TracedKernel<Body, Sizes> &kernel, TuneOptions options = {},
-                                           SourceLocation at = SourceLocation::here()) {
-    return {kernel, nullptr, std::move(options), at};
+TunedTracedKernel<Body, Sizes, false> tune(const TracedKernel<Body, Sizes> &kernel, TuneOptions options = {}) {
+    return {kernel, nullptr, std::move(options)};
 }
 
 } // namespace hotkern

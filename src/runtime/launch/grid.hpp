@@ -40,4 +40,18 @@ bool plan_grid(const DeviceKernel &kernel, const Launch &launch, backend::Grid &
 /// offset is left out, since such a kernel adds it itself.
 bool plan_unfolded_grid(const DeviceKernel &kernel, const Launch &launch, backend::Grid &grid);
 
+/// Sets the sizes that `launch` leaves out.
+inline void take_missing_sizes(Launch &launch, const Launch &defaults) {
+    if (launch.global.rank + launch.at_least.rank + launch.groups.rank == 0) {
+        launch.global = defaults.global;
+        launch.at_least = defaults.at_least;
+        launch.groups = defaults.groups;
+    }
+    for (Range Launch::*const part : {&Launch::local, &Launch::offset, &Launch::cluster})
+        if ((launch.*part).rank == 0 && (defaults.*part).rank != 0)
+            launch.*part = defaults.*part;
+    launch.cooperative |= defaults.cooperative;
+    launch.dependent |= defaults.dependent;
+}
+
 } // namespace hotkern::runtime

@@ -4,6 +4,7 @@
 
 #include "dialect/dialect.hpp"
 #include "runtime/array/strided_copy.hpp"
+#include "runtime/launch/grid.hpp"
 #include "runtime/launch/program_state.hpp"
 #include "runtime/traced/elements.hpp"
 #include "runtime/traced/folding.hpp"
@@ -37,18 +38,6 @@ std::uint64_t type_tag(const Type &type) {
            static_cast<std::uint64_t>(type.scalar) << 16U |
            static_cast<std::uint64_t>(std::countr_zero(type.alignment)) << 8U |
            static_cast<std::uint64_t>(type.kind) << 1U | 1U;
-}
-
-void take_defaults(Launch &launch, const Launch &defaults) {
-    if (!has_size(launch)) {
-        launch.global = defaults.global;
-        launch.at_least = defaults.at_least;
-        launch.groups = defaults.groups;
-    }
-    for (Range Launch::*const part : {&Launch::local, &Launch::offset, &Launch::cluster})
-        if ((launch.*part).rank == 0)
-            launch.*part = defaults.*part;
-    launch.cooperative |= defaults.cooperative;
 }
 
 /// Where the local argument `end` starts, in units of the pool. Past the last argument, the pool's size.
@@ -120,7 +109,7 @@ TaggedCall::TaggedCall(const detail::TracerState &tracer, const Launch &launch, 
         refuse_traced(options.name,
                       fmt::format("it has {} arguments, and the limit is {}", arguments.size(), max_traced_arguments));
     if (call.sizes != nullptr)
-        take_defaults(sizes, *call.sizes);
+        take_missing_sizes(sizes, *call.sizes);
     if (options.global.rank != 0 && !has_size(sizes))
         sizes.global = options.global;
     if (options.local.rank != 0 && sizes.local.rank == 0)

@@ -123,6 +123,10 @@ const KernelOptions &Tracer::options() const {
     return state().options;
 }
 
+Tracer Tracer::without_traces() const {
+    return {state().options, {state().file.c_str(), state().line}, state().is_map};
+}
+
 std::size_t Tracer::size() const {
     return state().trace_count();
 }

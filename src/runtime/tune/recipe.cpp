@@ -85,19 +85,6 @@ void check_tune_options(const TuneOptions &options, bool is_traced) {
 
 } // namespace
 
-void take_missing_sizes(Launch &launch, const Launch &defaults) {
-    if (launch.global.rank + launch.at_least.rank + launch.groups.rank == 0) {
-        launch.global = defaults.global;
-        launch.at_least = defaults.at_least;
-        launch.groups = defaults.groups;
-    }
-    for (Range Launch::*const part : {&Launch::local, &Launch::offset, &Launch::cluster})
-        if ((launch.*part).rank == 0 && (defaults.*part).rank != 0)
-            launch.*part = defaults.*part;
-    launch.cooperative |= defaults.cooperative;
-    launch.dependent |= defaults.dependent;
-}
-
 std::vector<detail::RawArgument> with_local_memory(std::span<const detail::RawArgument> arguments,
                                                    std::size_t local_bytes) {
     std::vector<detail::RawArgument> all;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runtime/build/plan.hpp"
+#include "runtime/launch/grid.hpp"
 #include "tune/points.hpp"
 
 #include <hotkern/tune.hpp>
@@ -17,9 +18,6 @@ struct PointVariant : detail::TunedVariant {
     Program program;     ///< Empty for a traced kernel
     StaticKernel folded; ///< Of a static kernel
 };
-
-/// Sets the sizes of `launch` that it leaves out.
-void take_missing_sizes(Launch &launch, const Launch &defaults);
 
 /// A call's arguments, and then the dynamic local memory, unless `local_bytes` is SIZE_MAX.
 std::vector<detail::RawArgument> with_local_memory(std::span<const detail::RawArgument> arguments,

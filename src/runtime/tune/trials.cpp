@@ -8,9 +8,6 @@ namespace hotkern::runtime {
 
 namespace {
 
-/// Of two equal kernels, one may seem this much slower in a single run.
-constexpr double jitter_milliseconds = 0.01;
-
 /// A candidate is timed again only while it is within `factor` of the best, and while that is cheap.
 struct TimingStep {
     double factor;
@@ -132,7 +129,7 @@ Timing TrialRunner::time(const PreparedLaunch &launch, double first_milliseconds
     stopwatch_.sample(contender, 1);
     contender.samples.erase(contender.samples.begin());
     for (const TimingStep &step : timing_steps)
-        if (const double least = contender.timing().least;
+        if (const double least = std::min(contender.timing().least, first_milliseconds);
             least <= step.factor * best + jitter_milliseconds && least <= step.most_milliseconds)
             stopwatch_.sample(contender, step.runs);
     return contender.timing();

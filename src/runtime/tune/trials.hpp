@@ -8,6 +8,9 @@
 
 namespace hotkern::runtime {
 
+/// Of two equal kernels, one may seem this much slower in a few runs.
+inline constexpr double jitter_milliseconds = 0.01;
+
 /// Runs candidates for one call: it checks and times them, and leaves the user's memory as it was.
 class TrialRunner {
 public:

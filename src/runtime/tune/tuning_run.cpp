@@ -7,7 +7,7 @@
 #include "runtime/tune/local_sizes.hpp"
 #include "runtime/tune/trials.hpp"
 #include "support/clock.hpp"
-#include "support/log.hpp"
+#include "support/text.hpp"
 #include "tune/search.hpp"
 
 #include <fmt/core.h>
@@ -30,10 +30,18 @@ constexpr double finalist_factor = 1.2;
 /// How far down the space's order the reference is sought, before any candidate will do.
 constexpr std::size_t most_leading_points = 8;
 
-/// If so many are refused in the same words and none has run, the call itself is wrong.
-constexpr std::size_t most_equal_refusals = 6;
+/// If the first candidates, so many, fail in the same words, the call or the source itself is wrong.
+constexpr std::size_t most_equal_failures = 12;
 
 constexpr std::size_t longest_message = 2000;
+
+/// A source may turn most points away on purpose, with an assertion that reads the same for all.
+bool is_plain_mistake(const RecordedTrial &trial) {
+    const auto tells = [&](std::string_view words) { return support::contains(trial.message, words); };
+    return trial.outcome == TrialOutcome::not_launched ||
+           (trial.outcome == TrialOutcome::not_built && !tells("assert") && !tells("#error") &&
+            (tells("undeclared") || tells("undefined") || tells("expected")));
+}
 
 struct Candidate {
     Indices point;
@@ -284,7 +292,7 @@ private:
             loaded_.erase(record_.trials[ranking[rank]].point);
         reporter_.report(record_);
         const auto is_like_it = [&](const RecordedTrial &other) { return other.message == trial.message; };
-        if (trial.outcome == TrialOutcome::not_launched && record_.trials.size() == most_equal_refusals &&
+        if (record_.trials.size() == most_equal_failures && is_plain_mistake(trial) &&
             std::ranges::all_of(record_.trials, is_like_it))
             fail();
     }
@@ -311,7 +319,7 @@ private:
     /// The best so far was measured at another time than its rivals, and may just have been lucky.
     void hold_final_round() {
         std::vector<std::size_t> finalists = record_.ranking();
-        const double limit = finalist_factor * record_.trials[finalists[0]].milliseconds;
+        const double limit = finalist_factor * record_.trials[finalists[0]].milliseconds + jitter_milliseconds;
         finalists.resize(std::min(finalists.size(), most_finalists));
         std::erase_if(finalists, [&](std::size_t place) { return record_.trials[place].milliseconds > limit; });
         record_.best = finalists[0];
