@@ -189,10 +189,11 @@ def test_a_variable_may_be_none_on_some_paths(queue):
             if best is None or k % 3 > best[0]:
                 best = k % 3, hk.vec2(k, v)
             previous = k
-        root = root_of(v)
+        root, pair = root_of(v), Pair(v, found)
         return (
             *(-1 if found is None else found, found or -2, found == 2, found != None, gaps),  # noqa: E711
             *(best[1].x if best else -1, root[1].value if root is not None else -1, found in (None, 3)),
+            -1 if pair.high is None else pair.high,
         )
 
     check(queue, functions, INTS, np.float64, given=int)

@@ -140,6 +140,11 @@ def _select(trace: Trace, node: ast.Attribute | ast.Subscript, *, is_target: boo
     return targets.select(trace, owner, index, is_attribute=is_attribute)
 
 
+def _part(trace: Trace, node: ast.Attribute | ast.Subscript) -> Any:
+    value = trace.narrowed(memory.loaded(trace, _select(trace, node)))
+    return tensors.own_name(trace, value, (trace.frame, ast.unparse(node))) if trace.changed_tensors else value
+
+
 def _chosen_struct(trace: Trace, items: Sequence[Any], index: Value, first: int = 0) -> Any:
     """The struct itself, where a table would give a copy."""
     if len(items) == 1:
@@ -195,7 +200,7 @@ def choose(trace: Trace, test: bool | Value, if_true: Thunk, if_false: Thunk) ->
 
     def converted(side: Thunk, implied: Facts) -> int:
         trace.facts = facts + implied
-        value = _conditionally(trace, side)
+        value = trace.narrowed(_conditionally(trace, side))
         join.arrivals.append(Path({RESULT: Binding(value)}, trace.facts))
         trace.facts = facts
         if not join.holds(planned.type, value):
@@ -410,8 +415,8 @@ def iterable(trace: Trace, node: ast.expr) -> Any:
 _HANDLERS: dict[type, Callable[[Trace, Any], Any]] = {
     ast.Constant: lambda trace, node: node.value,
     ast.Name: lambda trace, node: lookup(trace, node.id),
-    ast.Attribute: lambda trace, node: memory.loaded(trace, _select(trace, node)),
-    ast.Subscript: lambda trace, node: memory.loaded(trace, _select(trace, node)),
+    ast.Attribute: _part,
+    ast.Subscript: _part,
     ast.Slice: _slice,
     ast.UnaryOp: _unary,
     ast.BinOp: _binary,

@@ -16,7 +16,7 @@ from .device_type import DeviceType
 from .errors import Refusal
 from .kinds import BOOL, Kind
 from .linear import Facts
-from .objects import Instance
+from .objects import Cells, Instance
 from .outlines import MISSING, Meeting, Outline, is_sequence
 from .specialisation import fingerprint, same
 from .state import Binding, Frame, Trace, Variable
@@ -204,6 +204,11 @@ class Join:
         remedy = (
             "Only numbers, vectors, structs, arrays of one kind, None and what is made of them can differ in that way"
         )
+        if any(isinstance(value, Cells) and value.is_attribute for value in values):
+            what, remedy = (
+                ["an object that is changed", "another"],
+                "Set its fields, or never change it and make new ones",
+            )
         if len(what) == 1 and all(map(structs.is_struct, values)):
             what, remedy = ["a struct in one array", "elsewhere"], "Take a .copy() on each path"
         return next((value for value in values if isinstance(value, Conflict)), None) or Conflict(

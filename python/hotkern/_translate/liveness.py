@@ -43,7 +43,7 @@ def _changed(*nodes: ast.AST) -> Names:
     return frozenset(names)
 
 
-def _read(node: ast.AST) -> Names:
+def names_read(node: ast.AST) -> Names:
     return frozenset(each.id for each in ast.walk(node) if isinstance(each, ast.Name) and type(each.ctx) is ast.Load)
 
 
@@ -54,7 +54,7 @@ def _seeded(loop: ast.AST) -> Names:
             names |= assigned(node.target)
         elif isinstance(node, (ast.Assign, ast.AnnAssign, ast.NamedExpr)) and node.value:
             is_choice = isinstance(node.value, ast.IfExp)  # such as `total = v if is_first else total + v`
-            names |= assigned(node) - (_NO_NAMES if is_choice else _read(node))
+            names |= assigned(node) - (_NO_NAMES if is_choice else names_read(node))
     return names
 
 
@@ -86,9 +86,9 @@ class Liveness:
             ):
                 consumed.update(node.args)
             if isinstance(node, ast.GeneratorExp) and node not in consumed:
-                self.captured |= _read(node) - assigned(*(clause.target for clause in node.generators))
+                self.captured |= names_read(node) - assigned(*(clause.target for clause in node.generators))
             if isinstance(node, (ast.FunctionDef, ast.Lambda)):
-                self.captured |= _read(node) - {argument.arg for argument in node.args.args}
+                self.captured |= names_read(node) - {argument.arg for argument in node.args.args}
         self._before_all(body, _NO_NAMES, _NO_NAMES, _NO_NAMES)
 
     def _before_all(self, body: Sequence[ast.stmt], live: Names, at_break: Names, at_continue: Names) -> Names:
@@ -101,26 +101,26 @@ class Liveness:
             self.carried[node] = sorted(assigned(*node.body, *node.orelse) & (after | self.captured))
             self.changed[node] = _changed(*node.body, *node.orelse) & (after | self.captured)
             sides = (self._before_all(side, after, at_break, at_continue) for side in (node.body, node.orelse))
-            return _read(node.test).union(*sides)
+            return names_read(node.test).union(*sides)
         if isinstance(node, (ast.While, ast.For)):
             head = node.test if isinstance(node, ast.While) else node.target
-            start = self._before_all(node.orelse, after, at_break, at_continue) | _read(head)
+            start = self._before_all(node.orelse, after, at_break, at_continue) | names_read(head)
             set_each_round = assigned(head) if isinstance(node, ast.For) else _NO_NAMES
             for _ in range(2):
                 start |= self._before_all(node.body, start, after, start) - set_each_round
             self.carried[node] = sorted(assigned(node) & (start | after | self.captured))
             self.changed[node] = _changed(node) & (start | after | self.captured)
             self.seeded[node] = _seeded(node).intersection(self.carried[node])
-            return start | _read(node.iter) if isinstance(node, ast.For) else start
+            return start | names_read(node.iter) if isinstance(node, ast.For) else start
         if isinstance(node, (ast.Break, ast.Continue)):
             return at_break if isinstance(node, ast.Break) else at_continue
         if isinstance(node, ast.Return):
-            return _read(node)
+            return names_read(node)
         if isinstance(node, (ast.Assign, ast.AnnAssign)):
             self.unread[node] = assigned(node) - after - self.captured
         if isinstance(node, ast.Assign):
-            return after - assigned(*node.targets) | _read(node)
-        return after | _read(node) | (assigned(node.target) if isinstance(node, ast.AugAssign) else _NO_NAMES)
+            return after - assigned(*node.targets) | names_read(node)
+        return after | names_read(node) | (assigned(node.target) if isinstance(node, ast.AugAssign) else _NO_NAMES)
 
 
 liveness_of = functools.lru_cache(maxsize=1024)(Liveness)

@@ -6,9 +6,10 @@ import ast
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from . import comprehensions, expressions, integers, joins, kinds, linear, outgrown, series, statements
+from . import comprehensions, expressions, integers, joins, kinds, linear, outgrown, series, statements, tensors
 from .errors import Refusal
 from .joins import Join, LoopJoin
+from .liveness import names_read
 from .state import Trace
 from .values import Series, Value, describe, form_of
 
@@ -55,6 +56,9 @@ def _on_device(
             if trace.is_reachable:
                 join.go_on()
         join.finish()
+        # A later round would read through these names what an earlier one has changed through others.
+        for name in (names_read(node) - set(carried)) & trace.frame.names.keys() if trace.changed_tensors else ():
+            tensors.own_name(trace, trace.frame.names[name].value, (trace.frame, name))
 
     if node.orelse:
         with joins.block(trace, "else", carried) as end:

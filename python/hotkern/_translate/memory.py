@@ -114,7 +114,7 @@ def known_length(trace: Trace, owner: Traced, expected: int | None = None) -> An
         settings.needs.extents = tuple(sorted({*settings.needs.extents, axis}))
         raise Question("the length of this row is not known here. Give it, as in hk.vec3(a[i])")
     length = settings.extents.get(axis, expected)
-    if not 0 < (length or 0) <= _MAX_ROW:
+    if length is None or not 0 < length <= _MAX_ROW:
         raise Refusal(
             f"an array is taken as a whole only along axes of 1 to {_MAX_ROW} elements. "
             "Give an index for each axis, or use a for loop"

@@ -249,8 +249,10 @@ class Super(Composite):
     def attribute(self, trace: Trace, name: str) -> Any:
         order = class_of(self.owner).__mro__
         base = next((base for base in order[order.index(self.after) + 1 :] if name in vars(base)), None)
-        if name == "__init__" and base is not None and (base is object or is_generated(base, name)):
-            return Action(lambda *given, **named: base is object or _set_fields(trace, self.owner, base, given, named))
+        if name == "__init__" and base is object:
+            return Action(lambda: None)
+        if name == "__init__" and base is not None and is_generated(base, name):
+            return Action(lambda *given, **named: _set_fields(trace, self.owner, base, given, named))
         return super().attribute(trace, name) if base is None else memory.bound(trace, self.owner, base, name)
 
 
