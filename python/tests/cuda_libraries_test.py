@@ -1,6 +1,7 @@
 """Libraries that were written for nvcc build from their installed headers, with no option but the C++ standard."""
 
 import importlib.util
+import textwrap
 from pathlib import Path
 
 import hotkern as hk
@@ -80,11 +81,10 @@ def build(run_python):
     return build
 
 
-def test_glm(build, tmp_path):
+def test_glm(build):
     if not Path("/usr/include/glm").is_dir():
         pytest.skip("libglm-dev is not installed")
-    (tmp_path / "glm").symlink_to("/usr/include/glm")
-    assert build(GLM, include_folders=[str(tmp_path)]) == {"turn": ["points", "angle"]}
+    assert build(GLM) == {"turn": ["points", "angle"]}
 
 
 def test_thrust_and_all_of_cub(build):
@@ -101,3 +101,20 @@ def test_deepgemm(build, deep_gemm):
     text = "".join(f"#include <{header}>\n" for header in headers)
     kernels = build(text, include_folders=[str(deep_gemm)], options=["-std=c++20"], instances=[FP8_PRODUCT])
     assert kernels[FP8_PRODUCT][:2] == ["sfb", "grouped_layout"]
+
+
+def test_a_precompiled_header_that_a_variable_asks_for_is_never_stale(build, run_python, tmp_path):
+    script = """
+        import warnings
+        warnings.simplefilter("ignore", hk.CompilerWarning)
+        text = '#include "width.h"\\ntemplate <int> __global__ void k() {} template __global__ void k<width>();'
+        for width in (1, 2):
+            headers = {"width.h": f"constexpr int width = {width};"}
+            print(hk.compile(hk.Source.cuda(text), target="sm_90", headers=headers).signatures[0].name)
+    """
+    output = run_python(
+        f"import os\nos.chdir({str(tmp_path)!r})\n" + textwrap.dedent(script),
+        NVRTC_APPEND_FLAGS="--pch",
+        HOTKERN_LOG="off",
+    )
+    assert output.split() == ["k<1>", "k<2>"]

@@ -7,6 +7,7 @@
 #include "support/per_process.hpp"
 #include "support/serial.hpp"
 
+#include <algorithm>
 #include <map>
 #include <mutex>
 
@@ -35,6 +36,10 @@ public:
         traits_.identity.push_back({"hotkern's CUDA headers", digest_of_own_text()});
         traits_.add_variables(watch, std::move(variables));
         traits_.system_folders = toolkit_->include_folders;
+        // nvcc finds libraries such as GLM there. NVRTC gets the scanner's copies, and never the C library's headers.
+        for (const char *folder : {"/usr/local/include", "/usr/include"})
+            if (std::ranges::find(traits_.system_folders, folder) == traits_.system_folders.end())
+                traits_.system_folders.emplace_back(folder);
     }
 
 private:

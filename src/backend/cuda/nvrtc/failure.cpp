@@ -163,6 +163,9 @@ std::string advice_for(std::string_view heading, bool is_in_foreign_header) {
         return fmt::format("note: a kernel uses {}, which only host code can{}\n", function,
                            function.starts_with("cuda") ? ", or device code that is linked with the device runtime"
                                                         : "");
+    if (support::contains(heading, "cannot open source file \"bits/"))
+        return "note: NVRTC cannot read the C library's headers. Leave /usr/include out of the include folders: "
+               "libraries are found there anyway\n";
     if (support::contains(heading, "cannot open source file"))
         return fmt::format(
             "note: if that header is yours, add its folder to the include folders. NVRTC compiles device "

@@ -57,7 +57,8 @@ bool is_unmarked_constant(std::string_view text, std::string_view name) {
     for (std::size_t at = text.find(name); at != std::string_view::npos; at = text.find(name, at + name.size())) {
         const std::size_t begin = text.find_last_of("\n;", at) + 1;
         const std::string_view before = text.substr(begin, at - begin);
-        if (before.ends_with(' ') && text.substr(at + name.size()).starts_with(" =") &&
+        if (before.ends_with(' ') &&
+            support::starts_with_one_of(support::trim(text.substr(at + name.size(), 3)), "= [ {") &&
             support::contains(before, "const") && !support::contains(before, "__") && !support::contains(before, "("))
             return true;
     }

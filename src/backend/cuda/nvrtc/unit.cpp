@@ -5,6 +5,8 @@
 #include "backend/cuda/nvrtc/patches.hpp"
 #include "backend/cuda/nvrtc/standard_headers.hpp"
 #include "scanner/lexer.hpp"
+#include "support/clock.hpp"
+#include "support/environment.hpp"
 #include "support/file.hpp"
 #include "support/path.hpp"
 #include "support/text.hpp"
@@ -55,6 +57,15 @@ std::string without_byte_ff(std::string_view text) {
     return support::replace_all(result.append(text.substr(copied)), "\xFF", "@");
 }
 
+/// An option in a variable cannot be left out. But NVRTC uses no precompiled header that was made with other defines.
+std::string define_naming_inputs(const Job &job, bool knows_all_inputs) {
+    support::Writer inputs;
+    inputs.list(job.headers, [&](const Job::File &header) { inputs.text(header.name).text(header.text); });
+    inputs.list(job.defines, [&](const Define &define) { inputs.text(define.name).text(define.value); });
+    inputs.number(knows_all_inputs ? 0 : static_cast<std::uint64_t>(support::wall_clock_ns()));
+    return "-D__INPUTS_" + support::hash(inputs.bytes()).hex();
+}
+
 } // namespace
 
 Unit::Unit(const CompileRequest &request, const Toolkit &toolkit, const Target &target,
@@ -72,7 +83,10 @@ Unit::Unit(const CompileRequest &request, const Toolkit &toolkit, const Target &
         job_.options.emplace_back("--minimal");
 
     // NVRTC trusts a precompiled header without a look at its files, so all of them must be in memory or its own.
-    if (nvrtc_.can_precompile() && !request.has_untracked_inputs && request.include_folders.empty())
+    const bool knows_all_inputs = !request.has_untracked_inputs && request.include_folders.empty();
+    if (support::contains(support::environment("NVRTC_APPEND_FLAGS"), "pch"))
+        job_.options.push_back(define_naming_inputs(job_, knows_all_inputs));
+    else if (nvrtc_.can_precompile() && knows_all_inputs)
         prefix_ =
             find_prefix(job_, variables, has_option({"-G", "--device-debug", "-lineinfo", "--generate-line-info"}));
 }
