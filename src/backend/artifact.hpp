@@ -25,7 +25,10 @@ enum class Format {
 struct KernelEntry {
     Signature signature;
     std::string symbol;
-    std::size_t origin = 0; ///< In a linked program: which of the link's inputs defines it
+    std::size_t origin = 0; ///< In a linked program: which of the link's inputs describes it
+
+    /// The origin of a kernel that an object's source declares and does not define.
+    static constexpr std::size_t elsewhere = SIZE_MAX;
 };
 
 /// A variable of the program that the host can reach.

@@ -178,6 +178,15 @@ TEST_P(CudaLinking, ReadyObjectsAreInputsByTheirContent) {
     ASSERT_EQ(linked.signatures().size(), 2U);
     EXPECT_THAT(to_string(linked.signatures()[1]), mentions("idle(", "float", "short"));
 
+    // The symbol of an extern "C" kernel has no types, so a source declares it.
+    const Source plain = Source::object(ptx_with(3) + ".visible .entry plain(.param .u64 a, .param .u32 b) { ret; }\n");
+    const auto declared_as = [&](const std::string &parameters) {
+        return compile(Source::cuda("extern \"C\" __global__ void plain(" + parameters + ");"),
+                       {.target = "sm_90", .link = {plain}});
+    };
+    EXPECT_EQ(to_string(declared_as("float *x, int n").signatures().at(0)), "plain(float *x, int n)");
+    EXPECT_THAT(refusal<BuildError>([&] { declared_as("float *x, long n"); }), mentions("plain", "other parameters"));
+
     const auto refuses = [&](std::string_view bytes, const char *why) {
         EXPECT_THAT(build(caller(), {.link = {Source::object(std::string(bytes), "x.o")}}),
                     fails_with(mentions("x.o", why)));

@@ -128,6 +128,17 @@ TEST_P(Nvcc, VariablesMayChangeBetweenBuilds) {
     EXPECT_THAT(with_flags("-DVALUE=1"), hits_with(1));
 }
 
+TEST_P(Nvcc, BuildsAPortableSource) {
+    const Source source = Source::portable("__device__ int marked[2] = {" + std::to_string(value_marker) + R"(, 8};
+        KERNEL void value(GLOBAL_MEM int *out) {
+            const float4 v = fabs(make_float4(1, -2, 3, 4)) * 2.0f;
+            const int64_t wide = abs((int64_t)v.y - 8);
+            atomic_add(out, clamp(marked[1] - 4, 0, INT_MAX) + (int)wide + (M_PI < 3));
+        })");
+    EXPECT_THAT(build_here(target, source, job.options),
+                testing::AllOf(misses_with(8), testing::Field(&Outcome::log, "")));
+}
+
 TEST_P(Nvcc, BuildsEigen) {
     job.options.include_folders = {"/usr/include/eigen3"};
     if (!fs::exists(job.options.include_folders[0]))

@@ -103,18 +103,29 @@ std::vector<KernelEntry> linked_kernels(const std::vector<LinkInput> &objects, s
             unclaimed.emplace(symbol.name, symbol);
 
     std::vector<KernelEntry> kernels;
-    std::size_t ready = objects.size();
-    for (std::size_t index = 0; index < objects.size(); ++index) {
-        ready = objects[index].is_ready ? index : ready;
-        for (const KernelEntry &kernel : objects[index].object.kernels)
-            if (unclaimed.erase(kernel.symbol) != 0)
+    const auto claim = [&](bool by_declaration) {
+        for (std::size_t index = 0; index < objects.size(); ++index) {
+            for (const KernelEntry &kernel : objects[index].object.kernels) {
+                if ((kernel.origin == KernelEntry::elsewhere) != by_declaration || unclaimed.erase(kernel.symbol) == 0)
+                    continue;
+                if (by_declaration && !fits(kernel.signature.parameters, {"", slots_of(cubin, kernel.symbol)}))
+                    throw CompileFailure(
+                        fmt::format("error: {} declares the kernel {} with other parameters than it has\n",
+                                    objects[index].name, kernel.symbol));
                 kernels.push_back({kernel.signature, kernel.symbol, index});
-    }
+            }
+        }
+    };
+    claim(false);
+    claim(true);
+    const auto ready =
+        std::find_if(objects.begin(), objects.end(), [](const LinkInput &input) { return input.is_ready; });
     // The device runtime's own kernels are local.
     for (const auto &[name, symbol] : unclaimed)
-        if (ready != objects.size() && symbol.binding != ElfSymbol::Binding::local)
+        if (ready != objects.end() && symbol.binding != ElfSymbol::Binding::local)
             if (std::optional<KernelEntry> kernel = kernel_from_binary({std::string(name), slots_of(cubin, name)}))
-                kernels.push_back({std::move(kernel->signature), std::move(kernel->symbol), ready});
+                kernels.push_back({std::move(kernel->signature), std::move(kernel->symbol),
+                                   static_cast<std::size_t>(ready - objects.begin())});
     return kernels;
 }
 

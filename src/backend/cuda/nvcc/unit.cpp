@@ -17,6 +17,13 @@ constexpr int most_reflections = 8;
 constexpr const char *main_file = "hotkern-main.cu";
 constexpr std::string_view results_array = "__hotkern_results";
 
+/// The portable prelude has 64-bit types that differ from the host's, so its names for them become other words.
+std::string beside_host_types(const std::string &preamble) {
+    if (!support::contains(preamble, "long long int64_t;"))
+        return preamble;
+    return "#include <cstdint>\n#define int64_t hk_int64_t\n#define uint64_t hk_uint64_t\n" + preamble;
+}
+
 std::string address_list(const std::vector<std::string> &expressions) {
     std::string list;
     for (const std::string &expression : expressions)
@@ -82,7 +89,8 @@ std::string NvccUnit::stage(const std::string &name, std::string_view text) cons
 
 std::string NvccUnit::text_with(const Reflection *reflection, bool has_instances) const {
     std::string text = line_directive("<defines>") + options_.late_macros + line_directive("<preamble>") +
-                       request_.preamble + '\n' + line_directive(request_.main.name) + request_.main.text + "\n\n";
+                       beside_host_types(request_.preamble) + '\n' + line_directive(request_.main.name) +
+                       request_.main.text + "\n\n";
     std::string results = reflection != nullptr ? address_list(reflection->expressions()) : "";
     if (has_instances && !request_.instances.empty()) {
         // The host's array has the instances made, and leaves no trace in the device's code.

@@ -18,14 +18,6 @@ struct FoundKernel {
     std::optional<std::vector<Parameter>> parameters{};
 };
 
-/// Compares with the binary, since reflection may have found something else of the same name.
-bool fits(const std::vector<Parameter> &parameters, const EntryPoint &entry) {
-    return std::equal(parameters.begin(), parameters.end(), entry.parameters.begin(), entry.parameters.end(),
-                      [](const Parameter &parameter, const EntryPoint::Slot &slot) {
-                          return slot.size == (parameter.kind == ParameterKind::value ? parameter.type.size : 8);
-                      });
-}
-
 void take_parameters(FoundKernel &kernel, const ReflectionResults &results, const std::vector<std::size_t> &indices) {
     for (const std::size_t index : indices)
         if (auto parameters = read_parameters(results, index); parameters && fits(*parameters, *kernel.entry)) {
@@ -235,7 +227,29 @@ std::vector<KernelEntry> SignatureFinder::kernels(const TranslationUnit &unit, c
             parameters[i].name = names[i];
         kernels.push_back({{kernel.name, std::move(parameters)}, kernel.entry->symbol});
     }
+    if (request_.stage == Stage::object)
+        add_declared_kernels(built, kernels);
     return kernels;
+}
+
+void SignatureFinder::add_declared_kernels(const Output &built, std::vector<KernelEntry> &kernels) const {
+    for (const Guess &guess : guesses_) {
+        const auto defines_it = [&](const KernelEntry &kernel) { return kernel.symbol == guess.last_name; };
+        std::optional<std::vector<Parameter>> parameters = read_parameters(built.lowered, guess.index);
+        if (guess.last_name.empty() || !parameters || std::any_of(kernels.begin(), kernels.end(), defines_it))
+            continue;
+        const std::vector<std::string> names = declarations_.parameter_names(guess.last_name, parameters->size());
+        for (std::size_t i = 0; i < names.size(); ++i)
+            (*parameters)[i].name = names[i];
+        kernels.push_back({{guess.last_name, std::move(*parameters)}, guess.last_name, KernelEntry::elsewhere});
+    }
+}
+
+bool fits(const std::vector<Parameter> &parameters, const EntryPoint &entry) {
+    return std::equal(parameters.begin(), parameters.end(), entry.parameters.begin(), entry.parameters.end(),
+                      [](const Parameter &parameter, const EntryPoint::Slot &slot) {
+                          return slot.size == (parameter.kind == ParameterKind::value ? parameter.type.size : 8);
+                      });
 }
 
 std::optional<KernelEntry> kernel_from_binary(const EntryPoint &entry) {

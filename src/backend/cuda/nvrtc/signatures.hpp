@@ -32,6 +32,8 @@ private:
     };
 
     void guess_variables();
+    /// An extern "C" kernel's symbol has no types, so one in a ready object needs its declaration in a source.
+    void add_declared_kernels(const Output &built, std::vector<KernelEntry> &kernels) const;
     std::vector<std::size_t> indices_for(const EntryPoint &entry, const std::string &instance) const;
 
     const CompileRequest &request_;
@@ -40,6 +42,9 @@ private:
     std::vector<Guess> guesses_;
     std::vector<Guess> variable_guesses_;
 };
+
+/// Compares with the binary, since reflection may have found something else of the same name.
+bool fits(const std::vector<Parameter> &parameters, const EntryPoint &entry);
 
 /// For a kernel whose source is not at hand. Empty if it is a library's own.
 std::optional<KernelEntry> kernel_from_binary(const EntryPoint &entry);
