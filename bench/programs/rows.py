@@ -21,7 +21,7 @@ ROWS, WIDTH, REPEATS = 8192, 4096, 20
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples" / "rows"
 
 
-@triton.jit
+@triton.jit  # type: ignore[untyped-decorator]
 def triton_softmax(y, x, width, block: tl.constexpr):  # type: ignore[no-untyped-def]
     columns = tl.arange(0, block)
     at = tl.program_id(0) * width + columns
@@ -30,7 +30,7 @@ def triton_softmax(y, x, width, block: tl.constexpr):  # type: ignore[no-untyped
     tl.store(y + at, powers / tl.sum(powers, axis=0), mask=columns < width)
 
 
-@triton.jit
+@triton.jit  # type: ignore[untyped-decorator]
 def triton_layer_norm(y, x, weight, bias, width, block: tl.constexpr):  # type: ignore[no-untyped-def]
     columns = tl.arange(0, block)
     at, mask = tl.program_id(0) * width + columns, columns < width
@@ -44,7 +44,7 @@ def triton_layer_norm(y, x, weight, bias, width, block: tl.constexpr):  # type: 
 def seconds(work: Callable[[], object]) -> float:
     """The device is kept busy while the launches are queued, so that the host's time does not count."""
     work()
-    times = []
+    times: list[float] = []
     for _ in range(7):
         start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))
         torch.cuda._sleep(5_000_000)

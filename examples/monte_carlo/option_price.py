@@ -2,6 +2,7 @@
 
 import math
 from statistics import NormalDist
+from typing import Any
 
 import hotkern as hk
 import numpy as np
@@ -10,7 +11,7 @@ SPOT, STRIKE, RATE, VOLATILITY, YEARS, STEPS = 100.0, 105.0, 0.03, 0.25, 1.0, 16
 
 
 @hk.kernel(at_least=lambda paths: paths, local_size=256)
-def simulate(moments, paths, seed):
+def simulate(moments: Any, paths: int, seed: int) -> None:
     path = hk.global_id()
     if path >= paths:
         return
@@ -20,14 +21,14 @@ def simulate(moments, paths, seed):
     for step in range(0, STEPS, 4):
         for normal in hk.random_normal(seed, path, step, count=4):
             price *= math.exp(drift + shock * normal)
-    payoff = math.exp(-RATE * YEARS) * max(price - STRIKE, 0)
+    payoff = math.exp(-RATE * YEARS) * np.maximum(price - STRIKE, 0)
     sums = hk.group_reduce((payoff, payoff**2))
     if hk.local_id() == 0:
         hk.atomic_add(moments[0], sums[0] / paths)
         hk.atomic_add(moments[1], sums[1] / paths)
 
 
-def black_scholes():
+def black_scholes() -> float:
     spread = VOLATILITY * math.sqrt(YEARS)
     upper = (math.log(SPOT / STRIKE) + RATE * YEARS) / spread + spread / 2
     return SPOT * NormalDist().cdf(upper) - STRIKE * math.exp(-RATE * YEARS) * NormalDist().cdf(upper - spread)

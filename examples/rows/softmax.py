@@ -1,6 +1,7 @@
 """The softmax of each row of a bfloat16 matrix. A group holds a row in its registers, so it is read only once."""
 
 import math
+from typing import Any
 
 import hotkern as hk
 import numpy as np
@@ -11,7 +12,7 @@ RUN = 8  # elements that one of them moves at a time: 16 bytes
 
 
 @hk.kernel(groups=lambda x: x.shape[0], local_size=ITEMS)
-def softmax_kernel(y, x, runs):
+def softmax_kernel(y: Any, x: Any, runs: int) -> None:
     row = hk.group_id()
     starts = [RUN * (hk.local_id() + k * ITEMS) for k in range(runs)]
     own = [hk.load(x[row], start, RUN, fill=-math.inf) for start in starts]
@@ -22,7 +23,7 @@ def softmax_kernel(y, x, runs):
         hk.store(y[row], start, [power * scale for power in run])
 
 
-def softmax(queue, y, x):
+def softmax(queue: hk.Queue, y: Any, x: Any) -> None:
     """The arrays may be PyTorch's. There is one kernel for each number of runs that a work-item needs."""
     softmax_kernel(queue, y, x, hk.constant(math.ceil(x.shape[1] / (RUN * ITEMS))))
 

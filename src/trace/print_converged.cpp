@@ -204,7 +204,8 @@ void Printer::print_converged_if(Id id, const std::string &condition) {
     line(resume_at(place), id);
 }
 
-// The body runs at least once, if need be with all waiting. PoCL miscompiles barriers that a path can skip.
+// The body runs at least once, if need be with all waiting. PoCL is slow and fragile with barriers that a path can
+// skip.
 void Printer::print_converged_loop(Id id, const std::vector<std::string> &bounds) {
     Routine &routine = routines_[function_];
     const Node &node = graph_[id];
