@@ -147,6 +147,7 @@ def test_a_change_to_an_object_or_a_list_reaches_all_its_names(queue):
         unrolled, sums = [], [1, v, 3]
         for k in 1, 2:
             unrolled.append(k * v)
+        unrolled += [v]
         unrolled[0] += 1
         for k, item in enumerate(sums):
             sums[(k + 1) % 3] += item

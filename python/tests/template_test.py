@@ -160,3 +160,10 @@ def test_functions_see_the_callers_context_variables(context):
     finally:
         variable.reset(token)
     assert [each.strip() for each in texts] == ["// 7\nKERNEL void k() {} // 7 hk0_module_"] * 3
+
+
+def test_what_is_cut_from_or_joined_to_a_named_tuple_is_a_tuple():
+    values = {"shape": collections.namedtuple("Shape", "rows columns")(2, 3), "show": repr}
+    text = "${show(shape[:1])} ${show(shape + (4,))} ${show(2 * shape)} ${show(shape)}"
+    rendered = hk.render(hk.Source.portable(text), hk.devices()[0], values=values, prelude=False)
+    assert rendered.strip() == "(2,) (2, 3, 4) (2, 3, 2, 3) Shape(rows=2, columns=3)"

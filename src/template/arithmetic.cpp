@@ -198,6 +198,9 @@ Value apply_binary(Operator op, const Value &left, const Value &right, Budget &b
         return repeat(left, Inside::integer(right), budget);
     if (op == Operator::multiply && is_whole(left) && is_sequence(right))
         return repeat(right, Inside::integer(left), budget);
+    if (const Value a = without_names(left, budget), b = without_names(right, budget);
+        a.kind() != left.kind() || b.kind() != right.kind())
+        return apply_binary(op, a, b, budget);
     fail_operands(op, left, right);
 }
 

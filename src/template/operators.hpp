@@ -22,6 +22,9 @@ bool compare(Operator op, const Value &left, const Value &right, Budget &budget)
 /// A list of what a loop over `value` visits.
 Value iterated(const Value &value, Budget &budget);
 
+/// The elements of a host's named tuple as a tuple. Any other value is returned as it is.
+Value without_names(const Value &value, Budget &budget);
+
 Value item_of(const Value &owner, const Value &key, Budget &budget);
 
 /// Bounds that are left out are None.

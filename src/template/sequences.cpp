@@ -129,6 +129,11 @@ Value iterated(const Value &value, Budget &budget) {
     return Value::list(std::move(*elements));
 }
 
+Value without_names(const Value &value, Budget &budget) {
+    const bool is_named_tuple = value.kind() == Kind::object && object_of(value).attribute("_fields");
+    return is_named_tuple ? Value::tuple(iterated(value, budget).as_list()) : value;
+}
+
 Value item_of(const Value &owner, const Value &key, Budget &budget) {
     if (owner.kind() == Kind::record) {
         if (const Value *field = look_up_field(owner, key, budget))
@@ -168,8 +173,9 @@ Value slice_of(const Value &owner, const Value &begin, const Value &end, const V
         budget.spend(part.size() * (owner.kind() == Kind::text ? 1 : 8));
         return part;
     };
-    return owner.kind() == Kind::text ? Value(cut(owner.as_text()))
-                                      : sequence_like(owner, cut(iterated(owner, budget).as_list()));
+    return owner.kind() == Kind::text
+               ? Value(cut(owner.as_text()))
+               : sequence_like(without_names(owner, budget), cut(iterated(owner, budget).as_list()));
 }
 
 } // namespace hotkern::templates

@@ -161,6 +161,9 @@ def _augment(trace: Trace, node: ast.AugAssign) -> None:
     method = f"__i{ON_HOST[name].__name__.rstrip('_')}__"
     if has_own_operators(class_of(old), method):
         new = trace.call(memory.bound(trace, old, class_of(old), method), [operand], {})
+    elif type(old) is list and name == "add":
+        objects.list_method(trace, old, "extend", [operand])
+        return
     elif tensors.is_shaped(old) and not targets.is_replaced(old):  # a row, which is changed in its array
         targets.store(trace, old, operators.binary(trace, name, old, operand))
         return
