@@ -31,7 +31,8 @@ TEST_F(OrdinaryCode, NeedsNoMarksNorIncludesForWhatNvccGives) {
     EXPECT_EQ(log_of("constexpr int twice(int x) { return 2 * x; }\n__host__ int on_host() { return 1; }",
                      "uint u = twice(n); const __int128 wide = (__int128)u * INT_MAX;\n"
                      "cudaGridDependencySynchronize();\n"
-                     "y[0] = pow(y[1], 0.5) + std::sqrt(u) + M_PI + INFINITY + uint32_t(wide / 3);"),
+                     "y[0] = pow(y[1], 0.5) + std::sqrt(u) + M_PI + INFINITY + uint32_t(wide / 3) + __builtin_ctz(u) + "
+                     "__builtin_inff();"),
               "");
 }
 

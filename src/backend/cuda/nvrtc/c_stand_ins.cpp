@@ -232,6 +232,15 @@ constexpr Supplement supplement_table[] = {
     {"cudaEmulationStrategy cudaEmulationStrategy_t cudaEmulationMantissaControl cudaEmulationMantissaControl_t "
      "cudaEmulationSpecialValuesSupport cudaEmulationSpecialValuesSupport_t",
      "typedef int @;"},
+    // GCC's, which nvcc has through its host compiler.
+    {"__builtin_inff __builtin_huge_valf", "#include <math.h>\n#define @() INFINITY"},
+    {"__builtin_inf __builtin_huge_val", "#include <math.h>\n#define @() HUGE_VAL"},
+    {"__builtin_popcount", "#define @(x) __popc(x)"},
+    {"__builtin_popcountl __builtin_popcountll", "#define @(x) __popcll(x)"},
+    {"__builtin_clz", "#define @(x) __clz(x)"},
+    {"__builtin_clzl __builtin_clzll", "#define @(x) __clzll(x)"},
+    {"__builtin_ctz", "#define @(x) (__ffs(x) - 1)"},
+    {"__builtin_ctzl __builtin_ctzll", "#define @(x) (__ffsll(x) - 1)"},
     {"FILE", "struct @;"},
     {"stdin stdout stderr", "struct FILE; __device__ FILE *const @ = 0;"},
     {"exit abort _Exit terminate", "template <class... _A> [[noreturn]] __device__ void @(_A...);", true},

@@ -222,7 +222,7 @@ const std::string_view empty_headers =
     "initializer_list new any cctype cerrno cfenv charconv clocale condition_variable csignal cwchar filesystem "
     "forward_list future locale mutex queue random regex shared_mutex stack streambuf system_error thread typeindex "
     "typeinfo valarray ctype.h dlfcn.h errno.h fcntl.h fenv.h malloc.h omp.h pthread.h signal.h stdalign.h strings.h "
-    "sys/stat.h sys/time.h sys/types.h unistd.h wchar.h";
+    "getopt.h sched.h sys/cdefs.h sys/mman.h sys/resource.h sys/stat.h sys/time.h sys/types.h unistd.h wchar.h";
 
 std::span<const StandIn> host_stand_ins() {
     return host_library;
