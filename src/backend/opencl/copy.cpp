@@ -12,6 +12,9 @@ namespace {
 
 constexpr std::size_t largest_fill_pattern = 128;
 
+/// NVIDIA's fill of this many bytes never returns, so no driver's is trusted that far into a buffer.
+constexpr std::size_t fill_reach = std::size_t{1} << 31U;
+
 /// The shortest prefix that the driver's own fill could repeat to give `pattern`; else `pattern` itself.
 std::string_view shortest_period(std::string_view pattern) {
     for (std::size_t size = 1; size <= largest_fill_pattern && pattern.size() % size == 0; size *= 2)
@@ -104,7 +107,8 @@ cl_int enqueue_fill(cl_command_queue queue, Memory &memory, std::size_t offset, 
     pattern = shortest_period(pattern);
     const CopyEnd start(&memory, offset, nullptr);
     const Native position = start.buffer != nullptr ? offset : to_native(start.address);
-    if (!std::has_single_bit(pattern.size()) || pattern.size() > largest_fill_pattern || position % pattern.size() != 0)
+    if (!std::has_single_bit(pattern.size()) || pattern.size() > largest_fill_pattern ||
+        position % pattern.size() != 0 || offset + bytes >= fill_reach)
         return fill_by_copies(queue, memory, offset, bytes, pattern, events);
     const auto [count, waits, signal] = events;
     if (start.buffer == nullptr)
