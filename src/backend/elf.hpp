@@ -2,11 +2,21 @@
 
 #include "support/file.hpp"
 
+#include <cstring>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace hotkern::backend {
+
+/// A number in a driver's binary, in this machine's byte order. 0 past the end.
+template <class Number>
+Number number_at(std::string_view bytes, std::size_t offset) {
+    Number number = 0;
+    if (offset + sizeof number <= bytes.size())
+        std::memcpy(&number, bytes.data() + offset, sizeof number);
+    return number;
+}
 
 /// Whether `bytes` are a 64-bit ELF image whose tables and sections all lie inside them.
 bool is_whole_elf(std::string_view bytes);

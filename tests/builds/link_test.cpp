@@ -192,6 +192,7 @@ TEST_P(CudaLinking, ReadyObjectsAreInputsByTheirContent) {
                     fails_with(mentions("x.o", why)));
     };
     refuses("", "none of");
+    refuses("not PTX, for all its .version and .target", "must have code for sm_");
     refuses(linked.binary(), "linked already");
     refuses(linked.binary().substr(0, 900), "cut short");
     EXPECT_THAT(refusal<BuildError>([] { compile(Source::object("x"), {.target = "sm_90"}); }), mentions("link"));

@@ -1,5 +1,6 @@
 #include "backend/opencl/pocl_code.hpp"
 
+#include "backend/elf.hpp"
 #include "backend/opencl/pocl_folder.hpp"
 #include "support/file.hpp"
 #include "support/path.hpp"
@@ -7,19 +8,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstring>
 
 namespace hotkern::backend::opencl {
 
 namespace {
-
-template <class Number>
-Number number_at(std::string_view bytes, std::size_t offset) {
-    Number number = 0;
-    if (offset + sizeof number <= bytes.size())
-        std::memcpy(&number, bytes.data() + offset, sizeof number);
-    return number;
-}
 
 /// A kernel's record in a binary of PoCL's starts so:
 ///

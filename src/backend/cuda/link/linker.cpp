@@ -105,6 +105,10 @@ Artifact Linker::link(const CompileRequest &request, const Target &target, const
     NvJitLink::Result result = link_with_runtime(inputs, options);
     Artifact artifact;
     artifact.log = tidy_link_log(result.log);
+    if (support::contains(result.log, "bad input"))
+        artifact.log +=
+            fmt::format("note: a ready object must have code for {}, from a toolkit no newer than the linker\n",
+                        settings.target.name());
     // With LTO an undefined variable draws only a warning, and becomes a new one.
     if (result.binary.empty() || support::contains(result.log, "Unresolved extern variable"))
         throw CompileFailure(support::replace_all(artifact.log, "warning : Unresolved", "error   : Unresolved"));

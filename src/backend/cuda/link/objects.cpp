@@ -7,7 +7,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstring>
 #include <map>
 
 namespace hotkern::backend::cuda {
@@ -16,15 +15,6 @@ namespace {
 
 /// In a symbol's `st_other`.
 constexpr unsigned char kernel_mark = 0x10;
-
-/// 0 past the end.
-template <class Number>
-Number number_in(std::string_view bytes, std::size_t offset) {
-    Number number = 0;
-    if (offset + sizeof number <= bytes.size())
-        std::memcpy(&number, bytes.data() + offset, sizeof number);
-    return number;
-}
 
 int kind_of(const LinkInput &input) {
     const std::string_view bytes = input.object.binary.view;
@@ -45,7 +35,7 @@ int kind_of(const LinkInput &input) {
         return link_lto_ir;
     if (bytes.starts_with("\x50\xED\x55\xBA")) {
         // Its header has its own size at 6, and that of the rest at 8.
-        if (number_in<std::uint64_t>(bytes, 8) + number_in<std::uint16_t>(bytes, 6) > bytes.size() || bytes.size() < 16)
+        if (number_at<std::uint64_t>(bytes, 8) + number_at<std::uint16_t>(bytes, 6) > bytes.size() || bytes.size() < 16)
             throw refuse("is cut short");
         return link_fatbin;
     }
@@ -64,12 +54,12 @@ std::vector<EntryPoint::Slot> slots_of(std::string_view cubin, std::string_view 
     constexpr char large_parameter = 0x45;
     std::vector<EntryPoint::Slot> slots;
     for (std::string_view rest = elf_section(cubin, fmt::format(".nv.info.{}", symbol)); rest.size() >= 4;) {
-        const std::string_view body = rest.substr(4, rest[0] == sized_format ? number_in<std::uint16_t>(rest, 2) : 0);
+        const std::string_view body = rest.substr(4, rest[0] == sized_format ? number_at<std::uint16_t>(rest, 2) : 0);
         if (body.size() >= 12 && (rest[1] == parameter || rest[1] == large_parameter)) {
-            const std::size_t ordinal = number_in<std::uint16_t>(body, 4);
-            const auto word = number_in<std::uint32_t>(body, 8);
+            const std::size_t ordinal = number_at<std::uint16_t>(body, 4);
+            const auto word = number_at<std::uint32_t>(body, 8);
             const std::uint32_t size = rest[1] == parameter ? word >> 18U : word & 0xFFFFU;
-            const std::uint32_t multiple = size | number_in<std::uint16_t>(body, 6) | 16U;
+            const std::uint32_t multiple = size | number_at<std::uint16_t>(body, 6) | 16U;
             slots.resize(std::max(slots.size(), ordinal + 1));
             slots[ordinal] = {size, multiple & (~multiple + 1)};
         }

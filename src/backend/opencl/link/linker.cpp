@@ -39,7 +39,7 @@ struct LinkNotice {
 /// The log of a failure is empty if the driver gives none.
 Compiled link_programs(const Site &site, cl_program first, const std::vector<Owned<cl_program>> &others,
                        const CompileRequest &request, bool with_options = true) {
-    // NVIDIA's driver makes its code at the link, and takes all of the compiler's options there. Others may take none.
+    // A driver may take the rules of arithmetic from the link's options. NVIDIA's takes them all, and PoCL none.
     const std::string options = with_options ? load_options_of(request) : "";
     std::vector<cl_program> programs(first != nullptr ? 1 : 0, first);
     programs.reserve(others.size() + 1);
