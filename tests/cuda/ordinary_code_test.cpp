@@ -36,6 +36,14 @@ TEST_F(OrdinaryCode, NeedsNoMarksNorIncludesForWhatNvccGives) {
               "");
 }
 
+TEST_F(OrdinaryCode, MayMarkLambdas) {
+    const Artifact artifact = compile(with_kernel(
+        "__device__ int calls;",
+        "y[0] = [=] __device__(int i) { return i + calls++; }(n) + [] __host__ __device__ { return 1; }();"));
+    EXPECT_EQ(artifact.log, "");
+    EXPECT_EQ(artifact.variables.size(), 1U);
+}
+
 TEST_F(OrdinaryCode, HasTheStandardsArithmetic) {
     EXPECT_EQ(log_of(std::string("extern \"C\" {\n#include <math.h>\n}\n#include <cmath>\n") + same_types, R"(
         static_assert(same<decltype(pow(*y, 0.5)), double> && same<decltype(pow(2, n)), double>);

@@ -111,6 +111,8 @@ std::string Adaptation::text() const {
     std::string text;
     if (takes_host_code_)
         text += "#undef __host__\n#define __host__\n";
+    if (hides_device_marks_) // NVRTC refuses them on lambdas, and needs none once it takes host code
+        text += "#undef __device__\n#define __device__\n";
     if (has_thrust_algorithms_) // this one runs them in the calling thread, as that for CUDA does in a kernel
         text += "#ifndef THRUST_DEVICE_SYSTEM\n#define THRUST_DEVICE_SYSTEM THRUST_DEVICE_SYSTEM_CPP\n#endif\n";
     if (has_long_long_)
@@ -132,8 +134,10 @@ bool Adaptation::revise(std::string_view log) {
     if (!is_at_last_resort_ || count_errors(log) < count_errors(best_log_))
         best_log_ = uses_of_host_function(log).append(log);
     const bool has_host_code = !takes_host_code_ && support::contains(log, "not allowed in JIT mode");
-    takes_host_code_ = takes_host_code_ || has_host_code;
-    return add_missing_names(log) || has_host_code || try_last_resort(log);
+    const bool has_marked_lambda = !hides_device_marks_ && support::contains(log, "annotation on lambda requires");
+    hides_device_marks_ = hides_device_marks_ || has_marked_lambda;
+    takes_host_code_ = takes_host_code_ || has_host_code || has_marked_lambda;
+    return add_missing_names(log) || has_host_code || has_marked_lambda || try_last_resort(log);
 }
 
 bool Adaptation::add_missing_names(std::string_view log) {

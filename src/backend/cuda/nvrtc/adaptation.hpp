@@ -43,6 +43,7 @@ private:
     bool lists_names_ = false;
     bool includes_large_library_ = false;
     bool has_thrust_algorithms_ = false;
+    bool hides_device_marks_ = false;
     bool hides_throw_ = false;
     bool is_at_last_resort_ = false;
     std::set<std::string> declarations_;
