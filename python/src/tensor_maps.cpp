@@ -28,7 +28,7 @@ PythonTensorMap make_tensor_map(nb::handle array, const Shape &box, const Tensor
         if (!foreign_class_of(made.array).is_array() &&
             !nb::cast<bool>(imported("hotkern._borrow", "is_device_array")(made.array)))
             throw ArgumentError("a tensor map needs an array on a GPU, not a " + type_name_of(array) +
-                                ". To copy it there, use hk.Array(queue, x)");
+                                ". Make an hk.Array of it, with an element type and a shape");
         view = view_of_lent_array(made);
     }
     made.map = TensorMap(read_only ? view.read_only() : view, box, options);
