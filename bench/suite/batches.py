@@ -74,7 +74,8 @@ def deepgemm_shapes(target: Target, rounds: int, sample_peers: bool) -> Iterator
 
     def seconds(*arguments: str) -> float:
         command = [sys.executable, str(Path(__file__).parent.parent / "programs" / "deepgemm_shapes.py"), *arguments]
-        return target.measure(command, target.new_folder(), **package_variables(target))["all"][0]
+        path = os.pathsep.join([package_variables(target)["PYTHONPATH"], *filter(None, sys.path[1:])])
+        return target.measure(command, target.new_folder(), PYTHONPATH=path)["all"][0]
 
     own = median(seconds("hotkern") for _ in range((rounds + 1) // 2))
     others = {

@@ -55,6 +55,19 @@ TEST_F(OrdinaryCode, HasTheStandardsArithmetic) {
               "");
 }
 
+TEST_F(OrdinaryCode, GetsRightValuesFromTheSuppliedFunctions) {
+    CompileRequest request = request_for(with_kernel("#include <cmath>\n#include <cstddef>", R"(
+        const bool is_right = std::fpclassify(1e-40f) == FP_SUBNORMAL && std::fpclassify(1e-40) == FP_NORMAL &&
+            std::fpclassify(0) == FP_ZERO && std::isnormal(-1.0f) &&
+            !std::islessgreater(NAN, 1) && std::isless(-1, 1U) && std::isgreater(2, 1.5f) &&
+            fmax(1.0f, 16777217) == 16777217.0 && std::lerp(2.0f, 4.0f, 0.25f) == 2.5f && std::lerp(-2, 2, 1) == 2 &&
+            std::to_integer<int>(~std::byte{1} & std::byte{3} << 1) == 6;
+        y[0] = is_right ? 1.0f : 2.0f;)"));
+    request.options = {"-arch=compute_80", "-std=c++20"};
+    // The optimiser works the condition out, and leaves the bits of 1.0f.
+    EXPECT_THAT(std::string(compile(request).binary.view), AllOf(HasSubstr("1065353216"), Not(HasSubstr("setp"))));
+}
+
 TEST_F(OrdinaryCode, HasGlibcsIntegersBesideTheToolkitsHeaders) {
     if (!patched_headers(*choose_toolkit({}).toolkit).has_glibc_integers)
         GTEST_SKIP() << "this CCCL is older than 2.8, and keeps its own integers";
