@@ -41,6 +41,8 @@ struct TunedCall {
     std::span<const std::uint64_t> constants{};
     /// Of a traced kernel: hands its call at the variant's point to `use`.
     const Callback<void(const TunedVariant &, const TraceUse &)> *trace = nullptr;
+    /// Whether the options' functions may answer otherwise than for an earlier call with like arguments.
+    bool asks_again = false;
 };
 
 /// What a call launches.

@@ -93,7 +93,8 @@ public:
     /// From a lambda such as `[](const hk::SpacePoint &point, auto &c, auto &a, auto &b, int n) { ... }`.
     template <class Function>
     requires(!std::is_same_v<Function, ArgumentFunction>) ArgumentFunction(Function function)
-        : function_(spread(std::move(function), std::make_index_sequence<most_arguments>())) {}
+        : function_(spread(std::move(function), std::make_index_sequence<most_arguments>())),
+          has_state_(std::is_class_v<Function> && !std::is_empty_v<Function>) {}
 
     /// From a function that takes the arguments as one list.
     static ArgumentFunction of_list(OfList function) {
@@ -103,6 +104,9 @@ public:
     }
 
     explicit operator bool() const { return static_cast<bool>(function_); } ///< Whether there is one
+
+    /// Whether it was made from a lambda that captures, or from another object with members.
+    bool has_state() const { return has_state_; }
 
     /// Calls it.
     Result operator()(const Leading &...leading, const TunedArguments &arguments) const {
@@ -136,6 +140,7 @@ private:
     }
 
     OfList function_;
+    bool has_state_ = false;
 };
 
 /// How a trial ended. All but the first drop the candidate.
@@ -194,8 +199,8 @@ struct TuneProgress {
 /// One line, such as "tuning matmul: 40 of 100 trials in 3 s, best 0.52 ms with TILE=16".
 HOTKERN_API std::string to_string(const TuneProgress &progress);
 
-/// The options of `tune`. Its functions run on the calling thread. Those that give sizes or a key must depend only on
-/// the point, and on the arguments' types, shapes and values: their answers are remembered.
+/// The options of `tune`. Its functions run on the calling thread. Those that give sizes or a key must not depend on
+/// the arrays' contents. If they capture nothing, a repeated call does not run them again.
 struct TuneOptions {
     /// The launch's sizes for a point. Those that a call gives override them.
     ArgumentFunction<Launch, SpacePoint> sizes{};

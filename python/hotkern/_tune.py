@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import dis
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from types import FunctionType, SimpleNamespace
+from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, overload
 
 from . import _core
@@ -12,6 +11,7 @@ from ._core import Array, Context, PreparedLaunch, Queue, Source, Timing, TunedK
 from ._errors import ArgumentError
 from ._processes import flush_when_a_child_ends
 from ._search import Point, Space
+from ._size_functions import EVERY_VALUE, values_read, watches
 
 if TYPE_CHECKING:
     from ._hints import ContextLike
@@ -28,7 +28,6 @@ _OPTIONS = {
     "retune": False,
 }
 _HAS_VARARGS = 4
-_EVERY_VALUE = 2**64 - 1
 
 
 def _copy_of(kernel: TracedKernel) -> TracedKernel:
@@ -132,25 +131,9 @@ class _Traced:
         return (*where, *passed), tuple([value for value in bound if value is not unknown]), identity, waited
 
 
-def _values_read(function: object, skipped: int) -> int:
-    """A bit for each of a call's arguments that a function may look at. It gets `skipped` others first."""
-    if not callable(function):
-        return 0
-    if not isinstance(function, FunctionType) or {"locals", "vars", "eval"} & set(function.__code__.co_names):
-        return _EVERY_VALUE
-    code = function.__code__
-    used = set(code.co_cellvars)
-    for step in dis.get_instructions(code):
-        if "FAST" in step.opname:
-            used.update(step.argval if isinstance(step.argval, tuple) else [step.argval])
-    names = code.co_varnames
-    bits = sum(1 << place for place in range(code.co_argcount) if names[place] in used)
-    if code.co_flags & _HAS_VARARGS and names[code.co_argcount + code.co_kwonlyargcount] in used:
-        bits |= -1 << code.co_argcount
-    return bits >> skipped & _EVERY_VALUE | (1 << 63 if bits >> skipped + 64 else 0)
-
-
 def _giving_sizes(option: str, given: Any) -> Callable[..., dict[str, Any]]:
+    given = dict(given) if isinstance(given, Mapping) else given
+
     def sizes(point: Point, *arguments: object) -> dict[str, Any]:
         made = given(point, *arguments) if callable(given) else given
         if not isinstance(made, Mapping):
@@ -161,8 +144,10 @@ def _giving_sizes(option: str, given: Any) -> Callable[..., dict[str, Any]]:
 
 
 def _giving_static_sizes(given: Any) -> Callable[..., tuple[Any, Any]]:
+    sizes = _giving_sizes("static_sizes", given)
+
     def pair(point: Point, *arguments: object) -> tuple[Any, Any]:
-        made = _giving_sizes("static_sizes", given)(point, *arguments)
+        made = sizes(point, *arguments)
         if "global_size" not in made or not made.keys() <= {"global_size", "local_size"}:
             raise TypeError(f"static_sizes must give global_size, and perhaps local_size. It gives {made!r}")
         return made["global_size"], made.get("local_size")
@@ -231,7 +216,7 @@ def tune(
     `sizes(point, *arguments)` gives a dict of launch keywords. In its place, `static_sizes` gives the `global_size` and
     `local_size` of a static kernel. `local_memory(point, *arguments)` gives bytes of dynamic local memory, which follow
     the last argument. Calls share a result if their types and `key(*arguments)` are equal; with no key, if their sizes
-    are near. These functions must depend only on the point and on the arguments' types, shapes and values.
+    are near. These functions must not depend on the arrays' contents.
 
     A candidate is dropped if its result is not that of `reference(queue, *arguments)`, or else of the first point,
     within `tolerance` and `absolute_tolerance`; `check=False` turns that off. `writes(*arguments)` lists the arrays
@@ -268,8 +253,9 @@ def tune(
         seconds=seconds or 0,
         progress=progress if callable(progress) else _ProgressDisplay() if progress else None,
         build=options,
+        watches=lambda: watches((sizes, static_sizes, local_memory, key)),
     )
-    read = _values_read(sizes, 1) | _values_read(static_sizes, 1) | _values_read(local_memory, 1) | _values_read(key, 0)
+    read = values_read(sizes, 1) | values_read(static_sizes, 1) | values_read(local_memory, 1) | values_read(key, 0)
     flush_when_a_child_ends()
     if count == 3:
         return _core.make_tuned(subject[0], subject[1], subject[2], space, settings, read)
@@ -285,7 +271,7 @@ def tune(
         raise TypeError(f"tune has no option {min(options)!r}. A decorated kernel's build options go to @hk.kernel")
     traced = _Traced(kernel, space, sizes is not None)
     # The numbers in tuples and objects are passed after the other arguments.
-    read |= (-1 << min(traced.named_count, 63)) & _EVERY_VALUE
+    read |= (-1 << min(traced.named_count, 63)) & EVERY_VALUE
     return _core.make_tuned(None, traced, kernel._name, space, settings, read)
 
 

@@ -125,7 +125,8 @@ private:
              launch,
              TunedArguments(raw(), &given_),
              {&constants_, constants_ != 0 ? 1U : 0U},
-             &callback});
+             &callback,
+             !self_.variables.are_unchanged()});
     }
 
     TunedChoice choose(const Launch &launch, Launch &real) const {
@@ -312,6 +313,7 @@ PythonTuned make_tuned(const Anything &context, const Anything &kernel, const st
     return {{is_traced ? std::nullopt : std::optional(context_from(context)),
              is_traced ? Source() : nb::cast<Source>(kernel), name, values ? &*values : nullptr,
              tune_options_from(options, space), read_values},
+            WatchedVariables(options.attr("watches")),
             keep(space),
             is_traced ? keep(kernel) : nullptr,
             is_traced ? nb::cast<std::optional<std::size_t>>(kernel.attr("usual_count")).value_or(SIZE_MAX) : 0};

@@ -8,8 +8,28 @@
 
 namespace hotkern::python {
 
+/// The variables that a tuned kernel's functions read on the host. Needs the GIL.
+class WatchedVariables {
+public:
+    /// `find()` gives what `_size_functions.watches` does. It is called at the first use, when the variables exist.
+    explicit WatchedVariables(nb::handle find) : find_(keep(find)) {}
+
+    /// False for good once one has changed, or if the functions read more than variables.
+    bool are_unchanged();
+
+private:
+    struct Watch {
+        PyObject *owner, *key, *expected; ///< Borrowed from `found_`
+    };
+
+    Kept find_, found_;
+    std::vector<Watch> watches_;
+    bool has_changed_ = false;
+};
+
 struct PythonTuned {
     detail::Tuner tuner;
+    mutable WatchedVariables variables;
     Kept space;  ///< A hotkern.Space, or None
     Kept traced; ///< Of a decorated kernel, the `_Traced` that makes its jobs; else null
     /// How many arguments a decorated kernel's call has if it needs no binding; SIZE_MAX if every call does.

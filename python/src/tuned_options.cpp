@@ -127,6 +127,24 @@ Timing measure_work(const Anything &queue, const Anything &work, bool cold_cache
 
 } // namespace
 
+bool WatchedVariables::are_unchanged() {
+    if (!found_) [[unlikely]] {
+        const nb::object found = nb::handle(find_.get())();
+        has_changed_ |= found.is_none();
+        if (!found_ && !found.is_none()) // another thread may have been quicker
+            for (const nb::handle watch : found)
+                watches_.push_back({PyTuple_GetItem(watch.ptr(), 0), PyTuple_GetItem(watch.ptr(), 1),
+                                    PyTuple_GetItem(watch.ptr(), 2)});
+        found_ = found_ ? found_ : keep(found);
+    }
+    static PyObject *const contents = PyUnicode_InternFromString("cell_contents");
+    for (const Watch &watch : watches_)
+        has_changed_ |=
+            watch.expected != (watch.key != Py_None ? PyDict_GetItem(watch.owner, watch.key)
+                                                    : nb::getattr(watch.owner, contents, nb::handle()).ptr());
+    return !has_changed_;
+}
+
 nb::object point_to_python(nb::handle space, const SpacePoint &point) {
     if (!space.is_none())
         return space.attr("_point")(point.indices());

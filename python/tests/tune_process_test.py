@@ -109,5 +109,7 @@ def test_linked_sources_tell_results_apart(context, queue, own_cache):
 
 def test_the_tutorial_multiplies_matrices_that_no_tile_divides(run_python, on_device):
     example = str(Path(__file__).parents[2] / "examples" / "tuning" / "matmul.py")
+    if not Path(example).exists():
+        pytest.skip("needs the checkout")
     script = f"import runpy, sys\nsys.argv[1:] = '37', '1'\nrunpy.run_path({example!r}, run_name='__main__')"
     assert "1 trials in" in run_python(script, **on_device)

@@ -1,6 +1,9 @@
 """`hk.tune` for each kind of kernel. tests/tune has the checks of candidates, and tune_process_test.py the cache."""
 
 import json
+import math
+import sys
+from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import hotkern as hk
@@ -29,10 +32,9 @@ def outcomes(result, name):
 
 
 def test_a_template_gets_its_point_as_defines_and_as_values(context, queue):
-    reports, asked = [], []
+    reports = []
 
     def sizes(point, y, a, n):
-        asked.append(n)
         return {"at_least": -(-n // point["ITEMS"]), "local_size": 4}
 
     space = hk.Space({"ITEMS": [3, 2, 8, 16]}, where=lambda point: point["ITEMS"] < 16)
@@ -49,13 +51,36 @@ def test_a_template_gets_its_point_as_defines_and_as_values(context, queue):
     assert (reports[-1].trials, reports[-1].is_over, reports[-1].best.point) == (3, True, result.best)
     assert len(ElementTree.fromstring(result.svg()).findall("{*}circle")) == 2 * 3
 
-    asked.clear()
     add.set_constant(queue, "factor", np.float32([10]))
-    add(queue, y, 0.5, 100, event=True).wait()  # `sizes` does not look at this number
-    assert not asked
+    add(queue, y, 0.5, 100, event=True).wait()
     add.prepare(queue, y, 1, 99)()
-    assert asked and len(add.results) == 1
+    assert len(add.results) == 1
     assert y.to_host(queue).tolist() == [17] * 99 + [7]
+
+
+def test_sizes_are_asked_again_only_if_they_may_have_changed(context, queue, source):
+    count, settings = 64, SimpleNamespace(count=64)
+    x = hk.Array(queue, np.ones(64, np.float32))
+
+    def of_variable(point, y, x, a, n):
+        return {"global_size": math.ceil(min(count, y.shape[0], n))}
+
+    def of_object(point, *_):
+        return {"global_size": settings.count}
+
+    for sizes, asked_by_a_repeat in ((of_variable, 0), (of_object, 1)):
+        count = settings.count = 64
+        y = hk.Array(queue, np.zeros(64, np.float32))
+        saxpy = hk.tune(context, source, "saxpy", sizes=sizes, key=lambda *_: "one class", trials=1)
+        saxpy(queue, y, x, 1.0, 64)
+        called = []
+        sys.setprofile(lambda frame, event, _, called=called: event == "call" and called.append(frame.f_code.co_name))
+        saxpy(queue, y, x, 2.0 - asked_by_a_repeat, 64)  # `of_variable` does not look at this number
+        sys.setprofile(None)
+        assert called.count(sizes.__name__) == asked_by_a_repeat
+        count = settings.count = 32
+        saxpy(queue, y, x, 1.0, 64)
+        assert np.diff(y.to_host(queue)).tolist() == [0] * 31 + [-1] + [0] * 31
 
 
 def test_the_local_size_is_tuned_where_there_is_no_space(context, queue, source):

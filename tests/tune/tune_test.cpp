@@ -178,8 +178,8 @@ TEST_P(Tuning, GoesOnWithALargerBudget) {
 }
 
 TEST_P(Tuning, TunesOnceForEachMagnitudeAndStartsFromTheLast) {
-    int asked = 0;
-    const auto count = [&](const SpacePoint &, const auto &out) { return ++asked, Launch{.global = out.size()}; };
+    static int asked = 0;
+    const auto count = [](const SpacePoint &, const auto &out) { return ++asked, Launch{.global = out.size()}; };
     const TunedKernel kernel = tune(context, text, "", sizes, {.sizes = count, .trials = 4});
     const auto call = [&](std::size_t size) {
         Array<float> out(queue, counted(size)), in(queue, std::vector<float>(size, 1));
@@ -198,6 +198,17 @@ TEST_P(Tuning, TunesOnceForEachMagnitudeAndStartsFromTheLast) {
     // The best of its class does not divide this one.
     EXPECT_EQ(call(30), 3);
     EXPECT_THAT(outcomes_of(kernel.results()[2]), ElementsAre("measured", "measured", "not launched", "not launched"));
+}
+
+TEST_P(Tuning, FollowsWhatItsFunctionsCapture) {
+    std::size_t count = 16;
+    const TunedKernel kernel =
+        tuned({.sizes = [&](const SpacePoint &) { return Launch{.global = count}; }, .trials = 1});
+    for (const std::size_t next : {16, 8, 8}) {
+        count = next;
+        kernel(queue, with_offset(y), ones, 1, 0);
+    }
+    EXPECT_THAT(y.slice(7, 9).to_host(queue), ElementsAre(10, 9));
 }
 
 TEST_P(Tuning, TunesOnceForManyThreads) {

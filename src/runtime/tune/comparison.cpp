@@ -189,9 +189,9 @@ std::size_t Expectation::compare_at(std::size_t offset, const char *actual, std:
         problem.clear();
         const std::size_t rest = std::min(part.end, known_end) - leaf.start;
         const Scalar all = part.type.members == nullptr ? leaf.scalar : Scalar::none;
-        return leaf.start + (all == Scalar::f32   ? bytes_within<float>(bounds, own, wanted, rest)
-                             : all == Scalar::f64 ? bytes_within<double>(bounds, own, wanted, rest)
-                                                  : leaf.size);
+        return leaf.start + std::max(leaf.size, all == Scalar::f32   ? bytes_within<float>(bounds, own, wanted, rest)
+                                                : all == Scalar::f64 ? bytes_within<double>(bounds, own, wanted, rest)
+                                                                     : 0);
     }
     if (problem.empty())
         problem = fmt::format("it differs in the memory beside {}", parts_.front().name);

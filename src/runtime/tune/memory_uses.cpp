@@ -62,7 +62,7 @@ std::vector<MemoryUse> memory_uses(const PreparedLaunch &launch, const Queue &qu
             continue;
         const Parameter &parameter = kernel.signature->parameters[place];
         MemoryUse use{argument.word, nullptr, parameter.type,
-                      parameter.name.empty() ? fmt::format("parameter {}", place) : '\'' + parameter.name + '\'',
+                      parameter.name.empty() ? fmt::format("parameter {}", place) : fmt::format("'{}'", parameter.name),
                       !parameter.is_const};
         if (const detail::View *view = view_in(argument)) {
             use.view = view->shared_from_this();

@@ -109,7 +109,7 @@ CallPrint::CallPrint(const detail::TunedCall &call, std::uint64_t read_values) {
             for (std::size_t axis = 0; !view->contiguous && axis != rank; ++axis)
                 *next++ = static_cast<std::uint64_t>(view->strides[axis]);
         } else if (is_read && !detail::is_value(argument.passed)) {
-            *next++ = argument.passed == detail::Passed::local || argument.word == 0 ? argument.word : 1;
+            *next++ = argument.word;
         } else if (std::uint32_t word = 0; is_read && type->size == sizeof word) {
             std::memcpy(&word, argument.data, sizeof word);
             *next++ = word;
@@ -126,20 +126,39 @@ CallPrint::CallPrint(const detail::TunedCall &call, std::uint64_t read_values) {
     hash_ = hash;
 }
 
-detail::TunedChoice RecentChoices::find(const CallPrint &call, Launch &real) {
-    const std::lock_guard lock(lock_);
-    for (const Known &known : place_of(call))
-        if (std::ranges::equal(known.words, std::span(call.words_, call.size_))) {
-            take_missing_sizes(real, known.sizes);
-            return known.choice;
-        }
-    return {};
+const std::shared_ptr<const RecentChoices::Known> *RecentChoices::search(const CallPrint &call) {
+    for (const std::shared_ptr<const Known> &known : place_of(call))
+        if (std::ranges::equal(known->words, std::span(call.words_, call.size_)))
+            return &known;
+    return nullptr;
 }
 
-void RecentChoices::add(const CallPrint &call, const detail::TunedChoice &choice, const Launch &sizes) {
+detail::TunedChoice RecentChoices::find(const CallPrint &call, Launch &real) {
+    const std::lock_guard lock(lock_);
+    const std::shared_ptr<const Known> *const known = search(call);
+    if (known == nullptr)
+        return {};
+    take_missing_sizes(real, (*known)->sizes);
+    return (*known)->choice;
+}
+
+detail::TunedChoice RecentChoices::find_and_verify(const CallPrint &print, const Recipe &recipe,
+                                                   const detail::TunedCall &call, Launch &real) {
+    std::unique_lock lock(lock_);
+    const std::shared_ptr<const Known> *const found = search(print);
+    const std::shared_ptr<const Known> known = found != nullptr ? *found : nullptr;
+    lock.unlock();
+    if (!known || !(recipe.ask_functions(known->basis.point, call) == known->basis.results))
+        return {};
+    take_missing_sizes(real, known->sizes);
+    return known->choice;
+}
+
+void RecentChoices::add(const CallPrint &call, const detail::TunedChoice &choice, const Launch &sizes, Basis basis) {
     if (call.size_ == 0)
         return;
-    Known known{{call.words_, call.words_ + call.size_}, choice, sizes};
+    auto known =
+        std::make_shared<const Known>(Known{{call.words_, call.words_ + call.size_}, choice, sizes, std::move(basis)});
     const std::lock_guard lock(lock_);
     Place &place = place_of(call);
     if (place.size() == calls_in_a_place)

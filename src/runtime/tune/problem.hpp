@@ -37,10 +37,20 @@ private:
 /// The choices for recent calls, so that a repeated call runs none of the user's functions. Safe on any thread.
 class RecentChoices {
 public:
+    /// What a choice was made from, besides its call.
+    struct Basis {
+        SpacePoint point;
+        FunctionResults results;
+    };
+
     /// If the call is known, sets the sizes of `real`. Otherwise the result has no variant.
     detail::TunedChoice find(const CallPrint &call, Launch &real);
 
-    void add(const CallPrint &call, const detail::TunedChoice &choice, const Launch &sizes);
+    /// The same, unless the options' functions now give something else for `call`.
+    detail::TunedChoice find_and_verify(const CallPrint &print, const Recipe &recipe, const detail::TunedCall &call,
+                                        Launch &real);
+
+    void add(const CallPrint &call, const detail::TunedChoice &choice, const Launch &sizes, Basis basis);
     void clear();
 
 private:
@@ -48,12 +58,16 @@ private:
         std::vector<std::uint64_t> words;
         detail::TunedChoice choice;
         Launch sizes;
+        Basis basis;
     };
 
     /// Two calls that alternate and fall on one place would miss each time, so a place holds a few.
-    using Place = std::vector<Known>;
+    using Place = std::vector<std::shared_ptr<const Known>>;
     static constexpr unsigned place_bits = 6;
     static constexpr std::size_t calls_in_a_place = 4;
+
+    /// Null if there is none. The caller has the lock.
+    const std::shared_ptr<const Known> *search(const CallPrint &call);
 
     Place &place_of(const CallPrint &call) { return places_[call.hash_ * 0x9E3779B97F4A7C15U >> (64 - place_bits)]; }
 

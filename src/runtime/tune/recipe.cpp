@@ -13,7 +13,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
+#include <tuple>
 
 namespace hotkern::runtime {
 
@@ -163,6 +163,25 @@ StaticSizes Recipe::static_sizes(const SpacePoint &point, const TunedCall &call)
 
 std::size_t Recipe::local_bytes(const SpacePoint &point, const TunedCall &call) const {
     return options.local_memory ? std::min(options.local_memory(point, call.arguments), SIZE_MAX - 1) : SIZE_MAX;
+}
+
+bool FunctionResults::operator==(const FunctionResults &other) const {
+    const auto parts = [](const FunctionResults &results) {
+        const Launch &launch = results.sizes;
+        return std::tie(launch.global, launch.at_least, launch.groups, launch.local, launch.offset, launch.cluster,
+                        launch.cooperative, launch.dependent, results.local_bytes, results.rest);
+    };
+    return parts(*this) == parts(other);
+}
+
+FunctionResults Recipe::ask_functions(const SpacePoint &point, const TunedCall &call) const {
+    FunctionResults results{
+        options.sizes ? options.sizes(point, call.arguments) : Launch{}, local_bytes(point, call), {}};
+    if (options.key)
+        results.rest = options.key(call.arguments);
+    if (is_static())
+        results.rest += variant_name(point, call);
+    return results;
 }
 
 bool Recipe::has_local_size(const PointVariant &variant, const TunedCall &call) const {

@@ -23,6 +23,15 @@ struct PointVariant : detail::TunedVariant {
 std::vector<detail::RawArgument> with_local_memory(std::span<const detail::RawArgument> arguments,
                                                    std::size_t local_bytes);
 
+/// What the options' functions give for a point and a call.
+struct FunctionResults {
+    Launch sizes;
+    std::size_t local_bytes = 0;
+    std::string rest; ///< The key and a static kernel's sizes
+
+    bool operator==(const FunctionResults &other) const;
+};
+
 /// How a point becomes a launch, for each kind of kernel. Members that take a call run on the calling thread.
 class Recipe {
 public:
@@ -42,6 +51,8 @@ public:
 
     /// SIZE_MAX if there is none.
     std::size_t local_bytes(const SpacePoint &point, const detail::TunedCall &call) const;
+
+    FunctionResults ask_functions(const SpacePoint &point, const detail::TunedCall &call) const;
 
     /// Whether the call or the kernel settles the local size at this variant.
     bool has_local_size(const PointVariant &variant, const detail::TunedCall &call) const;

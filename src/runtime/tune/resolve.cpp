@@ -104,7 +104,7 @@ Kernel TunerState::first_plain_kernel() {
 /// Throws ArgumentError if the point cannot run the call's sizes.
 TunerState::Resolved TunerState::resolve_at(const SpacePoint &point, const TunedCall &call) {
     const runtime::PointVariant &variant = variant_at(point, call);
-    Resolved resolved{{&variant, recipe.local_bytes(point, call)}, recipe.sizes(point, call)};
+    Resolved resolved{point, {&variant, recipe.local_bytes(point, call)}, recipe.sizes(point, call)};
     if (recipe.is_static())
         resolved.sizes = variant.folded.real_launch(call.queue, resolved.sizes);
     else if (backend::Grid grid; !recipe.is_traced())

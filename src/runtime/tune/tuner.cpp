@@ -60,23 +60,31 @@ Tuner::Tuner(const std::optional<Context> &context, const Source &source, std::s
     if (context)
         Access::state(source);
     const bool reads_any = options.sizes || options.static_sizes || options.local_memory || options.key;
-    state_.reset(
-        new TunerState{{context, source, std::move(name), space, std::move(options)}, reads_any ? read_values : 0});
+    const bool has_state = options.sizes.has_state() || options.static_sizes.has_state() ||
+                           options.local_memory.has_state() || options.key.has_state();
+    state_.reset(new TunerState{
+        {context, source, std::move(name), space, std::move(options)}, reads_any ? read_values : 0, has_state});
 }
 
 TunedChoice Tuner::choose_at_once(const TunedCall &call, Launch &real) const {
     TunerState &tuner = state();
+    if (tuner.asks_again || call.asks_again)
+        return {};
     return tuner.recent.find(runtime::CallPrint(call, tuner.read_values), real);
 }
 
 TunedChoice Tuner::choose(const TunedCall &call, Launch &real) const {
     TunerState &tuner = state();
     const runtime::CallPrint print(call, tuner.read_values);
-    if (const TunedChoice known = tuner.recent.find(print, real); known.variant != nullptr) [[likely]]
+    const TunedChoice known = tuner.asks_again || call.asks_again
+                                  ? tuner.recent.find_and_verify(print, tuner.recipe, call, real)
+                                  : tuner.recent.find(print, real);
+    if (known.variant != nullptr) [[likely]]
         return known;
     const TunerState::Resolved resolved = tuner.resolve(call);
     if (!resolved.may_change)
-        tuner.recent.add(print, resolved.choice, resolved.sizes);
+        tuner.recent.add(print, resolved.choice, resolved.sizes,
+                         {resolved.point, tuner.recipe.ask_functions(resolved.point, call)});
     runtime::take_missing_sizes(real, resolved.sizes);
     return resolved.choice;
 }

@@ -23,6 +23,7 @@ struct TunerState {
 
     /// What a call runs.
     struct Resolved {
+        SpacePoint point;
         TunedChoice choice;
         Launch sizes;                             ///< The real ones, without events
         std::shared_ptr<const TuneResult> result; ///< Null if the call could not be tuned
@@ -41,6 +42,7 @@ struct TunerState {
 
     runtime::Recipe recipe;
     std::uint64_t read_values;
+    bool asks_again; ///< As TunedCall::asks_again, for every call
     runtime::RecentChoices recent{};
     runtime::KeptConstants constants{};
 
