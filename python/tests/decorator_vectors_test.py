@@ -169,6 +169,28 @@ def test_rows_are_filled_copied_and_changed_in_place(queue):
     agrees(queue, change, np.arange(2, 17, dtype=np.int32).reshape(5, 3), np.zeros((2, 100), np.int32))
 
 
+def test_a_slice_of_the_last_axis_is_a_view_with_python_s_bounds(queue):
+    def cut(out, a, x):
+        for start in range(-8, 9):
+            for stop in range(-8, 9):
+                part = x[start:stop]
+                out[start, stop] = 1000 * len(part) + part.sum() + sum(part[1:]) + (part[-1] if part.size else 0)
+        window = a[0, 1:4]
+        a[0, 2] = 50
+        window[0] += window[1]
+        a[1, :3] = np.cross(window, a[2, 2:5])
+        a[2, -2:] = 9
+        for k in range(3):
+            a[3, k : k + 2] += x[k + 1 : k + 3]
+
+    arrays = (
+        np.zeros((17, 17), np.int32),
+        np.arange(20, dtype=np.int32).reshape(4, 5),
+        np.arange(6, dtype=np.int32) ** 2,
+    )
+    agrees(queue, cut, *arrays, checked=True)
+
+
 @pytest.mark.parametrize("example", ["flow/flow.py", "rays/rays.py"])
 def test_examples_check_their_results_in_under_60_lines(context, example, run_python):
     file = Path(__file__).parents[2] / "examples" / example

@@ -32,6 +32,7 @@ from .errors import Refusal
 from .joins import RESULT, Join, Path
 from .kinds import BOOL, Kind, typed
 from .linear import Facts
+from .slices import Slice
 from .state import Binding, Frame, Trace
 from .values import Array, Placeholder, Range, Target, Text, Value, is_host, present
 
@@ -129,6 +130,11 @@ def _select(trace: Trace, node: ast.Attribute | ast.Subscript, *, is_target: boo
         return owner
     is_attribute = isinstance(node, ast.Attribute)
     index = node.attr if isinstance(node, ast.Attribute) else evaluate(trace, node.slice)
+    slices = [each for each in (index if isinstance(index, tuple) else [index]) if isinstance(each, slice)]
+    if not (
+        isinstance(present(owner), (Array, Slice)) or is_host([(each.start, each.stop, each.step) for each in slices])
+    ):
+        raise Refusal("only an array's slice can have traced bounds. Index the elements")
     if isinstance(owner, ModuleType) and (library := _spellings.LIBRARIES.get(owner.__name__.partition(".")[0])):
         if remedy := _spellings.remedy_for(index):
             raise Refusal(f"{ast.unparse(node)} is {library}'s{remedy}")
@@ -363,7 +369,7 @@ def items_of(trace: Trace, nodes: Sequence[ast.expr], *, are_used_up: bool = Fal
 
 def _keys(values: list[Any]) -> list[Any]:
     if not is_host(values):
-        raise Refusal("a slice, a set and a dict's keys must be known on the host")
+        raise Refusal("a set and a dict's keys must be known on the host")
     return values
 
 
@@ -381,10 +387,7 @@ def _dict(trace: Trace, node: ast.Dict) -> dict[Any, Any]:
 
 
 def _slice(trace: Trace, node: ast.Slice) -> slice:
-    parts = [part and evaluate(trace, part) for part in (node.lower, node.upper, node.step)]
-    if not is_host(parts):
-        raise Refusal("a slice cannot have traced bounds. Index the elements, or slice the array on the host")
-    return slice(*parts)
+    return slice(*[part and trace.needed(evaluate(trace, part)) for part in (node.lower, node.upper, node.step)])
 
 
 def _formatted(trace: Trace, node: ast.JoinedStr) -> str | Text:

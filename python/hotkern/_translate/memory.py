@@ -13,7 +13,7 @@ import numpy as np
 
 from .._core import TracedCallable
 from .._language import make
-from .._vectors import Vector, lanes_named
+from .._vectors import lanes_named
 from . import arithmetic, kinds, linear, mixed, outgrown, prelude, structs
 from .device_type import DeviceType, device_type
 from .errors import Question, Refusal
@@ -233,9 +233,7 @@ def attribute(trace: Trace, owner: Any, name: str) -> Any:
 def from_start(trace: Trace, index: Any, length: Callable[[], Any]) -> Any:
     """An index that counts from the end if it is negative. One that is proved not to be stays as it is."""
     if isinstance(index := present(index), slice) or index is None or index is Ellipsis:
-        raise Refusal(
-            "an array cannot be sliced in a kernel. Index its elements, or write hk.vec(a[i])[:3] for a short row"
-        )
+        raise Refusal("in a kernel, only the last axis of one array can be sliced. Index it, or slice it on the host")
     if not trace.kind(index).is_integer:
         raise Refusal(f"an index must be an integer, not {describe(index)}. Use int() or //")
     if not isinstance(index, Traced):
@@ -323,7 +321,7 @@ def _table(trace: Trace, items: Any, indices: tuple[Any, ...]) -> Any:
 
 def subscript(trace: Trace, owner: Any, index: Any) -> Any:
     """The result is a Place if it is memory, which `loaded` reads."""
-    if isinstance(index, Composite) and index.cls in (np.ndarray, Vector):
+    if isinstance(index, Composite) and issubclass(index.cls, np.ndarray):
         raise Refusal("a vector cannot be an index. Write a[v[0], v[1]] or a[tuple(v)]")
     if isinstance(owner := present(owner), Composite):
         return owner.subscript(trace, index)

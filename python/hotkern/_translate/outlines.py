@@ -97,7 +97,7 @@ class Elements(Outline):
         for value in values:
             if isinstance(value, (Array, Choice)):
                 sources |= {tensors.ROW}
-            elif tensors.is_shaped(value):
+            elif isinstance(value, Tensor) or tensors.is_small_array(value):
                 sources |= tensors.as_tensor(meeting.trace, value).sources
         return Tensor(tensors.items_of(parts, self.shape), is_value=self.is_value, sources=sources)
 

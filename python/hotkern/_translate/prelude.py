@@ -72,6 +72,10 @@ def argmax(items: Any) -> int:
     return _first_extreme(items, False)
 
 
+def slice_end(bound: int, length: int) -> int:
+    return max(int(bound) + length, 0) if bound < 0 else min(int(bound), length)
+
+
 def fill(row: Any, value: Any) -> None:
     for position in range(len(row)):
         row[position] = value

@@ -6,7 +6,7 @@ from collections.abc import Hashable
 from typing import Any
 
 from .._vectors import Vector
-from . import memory, objects, prelude, series, stores, tensors
+from . import memory, objects, prelude, series, slices, stores, tensors
 from .dispatch import ChosenPlace
 from .errors import Refusal
 from .objects import Instance
@@ -27,7 +27,7 @@ def select(trace: Trace, owner: Any, key: Any, *, is_attribute: bool) -> Any:
     if tensors.is_small_array(owner) and (has_slice or (type(owner) is Vector and not is_host(key))):
         owner = tensors.as_tensor(trace, owner)
     if not is_attribute:
-        return series.subscript(trace, owner, trace.needed(key))
+        return slices.sliced(trace, owner, key) or series.subscript(trace, owner, trace.needed(key))
     if tensors.has_lanes(owner) and key not in memory.element_type(trace, owner).fields and set(key) <= set("xyzw"):
         owner = tensors.as_tensor(trace, owner)
     elif tensors.is_small_array(owner) and not hasattr(owner, key):

@@ -15,6 +15,7 @@ from .device_type import DeviceType
 from .dispatch import Choice, ChosenPlace
 from .errors import Refusal
 from .kinds import F32
+from .slices import Slice
 from .state import Trace
 from .values import Action, Array, Composite, Place, Traced, Value, describe, is_host, is_operand, present
 
@@ -153,7 +154,7 @@ def is_shaped(value: object) -> bool:
     if isinstance(value, Choice):
         return isinstance(value.first, Array)
     has_extents = bool(getattr(value, "extents", ())) or (isinstance(value, ChosenPlace) and value.has_extents)
-    return isinstance(value, (Tensor, Array)) or has_extents or is_small_array(value)
+    return isinstance(value, (Tensor, Array, Slice)) or has_extents or is_small_array(value)
 
 
 def rank_of(trace: Trace, value: Any) -> int:
@@ -166,7 +167,7 @@ def rank_of(trace: Trace, value: Any) -> int:
 
 def needs_sizes(value: Any) -> bool:
     """Whether it is in an array whose extents only the call knows."""
-    return isinstance(value, Choice) or (isinstance(value, Array) and not value.shape)
+    return isinstance(value, (Choice, Slice)) or (isinstance(value, Array) and not value.shape)
 
 
 def as_tensor(trace: Trace, value: Any, expected: Expected = ()) -> Tensor:
