@@ -80,12 +80,14 @@ struct TracedCallable {
             for (;;)
                 try {
                     return launch(self, given).release().ptr();
-                } catch (const nb::python_error &error) {
+                } catch (...) {
+                    raise_in_python();
+                    const nb::python_error error;
                     // The translator may have found that it must know more of the arguments.
                     const Untraced untraced;
                     const auto [positional, named] = unpacked(given);
                     if (!nb::cast<bool>(nb::handle(self).attr("_adapt")(error.value(), positional, named)))
-                        throw;
+                        throw nb::python_error(error);
                 }
         } catch (...) {
             return raise_in_python();

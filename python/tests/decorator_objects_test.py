@@ -383,6 +383,18 @@ def test_a_kernel_as_a_method_follows_its_object(queue, monkeypatch):
     assert alive() is None
 
 
+def test_a_method_runs_on_several_devices(context):
+    class Parts:
+        @hk.kernel
+        def measure(self):
+            self.out[hk.global_id()] = hk.length(self.points[hk.global_id()])
+
+    queues, parts = hk.MultiQueue(context), Parts()
+    parts.out, parts.points = (hk.MultiArray(queues, np.ones(shape, np.float32)) for shape in (2, (2, 4)))
+    parts.measure(queues)
+    assert parts.out.to_host(queues).tolist() == [2, 2]
+
+
 class Stateless:
     plain = hk.task(lambda out: hk.atomic_add(out[0], 1))
 
