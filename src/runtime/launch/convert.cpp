@@ -145,6 +145,10 @@ std::uint64_t largest_unchanged(const Type &from, const Type &to) {
     return UINT64_MAX >> (64 - 8 * to.size + (is_signed_scalar(to.scalar) || to.size == 8 ? 1 : 0));
 }
 
+long double read_scalar(Scalar scalar, const void *bytes) {
+    return scalar >= Scalar::f16 ? load_real(bytes, scalar, 0) : static_cast<long double>(load_integer(bytes, scalar));
+}
+
 std::string number_text(const detail::RawArgument &argument) {
     const Scalar scalar = argument.type->scalar;
     if (!is_integer_scalar(scalar)) {

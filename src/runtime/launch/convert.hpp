@@ -20,6 +20,9 @@ Converted convert_number(const detail::RawArgument &argument, Float8Format to, v
 /// other types.
 std::uint64_t largest_unchanged(const Type &from, const Type &to);
 
+/// A scalar's value. A 64-bit integer is exact too, and `none` is read as one byte.
+long double read_scalar(Scalar scalar, const void *bytes);
+
 /// The value of a real number, for messages.
 std::string number_text(const detail::RawArgument &argument);
 

@@ -1,11 +1,11 @@
 #include "runtime/tune/comparison.hpp"
 
+#include "runtime/launch/convert.hpp"
 #include "support/hash.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <cstring>
 
@@ -15,13 +15,6 @@ namespace {
 
 constexpr std::size_t widest_scalar = 8;
 constexpr std::size_t samples_of_a_part = 4099;
-
-template <class T>
-T load_as(const void *bytes) {
-    T value;
-    std::memcpy(static_cast<void *>(&value), bytes, sizeof value);
-    return value;
-}
 
 /// The number that a byte of an element belongs to. A byte of padding has the scalar `none`.
 struct Leaf {
@@ -91,9 +84,12 @@ struct Bounds {
 template <class Number>
 std::size_t bytes_within(const Bounds &bounds, const char *actual, const char *expected, std::size_t bytes) {
     std::size_t done = 0;
-    while (done + sizeof(Number) <= bytes &&
-           bounds.hold<double>(load_as<Number>(actual + done), load_as<Number>(expected + done)))
-        done += sizeof(Number);
+    for (Number own = 0, wanted = 0; done + sizeof own <= bytes; done += sizeof own) {
+        std::memcpy(&own, actual + done, sizeof own);
+        std::memcpy(&wanted, expected + done, sizeof wanted);
+        if (!bounds.hold<double>(own, wanted))
+            break;
+    }
     return done;
 }
 
@@ -108,35 +104,6 @@ std::vector<Leaf> sampled_floats(const Expectation::Part &part) {
 }
 
 } // namespace
-
-long double read_scalar(Scalar scalar, const void *bytes) {
-    switch (scalar) {
-    case Scalar::i8:
-        return load_as<std::int8_t>(bytes);
-    case Scalar::i16:
-        return load_as<std::int16_t>(bytes);
-    case Scalar::u16:
-        return load_as<std::uint16_t>(bytes);
-    case Scalar::i32:
-        return load_as<std::int32_t>(bytes);
-    case Scalar::u32:
-        return load_as<std::uint32_t>(bytes);
-    case Scalar::i64:
-        return load_as<std::int64_t>(bytes);
-    case Scalar::u64:
-        return load_as<std::uint64_t>(bytes);
-    case Scalar::f16:
-        return static_cast<float>(load_as<Half>(bytes));
-    case Scalar::bf16:
-        return std::bit_cast<float>(std::uint32_t{load_as<std::uint16_t>(bytes)} << 16U);
-    case Scalar::f32:
-        return load_as<float>(bytes);
-    case Scalar::f64:
-        return load_as<double>(bytes);
-    default:
-        return load_as<std::uint8_t>(bytes);
-    }
-}
 
 void Expectation::note_start(const Queue &queue) {
     expected_.resize(memory_.size_bytes());

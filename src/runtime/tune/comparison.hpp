@@ -17,9 +17,6 @@ struct Tolerance {
     std::optional<double> absolute;
 };
 
-/// A scalar's value. A 64-bit integer is exact too.
-long double read_scalar(Scalar scalar, const void *bytes);
-
 /// Some device memory, with the bytes that it should hold.
 class Expectation {
 public:

@@ -2,8 +2,8 @@
 
 #include "runtime/build/constant_source.hpp"
 #include "runtime/launch/binding.hpp"
+#include "runtime/launch/convert.hpp"
 #include "runtime/launch/type_match.hpp"
-#include "runtime/tune/comparison.hpp"
 #include "runtime/tune/tuner_state.hpp"
 
 #include <fmt/core.h>
