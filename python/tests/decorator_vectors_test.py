@@ -41,7 +41,16 @@ def test_hotkern_s_functions(queue):
             *(m @ v, v @ m, TURN @ m.T, hk.outer(v, v.xy), hk.transpose(m[:2]), m * m - 2 * hk.identity(3)),
             *(hk.determinant(m), hk.inverse(m), hk.inverse(m[1:, 1:]), hk.determinant(wide), hk.inverse(wide)),
             *(-v / 2 + (1, 2, 3), v**2 % 1.5, abs(v), np.sin(v), np.maximum(v, 0), np.clip(v, -1, UP), np.floor(v)),
-            *(np.where(v > 0, v, 9), (v > 0).any(), (v > -2).all(), v.sum(), v.max(), v.argmin(), m.trace(), m[:, 1]),
+            *(
+                np.where(hk.vec(v.xy, 1) > 0, hk.vec(v.xy, 2), 9),
+                (v > 0).any(),
+                (v > -2).all(),
+                v.sum(),
+                v.max(),
+                v.argmin(),
+                m.trace(),
+                m[:, 1],
+            ),
             *(v[i % 3], m[i % 3], m[-1, i % 3 - 3], v.astype(np.int32) // 2, hk.vec2(i), hk.vec4(), len(v), v.x),
         )
 

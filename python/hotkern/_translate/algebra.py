@@ -232,9 +232,10 @@ def handler_for(trace: Trace, function: Any, arguments: list[Any], keywords: dic
     def one(*items: Any) -> Any:
         found = iter(items)
         filled = [each if each is None else next(found) for each in given]
-        return trace.call(
+        result = trace.call(
             function, filled[: len(arguments)], dict(zip(keywords, filled[len(arguments) :], strict=True))
         )
+        return result[()] if isinstance(result, np.ndarray) else result  # from np.where on the host
 
     operands = [each for each in given if each is not None]
     return lambda trace, *_, **__: tensors.elementwise(trace, one, operands, is_real=is_real)
