@@ -56,7 +56,8 @@ def _dtype_for(identity: Any, values: Any, out: np.dtype[Any] | None, real: np.d
     if isinstance(identity, (np.generic, bool)):
         return _with_numpy_identity(_computed_as(np.asarray(identity).dtype), values)
     if values.kind == "V":
-        return np.dtype(values)
+        record: np.dtype[Any] = values
+        return record
     out = None if out is None else _computed_as(out)
     floats = [dtype for dtype in (values, out) if dtype is not None and dtype.kind in "fc"]
     is_whole = isinstance(identity, int) or (isinstance(identity, float) and math.isinf(identity))
