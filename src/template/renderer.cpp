@@ -196,22 +196,30 @@ void Renderer::run_branch(const Node &branch) {
     }
 }
 
-// `s += x` and `s = s + x` work on the variable itself, so that a loop of appends takes linear time.
+// `s += x`, `s = s + x` and `s = f'{s}{x}'` work on the variable itself, so that a loop of appends takes linear time.
 void Renderer::run_assignment(const Node &target, const Node &expression) {
     auto &locals = scope_->locals;
     const auto is_target = [&](const auto &local) { return local.first == target.word; };
-    const bool updates = target.form == Form::name && target.word != "loop" && expression.form == Form::chain &&
-                         node(expression.first).form == Form::name && node(expression.first).word == target.word;
+    // An f-string starts with the text before its first field.
+    const bool is_format = expression.form == Form::format;
+    const NodeId head = is_format && evaluate(node(expression.first)).as_text().empty() ? node(expression.first).next
+                        : expression.form == Form::chain                                ? expression.first
+                                                                                        : 0;
+    const bool updates = target.form == Form::name && target.word != "loop" && head != 0 &&
+                         node(head).form == Form::name && node(head).word == target.word;
     if (!updates || std::none_of(locals.begin(), locals.end(), is_target))
         return assign(target, evaluate(expression), 0);
 
     // The operands may read the variable, so they come first.
     std::vector<std::pair<Operator, Value>> operands;
-    for (NodeId id = node(expression.first).next; id != 0; id = node(id).next)
-        operands.emplace_back(node(id).link, evaluate(node(id)));
+    for (NodeId id = node(head).next; id != 0; id = node(id).next)
+        operands.emplace_back(is_format ? Operator::add : node(id).link,
+                              is_format ? text_of(evaluate(node(id))) : evaluate(node(id)));
     mark(expression);
     budget_.spend(2 + locals.size() / 2);
     Value &variable = std::find_if(locals.rbegin(), locals.rend(), is_target)->second;
+    if (is_format)
+        variable = text_of(variable);
     for (const auto &[op, operand] : operands)
         apply_in_place(op, variable, operand, budget_);
 }

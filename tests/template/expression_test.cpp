@@ -113,6 +113,9 @@ TEST(Expressions, AppendingTakesLinearTimeAndChangesNoOtherName) {
     EXPECT_EQ(
         rendered("<% a = [1]; b = a; a += [2]; a = a + [len(a)] + [len(a)]; a += a %>${''.join(a)} ${''.join(b)}"),
         "12221222 1");
+    EXPECT_EQ(rendered("<% s = 7 %>\\\n% for i in range(100000):\n<% s = f'{s}, {i % 10}' %>\\\n% endfor\n${len(s)}"),
+              "300001");
+    EXPECT_EQ(rendered("<% a = 'x'; b = a; a = f'{a}{1}{a}'; a = f'-{a}'; a = f'{a}' %>${a} ${b}"), "-x1x x");
 }
 
 TEST(Expressions, FaultsAreNamedAtTheirPlace) {
