@@ -162,4 +162,7 @@ AccessTable find_accesses(const Graph &graph);
 /// Equal for two named functions exactly if they, and those that they call, do the same.
 std::string fingerprint(const Graph &graph, std::uint32_t function);
 
+/// Equal for two unfinished graphs of one kernel and the same arguments if the same was recorded in both.
+std::string fingerprint(const Graph &graph);
+
 } // namespace hotkern::trace

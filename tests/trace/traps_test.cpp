@@ -8,6 +8,8 @@
 #include <complex>
 #include <limits>
 #include <optional>
+#include <set>
+#include <string>
 #include <utility>
 
 namespace hotkern::test {
@@ -136,6 +138,44 @@ TEST(TrapsInText, AKernelThatCapturesOnlyNumbersIsTracedOnce) {
     int rounds = 0;
     hk::while_([&] { return a[0] > 1; }, [&] { a[0] /= 2, ++rounds; });
     a[1] = rounds;
+}
+
+[[gnu::noinline]] void use_scratch_variable_in_branch(ArrayRef a) {
+    int scratch = 0;
+    hk::if_(a[0] < 0, [&] { scratch = 4, a[1] = scratch; });
+}
+
+TEST(TrapsInText, AHelpersScratchVariableIsNewInEachCall) {
+    EXPECT_NO_THROW(text_of([](ArrayRef a) { use_scratch_variable_in_branch(a), use_scratch_variable_in_branch(a); }));
+}
+
+TEST(TrapsInText, EveryPartOfARecordTellsTwoTracesApart) {
+    std::size_t extent = 2;
+    std::string code = "$0", format = "a";
+    int literal = 1;
+    bool is_inside = false;
+    const auto traced = hk::task([&](ArrayRef a) {
+        const auto own = hk::per_thread<int>(extent);
+        own[a[0]] = hk::native<int>({code, code}, {literal});
+        hk::if_(a[1] > 0, [&] {
+            hk::printf(format);
+            if (is_inside)
+                hk::fence();
+        });
+        if (!is_inside)
+            hk::fence();
+        a[2] = own[1];
+    });
+    std::set<std::string> texts;
+    const auto is_new = [&] { return texts.insert(traced.source(ArrayOf<int>{})).second; };
+    EXPECT_TRUE(is_new());
+    EXPECT_TRUE((extent = 3, is_new()));
+    EXPECT_TRUE((code = "-$0", is_new()));
+    EXPECT_TRUE((format = "b", is_new()));
+    EXPECT_TRUE((literal = 2, is_new()));
+    EXPECT_TRUE((is_inside = true, is_new()));
+    EXPECT_FALSE(is_new());
+    EXPECT_EQ(traced.trace_count(), texts.size());
 }
 
 TEST(TrapsInText, AHostVariableCannotCarryAValueOutOfATracedBlock) {

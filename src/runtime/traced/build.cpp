@@ -3,6 +3,7 @@
 #include "runtime/traced/state.hpp"
 
 #include "dialect/dialect.hpp"
+#include "runtime/cache/cache_for.hpp"
 #include "runtime/launch/program_state.hpp"
 #include "support/forever.hpp"
 #include "support/text.hpp"
@@ -96,9 +97,10 @@ void choose_rounding(BuildOptions &build, const KernelOptions &options, const Co
 
 } // namespace
 
-bool may_compile(const KernelOptions &options, Api api) {
+bool may_compile(const KernelOptions &options, const Context &context, Api api) {
+    const Configuration &own = configuration_for(context, options.build);
     return status_of(api).compiler_problem.empty() &&
-           options.build.cache_mode.value_or(cache_settings().mode) != CacheMode::require;
+           options.build.cache_mode.value_or(own ? own.cache_settings().mode : cache_settings().mode) != CacheMode::require;
 }
 
 trace::Printed print_trace(const KernelOptions &options, const Trace &trace, const TaggedCall &call,

@@ -21,6 +21,13 @@ using HostWrite = trace::Draft::HostWrite;
     return bytes;
 }
 
+bool is_overwritten(const HostWrite &write, const HostWrite::Bytes &now) {
+    for (std::size_t index = 0; index != now.size(); ++index)
+        if (write.after[index] != write.before[index] && write.after[index] != now[index])
+            return true;
+    return false;
+}
+
 } // namespace
 
 void run_noting_host_writes(trace::Draft &draft, const TracedBlock &block, const SourceLocation &where) {
@@ -32,6 +39,11 @@ void run_noting_host_writes(trace::Draft &draft, const TracedBlock &block, const
         if (std::less{}(stack_bottom, address) && std::less{}(address, draft.host_stack_top))
             captured.emplace_back(address, first_bytes_at(address));
     }
+    // A variable that has changed since is a new one at the same address, as in a helper's second call.
+    for (const auto &[address, now] : captured)
+        if (const auto old = draft.host_writes.find(address);
+            old != draft.host_writes.end() && is_overwritten(old->second, now))
+            draft.host_writes.erase(old);
     block.run();
     for (const auto &[address, before] : captured)
         if (const HostWrite::Bytes after = first_bytes_at(address); after != before)

@@ -64,7 +64,7 @@ struct Trace {
     bool is_wide = false;
     bool is_changing = false;
     std::size_t generation = 0;
-    std::string text; ///< Tells apart the traces of calls with a changing argument
+    std::string fingerprint; ///< Tells apart the traces of calls with a changing argument
     trace::Graph graph;
     std::shared_ptr<const Trace> vectorised; ///< Of a map: see map.hpp
     int lanes = 1;                           ///< More than 1 in that trace
@@ -128,7 +128,7 @@ Array<std::int64_t> make_fault_report(const Queue &queue, const trace::Graph &gr
 void throw_reported_fault(const Variant &variant, const Queue &queue, const Array<std::int64_t> &report);
 
 /// False where only the cache and bundles can give a binary.
-bool may_compile(const KernelOptions &options, Api api);
+bool may_compile(const KernelOptions &options, const Context &context, Api api);
 
 /// Prints the trace and builds it.
 std::shared_ptr<Variant> build_variant(const KernelOptions &options, std::shared_ptr<const Trace> trace,

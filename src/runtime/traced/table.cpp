@@ -18,6 +18,7 @@ namespace {
 
 std::vector<trace::Argument> describe_traced_arguments(const KernelOptions &options, const TaggedCall &call) {
     std::vector<trace::Argument> described;
+    described.reserve(call.arguments.size());
     for (std::size_t index = 0; index != call.arguments.size(); ++index) {
         const TracedArgument &given = call.arguments[index];
         const ArgumentTag &tag = call.tags()[index];
@@ -30,9 +31,7 @@ std::vector<trace::Argument> describe_traced_arguments(const KernelOptions &opti
     return described;
 }
 
-trace::Graph record_graph(const trace::DraftOptions &options, std::vector<trace::Argument> described,
-                          const TracedCall &call) {
-    trace::Draft draft(options, std::move(described));
+void record_call(trace::Draft &draft, const TracedCall &call) {
     std::vector<Ref> arguments;
     arguments.reserve(draft.graph.arguments.size());
     for (const trace::Argument &argument : draft.graph.arguments)
@@ -40,7 +39,6 @@ trace::Graph record_graph(const trace::DraftOptions &options, std::vector<trace:
     draft.host_stack_top = __builtin_frame_address(0);
     Builder builder(draft);
     call.body(builder, arguments);
-    return draft.finish();
 }
 
 std::shared_ptr<Variant> build_best_variant(const KernelOptions &options, const std::shared_ptr<const Trace> &trace,
@@ -50,7 +48,7 @@ std::shared_ptr<Variant> build_best_variant(const KernelOptions &options, const 
             return runtime::build_variant(options, trace->vectorised, context, call);
         } catch (const TraceError &) {
             // A bundle of the first release has only the plain kernel.
-            if (runtime::may_compile(options, call.key.api))
+            if (runtime::may_compile(options, context, call.key.api))
                 throw;
         }
     return runtime::build_variant(options, trace, context, call);
@@ -62,6 +60,7 @@ std::shared_ptr<const Trace> TracerState::trace_for(const TaggedCall &call, cons
     auto fresh = std::make_shared<Trace>();
     fresh->is_wide = call.key.is_wide;
     fresh->is_changing = call.key.is_changing;
+    fresh->tags.reserve(call.tags().size());
     for (ArgumentTag tag : call.tags()) {
         tag.with_offset = false;
         fresh->tags.push_back(tag);
@@ -69,7 +68,7 @@ std::shared_ptr<const Trace> TracerState::trace_for(const TaggedCall &call, cons
     const auto known = [&]() -> std::shared_ptr<const Trace> {
         for (const auto &trace : traces_)
             if (trace->is_wide == fresh->is_wide && trace->is_changing == fresh->is_changing &&
-                trace->tags == fresh->tags && trace->text == fresh->text)
+                trace->tags == fresh->tags && trace->fingerprint == fresh->fingerprint)
                 return trace;
         return nullptr;
     };
@@ -79,17 +78,20 @@ std::shared_ptr<const Trace> TracerState::trace_for(const TaggedCall &call, cons
         return trace;
     const trace::DraftOptions how{options.name, {file.c_str(), line}, fresh->is_wide, options.checked, checks_division};
     const std::vector<trace::Argument> arguments = describe_traced_arguments(options, call);
-    fresh->graph = record_graph(how, arguments, given);
+    trace::Draft draft(how, arguments);
+    record_call(draft, given);
     if (fresh->is_changing) {
-        fresh->text =
-            trace::print(fresh->graph, {.api = call.key.api, .with_offset = std::vector<bool>(arguments.size())}).text;
+        fresh->fingerprint = trace::fingerprint(draft.graph);
         if (auto trace = known())
             return trace;
     }
+    fresh->graph = draft.finish();
     fresh->generation = generation_;
     if (const int lanes = is_map ? runtime::map_lanes(fresh->graph) : 1; lanes != 1) {
         auto vectorised = std::make_shared<Trace>();
-        vectorised->graph = record_graph(how, runtime::vectorised_arguments(arguments, lanes), given);
+        trace::Draft wide(how, runtime::vectorised_arguments(arguments, lanes));
+        record_call(wide, given);
+        vectorised->graph = wide.finish();
         vectorised->lanes = lanes;
         fresh->vectorised = std::move(vectorised);
     }
