@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 _SIZES = ("global_size", "at_least", "groups", "local_size", "global_offset", "cluster")
 _LAUNCH_KEYWORDS = frozenset((*_SIZES, "wait_for", "event", "cooperative", "dependent"))
 _PASSED_TYPES = _core.passed_types()  # classes whose instances are no constants
+_NOT_COMPILED = ("no bundle has it", "the cache mode is 'require'")  # in the errors of builds that may not compile
 _MAX_JOBS = 256
 _HAS_VARARGS, _HAS_VARKEYWORDS = 4, 8
 
@@ -320,6 +321,9 @@ class TracedKernel(_core.TracedCallable):
             return True
         if not isinstance(error, TraceError):
             return False
+        if any(words in str(error) for words in _NOT_COMPILED):
+            self._jobs, self._usual = {}, None
+            return self._needs.switch_text(arguments, keywords)
         given = list(arguments[1:] if arguments and is_queue(arguments[0]) else arguments)
         parts, before = self._parts_in(given, keywords), self._needs.constants
 

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import dataclasses
 import enum
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from types import MethodType, ModuleType, SimpleNamespace
 from typing import Any, NamedTuple
 
@@ -66,9 +66,24 @@ class Needs:
         self.attributes: dict[type, tuple[str, ...]] = {}
         self.extents: tuple[tuple[int, int], ...] = ()  #: The position and axis of arrays that are taken as vectors
         self.constants: frozenset[Path] = frozenset()  #: The numbers and objects that the host must know
+        #: It is translated as the first release did, whose bundles have a program for each tuple of numbers
+        self.is_as_released = False
+        self._unserved: set[tuple[Hashable, bool]] = set()  #: Calls, and for which of the two texts no bundle served
 
     def add_attributes(self, cls: type, *names: str) -> None:
         self.attributes[cls] = tuple(sorted({*self.attributes.get(cls, ()), *names}))
+
+    def switch_text(self, arguments: Sequence[Any], keywords: dict[str, Any]) -> bool:
+        """For a call whose text could not be compiled. Returns whether the other text is yet to be tried."""
+        from ._translate import fingerprint
+
+        call, failed = fingerprint((tuple(arguments), keywords)), self.is_as_released
+        self.is_as_released = not failed
+        if (call, not failed) in self._unserved:
+            self._unserved.discard((call, not failed))
+            return False
+        self._unserved.add((call, failed))
+        return True
 
 
 def has_parts(value: object) -> bool:
@@ -134,7 +149,8 @@ class Spread:
         """The value with a Slot for each of its numbers and arrays."""
         cls = type(value)
         if cls in _NUMBERS or (cls is int and -(2**63) <= value < 2**63) or isinstance(value, (np.number, np.bool_)):
-            if path in self._needs.constants or self._first_slot + len(self.values) >= _MAX_SLOTS:
+            is_constant = path in self._needs.constants or self._needs.is_as_released
+            if is_constant or self._first_slot + len(self.values) >= _MAX_SLOTS:
                 return value
             self.numbers.append(path)
             return self._slot(value, path)

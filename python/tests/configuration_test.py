@@ -77,3 +77,21 @@ def test_a_terminal_gets_one_line_and_a_log_few(monkeypatch, is_terminal):
         assert errors.getvalue().split("\r")[-3:] == ["hotkern: building gemm.cu, 49 s so far", " " * 38, ""]
     else:
         assert errors.getvalue().splitlines() == [f"hotkern: building gemm.cu, {n} s so far" for n in (10, 20, 40)]
+
+
+def test_a_bundle_with_a_tuples_numbers_as_constants_serves_where_nothing_compiles(context, queue, tmp_path):
+    def scale(y, by):
+        y[0] = by[0] * by[1]
+
+    maker, user = hk.Configuration(folder=tmp_path / "a"), hk.Configuration(folder=tmp_path / "b", mode="require")
+    y, kernel = hk.Array.zeros(queue, 1, np.int64), hk.task(scale)
+    queue.finish()
+    for given in hk.constant((2, 3)), (np.int8(1), np.int8(1)):
+        hk.task(scale).compile(context.with_configuration(maker), y, given)
+    user.use_bundle(maker.bundle_of_this_run())
+    shipped = hk.Queue(context.with_configuration(user))
+    for by in (2, 3), (np.int8(4), np.int8(5)), (2, 3):
+        kernel(shipped, y, by)
+        assert y.to_host(shipped)[0] == by[0] * by[1]
+        with pytest.raises(hk.TraceError, match="'require'"):
+            kernel(shipped, y, (2, 4))

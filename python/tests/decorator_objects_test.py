@@ -424,3 +424,18 @@ def test_numba_s_spellings_get_ours(monkeypatch):
         ported[1, 32]
     with pytest.raises(AttributeError, match=r"use @hk\.kernel"):
         _ = hk.jit
+
+
+def test_getattr_and_hasattr_follow_an_objects_attributes(queue):
+    class Holder:
+        @hk.task
+        def store(self, out):
+            out[0] = getattr(self, "bias", 1) + 10 * hasattr(self, "flag") + sum(getattr(self, name) for name in "xy")
+
+    holder, out = Holder(), hk.Array.zeros(queue, 1, np.int64)
+    holder.x, holder.y = 100, 200
+    holder.store(queue, out)
+    assert out.to_host(queue)[0] == 301
+    holder.bias, Holder.flag = 2, None
+    holder.store(queue, out)
+    assert out.to_host(queue)[0] == 312

@@ -3,7 +3,7 @@
 import hotkern as hk
 import numpy as np
 import pytest
-from decorated import run
+from decorated import agrees, run
 
 
 def after_a_branch(m, n):
@@ -97,6 +97,45 @@ def test_what_can_be_computed_does_not_raise(queue):
     given, expected = np.array([2**63 - 5, 2**63 - 9]), np.zeros(8, np.int64)
     compute(expected, given.tolist(), 100)
     assert run(queue, hk.task(compute), np.zeros_like(expected), given, 100)[0].tolist() == expected.tolist()
+
+
+def doubled_and_compared(m, n):
+    a, b = 0, 1
+    for _ in range(n):
+        a, b = b, a + b
+    return a > m
+
+
+def doubled_and_halved(m, n):
+    p = 1
+    for _ in range(n):
+        p += p
+    for _ in range(n):
+        p //= 2
+    return p
+
+
+def test_a_power_of_two_that_is_no_stride_raises(queue):
+    functions = doubled_and_compared, doubled_and_halved, lambda m, n: (1 << n) - 1 > m, lambda m, n: min(2**n, m)
+    out = hk.Array.zeros(queue, 1, np.int64)
+    for position, function in enumerate(functions):
+        one_of(queue, out, functions, position, hk.Array(queue, np.array([12345, 61])))
+        assert out.to_host(queue)[0] == function(12345, 61), position
+        with pytest.raises(hk.BoundsError, match="outgrown"):
+            one_of(queue, out, functions, position, hk.Array(queue, np.array([12345, 200])))
+
+
+def test_any_power_of_two_is_compared_and_divided_by_with_no_guard(queue):
+    def compute(out, x, counts):
+        for row, given in enumerate(x):
+            for column, count in enumerate(counts):
+                m, k = int(given), int(count) % 1024 + int(count) // 1024
+                out[row, column] = 1 << k > m, m >= 2**k, m // (3 << k), (m & 2**63 - 1) % (1 << k)
+
+    x, counts = np.array([-(2**63), -7, 0, 12345, 2**63 - 1]), np.array([0, 5, 61, 62, 63, 64, 200], np.uint32)
+    out = np.zeros((x.size, counts.size, 4), np.int64)
+    agrees(queue, compute, out, x, counts)
+    assert "hk_in_bounds" not in hk.task(compute).source(out, x, counts)
 
 
 def test_counters_strides_and_indices_have_no_guard():

@@ -217,3 +217,34 @@ def test_a_group_reduces_and_shuffles_vectors(queue):
 
     found = run(queue, centre, np.zeros_like(POINTS), POINTS)[0]
     np.testing.assert_allclose(found, [POINTS[0] - POINTS.mean(0)] * 5, 1e-5)
+
+
+def row_of_constant_matrix(out, n):
+    m = hk.identity(3)
+    row = m[0]
+    m[0, 0] = n
+    out[0] = row[0]
+
+
+def transposed_constant_matrix(out, n):
+    m = np.eye(2)
+    turned = m.T
+    turned[0, 1] = n
+    out[0] = m[1, 0]
+
+
+@pytest.mark.parametrize("function", [row_of_constant_matrix, transposed_constant_matrix])
+def test_a_view_of_a_changed_constant_is_refused(function):
+    with pytest.raises(hk.TraceError, match="another name"):
+        hk.task(function).source(np.zeros(1), 3)
+
+
+def test_a_swizzle_is_a_copy(queue):
+    def compute(out, n):
+        v = hk.vec3(n, 2, 3)
+        front, back = v.xy, v.zy
+        front.x = 7
+        v.y = 9
+        out[0], out[1], out[2] = front, back, v.xy
+
+    agrees(queue, compute, np.zeros((3, 2), np.float32), 1)

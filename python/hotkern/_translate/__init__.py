@@ -16,7 +16,7 @@ from typing import Any
 from .._core import Builder
 from .._language import constant
 from .._signature import Settings
-from . import calls, expressions, kinds, parameters, statements
+from . import calls, expressions, kinds, outgrown, parameters, statements
 from .errors import Location, Refusal, located, with_frame
 from .specialisation import Check, fingerprint, same
 from .state import Binding, Plan, Restart, Trace
@@ -72,6 +72,7 @@ class Translation:
             body(trace, refs, values)
         else:
             self._run_function(trace, values)
+        outgrown.settle_strides(trace)
         # Only the last pass can tell, since an earlier one takes for a Python float what turns out to be a float32.
         if trace.needs_double and not trace.plan_changed and not self._plan.settings.single_precision:
             trace.typed(kinds.F64)

@@ -167,11 +167,24 @@ def _of_object(trace: Trace, function: Any, arguments: list[Any], keywords: dict
     return NotImplemented
 
 
+def _attribute_named(trace: Trace, function: Any, owner: Any, name: str, *default: Any) -> Any:
+    """`getattr` or `hasattr` of what is not the host's."""
+    if default or function is hasattr:
+        if not isinstance(owner, (objects.Instance, tuple)):
+            raise Refusal(f"a kernel can ask only an object whether it has an attribute, and not {describe(owner)}")
+        is_there = hasattr(owner, name) if isinstance(owner, tuple) else owner.has(trace, name)
+        if function is hasattr or not is_there:
+            return default[0] if default else is_there
+    return memory.loaded(trace, memory.attribute(trace, owner, name))
+
+
 def call(trace: Trace, function: Any, arguments: list[Any], keywords: dict[str, Any], *, is_needed: bool = True) -> Any:
     if isinstance(function, Method):
         return library.METHODS[function.name](trace, function.owner, *arguments, **keywords)
     if isinstance(function, Action):
         return function.run(*arguments, **keywords)
+    if (function is getattr or function is hasattr) and len(arguments) > 1 and not is_host(arguments[0]):
+        return _attribute_named(trace, function, *arguments)
     if function is super and not arguments:
         return objects.Super(trace)
     if arguments and (result := _of_object(trace, function, arguments, keywords)) is not NotImplemented:

@@ -210,8 +210,40 @@ def _of_true_values(trace: Trace, name: str, a: Any, b: Any) -> Value | None:
     return None
 
 
+def _beside_power_of_two(trace: Trace, name: str, a: Any, b: Any) -> Value | None:
+    """A comparison with a number such as `1 << k`, or a division by it, which needs no guard. Else None."""
+    if name in DIVISIONS and trace.plan.trusts_strides:
+        return None
+    power, other = (b, a) if name in DIVISIONS or outgrown.count_that_outgrows(trace, b) else (a, b)
+    if (found := outgrown.count_that_outgrows(trace, power)) is None or trace.kind(other).doubts:
+        return None
+    if U64 in (trace.kind(other).type, power.kind.type) or getattr(other, "expansion", None):
+        return None
+    builder = trace.builder
+    if name in COMPARISONS:
+        result = _compare(trace, name, outgrown.trusted(a), outgrown.trusted(b))
+        if trace.plan.settings.needs.is_as_released:
+            return result
+        if_huge = ON_HOST[name](power is a, power is b)
+        is_huge = _compare(trace, "greater_equal", *found).ref
+        result.ref = builder.select(is_huge, trace.convert(if_huge, BOOL), result.ref)
+        return result
+    if name == "floor_modulo" and outgrown.is_exact(trace, a) and not trace.is_natural(a):
+        return None  # that remainder may be as large as the divisor
+    is_huge = _compare(trace, "greater_equal", *found).ref
+    divisor = as_python_int(trace, builder.select(is_huge, trace.convert(1, I64), b.ref), 1, 2**63 - 1)
+    result = _within_64_bits(trace, name, a, divisor)
+    whole, is_negative = trace.convert(a, I64), _compare(trace, "less", a, 0).ref
+    if_negative = builder.binary("add", whole, b.ref) if name == "floor_modulo" else trace.convert(-1, I64)
+    huge = builder.select(is_negative, if_negative, whole if name == "floor_modulo" else trace.convert(0, I64))
+    result.ref = builder.select(is_huge, builder.cast(result.kind.type.core, huge), result.ref)
+    return result
+
+
 def binary(trace: Trace, name: str, a: object, b: object) -> Value:
     """`name` is any operator but `/`. A power has no fraction here."""
+    if name in COMPARISONS | DIVISIONS and (result := _beside_power_of_two(trace, name, a, b)):
+        return result
     if not (outgrown.is_exact(trace, a) and outgrown.is_exact(trace, b)):
         is_doubtful = name in COMPARISONS and (outgrown.is_doubtful(a) or outgrown.is_doubtful(b))
         return (is_doubtful and _of_true_values(trace, name, a, b)) or _within_64_bits(trace, name, a, b)

@@ -238,7 +238,7 @@ def from_start(trace: Trace, index: Any, length: Callable[[], Any]) -> Any:
         raise Refusal(f"an index must be an integer, not {describe(index)}. Use int() or //")
     if not isinstance(index, Traced):
         return arithmetic.binary(trace, "add", length(), int(index)) if trace.kind(index).low < 0 else index
-    index = outgrown.trusted(mixed.as_integer(trace.read(index)))
+    index = outgrown.as_index(trace, mixed.as_integer(trace.read(index)))
     if trace.is_natural(index):
         return index
     extent = length()

@@ -203,16 +203,21 @@ class Instance(Composite):
             if isinstance(node, ast.Attribute) and frame.arguments.get(getattr(node.value, "id", "")) is self:
                 yield node.attr
 
-    def attribute(self, trace: Trace, name: str) -> Any:
-        if name == "__class__":
-            return self.cls
+    def has(self, trace: Trace, name: str) -> bool:
         if not self.is_whole and name not in self.fields:
             trace.plan.settings.needs.add_attributes(self.cls, name, *self._names_read(trace))
             raise Question(f"the attribute {name} is needed")
         value = self.fields.get(name, Unbound.OF_CLASS)
-        if value is Unbound.ABSENT or (value is Unbound.OF_CLASS and not hasattr(self.cls, name)):
+        if value is Unbound.OF_CLASS and not hasattr(self.cls, name):
+            return bool(trace.host.call(hasattr, self.cls, name, has_state=True))  # the class may gain it
+        return value is not Unbound.ABSENT
+
+    def attribute(self, trace: Trace, name: str) -> Any:
+        if name == "__class__":
+            return self.cls
+        if not self.has(trace, name):
             raise Refusal(f"{self.describe()} has no attribute {name}")
-        if value is Unbound.OF_CLASS:
+        if (value := self.fields.get(name, Unbound.OF_CLASS)) is Unbound.OF_CLASS:
             return memory.bound(trace, self, self.cls, name)
         return value.load(trace, 0) if isinstance(value, Cells) and value.is_attribute else value
 

@@ -5,8 +5,9 @@ cannot be served from them. So its kind also has *doubts*: the operations that m
 true value has them guarded in the next pass, and a guard that fails makes the launch raise.
 
 A counter's bounds are unknown, and yet it must cost nothing. So doubts follow from the *reach*, the magnitude that a
-value is likely to get to. A stride such as `1 << level` has doubts and a small reach, and then only a division of it or
-its use as a float needs its true value.
+value is likely to get to. A power of two such as `1 << level`, or a variable that a loop doubles, has doubts and a
+small reach. In a kernel that indexes with one, they are *strides*, which an array's size bounds. There only a division
+of one or its use as a float needs its true value.
 """
 
 from __future__ import annotations
@@ -76,6 +77,32 @@ def trusted(integer: Any) -> Any:
     return same
 
 
+def as_index(trace: Trace, integer: Value) -> Any:
+    """An index is trusted, since one beyond 64 bits would be out of bounds."""
+    trace.indexes_by_stride |= bool(integer.kind.doubts)
+    return trusted(integer)
+
+
+def settle_strides(trace: Trace) -> None:
+    """Called after a pass. It asks for another if what was taken for strides is none."""
+    plan = trace.plan
+    if plan.trusts_strides and trace.shows_stride and not (trace.indexes_by_stride or trace.plan_changed):
+        plan.trusts_strides = plan.settings.needs.is_as_released
+        trace.plan_changed = not plan.trusts_strides
+
+
+def count_that_outgrows(trace: Trace, integer: object) -> tuple[Value, int] | None:
+    """For `c << count` or `2**count`: the count, and the least for which it is 2**63 or more."""
+    if (expansion := _expansion(integer)) is None:
+        return None
+    name, base, count = expansion
+    if not isinstance(base, int) or base <= 0 or not isinstance(count, Value) or count.kind.doubts:
+        return None
+    if name == "shift_left":
+        return count, 64 - base.bit_length()
+    return (count, 63) if (name, base) == ("power", 2) else None
+
+
 def is_doubtful(integer: object) -> bool:
     """Whether it is likely to outgrow 64 bits, and has its operands."""
     return isinstance(integer, Value) and bool(integer.expansion) and integer.kind.likely_magnitude >= DATA_REACH
@@ -101,11 +128,11 @@ def _is_power_of_two(name: str, left: Kind, right: Kind) -> bool:
 
 def _reach_of(trace: Trace, name: str, a: object, b: object) -> int:
     left, right = _likely_span(trace, a), _likely_span(trace, b)
-    if not trace.plan.settings.checked:
-        if _is_power_of_two(name, left, right):
-            return max(left.magnitude, COUNTER_REACH)
-        if name in ("subtract", "bit_or", "bit_xor"):
-            return max(left.magnitude, right.magnitude)
+    is_checked = trace.plan.settings.checked
+    if _is_power_of_two(name, left, right):
+        return _MAX_REACH if is_checked else max(left.magnitude, COUNTER_REACH)
+    if name in ("subtract", "bit_or", "bit_xor") and not is_checked:
+        return max(left.magnitude, right.magnitude)
     return min(max(1, *map(abs, kinds.bounds_of(name, left, right))), _MAX_REACH)
 
 
@@ -189,12 +216,26 @@ def residue(trace: Trace, integer: Any, size: object) -> Any:
     return trace.call(prelude.MODULAR["multiply"], [residue(trace, a, size), power, size], {})
 
 
+def _has_power_of_two(trace: Trace, integer: object) -> bool:
+    if (expansion := _expansion(integer)) is None:
+        return False
+    name, a, b = expansion
+    is_one = _is_power_of_two(name, _likely_span(trace, a), _likely_span(trace, b))
+    return is_one or _has_power_of_two(trace, a) or _has_power_of_two(trace, b)
+
+
 def halves(trace: Trace, integer: Any) -> Any:
     """The integer's true value in 128 bits. None if it has a power that is not a square or a power of two."""
     found = _halves(trace, integer)
     is_signed = true_span(trace, integer).low < 0
-    if not (found and isinstance(integer, Value) and integer.kind.reach >= 2 ** (128 - is_signed)):
+    if not (found and _expansion(integer)):
         return found
+    if integer.kind.reach < 2 ** (128 - is_signed):
+        if not _has_power_of_two(trace, integer):
+            return found
+        trace.shows_stride = True
+        if trace.plan.trusts_strides:
+            return found
     limit = 2.0**127 if is_signed else 3.4e38
     size = trace.builder.math("fabs", [trace.convert(integer, F32)])
     holds = trace.builder.require(trace.builder.binary("less", size, trace.convert(limit, F32)), _PROBLEM.format(128))

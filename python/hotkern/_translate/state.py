@@ -55,6 +55,7 @@ class Plan:
         self.precision = F32
         self.wraps = False  #: Signed arithmetic is done unsigned, since the kernel looks at what may have overflowed
         self.guarded: set[Hashable] = set()  #: Operations on Python ints that must not overflow: see outgrown.py
+        self.trusts_strides = True  #: Powers of two and doubled variables are taken to stay within 64 bits
         self.tracks_structs = False  #: A write to a struct also goes to its copies: see structs.py
         #: For each loop, the names that only an earlier round can have set, each with an example of its values
         self.set_in_loop: dict[Hashable, dict[str, Any]] = {}
@@ -156,13 +157,15 @@ class Trace:
         self.host_rounds = 0
         self.facts: Facts = ()  #: What the conditions on the way here tell of integers
         self.needs_double = False  #: Python's floats were used in a way that float32 could change
+        self.shows_stride = False  #: More than the low bits of a trusted power of two or doubled variable matter
+        self.indexes_by_stride = False  #: One of those is part of an index
         self.used_arrays: set[int] = set()
         self.arrays: dict[int, Any] = {}  #: The whole arrays and the lists in memory, by numbers that all passes share
         self.argument_positions: dict[int, int] = {}  #: By the nodes
         self.origins: dict[int, Origin] = {}  #: Of lists, by their ids
         self.new_origins: list[Origin] = []  #: Of lists and objects, in the order of their creation
-        #: By the source of a tensor that was changed, the name through which that happened and the old tensor
-        self.changed_tensors: dict[Hashable, tuple[Hashable, object]] = {}
+        #: By the source of a tensor that was changed, the name through which that happened
+        self.changed_tensors: dict[Hashable, Hashable] = {}
         self.overflowed: set[Root] = set()  #: Memory that holds results of signed arithmetic
         self.struct_counter = 0  #: The variable that gives out the identities of structs
         #: An error that stands unless a later pass finds the name set by an earlier round of a loop
@@ -238,8 +241,9 @@ class Trace:
     def observe(self, kind: Kind) -> None:
         """Called where a value is used in a way that shows its rounding to float32, or an overflow."""
         self.needs_double |= kind.is_rounded
-        if kind.likely_magnitude >= kinds.DATA_REACH:
+        if kind.likely_magnitude >= kinds.DATA_REACH or not self.plan.trusts_strides:
             self.need_true_value(kind)
+        self.shows_stride |= not kind.doubts <= self.plan.guarded
         if kind.may_overflow:
             self.plan.wraps = True
             self.restart()

@@ -32,6 +32,21 @@ def items_of(values: Iterable[Any], shape: Sequence[int]) -> Items:
     return np.fromiter(values, object, math.prod(shape)).reshape(shape)
 
 
+class _HostMemory:
+    """The source of a host array and of all its views. It keeps the memory's owner, whose id is then not used again."""
+
+    def __init__(self, array: Items) -> None:
+        while isinstance(array.base, np.ndarray):
+            array = array.base
+        self._owner = array
+
+    def __hash__(self) -> int:
+        return id(self._owner)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _HostMemory) and other._owner is self._owner
+
+
 class Tensor(Composite):
     """It never changes: assigning to an element binds its name to a new one."""
 
@@ -58,7 +73,7 @@ class Tensor(Composite):
 
     def attribute(self, trace: Trace, name: str) -> Any:
         if (index := self.index_named(name)) is not None:
-            return self._view(self.items[index])
+            return self.subscript(trace, index)
         if name in ("shape", "size", "ndim"):
             return getattr(self.items, name)
         if name in ("T", "flat"):
@@ -75,7 +90,9 @@ class Tensor(Composite):
 
     def subscript(self, trace: Trace, index: Any) -> Any:
         if is_host(index):
-            return self._view(self.items[index])
+            part = self.items[index]
+            is_copy = isinstance(part, np.ndarray) and not np.may_share_memory(part, self.items)  # as `v.xy` is
+            return Tensor(part, is_value=self.is_value) if is_copy else self._view(part)
         items = self.items
         for axis, each in reversed(list(enumerate(_indices(self, index)))):
             if is_host(each):
@@ -170,13 +187,19 @@ def needs_sizes(value: Any) -> bool:
     return isinstance(value, (Choice, Slice)) or (isinstance(value, Array) and not value.shape)
 
 
+def _sources_of(value: object) -> frozenset[Hashable]:
+    if isinstance(value, np.ndarray):
+        return frozenset([_HostMemory(value)])
+    return value.sources if isinstance(value, Tensor) else frozenset()
+
+
 def as_tensor(trace: Trace, value: Any, expected: Expected = ()) -> Tensor:
     """Reads the elements. A number gives a tensor with no axes. `expected` is for the last axes."""
     value = present(value)
     if isinstance(value, Tensor):
         return value
     if isinstance(value, np.ndarray) and is_small_array(value):
-        return Tensor(items_of(value.flat, value.shape), is_value=type(value) is Vector, sources=frozenset([id(value)]))
+        return Tensor(items_of(value.flat, value.shape), is_value=type(value) is Vector, sources=_sources_of(value))
     if isinstance(value, np.void) and value.dtype.names:
         value = trace.read(value)
     if is_operand(value) and not has_lanes(value):
@@ -289,8 +312,7 @@ def store(trace: Trace, target: Any, value: Any) -> None:
 
 def own_name(trace: Trace, value: Any, owner: Hashable) -> Any:
     """Called where a name is read. It refuses a tensor that was changed through another name."""
-    sources = value.sources if isinstance(value, Tensor) else {id(value)} if isinstance(value, np.ndarray) else set()
-    changers = {trace.changed_tensors[source][0] for source in sources if source in trace.changed_tensors}
+    changers = {trace.changed_tensors[source] for source in _sources_of(value) if source in trace.changed_tensors}
     if changers - {owner}:
         raise Refusal(
             "this vector or matrix was changed through another name, which in Python would change it here too, and "
@@ -305,4 +327,4 @@ def own_name(trace: Trace, value: Any, owner: Hashable) -> Any:
 def note_change(trace: Trace, old: Any, owner: Hashable) -> None:
     if ROW in as_tensor(trace, old).sources:
         raise Refusal("on some paths this is a row of an array, which the change would not reach. Take hk.vec(a[i])")
-    trace.changed_tensors.update(dict.fromkeys(as_tensor(trace, old).sources, (owner, old)))
+    trace.changed_tensors.update(dict.fromkeys(as_tensor(trace, old).sources, owner))

@@ -100,7 +100,8 @@ void choose_rounding(BuildOptions &build, const KernelOptions &options, const Co
 bool may_compile(const KernelOptions &options, const Context &context, Api api) {
     const Configuration &own = configuration_for(context, options.build);
     return status_of(api).compiler_problem.empty() &&
-           options.build.cache_mode.value_or(own ? own.cache_settings().mode : cache_settings().mode) != CacheMode::require;
+           options.build.cache_mode.value_or(own ? own.cache_settings().mode : cache_settings().mode) !=
+               CacheMode::require;
 }
 
 trace::Printed print_trace(const KernelOptions &options, const Trace &trace, const TaggedCall &call,

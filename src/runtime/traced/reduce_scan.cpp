@@ -172,7 +172,9 @@ void ReduceScanState::run(const Queue &queue, const ReduceScanCall &call, const 
 }
 
 void ReduceScanState::best_or_released(const Queue &queue, Callback<void()> best, Callback<void()> released) {
-    const auto may_compile = [&] { return runtime::may_compile(over_arguments_.options(), queue.context(), queue.device().info().api); };
+    const auto may_compile = [&] {
+        return runtime::may_compile(over_arguments_.options(), queue.context(), queue.device().info().api);
+    };
     if (has_used_released_ && !may_compile())
         try {
             return released();
