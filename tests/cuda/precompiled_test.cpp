@@ -146,6 +146,7 @@ TEST_F(PrecompiledByDefine, AreNotSharedWhereHeadersUseItUnseen) {
                                "#define QUOTE(x) QUOTED(x)\n#define LATER WIDTH\n";
     const auto same = [](int width) { return width; };
     build_variants(macros + "constexpr int value = JOIN(WID, TH);", same);
+    build_variants(macros + "#pragma nv_diag_suppress 55\nconstexpr int value = JOIN(WID, TH) + 0;", same);
     build_variants(macros + "constexpr int value = QUOTE(LATER)[0] - '0';", same);
     build_variants(macros + "#if JOIN(WID, TH) == 3\n#define value 3\n#else\n#define value 0\n#endif",
                    [](int width) { return width == 3 ? 3 : 0; });

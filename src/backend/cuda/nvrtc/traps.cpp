@@ -25,11 +25,12 @@ Job stopping_after(const Prefix &prefix, Job job) {
         const std::string trap = trap_for(define.name);
         // The trap is disarmed for a moment, to see that the define is still what it was.
         checks += fmt::format("#undef {0}\n#define {0}(a, b, c) 86420\n#if {1} != 86420 /* {0} */\n#error {0}\n#endif\n"
-                              "#undef {0}\n#define {0}(a, b)\n",
+                              "#undef {0}\n#define {0}(a, b) @\n",
                               trap, define.name);
         values += fmt::format("#undef {0}\n#define {0} {1}\n", define.name, define.value);
         // Too many arguments are an error even in a system header, under -w, and where the result is only quoted.
-        job.options.push_back(fmt::format("-D{}(a,b)=", trap));
+        // Where that very error is suppressed, the result is a token that no code can hold.
+        job.options.push_back(fmt::format("-D{}(a,b)=@", trap));
         define.value = trap + "(1,2,3)";
     }
     const auto start = job.main.text.begin();
