@@ -204,6 +204,17 @@ TEST_P(Nvcc, ErrorsHaveTheUsersLinesAndNoneOfItsSteps) {
     EXPECT_THAT(build("", {.compiler = "clang"}), fails_with(mentions("clang", "nvrtc", "nvcc")));
 }
 
+TEST_P(Nvcc, LinksIntoPtxWhateverABuildSystemsGencodesSay) {
+    const Source caller = Source::cuda("__device__ int given();\n__global__ void k(int *out) { *out = given(); }");
+    for (const char *compiler : {"nvcc", "nvrtc"}) {
+        BuildOptions options{.options = {"-gencode arch=compute_90a,code=sm_90a", "-gencode=arch=compute_80,code=sm_80"}};
+        options.target = "compute_90";
+        options.compiler = compiler;
+        options.link = {Source::cuda("__device__ int given() { return 86420; }", "given.cu")};
+        EXPECT_THAT(std::string(compile(caller, options).binary()), mentions(".target sm_90a", "86420")) << compiler;
+    }
+}
+
 TEST_P(Nvcc, WhatItMadeAheadOfTimeCanBeLinked) {
     const std::string function =
         scratch.write("given.cu", "__device__ int marked[2] = {" + std::to_string(value_marker) +

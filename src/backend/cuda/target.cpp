@@ -41,6 +41,17 @@ std::string Target::name() const {
     return (is_ptx ? "compute_" : "sm_") + std::to_string(architecture) + std::string(suffix != 0 ? 1 : 0, suffix);
 }
 
+Target Target::with_gencode(std::string_view value) const {
+    constexpr std::string_view mark = "arch=";
+    const std::size_t at = value.find(mark);
+    if (at == std::string_view::npos)
+        return *this;
+    value.remove_prefix(at + mark.size());
+    const std::optional<Target> named = parse(value.substr(0, value.find(',')));
+    const bool adds_features = named && named->architecture == architecture && named->suffix != 0;
+    return {architecture, adds_features ? named->suffix : suffix, is_ptx};
+}
+
 bool Target::runs_on(int gpu) const {
     if (suffix == 'a')
         return architecture == gpu;

@@ -20,6 +20,9 @@ struct Target {
 
     bool runs_on(int gpu) const;
 
+    /// nvcc builds for every -gencode, and hotkern for one target. One that is for this GPU may add its "a" or "f".
+    Target with_gencode(std::string_view value) const;
+
     /// By a compiler of that version, such as 12040 for 12.4.
     bool has_suffix_known_to(int version) const { return suffix != 'f' || version >= 12090; }
 };

@@ -61,7 +61,7 @@ LinkSettings::LinkSettings(const CompileRequest &request, const Target &usual, c
         if (setting.is({"arch", "gpu-architecture"})) {
             target = Target::parse(setting.value).value_or(target);
         } else if (setting.is({"gencode", "generate-code"})) {
-            target = Target::parse(setting.value.substr(setting.value.rfind('=') + 1)).value_or(target);
+            target = target.with_gencode(setting.value);
         } else if (setting.is({"use_fast_math"})) {
             fast_math = true;
         } else if (setting.is({"ftz", "prec-div", "prec-sqrt", "fmad"})) {

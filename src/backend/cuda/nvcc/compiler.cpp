@@ -15,7 +15,7 @@ namespace hotkern::backend::cuda {
 namespace {
 
 /// Raise it when the same request would give another artifact.
-constexpr const char *nvcc_revision = "1";
+constexpr const char *nvcc_revision = "2";
 
 class NvccCompiler final : public CudaCompiler {
 public:

@@ -1,5 +1,6 @@
 #include "backend/cuda/nvcc/options.hpp"
 
+#include "backend/cuda/link/settings.hpp"
 #include "backend/cuda/option_list.hpp"
 #include "support/text.hpp"
 
@@ -44,10 +45,10 @@ NvccOptions::NvccOptions(const CompileRequest &request, const Target &usual) {
     for (const Define &define : request.defines)
         set_macro(*this, define.name, define.value);
     const std::vector<std::string> given = split_into_words(request.options);
-    bool names_target = false;
+    bool names_unknown_target = false;
     for (const Setting &setting : settings_in(given)) {
         const std::string_view value = setting.value;
-        const bool is_target = setting.is({"arch", "gpu-architecture", "gencode", "generate-code"});
+        const bool is_target = setting.is({"arch", "gpu-architecture"});
         if (setting.is({"D", "define-macro"})) {
             const std::size_t equals = value.find('=');
             set_macro(*this, value.substr(0, equals),
@@ -55,9 +56,9 @@ NvccOptions::NvccOptions(const CompileRequest &request, const Target &usual) {
         } else if (setting.is({"U", "undefine-macro"})) {
             set_macro(*this, value, std::nullopt);
         } else if (!setting.is({"c", "compile", "cubin", "ptx", "fatbin", "ltoir", "shared", "x", "o", "output-file",
-                                "dlto", "MD", "MMD", "MP", "MF", "MT"}) &&
-                   !(is_target && support::starts_with_one_of(value, "native all"))) {
-            names_target = names_target || is_target;
+                                "dlto", "MD", "MMD", "MP", "MF", "MT", "gencode", "generate-code", "code", "gpu-code"}) &&
+                   !(is_target && (Target::parse(value) || support::starts_with_one_of(value, "native all")))) {
+            names_unknown_target = names_unknown_target || is_target;
             words.insert(words.end(), given.begin() + static_cast<std::ptrdiff_t>(setting.first),
                          given.begin() + static_cast<std::ptrdiff_t>(setting.last) + 1);
         }
@@ -67,11 +68,14 @@ NvccOptions::NvccOptions(const CompileRequest &request, const Target &usual) {
             throw CompileFailure(fmt::format("error: cannot give nvcc the option {}: it passes its options through a "
                                              "shell, which would not take this one as text\n",
                                              word));
-    if (!names_target)
-        words.push_back("-arch=" + usual.name());
+    const bool wants_lto_ir = request.stage == Stage::object && request.lto;
+    Target target = LinkSettings(request, usual, {}).target;
+    target.is_ptx = target.is_ptx && !wants_lto_ir; // or nvcc writes PTX in place of the LTO-IR
+    if (!names_unknown_target)
+        words.push_back("-arch=" + target.name());
     if (request.fast_math)
         words.insert(words.begin(), "--use_fast_math");
-    if (request.stage == Stage::object && request.lto)
+    if (wants_lto_ir)
         words.emplace_back("-rdc=true");
 }
 

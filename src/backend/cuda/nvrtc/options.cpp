@@ -77,19 +77,10 @@ std::vector<std::string> items_of(std::string_view list) {
     return items;
 }
 
-/// nvcc builds for every -gencode, and hotkern for one target. One that is for that GPU may add its "a" or "f".
 void take_generate_code(std::string_view value, const Target &target, std::vector<std::string> &options) {
-    const std::size_t at = value.find("arch=");
-    if (at == std::string_view::npos)
-        return;
-    value.remove_prefix(at + std::string_view("arch=").size());
-    const std::optional<Target> named = Target::parse(value.substr(0, value.find(',')));
-    if (!named || named->architecture != target.architecture || named->suffix == 0)
-        return;
-    Target specific = target;
-    specific.suffix = named->suffix;
+    const Target specific = target.with_gencode(value);
     if (std::string option = "--gpu-architecture=" + specific.name();
-        std::find(options.begin(), options.end(), option) == options.end())
+        specific != target && std::find(options.begin(), options.end(), option) == options.end())
         options.push_back(std::move(option));
 }
 
