@@ -118,3 +118,20 @@ def test_a_precompiled_header_that_a_variable_asks_for_is_never_stale(build, run
         HOTKERN_LOG="off",
     )
     assert output.split() == ["k<1>", "k<2>"]
+
+
+def test_the_c_librarys_folder_among_the_users(build):
+    text = """
+        #include <limits.h>
+        #include <math.h>
+        #include <stdint.h>
+        #include <stdio.h>
+        __global__ void clip(int64_t *y) { *y = fmin(M_PI * *y, INT_MAX); }
+    """
+    assert build(textwrap.dedent(text), include_folders=["/usr/include"]) == {"clip": ["y"]}
+
+
+def test_a_library_that_can_do_without_its_host_code(build):
+    """NVTX, which NVIDIA's wheels may not have brought, has this switch."""
+    header = "void range_pop();\n#ifndef NVTX_NO_IMPL\n#error for the host alone\n#endif\n"
+    assert build('#include "nvtx.h"\n__global__ void k() {}', headers={"nvtx.h": header}) == {"k": []}

@@ -207,7 +207,8 @@ TEST_P(Nvcc, ErrorsHaveTheUsersLinesAndNoneOfItsSteps) {
 TEST_P(Nvcc, LinksIntoPtxWhateverABuildSystemsGencodesSay) {
     const Source caller = Source::cuda("__device__ int given();\n__global__ void k(int *out) { *out = given(); }");
     for (const char *compiler : {"nvcc", "nvrtc"}) {
-        BuildOptions options{.options = {"-gencode arch=compute_90a,code=sm_90a", "-gencode=arch=compute_80,code=sm_80"}};
+        BuildOptions options{
+            .options = {"-gencode arch=compute_90a,code=sm_90a", "-gencode=arch=compute_80,code=sm_80"}};
         options.target = "compute_90";
         options.compiler = compiler;
         options.link = {Source::cuda("__device__ int given() { return 86420; }", "given.cu")};

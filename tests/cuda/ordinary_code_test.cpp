@@ -36,6 +36,38 @@ TEST_F(OrdinaryCode, NeedsNoMarksNorIncludesForWhatNvccGives) {
               "");
 }
 
+TEST_F(OrdinaryCode, TakesNvccsBranchInConditionsOnThePlatform) {
+    EXPECT_EQ(log_of(R"(#define IS_BIG (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)
+        #if IS_BIG || __SIZEOF_POINTER__ != 8 || __WORDSIZE != 64 || LONG_MAX <= INT_MAX
+        #error
+        #endif
+        #include <endian.h>
+        #if BYTE_ORDER == BIG_ENDIAN
+        #error
+        #endif)"),
+              "");
+    EXPECT_EQ(log_of("#define INT_MAX 0x7fffffff\n#if INT_MAX > 0 && defined(LONG_MAX)\n#error\n#endif"), "");
+}
+
+TEST_F(OrdinaryCode, TurnsAssertOnAndOffAtEachInclude) {
+    CompileRequest request = request_for(R"(#undef NDEBUG
+        #include <cassert>
+        __global__ void on(int n) { assert(n > 0); }
+        #define NDEBUG
+        #include <cassert>
+        __global__ void off() { assert(undeclared); })");
+    request.defines = {{"NDEBUG"}};
+    EXPECT_THAT(std::string(compile(request).binary.view), HasSubstr("__assertfail"));
+}
+
+TEST_F(OrdinaryCode, MayUseCommonExtensionsOfGcc) {
+    EXPECT_EQ(log_of("struct Pair { int a, b; };", "const Pair pair{.a = 1, .b = n}; __typeof__(y[0]) copy = pair.b;\n"
+                                                   "static_assert(sizeof(typeof(*d) *) == 8);\n"
+                                                   "__builtin_memcpy(d, &copy, sizeof(u_int));"),
+              "");
+    EXPECT_THAT(error_of("", "y[0] = ({ n; });"), HasSubstr("compiler=\"nvcc\""));
+}
+
 TEST_F(OrdinaryCode, MayMarkLambdas) {
     const Artifact artifact = compile(with_kernel(
         "__device__ int calls;",
@@ -140,8 +172,9 @@ TEST_F(OrdinaryCode, CannotReachTheHostsLibraryFromAKernel) {
 }
 
 TEST_F(OrdinaryCode, ThatNvrtcCannotBuildIsToldTheWayOut) {
-    for (const char *top : {"__global__ void other() {}\nint main() { other<<<1, 1>>>(); }", "\n#include <mpi.h>",
-                            "#include <mutex>\nstd::mutex lock;"})
+    for (const char *top :
+         {"__global__ void other() {}\nint main() { other<<<1, 1>>>(); }", "\n#include <mpi.h>",
+          "#include <mutex>\nstd::mutex lock;", "#include <future>\nstruct S { std::future<int> f; };"})
         EXPECT_THAT(error_of(top), AllOf(testing::StartsWith("test.cu(2): "), HasSubstr("compiler=\"nvcc\""),
                                          HasSubstr("__CUDACC_RTC__")))
             << top;

@@ -55,8 +55,9 @@ NvccOptions::NvccOptions(const CompileRequest &request, const Target &usual) {
                       equals == std::string_view::npos ? "1" : value.substr(equals + 1));
         } else if (setting.is({"U", "undefine-macro"})) {
             set_macro(*this, value, std::nullopt);
-        } else if (!setting.is({"c", "compile", "cubin", "ptx", "fatbin", "ltoir", "shared", "x", "o", "output-file",
-                                "dlto", "MD", "MMD", "MP", "MF", "MT", "gencode", "generate-code", "code", "gpu-code"}) &&
+        } else if (!setting.is({"c",  "compile", "cubin",       "ptx",           "fatbin", "ltoir",   "shared",
+                                "x",  "o",       "output-file", "dlto",          "MD",     "MMD",     "MP",
+                                "MF", "MT",      "gencode",     "generate-code", "code",   "gpu-code"}) &&
                    !(is_target && (Target::parse(value) || support::starts_with_one_of(value, "native all")))) {
             names_unknown_target = names_unknown_target || is_target;
             words.insert(words.end(), given.begin() + static_cast<std::ptrdiff_t>(setting.first),

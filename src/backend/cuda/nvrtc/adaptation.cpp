@@ -37,19 +37,41 @@ bool needs_thrust_system(std::string_view header) {
                "complex. functional. pair. random tuple. version. iterator/ type_traits/ detail/");
 }
 
+/// The macros that nvcc has unasked and that the texts test without defining them. A text that asks whether one of C's
+/// limits is defined does without it, so only the reserved names count there.
+std::set<std::string_view> implicit_macros_tested(const std::vector<std::string_view> &texts) {
+    std::set<std::string_view> tested, defined;
+    for (const std::string_view text : texts) {
+        const auto has = [&](std::string_view part) { return scanner::mentions(text, part); };
+        const auto parts = {"_MAX", "_MIN", "CHAR_BIT", "_ENDIAN", "_ORDER", "__SIZEOF_", "__WORDSIZE"};
+        scanner::Lexer tokens(std::ranges::any_of(parts, has) ? text : ""); // a library has megabytes of others
+        while (const scanner::Lexeme token = tokens.next()) {
+            if (token.kind != scanner::TokenKind::directive)
+                continue;
+            scanner::Lexer inside = scanner::Lexer::inside(token);
+            const scanner::Lexeme kind = inside.next();
+            if (kind == "define")
+                defined.insert(inside.next().text);
+            const bool is_expression = kind == "if" || kind == "elif";
+            for (bool is_asked_for = false; const scanner::Lexeme word = inside.next();) {
+                if ((word.text.starts_with("__") || (is_expression && !is_asked_for)) && is_implicit_macro(word.text))
+                    tested.insert(word.text);
+                is_asked_for = word == "defined" || (is_asked_for && word == "(");
+            }
+        }
+    }
+    std::erase_if(tested, [&](std::string_view name) { return defined.contains(name); });
+    return tested;
+}
+
 struct MissingName {
     std::string_view name;
     bool may_be_global = false;
     bool may_be_in_std = false;
 };
 
-/// The name under which the message's caret stands.
 std::string_view name_at_caret(std::string_view message) {
-    const std::vector<std::string_view> lines = support::split(message, '\n');
-    const bool has_caret = lines.size() > 2 && lines[2].ends_with('^') && lines[2].size() <= lines[1].size();
-    if (!has_caret)
-        return {};
-    const std::string_view rest = lines[1].substr(lines[2].size() - 1);
+    const std::string_view rest = text_at_caret(message);
     return scanner::leading_name(rest.substr(rest.starts_with("std::") ? 5 : 0));
 }
 
@@ -71,6 +93,11 @@ MissingName missing_name(std::string_view message) {
         support::contains(heading, "specialization of a class template must be declared"))
         return {name_at_caret(message), false, true};
     return {heading.ends_with(" is undefined") ? after("identifier \"") : "", true, true};
+}
+
+/// As in `{.x = 1}`, which nvcc takes in any dialect.
+bool is_about_designator(std::string_view message) {
+    return heading_of(message).ends_with("expected an expression") && text_at_caret(message).starts_with('.');
 }
 
 std::size_t count_errors(std::string_view log) {
@@ -105,6 +132,10 @@ Adaptation::Adaptation(const CompileRequest &request, const Toolkit &toolkit) {
     for (const char *name : {"cudaGridDependencySynchronize", "cudaTriggerProgrammaticLaunchCompletion"})
         if (includes_large_library_ && is_mentioned(name))
             declarations_.insert(declarer_of(name, false).text);
+    for (const std::string_view name : implicit_macros_tested(texts))
+        declarations_.insert(declarer_of(name, false).text);
+    if (is_mentioned("NVTX_NO_IMPL")) // NVTX then only declares its functions, which are for the host
+        declarations_.insert("#ifndef NVTX_NO_IMPL\n#define NVTX_NO_IMPL\n#endif\n");
 }
 
 std::string Adaptation::text() const {
@@ -165,6 +196,8 @@ bool Adaptation::try_last_resort(std::string_view log) {
     };
     if (!hides_throw_ && has_any({"does not support exception handling"}))
         hides_throw_ = true;
+    else if (!needs_cpp20_ && std::ranges::any_of(messages_of(errors), is_about_designator))
+        needs_cpp20_ = true;
     else if (lists_names_ &&
              has_any({"has no member", "is undefined", "is not a template", "cuda::std", "must be a class"}))
         lists_names_ = false;

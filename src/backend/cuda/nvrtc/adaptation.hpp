@@ -14,7 +14,7 @@ class Adaptation {
 public:
     /// Counts in the compiler's identity. Raise it when these rules, or the making of the standard headers from their
     /// tables, would give some program another result.
-    static constexpr std::string_view revision = "1";
+    static constexpr std::string_view revision = "2";
 
     Adaptation(const CompileRequest &request, const Toolkit &toolkit);
 
@@ -30,6 +30,9 @@ public:
     /// Whether int64_t is a `long long`, as in CCCL under NVRTC. Under nvcc it is a `long`.
     bool has_long_long() const { return has_long_long_; }
 
+    /// Whether C++20 should take the place of the default dialect.
+    bool needs_cpp20() const { return needs_cpp20_; }
+
     /// To be read before the program.
     std::string text() const;
 
@@ -40,6 +43,7 @@ private:
 
     bool takes_host_code_ = false;
     bool has_long_long_ = false;
+    bool needs_cpp20_ = false;
     bool lists_names_ = false;
     bool includes_large_library_ = false;
     bool has_thrust_algorithms_ = false;

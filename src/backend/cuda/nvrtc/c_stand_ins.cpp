@@ -6,6 +6,15 @@ namespace hotkern::backend::cuda {
 
 namespace {
 
+// NVRTC's own `assert` knows only the NDEBUG of the options.
+constexpr std::string_view assert_text = R"(#undef assert
+#ifdef NDEBUG
+#define assert(e) (static_cast<void>(0))
+#else
+#define assert(e) ((e) ? static_cast<void>(0) : __assertfail(#e, __FILE__, __LINE__, __PRETTY_FUNCTION__, sizeof(char)))
+#endif
+)";
+
 // CCCL's own offsetof is no constant. Before 12.2 __INTADDR__ is missing and a cast will do, which NVRTC 13 refuses.
 constexpr std::string_view stddef_text = R"(#undef offsetof
 #if __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ < 1202
@@ -88,7 +97,7 @@ LONG_MIN (-9223372036854775807L - 1);LONG_MAX 9223372036854775807L;ULONG_MAX 184
 LLONG_MIN (-9223372036854775807LL - 1);LLONG_MAX 9223372036854775807LL;ULLONG_MAX 18446744073709551615ULL
 )";
 
-constexpr std::string_view float_macros = R"(FLT_RADIX 2;FLT_ROUNDS 1;FLT_EVAL_METHOD 0
+constexpr std::string_view float_macros = R"(FLT_RADIX 2;FLT_ROUNDS 1;FLT_EVAL_METHOD 0;DECIMAL_DIG 21
 FLT_MANT_DIG 24;FLT_DIG 6;FLT_DECIMAL_DIG 9;FLT_MIN_EXP (-125);FLT_MAX_EXP 128;FLT_MIN_10_EXP (-37);FLT_MAX_10_EXP 38
 FLT_MIN 1.17549435e-38F;FLT_MAX 3.40282347e+38F;FLT_EPSILON 1.19209290e-7F;FLT_TRUE_MIN 1.40129846e-45F
 DBL_MANT_DIG 53;DBL_DIG 15;DBL_DECIMAL_DIG 17;DBL_MIN_EXP (-1021);DBL_MAX_EXP 1024;DBL_MIN_10_EXP (-307)
@@ -98,7 +107,7 @@ DBL_EPSILON 2.2204460492503131e-16;DBL_TRUE_MIN 4.9406564584124654e-324
 
 constexpr std::string_view math_macros = R"(INFINITY __float_from_bits(0x7f800000);NAN __float_from_bits(0x7fc00000)
 HUGE_VAL ((double)INFINITY);HUGE_VALF INFINITY;MAXFLOAT 3.40282347e+38F
-FP_NAN 0;FP_INFINITE 1;FP_ZERO 2;FP_SUBNORMAL 3;FP_NORMAL 4
+FP_NAN 0;FP_INFINITE 1;FP_ZERO 2;FP_SUBNORMAL 3;FP_NORMAL 4;FP_ILOGB0 (-2147483647 - 1);FP_ILOGBNAN FP_ILOGB0
 M_E 2.718281828459045;M_LOG2E 1.4426950408889634;M_LOG10E 0.4342944819032518;M_LN2 0.6931471805599453
 M_LN10 2.302585092994046;M_PI 3.141592653589793;M_PI_2 1.5707963267948966;M_PI_4 0.7853981633974483
 M_1_PI 0.3183098861837907;M_2_PI 0.6366197723675814;M_2_SQRTPI 1.1283791670955126;M_SQRT2 1.4142135623730951
@@ -188,10 +197,28 @@ __device__ constexpr _R lerp(_A __from, _B __to, _C __part) noexcept {
 #endif
 )";
 
+// A condition takes a name that is not defined for 0, so `__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__` would hold.
+constexpr std::string_view platform_macros =
+    R"(__ORDER_LITTLE_ENDIAN__ 1234;__ORDER_BIG_ENDIAN__ 4321;__ORDER_PDP_ENDIAN__ 3412
+__BYTE_ORDER__ __ORDER_LITTLE_ENDIAN__;__FLOAT_WORD_ORDER__ __ORDER_LITTLE_ENDIAN__
+__LITTLE_ENDIAN 1234;__BIG_ENDIAN 4321;__PDP_ENDIAN 3412;__BYTE_ORDER __LITTLE_ENDIAN
+__CHAR_BIT__ 8;__WORDSIZE 64;__SIZEOF_SHORT__ 2;__SIZEOF_INT__ 4;__SIZEOF_FLOAT__ 4;__SIZEOF_INT128__ 16
+@for LONG LONG_LONG DOUBLE POINTER SIZE_T PTRDIFF_T
+__SIZEOF_@__ 8
+)";
+
+constexpr std::string_view endian_macros = R"(@for LITTLE_ENDIAN BIG_ENDIAN PDP_ENDIAN BYTE_ORDER
+@ __@
+)";
+
 constexpr auto of_c = StandIn::Kind::c;
 
 constexpr StandIn c_library[] = {
-    {of_c, "assert"}, // NVRTC has `assert` built in
+    {of_c, "assert", "", assert_text},
+    {of_c, "__stand_in_platform", "", "", platform_macros},
+    {of_c, "endian", "", "#include <__stand_in_platform.h>\n", endian_macros},
+    {of_c, "errno", "", "template <int = 0> __device__ int *__errno_location();\n",
+     "EINTR 4;ENOMEM 12;EINVAL 22;EDOM 33;ERANGE 34;errno (*__errno_location<>())\n"},
     {of_c, "float", "", "", float_macros},
     {of_c, "inttypes", "", "#include <cstdint>\n", inttypes_macros},
     {of_c, "limits", "", "", limits_macros},
@@ -220,9 +247,10 @@ constexpr StandIn c_library[] = {
 
 // A host function is declared and never defined, so a call that reaches a kernel fails to assemble.
 constexpr Supplement supplement_table[] = {
-    {"uint", "typedef unsigned @;"},
-    {"ushort", "typedef unsigned short @;"},
-    {"ulong", "typedef unsigned long @;"},
+    {"uint u_int u_int32_t", "typedef unsigned @;"},
+    {"ushort u_short u_int16_t", "typedef unsigned short @;"},
+    {"ulong u_long u_int64_t", "typedef unsigned long @;"},
+    {"u_char u_int8_t", "typedef unsigned char @;"},
     {"ssize_t off_t time_t", "typedef long @;"},
     {"float_t", "typedef float @;"},
     {"double_t", "typedef double @;"},
@@ -241,12 +269,20 @@ constexpr Supplement supplement_table[] = {
     {"__builtin_clzl __builtin_clzll", "#define @(x) __clzll(x)"},
     {"__builtin_ctz", "#define @(x) (__ffs(x) - 1)"},
     {"__builtin_ctzl __builtin_ctzll", "#define @(x) (__ffsll(x) - 1)"},
+    {"__builtin_memcpy", "#define @ memcpy"},
+    {"__builtin_memset", "#define @ memset"},
+    {"typeof __typeof __typeof__", "template <class _T> struct __stand_in_@ { typedef _T __type; };\n"
+                                   "template <class _T> struct __stand_in_@<_T &> { typedef _T __type; };\n"
+                                   "template <class _T> using __stand_in_@t = typename __stand_in_@<_T>::__type;\n"
+                                   "#define @(...) __stand_in_@t<decltype(__VA_ARGS__)>"},
     {"FILE", "struct @;"},
     {"stdin stdout stderr", "struct FILE; __device__ FILE *const @ = 0;"},
     {"exit abort _Exit terminate", "template <class... _A> [[noreturn]] __device__ void @(_A...);", true},
-    {"fprintf sprintf snprintf vfprintf vsnprintf scanf sscanf fscanf puts fputs putchar fputc fflush fclose perror "
+    {"fprintf vprintf sprintf snprintf vfprintf vsnprintf scanf sscanf fscanf puts fputs putchar fputc fflush fclose "
+     "perror "
      "fseek rand srand atoi atexit strcmp strncmp memcmp toupper tolower isdigit isalpha isspace usleep",
      "template <class... _A> __device__ int @(_A...);", true},
+    {"qsort sort stable_sort shuffle", "template <class... _A> __device__ void @(_A...);", true},
     {"strlen fread fwrite", "template <class... _A> __device__ size_t @(_A...);", true},
     {"atol strtol ftell time", "template <class... _A> __device__ long @(_A...);", true},
     {"atof strtod drand48", "template <class... _A> __device__ double @(_A...);", true},

@@ -74,6 +74,12 @@ std::string_view heading_of(std::string_view message) {
     return message.substr(0, message.find('\n'));
 }
 
+std::string_view text_at_caret(std::string_view message) {
+    const std::vector<std::string_view> lines = support::split(message, '\n');
+    const bool has_caret = lines.size() > 2 && lines[2].ends_with('^') && lines[2].size() <= lines[1].size();
+    return has_caret ? lines[1].substr(lines[2].size() - 1) : "";
+}
+
 bool is_error(std::string_view message) {
     const std::string_view heading = heading_of(message);
     const std::string_view before_warning = heading.substr(0, heading.find("warning"));

@@ -13,6 +13,9 @@ std::vector<std::string_view> messages_of(std::string_view log);
 /// A message's first line.
 std::string_view heading_of(std::string_view message);
 
+/// The quoted line of code from the message's caret on. Empty if it has none.
+std::string_view text_at_caret(std::string_view message);
+
 bool is_error(std::string_view message);
 
 /// The log without the messages that `unwanted` picks.

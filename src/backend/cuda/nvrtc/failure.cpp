@@ -156,7 +156,15 @@ std::string host_function_in(std::string_view heading) {
     return is_in_std ? "a container, string, stream, smart pointer or exception" : "";
 }
 
-std::string advice_for(std::string_view heading, bool is_in_foreign_header) {
+/// A statement in an expression, or a designator.
+bool is_about_gnu_extension(std::string_view message) {
+    const std::string_view code = text_at_caret(message);
+    return support::contains(heading_of(message), ": expected a") &&
+           (code.starts_with('.') || (code.starts_with('{') && support::contains(message, "({")));
+}
+
+std::string advice_for(std::string_view message, bool is_in_foreign_header) {
+    const std::string_view heading = heading_of(message);
     constexpr std::string_view way_out = "put it under #ifndef __CUDACC_RTC__, or build with compiler=\"nvcc\" "
                                          "(--compiler nvcc)";
     if (const std::string function = host_function_in(heading); !function.empty())
@@ -164,14 +172,18 @@ std::string advice_for(std::string_view heading, bool is_in_foreign_header) {
                            function.starts_with("cuda") ? ", or device code that is linked with the device runtime"
                                                         : "");
     if (support::contains(heading, "cannot open source file \"bits/"))
-        return "note: NVRTC cannot read the C library's headers. Leave /usr/include out of the include folders: "
-               "libraries are found there anyway\n";
+        return fmt::format("note: NVRTC cannot read this header of the C library, so {}\n", way_out);
     if (support::contains(heading, "cannot open source file"))
         return fmt::format(
             "note: if that header is yours, add its folder to the include folders. NVRTC compiles device "
             "code alone, so if it is for host code, {}\n",
             way_out);
-    if (is_in_foreign_header ||
+    if (is_about_gnu_extension(message))
+        return "note: if this is one of GCC's extensions, which NVRTC lacks, build with compiler=\"nvcc\" "
+               "(--compiler nvcc)\n";
+    const bool lacks_name_in_std =
+        has_any(heading, {"qualified name is not allowed", "name followed by"}) && support::contains(message, "std::");
+    if (is_in_foreign_header || lacks_name_in_std ||
         has_any(heading,
                 {"exception handling", "kernel launch", "dynamic initialization", "JIT mode", "typeid", "dynamic_cast",
                  "namespace \"std\"", "class \"std::", "identifier \"cuda", "\"thrust\"", "has no member \"Device"}))
@@ -198,7 +210,7 @@ std::string explain_failure(std::string_view log, const CompileRequest &request,
         if (!cause && is_foreign)
             cause = causes.inclusion(place->file);
         if (advice.empty() && is_error(message))
-            advice = advice_for(what, is_foreign && !is_instantiated);
+            advice = advice_for(message, is_foreign && !is_instantiated);
         if (constexpr std::string_view at_end = "At end of source"; message.starts_with(at_end)) {
             const std::string_view text = request.main.text;
             explained += fmt::format("{}({}){} at the end of the source\n", request.main.name,

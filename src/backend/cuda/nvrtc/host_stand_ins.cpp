@@ -53,7 +53,8 @@ template <class _C> basic_string<_C> operator+(_C, const basic_string<_C> &);
 template <class _C, class _B> bool operator@(const basic_string<_C> &, const _B &);
 template <class _T> string to_string(_T);
 int stoi(const string &, size_t * = 0, int = 10);
-long stol(const string &, size_t * = 0, int = 10);
+@for long/**/stol long/**/long/**/stoll unsigned/**/long/**/stoul unsigned/**/long/**/long/**/stoull
+@(const string &, size_t * = 0, int = 10);
 float stof(const string &, size_t * = 0);
 double stod(const string &, size_t * = 0);
 )";
@@ -187,7 +188,8 @@ constexpr std::string_view include_containers = "#include <__stand_in_containers
 
 constexpr StandIn host_library[] = {
     {of_host, "iosfwd", "", "#include <cstddef>\n", "", iosfwd_in_std},
-    {of_host, "string", "string basic_string to_string stoi stol stof stod", "#include <iosfwd>\n", "", string_in_std},
+    {of_host, "string", "string basic_string to_string stoi stol stoll stoul stoull stof stod", "#include <iosfwd>\n",
+     "", string_in_std},
     {of_host, "__stand_in_streams",
      "ios ios_base istream ostream basic_istream basic_ostream stringstream istringstream ostringstream ifstream "
      "ofstream cout cerr endl setw setprecision",
@@ -219,10 +221,13 @@ constexpr StandIn host_library[] = {
 
 // NVRTC has std::initializer_list and `new` built in.
 const std::string_view empty_headers =
-    "initializer_list new any cctype cerrno cfenv charconv clocale condition_variable csignal cwchar filesystem "
+    "initializer_list new any cctype cfenv charconv ciso646 clocale compare condition_variable csignal cwchar cwctype "
+    "filesystem "
     "forward_list future locale mutex queue random regex shared_mutex stack streambuf system_error thread typeindex "
-    "typeinfo valarray ctype.h dlfcn.h errno.h fcntl.h fenv.h malloc.h omp.h pthread.h signal.h stdalign.h strings.h "
-    "getopt.h sched.h sys/cdefs.h sys/mman.h sys/resource.h sys/stat.h sys/time.h sys/types.h unistd.h wchar.h";
+    "typeinfo valarray version alloca.h ctype.h dlfcn.h fcntl.h features.h iso646.h fenv.h malloc.h omp.h pthread.h "
+    "signal.h stdalign.h strings.h "
+    "getopt.h sched.h sys/cdefs.h sys/mman.h sys/param.h sys/resource.h sys/stat.h sys/time.h sys/types.h unistd.h "
+    "wchar.h";
 
 std::span<const StandIn> host_stand_ins() {
     return host_library;

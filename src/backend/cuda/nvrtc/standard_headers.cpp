@@ -64,9 +64,9 @@ std::string using_declarations(const StandIn &stand_in, std::string_view scope) 
     return text;
 }
 
-/// C's headers are often included inside `extern "C"`.
-std::string as_header(std::string_view text) {
-    return fmt::format("#pragma once\nextern \"C++\" {{\n{}}}\n", text);
+/// C's headers are often included inside `extern "C"`. <assert.h> looks at NDEBUG each time that it is included.
+std::string as_header(const StandIn &stand_in, std::string_view text) {
+    return fmt::format("{}\nextern \"C++\" {{\n{}}}\n", stand_in.header == "assert" ? "" : "#pragma once", text);
 }
 
 std::string in_namespace_std(std::string_view text) {
@@ -96,7 +96,7 @@ struct StandardHeaders {
     }
 
     void add(const std::string &name, const StandIn &stand_in, std::string_view text) {
-        list.push_back({name, as_header(text)});
+        list.push_back({name, as_header(stand_in, text)});
         note_names(stand_in, name, std_names);
     }
 
@@ -108,7 +108,7 @@ struct StandardHeaders {
             macros += fmt::format("#ifndef {}\n#define {}\n#endif\n", name, definition);
             global_names.emplace(name, stem + ".h");
         }
-        list.push_back({stem + ".h", as_header(macros + expanded(stand_in.text))});
+        list.push_back({stem + ".h", as_header(stand_in, macros + expanded(stand_in.text))});
         add('c' + stem, stand_in,
             fmt::format("#include <{}.h>\n{}", stem,
                         in_namespace_std(using_declarations(stand_in, "") + expanded(stand_in.in_std))));
@@ -172,6 +172,12 @@ void write_standard_header_tables(support::Writer &writer) {
         writer.text(supplement.names).text(supplement.text);
     write_patches(writer);
     writer.text(empty_headers);
+}
+
+bool is_implicit_macro(std::string_view name) {
+    const HeadersByName &names = support::forever<StandardHeaders>().global_names;
+    const auto found = names.find(name);
+    return found != names.end() && (found->second == "limits.h" || found->second == "__stand_in_platform.h");
 }
 
 Declarer declarer_of(std::string_view name, bool is_in_std) {

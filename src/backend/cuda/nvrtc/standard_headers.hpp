@@ -29,6 +29,9 @@ struct Declarer {
 
 Declarer declarer_of(std::string_view name, bool is_in_std);
 
+/// Whether it is a macro that nvcc always has, and whose absence would silently change a condition.
+bool is_implicit_macro(std::string_view name);
+
 /// With this macro, <stdint.h> has the types that the toolkit's own headers pick under NVRTC.
 inline constexpr std::string_view long_long_macro = "__STAND_IN_LONG_LONG";
 

@@ -57,6 +57,17 @@ std::string without_byte_ff(std::string_view text) {
     return support::replace_all(result.append(text.substr(copied)), "\xFF", "@");
 }
 
+/// An include folder such as /usr/include brings the C library's own headers, which NVRTC cannot read. This is the text
+/// that leads from one of them to its stand-in, and is empty for any other header.
+std::string detour_around_c_library(const Header &header) {
+    constexpr std::size_t notice_bytes = 1000;
+    if (support::contains(std::string_view(header.text).substr(0, notice_bytes), "is part of the GNU C Library"))
+        for (const Header &standard : standard_headers())
+            if (header.name.ends_with('-' + standard.name)) // the scanner puts a prefix before it
+                return "#include <" + standard.name + ">\n";
+    return {};
+}
+
 /// An option in a variable cannot be left out. But NVRTC uses no precompiled header that was made with other defines.
 std::string define_naming_inputs(const Job &job, bool knows_all_inputs) {
     support::Writer inputs;
@@ -129,8 +140,11 @@ bool Unit::may_include_standard_headers(const Adaptation &adaptation) const {
 }
 
 void Unit::add_headers(const Adaptation &adaptation) {
-    for (const Header &header : request_.headers)
-        job_.headers.push_back({header.name.c_str(), prepared(header.text)});
+    for (const Header &header : request_.headers) {
+        std::string detour = detour_around_c_library(header);
+        const std::string &text = detour.empty() ? header.text : changed_texts_.emplace_back(std::move(detour));
+        job_.headers.push_back({header.name.c_str(), prepared(text)});
+    }
     if (!may_include_standard_headers(adaptation))
         return;
     add_unless_user_has(patched_headers(toolkit_).libraries);
@@ -150,7 +164,8 @@ void Unit::add_headers(const Adaptation &adaptation) {
 void Unit::add_unless_user_has(const std::vector<Header> &headers) {
     for (const Header &header : headers) {
         const auto has_it = [&](const std::string &folder) {
-            return !support::real_path(support::join_path(folder, header.name)).empty();
+            const std::string path = support::real_path(support::join_path(folder, header.name));
+            return !path.empty() && path != "/usr/include/" + header.name;
         };
         if (!header_names_.contains(header.name) &&
             std::none_of(request_.include_folders.begin(), request_.include_folders.end(), has_it))
@@ -196,6 +211,8 @@ void Unit::add_options(const Target &target, const Adaptation &adaptation) {
     }
     if (request_.fast_math)
         add_default("--use_fast_math");
+    if (adaptation.needs_cpp20())
+        add_default("--std", "=c++20");
     add_default("--device-int128");
     if (target.architecture >= 100 && toolkit_.version >= 12080)
         add_default("--device-float128");
