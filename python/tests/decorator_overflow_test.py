@@ -116,7 +116,7 @@ def doubled_and_halved(m, n):
 
 
 def test_a_power_of_two_that_is_no_stride_raises(queue):
-    functions = doubled_and_compared, doubled_and_halved, lambda m, n: (1 << n) - 1 > m, lambda m, n: min(2**n, m)
+    functions = doubled_and_compared, doubled_and_halved, lambda m, n: (1 << n) - 1 > m, lambda m, n: max(2**n, m)
     out = hk.Array.zeros(queue, 1, np.int64)
     for position, function in enumerate(functions):
         one_of(queue, out, functions, position, hk.Array(queue, np.array([12345, 61])))
@@ -130,10 +130,12 @@ def test_any_power_of_two_is_compared_and_divided_by_with_no_guard(queue):
         for row, given in enumerate(x):
             for column, count in enumerate(counts):
                 m, k = int(given), int(count) % 1024 + int(count) // 1024
-                out[row, column] = 1 << k > m, m >= 2**k, m // (3 << k), (m & 2**63 - 1) % (1 << k)
+                small = m >> 32
+                out[row, column, :4] = 1 << k > m, m >= 2**k, m // (3 << k), (m & 2**63 - 1) % (1 << k)
+                out[row, column, 4:7] = min(m, 1 << k), max(-(1 << k), min(small, (1 << k) - 1)), 1 - 2**k < small
 
     x, counts = np.array([-(2**63), -7, 0, 12345, 2**63 - 1]), np.array([0, 5, 61, 62, 63, 64, 200], np.uint32)
-    out = np.zeros((x.size, counts.size, 4), np.int64)
+    out = np.zeros((x.size, counts.size, 7), np.int64)
     agrees(queue, compute, out, x, counts)
     assert "hk_in_bounds" not in hk.task(compute).source(out, x, counts)
 
@@ -167,3 +169,10 @@ def test_counters_strides_and_indices_have_no_guard():
             x[k] = (int(x[k]) * n + 1) % 7 if int(offsets[k]) + 1 < n else 0
 
     assert "hk_in_bounds" not in ordinary.source(np.zeros(1, np.float32), np.zeros(1, np.int64), 3, 3)
+
+    @hk.kernel
+    def butterfly(x, levels):
+        for level in range(levels):
+            x[hk.global_id()] += hk.shuffle_xor(x[hk.global_id()], 1 << level)
+
+    assert "hk_in_bounds" not in butterfly.source(np.zeros(1, np.float32), 3)

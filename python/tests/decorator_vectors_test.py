@@ -233,8 +233,15 @@ def transposed_constant_matrix(out, n):
     out[0] = m[1, 0]
 
 
-@pytest.mark.parametrize("function", [row_of_constant_matrix, transposed_constant_matrix])
-def test_a_view_of_a_changed_constant_is_refused(function):
+def vector_as_array(out, n):
+    v = hk.vec3(n)
+    same = np.asarray(v)
+    same[0] = 1
+    out[0] = v.x
+
+
+@pytest.mark.parametrize("function", [row_of_constant_matrix, transposed_constant_matrix, vector_as_array])
+def test_a_view_of_a_changed_vector_is_refused(function):
     with pytest.raises(hk.TraceError, match="another name"):
         hk.task(function).source(np.zeros(1), 3)
 

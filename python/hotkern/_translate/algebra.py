@@ -113,6 +113,12 @@ def _array(trace: Trace, value: Any, dtype: Any = None) -> Any:
     return tensors.typed(trace, tensor.items, is_value=False, type=type)
 
 
+def _as_array(trace: Trace, value: Any, dtype: Any = None) -> Any:
+    if isinstance(value, Tensor) and (dtype is None or value.attribute(trace, "dtype") == np.dtype(dtype)):
+        return Tensor(value.items, is_value=False, sources=value.sources)
+    return _array(trace, value, dtype)
+
+
 def _copy(trace: Trace, value: Any, dtype: Any = None) -> Any:
     tensor = as_tensor(trace, value)
     type = None if dtype is None else memory.type_named(trace, dtype)
@@ -192,7 +198,8 @@ def _handlers() -> dict[object, Handler]:
         **dict.fromkeys([np.dot, np.matmul, operator.matmul], matmul),
         **dict.fromkeys([np.min, np.amin], partial(_extreme, prelude.minimum)),
         **dict.fromkeys([np.max, np.amax], partial(_extreme, prelude.maximum)),
-        **dict.fromkeys([np.array, np.asarray], _array),
+        np.array: _array,
+        np.asarray: _as_array,
         np.cross: _cross,
         np.outer: _outer,
         np.transpose: transpose,

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from .. import _language
-from . import arithmetic, kinds, mixed, objects, series
+from . import arithmetic, kinds, mixed, objects, outgrown, series
 from .device_type import DeviceType, device_type, wrap
 from .errors import Refusal
 from .integers import TRUTH, as_python_int
@@ -69,6 +69,7 @@ def _number(what: str, low: int, high: int, trace: Trace) -> Value:
 
 
 def _shuffle(how: str, trace: Trace, value: object, operand: object, /) -> Any:
+    operand = outgrown.as_index(trace, operand) if isinstance(operand, Value) else operand
     amount = _integer(trace, operand, I32, "a shuffle's second argument")
 
     def moved(leaf: object) -> Value:

@@ -20,6 +20,7 @@ DIVISIONS = {"floor_divide", "floor_modulo"}
 TRUTH = kinds.typed(BOOL)
 
 _RING = {"add", "subtract", "multiply"}
+_BY_SIZE = COMPARISONS | DIVISIONS | {"min", "max"}
 _MAX_TERMS = 8
 
 
@@ -210,27 +211,8 @@ def _of_true_values(trace: Trace, name: str, a: Any, b: Any) -> Value | None:
     return None
 
 
-def _beside_power_of_two(trace: Trace, name: str, a: Any, b: Any) -> Value | None:
-    """A comparison with a number such as `1 << k`, or a division by it, which needs no guard. Else None."""
-    if name in DIVISIONS and trace.plan.trusts_strides:
-        return None
-    power, other = (b, a) if name in DIVISIONS or outgrown.count_that_outgrows(trace, b) else (a, b)
-    if (found := outgrown.count_that_outgrows(trace, power)) is None or trace.kind(other).doubts:
-        return None
-    if U64 in (trace.kind(other).type, power.kind.type) or getattr(other, "expansion", None):
-        return None
+def _divided_by_power_of_two(trace: Trace, name: str, a: Any, b: Value, is_huge: int) -> Value:
     builder = trace.builder
-    if name in COMPARISONS:
-        result = _compare(trace, name, outgrown.trusted(a), outgrown.trusted(b))
-        if trace.plan.settings.needs.is_as_released:
-            return result
-        if_huge = ON_HOST[name](power is a, power is b)
-        is_huge = _compare(trace, "greater_equal", *found).ref
-        result.ref = builder.select(is_huge, trace.convert(if_huge, BOOL), result.ref)
-        return result
-    if name == "floor_modulo" and outgrown.is_exact(trace, a) and not trace.is_natural(a):
-        return None  # that remainder may be as large as the divisor
-    is_huge = _compare(trace, "greater_equal", *found).ref
     divisor = as_python_int(trace, builder.select(is_huge, trace.convert(1, I64), b.ref), 1, 2**63 - 1)
     result = _within_64_bits(trace, name, a, divisor)
     whole, is_negative = trace.convert(a, I64), _compare(trace, "less", a, 0).ref
@@ -240,9 +222,36 @@ def _beside_power_of_two(trace: Trace, name: str, a: Any, b: Any) -> Value | Non
     return result
 
 
+def _beside_power_of_two(trace: Trace, name: str, a: Any, b: Any) -> Value | None:
+    """A comparison, a clamp or a division whose result is known if the power has outgrown 64 bits. Else None."""
+    large, other = (b, a) if name in DIVISIONS or outgrown.as_power_of_two(b) else (a, b)
+    if (power := outgrown.as_power_of_two(large)) is None or getattr(other, "expansion", None):
+        return None
+    kind, is_plain = trace.kind(other), (power.sign, power.offset) == (1, 0)
+    if kind.doubts or U64 in (kind.type, large.kind.type) or not (is_plain or kind.magnitude <= kinds.DATA_REACH):
+        return None
+
+    def is_huge() -> int:
+        return _compare(trace, "greater_equal", power.count_of_bits, power.limit).ref
+
+    if name in DIVISIONS:
+        may_be_huge = name == "floor_modulo" and outgrown.is_exact(trace, a) and not trace.is_natural(a)
+        is_served = is_plain and not (may_be_huge or trace.plan.trusts_strides)
+        return _divided_by_power_of_two(trace, name, a, b, is_huge()) if is_served else None
+    if name not in COMPARISONS and name != ("min" if power.sign > 0 else "max"):
+        return None
+    result = _within_64_bits(trace, name, outgrown.trusted(a), outgrown.trusted(b))
+    if not trace.plan.settings.needs.is_as_released:
+        known = ON_HOST[name](power.sign * (large is a), power.sign * (large is b)) if name in COMPARISONS else other
+        result.ref = trace.builder.select(is_huge(), trace.convert(known, result.kind.type), result.ref)
+    if name not in COMPARISONS and result.kind.is_python_int:
+        result.kind = result.kind._replace(reach=kind.reach)
+    return result
+
+
 def binary(trace: Trace, name: str, a: object, b: object) -> Value:
     """`name` is any operator but `/`. A power has no fraction here."""
-    if name in COMPARISONS | DIVISIONS and (result := _beside_power_of_two(trace, name, a, b)):
+    if name in _BY_SIZE and (result := _beside_power_of_two(trace, name, a, b)):
         return result
     if not (outgrown.is_exact(trace, a) and outgrown.is_exact(trace, b)):
         is_doubtful = name in COMPARISONS and (outgrown.is_doubtful(a) or outgrown.is_doubtful(b))

@@ -13,7 +13,7 @@ of one or its use as a float needs its true value.
 from __future__ import annotations
 
 import copy
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -91,16 +91,30 @@ def settle_strides(trace: Trace) -> None:
         trace.plan_changed = not plan.trusts_strides
 
 
-def count_that_outgrows(trace: Trace, integer: object) -> tuple[Value, int] | None:
-    """For `c << count` or `2**count`: the count, and the least for which it is 2**63 or more."""
-    if (expansion := _expansion(integer)) is None:
+class PowerOfTwo(NamedTuple):
+    """A number such as `3 << count` or `2**count`, times a sign and plus a small offset."""
+
+    count_of_bits: Value
+    limit: int  #: The least count for which the shifted number is 2**63 or more
+    sign: int = 1
+    offset: int = 0
+
+
+def as_power_of_two(integer: object) -> PowerOfTwo | None:
+    name, a, b = _expansion(integer) or ("", 0, 0)
+    if isinstance(a, int) and 0 < a < 2**32 and isinstance(b, Value) and not b.kind.doubts:
+        if name == "shift_left" or (name, a) == ("power", 2):
+            return PowerOfTwo(b, 63 if name == "power" else 64 - a.bit_length())
+    if name not in ("add", "subtract") or isinstance(a, int) == isinstance(b, int):
         return None
-    name, base, count = expansion
-    if not isinstance(base, int) or base <= 0 or not isinstance(count, Value) or count.kind.doubts:
+    if (power := as_power_of_two(b if isinstance(a, int) else a)) is None:
         return None
-    if name == "shift_left":
-        return count, 64 - base.bit_length()
-    return (count, 63) if (name, base) == ("power", 2) else None
+    sign = 1 if name == "add" else -1
+    if isinstance(a, int):
+        power = power._replace(sign=sign * power.sign, offset=a + sign * power.offset)
+    else:
+        power = power._replace(offset=power.offset + sign * b)
+    return power if abs(power.offset) <= _LARGE_FACTOR else None
 
 
 def is_doubtful(integer: object) -> bool:
