@@ -11,6 +11,7 @@ from __future__ import annotations
 import json
 import multiprocessing
 import os
+import runpy
 import subprocess
 import sys
 import tempfile
@@ -20,9 +21,9 @@ from typing import Any
 
 import hotkern as hk
 import numpy as np
-from programs.kernel_tuner_peer import EXAMPLES, MATMUL, SIZE
 
 PEER = Path(__file__).parent / "programs/kernel_tuner_peer.py"
+EXAMPLES, MATMUL, SIZE = map(runpy.run_path(str(PEER)).__getitem__, ("EXAMPLES", "MATMUL", "SIZE"))
 
 
 def cublas(queue: hk.Queue, a: np.ndarray, b: np.ndarray) -> float:

@@ -5,6 +5,7 @@ import json
 import runpy
 from collections import defaultdict
 from pathlib import Path
+from typing import Any
 
 import hotkern as hk
 
@@ -12,7 +13,7 @@ SHAPES = [(4096, 7168, 2048), (128, 4096, 7168)]
 LAUNCHES = 20
 
 
-def measure(torch):
+def measure(torch: Any) -> dict[str, list[float]]:
     example = runpy.run_path(str(Path(__file__).parents[2] / "examples" / "deepgemm" / "fp8_gemm.py"))
     context = hk.Context("cuda:0")
     samples = defaultdict(list)

@@ -18,7 +18,7 @@ def linking(target: Target, rounds: int) -> Iterator[Row]:
     home = target.new_folder()
 
     def measure(part: str, *factors: int) -> dict[str, list[float]]:
-        command = [sys.executable, PEERS_SCRIPT.with_name("linking.py"), part, *map(str, factors)]
+        command = [sys.executable, str(PEERS_SCRIPT.with_name("linking.py")), part, *map(str, factors)]
         return target.measure(command, home, **variables)
 
     measure("linked", 1)

@@ -7,6 +7,7 @@ import functools
 import importlib.util
 import sys
 from pathlib import Path
+from typing import Any
 
 import hotkern as hk
 import torch
@@ -19,9 +20,12 @@ SWIZZLE = 128
 
 
 @functools.cache
-def build(context, n, k, cluster, compiler):
+def build(context: hk.Context, n: int, k: int, cluster: int, compiler: Any) -> hk.Kernel:
     """The kernel for weights of one shape. The groups of a cluster share each tile of the weights that they load."""
-    package = Path(importlib.util.find_spec("deep_gemm").origin).parent
+    found = importlib.util.find_spec("deep_gemm")  # importing it would need its compiled part
+    if found is None or found.origin is None:
+        raise ModuleNotFoundError("DeepGEMM's headers are missing: pip install --no-deps sgl-deep-gemm")
+    package = Path(found.origin).parent
     instance = (
         f"deep_gemm::sm90_fp8_gemm_1d2d_impl<cute::UMMA::Major::K, 0, {n}, {k}, 1, {TILE}, {TILE}, {TILE}, "
         f"{SWIZZLE}, {SWIZZLE}, {SWIZZLE}, {STAGES}, {COPY_THREADS}, {MATH_THREADS}, {cluster}, false, "
@@ -43,13 +47,15 @@ def build(context, n, k, cluster, compiler):
     return program.kernel(instance)
 
 
-def prepare(context, out, a, a_scales, b, b_scales, compiler="nvrtc"):
+def prepare(
+    context: hk.Context, out: Any, a: Any, a_scales: Any, b: Any, b_scales: Any, compiler: str = "nvrtc"
+) -> hk.PreparedLaunch:
     """A launch that computes `out = a @ b.T` in bfloat16, from what `quantize` gives."""
     (m, k), n = a.shape, len(b)
     cluster = 2 if m >= 512 else 1
     stage = 2 * TILE * TILE + 4 * TILE + 16  # a tile of each input, the scales of one, and two barriers
     shared = 2 * TILE * TILE + STAGES * stage + 8 * (k // TILE)
-    tiles = {"swizzle": SWIZZLE, "l2_promotion": 256}
+    tiles: dict[str, Any] = {"swizzle": SWIZZLE, "l2_promotion": 256}
     return build(context, n, k, cluster, compiler).prepare(
         b_scales,
         None,  # no groups of rows
@@ -68,18 +74,18 @@ def prepare(context, out, a, a_scales, b, b_scales, compiler="nvrtc"):
     )
 
 
-def quantize(x, rows):
+def quantize(x: torch.Tensor, rows: int) -> tuple[torch.Tensor, torch.Tensor]:
     """`x` in FP8, and a scale for each block of `rows` by TILE elements."""
     blocks = x.float().view(len(x) // rows, rows, -1, TILE)
     scales = blocks.abs().amax(dim=(1, 3), keepdim=True).clamp(min=1e-4) / 448
     return (blocks / scales).to(torch.float8_e4m3fn).view(x.shape), scales[:, 0, :, 0]
 
 
-def dequantize(x, scales):
+def dequantize(x: torch.Tensor, scales: torch.Tensor) -> torch.Tensor:
     return x.float() * scales.repeat_interleave(len(x) // len(scales), 0).repeat_interleave(TILE, 1)
 
 
-def random_inputs(m, n, k):
+def random_inputs(m: int, n: int, k: int) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor, torch.Tensor]:
     """Activations and weights with their scales. `n` and `k` are multiples of TILE."""
     a, by_row = quantize(torch.randn(m, k, device="cuda"), 1)
     # The kernel reads these scales by column, and a tensor map needs each column to start at a multiple of 16 bytes.
@@ -88,7 +94,7 @@ def random_inputs(m, n, k):
     return a, a_scales, b, b_scales.contiguous()
 
 
-def main():
+def main() -> int:
     context = hk.Context("cuda:0")
     if context.device.target != "sm_90":
         print(f"this kernel needs a Hopper GPU, and {context.device.name} is {context.device.target}")

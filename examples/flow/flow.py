@@ -1,6 +1,7 @@
 """A lattice Boltzmann flow that sheds vortices behind a cylinder. Usage: flow.py [HEIGHT [PICTURE.png]]"""
 
 import sys
+from typing import Any
 
 import hotkern as hk
 import numpy as np
@@ -10,20 +11,20 @@ DIRECTIONS, WEIGHTS = hk.mat(*STEPS), hk.vec(1, 4, 1, 4, 16, 4, 1, 4, 1) / 36
 WIND = hk.vec2(0.1, 0)
 
 
-def equilibrium(density, velocity):
+def equilibrium(density: Any, velocity: Any) -> Any:
     along = 3 * (DIRECTIONS @ velocity)
     return density * WEIGHTS * (1 + along + along * along / 2 - 1.5 * hk.dot(velocity, velocity))
 
 
 class Tunnel:
-    def __init__(self, queue, height, reynolds):
+    def __init__(self, queue: hk.Queue, height: int, reynolds: float) -> None:
         y, x = np.mgrid[:height, : 3 * height]
         self.solid = hk.Array(queue, np.hypot(x - 0.45 * height, y - 0.49 * height) < height / 14)
         self.old, self.new = (hk.Array(queue, np.tile(equilibrium(1, WIND), (*x.shape, 1))) for _ in range(2))
         self.rate = 1 / (0.5 + 3 * float(WIND.x) * height / 7 / reynolds)
 
     @hk.kernel(global_size=lambda self: self.solid.shape[::-1])
-    def advance(self, gust):
+    def advance(self: Any, gust: float) -> None:
         x, y = hk.global_id(0), hk.global_id(1)
         height, width = self.solid.shape
         f = hk.vec([self.old[(y - dy) % height, (x - dx) % width, k] for k, (dx, dy) in enumerate(STEPS)])

@@ -1,6 +1,7 @@
 """A ray marcher with soft shadows and reflections. Usage: rays.py [HEIGHT [PICTURE.png]]"""
 
 import sys
+from typing import Any
 
 import hotkern as hk
 import numpy as np
@@ -9,7 +10,7 @@ EYE, BALL, RING, BOX = hk.mat((0, 2.2, -6), (0, 1, 0), (-2.3, 0.3, -0.4), (2.3, 
 SUN, TURN = hk.normalize((-0.6, 0.7, -0.45)), hk.mat3(0.8, 0, 0.6, 0, 1, 0, -0.6, 0, 0.8)
 
 
-def nearest(p):  # the distance to the nearest surface, and its colour
+def nearest(p: Any) -> Any:  # the distance to the nearest surface, and its colour
     ball = hk.distance(p, BALL) - 1, hk.vec3(0.8, 0.06, 0.03)
     ring = hk.length((hk.length((p - RING).xz) - 0.75, p.y - RING.y)) - 0.3, hk.vec3(0.9, 0.55, 0.05)
     box = hk.length(np.maximum(abs(TURN @ (p - BOX)) - 0.5, 0)) - 0.15, hk.vec3(0.03, 0.2, 0.7)
@@ -17,7 +18,7 @@ def nearest(p):  # the distance to the nearest surface, and its colour
     return min(ball, ring, box, floor, key=lambda surface: surface[0])
 
 
-def march(origin, direction):  # how far the ray goes, or None for the sky, and how much light gets along it
+def march(origin: Any, direction: Any) -> Any:  # how far the ray goes, or None for the sky, and the light along it
     t, light = 0.02, 1.0
     while t < 40:
         if (gap := nearest(origin + t * direction)[0]) < 1e-4 * t:
@@ -27,7 +28,7 @@ def march(origin, direction):  # how far the ray goes, or None for the sky, and 
 
 
 @hk.kernel(single_precision=True)
-def render(image, depth, eye):
+def render(image: Any, depth: Any, eye: Any) -> None:
     x, y, height = hk.global_id(0), hk.global_id(1), image.shape[0]
     p, ray, colour, weight = eye, hk.normalize((x - height, 0.2 * height - y, 1.5 * height)), hk.vec3(), 1.0
     for bounce in range(3):
