@@ -177,6 +177,8 @@ def _struct_type(dtype: np.dtype[Any], name: str | None) -> Type:
 
 
 def _make_dtype(described: Type) -> np.dtype[Any]:
+    if described.size == 1 and described.name.startswith("float8_"):  # the library made it, as for a variable
+        return dtype_named(described.name)
     if described.scalar == "none":
         return np.dtype((np.void, described.size))
     if described.kind == "complex":

@@ -194,6 +194,16 @@ def test_variables_by_name(context, queue, source):
         program.variable("table", np.int32)
 
 
+def test_a_float8_that_the_library_describes_has_its_dtype(run_python):
+    script = """
+    from hotkern._types import Type, dtype_of, type_of
+    made = Type.struct("float8_e5m2", 1, 1, [("float8_e5m2", Type.of("uint8"), 0, [])])
+    dtype = dtype_of(made)
+    print(dtype.names, type_of(dtype) is made)
+    """
+    assert run_python(script) == "('float8_e5m2',) True"
+
+
 def test_the_deepgemm_example_matches_pytorch(cuda_context, torch):
     if cuda_context.device.target != "sm_90":
         pytest.skip("needs a GPU of sm_90")
