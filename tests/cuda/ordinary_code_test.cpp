@@ -178,6 +178,8 @@ TEST_F(OrdinaryCode, ThatNvrtcCannotBuildIsToldTheWayOut) {
         EXPECT_THAT(error_of(top), AllOf(testing::StartsWith("test.cu(2): "), HasSubstr("compiler=\"nvcc\""),
                                          HasSubstr("__CUDACC_RTC__")))
             << top;
+    EXPECT_THAT(error_of("#ifndef __linux__\n#error unknown system\n#endif"), HasSubstr("compiler=\"nvcc\""));
+    EXPECT_THAT(error_of("__device__ int elsewhere();", "y[0] = elsewhere();"), HasSubstr("--link"));
     EXPECT_THAT(error_of("", "y[0] = misspelt;"), Not(HasSubstr("nvcc")));
 }
 

@@ -19,6 +19,11 @@ namespace hotkern::backend::cuda {
 
 namespace {
 
+bool has_any(std::string_view text, std::initializer_list<std::string_view> parts) {
+    return std::any_of(parts.begin(), parts.end(),
+                       [&](std::string_view part) { return support::contains(text, part); });
+}
+
 struct Place {
     std::string_view file;
     std::size_t line = 0;
@@ -53,6 +58,12 @@ public:
                                               std::any_of(folders_.begin(), folders_.end(), [&](const auto &folder) {
                                                   return file.starts_with(folder + '/');
                                               }));
+    }
+
+    /// Whether it is a text of the program that asks which host or host compiler it is built for.
+    bool asks_for_platform(std::string_view file) const {
+        const auto found = own_texts_.find(file);
+        return found != own_texts_.end() && has_any(found->second, {"__NVCC__", "__GNUC__", "__linux__", "__x86_64__"});
     }
 
     /// The outermost of the user's lines among those that made the compiler instantiate the faulty code.
@@ -136,11 +147,6 @@ private:
     std::map<std::string_view, std::optional<Place>> inclusions_;
 };
 
-bool has_any(std::string_view text, std::initializer_list<std::string_view> parts) {
-    return std::any_of(parts.begin(), parts.end(),
-                       [&](std::string_view part) { return support::contains(text, part); });
-}
-
 /// The function that the assembler lacks, if it is one that the standard headers declare for host code.
 std::string host_function_in(std::string_view heading) {
     constexpr std::string_view mark = "Unresolved extern function '";
@@ -171,6 +177,8 @@ std::string advice_for(std::string_view message, bool is_in_foreign_header) {
         return fmt::format("note: a kernel uses {}, which only host code can{}\n", function,
                            function.starts_with("cuda") ? ", or device code that is linked with the device runtime"
                                                         : "");
+    if (support::contains(heading, "Unresolved extern function"))
+        return "note: if another source defines it, name that one in `link` (--link)\n";
     if (support::contains(heading, "cannot open source file \"bits/"))
         return fmt::format("note: NVRTC cannot read this header of the C library, so {}\n", way_out);
     if (support::contains(heading, "cannot open source file"))
@@ -209,6 +217,9 @@ std::string explain_failure(std::string_view log, const CompileRequest &request,
         const bool is_instantiated = cause.has_value();
         if (!cause && is_foreign)
             cause = causes.inclusion(place->file);
+        if (advice.empty() && place && support::contains(what, "#error") && causes.asks_for_platform(place->file))
+            advice = "note: NVRTC does not define __NVCC__, __GNUC__, __linux__ or __x86_64__. If that is the cause, "
+                     "build with compiler=\"nvcc\" (--compiler nvcc)\n";
         if (advice.empty() && is_error(message))
             advice = advice_for(message, is_foreign && !is_instantiated);
         if (constexpr std::string_view at_end = "At end of source"; message.starts_with(at_end)) {
