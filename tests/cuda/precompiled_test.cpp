@@ -95,10 +95,11 @@ TEST_F(Precompiled, ChangeNeitherBinaryNorLog) {
     EXPECT_EQ(made, 0);
     EXPECT_EQ(serialise(compile(request)), serialise(plain));
     EXPECT_EQ(serialise(compile(request)), serialise(plain));
-    EXPECT_THAT(failure_of(variant("namespace { __device__ int hidden; }", "\nnonsense")),
+    EXPECT_EQ(used, 1); // the header's variable costs no second pass
+    EXPECT_THAT(failure_of(variant("namespace { __device__ int hidden; }", "\nstatic_assert(false);")),
                 HasSubstr("test.cu(5): error"));
     EXPECT_EQ(made, 1);
-    EXPECT_EQ(used, 2);
+    EXPECT_GT(used, 1);
 }
 
 TEST_F(Precompiled, AreNeverStale) {

@@ -42,12 +42,8 @@ std::string last_name_of(const std::string &name) {
 }
 
 bool may_be_librarys(const Global &global, const CompileRequest &request) {
-    constexpr std::size_t library_bytes = 128 << 10;
-    std::size_t bytes = 0;
-    for (const Header &header : request.headers)
-        bytes += header.text.size();
     const auto is_in = [&](std::string_view scope) { return support::contains(global.name, scope); };
-    return (bytes > library_bytes && is_in("::")) ||
+    return (includes_library(request) && is_in("::")) ||
            std::ranges::any_of(std::array{"std::", "cuda::", "cub::", "thrust::", "nv::", "cooperative_groups::"},
                                is_in);
 }
@@ -75,7 +71,8 @@ bool is_users(const Global &global, const CompileRequest &request, std::string_v
         return false;
     const auto is_constant_in = [&](const Header &header) { return is_unmarked_constant(header.text, name); };
     if (!scanner::mentions(later_ptx, global.symbol) &&
-        (is_constant_in(request.main) || std::ranges::any_of(request.headers, is_constant_in)))
+        (is_constant_in(request.main) || is_unmarked_constant(request.preamble, name) ||
+         std::ranges::any_of(request.headers, is_constant_in)))
         return false;
     return has_it(request.main) || std::ranges::any_of(request.headers, has_it) ||
            std::ranges::any_of(request.defines, [&](const Define &define) { return define.value == name; });

@@ -301,6 +301,14 @@ std::vector<std::string> Declarations::parameter_names(std::string_view qualifie
     return names;
 }
 
+bool includes_library(const CompileRequest &request) {
+    constexpr std::size_t library_bytes = 128 << 10;
+    std::size_t bytes = 0;
+    for (const Header &header : request.headers)
+        bytes += header.text.size();
+    return bytes > library_bytes;
+}
+
 Declarations find_declarations(const CompileRequest &request) {
     std::vector<std::string_view> texts{request.preamble, request.main.text};
     for (const Header &header : request.headers)
@@ -317,11 +325,15 @@ Declarations find_declarations(const CompileRequest &request) {
                            with_macros_for({"__device__", "__constant__", "__managed__"}, macros),
                            number_macros(macros)};
 
+    // A variable that is missed here costs another compile, but a library's headers have hundreds that nobody reads.
+    const bool reads_variables = !includes_library(request);
     Declarations found;
-    for (const std::string_view text : texts)
-        if (text.data() == request.main.text.data() ||
-            std::ranges::any_of(words.kernels, [&](auto marker) { return scanner::mentions(text, marker); }))
+    for (const std::string_view text : texts) {
+        const auto has_it = [&](std::string_view marker) { return scanner::mentions(text, marker); };
+        if (text.data() == request.main.text.data() || std::ranges::any_of(words.kernels, has_it) ||
+            (reads_variables && std::ranges::any_of(words.variables, has_it)))
             DeclarationReader(words, found).read(Lexer(text));
+    }
     for (const Macro &macro : macros)
         DeclarationReader(words, found, &macro).read(macro.body);
     std::sort(found.namespaces.begin(), found.namespaces.end());

@@ -29,4 +29,7 @@ struct Declarations {
 /// Looks in the request's texts and defines, and sees through macros that stand for `__global__`.
 Declarations find_declarations(const CompileRequest &request);
 
+/// Whether the headers are more than a program's own tend to be.
+bool includes_library(const CompileRequest &request);
+
 } // namespace hotkern::backend::cuda
