@@ -19,7 +19,7 @@ struct Declaration {
 
 struct Declarations {
     std::vector<Declaration> kernels;
-    std::vector<Declaration> variables; ///< Only those of the main text, and of headers that have kernels
+    std::vector<Declaration> variables; ///< Of a library's headers, only those that have kernels are read
     std::vector<std::string> namespaces;
 
     /// The names that all fitting declarations agree on. `qualified` lacks its scope if the kernel is extern "C".
