@@ -4,6 +4,7 @@ import signal
 from pathlib import Path
 
 import hotkern as hk
+import numpy as np
 import pytest
 
 # Local size 2 does what `deed` says, so that one program serves all candidates.
@@ -80,6 +81,62 @@ def test_a_header_that_changes_makes_the_result_stale(context, queue, own_cache,
         add(queue, y, global_size=1)
         results.append(add.results[0].cache)
     assert (results, y.to_host(queue)[0]) == (["miss", "hit", "miss"], 12)
+
+
+@pytest.mark.filterwarnings("ignore:.*dropped 1 of")
+def test_sizes_that_change_make_the_result_stale(context, queue, source, own_cache):
+    def mistaken(point, *_):
+        return {"global_size": 8 // point["local_size"]}
+
+    x = hk.Array(queue, np.ones(8, np.float32))
+    seen = []
+    for sizes in (mistaken, mistaken, {"global_size": 8}, lambda *_: {"global_size": 8}):
+        saxpy = hk.tune(context, source, "saxpy", hk.Space({"local_size": [1, 2]}), sizes=sizes)
+        result = saxpy.tune(queue, x, x, 1.0, 8)
+        seen.append(f"{result.cache} {result.trials[1].outcome}")
+    assert seen == ["miss differs", "hit differs", "miss measured", "hit measured"]
+
+
+def test_mended_sizes_give_a_point_that_faulted_another_trial(start_python, run_python, on_device):
+    script = """
+import resource
+resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+sizes = lambda point, *_: {"global_size": 8, "local_size": point["local_size"] ** POWER}
+kernel = hk.tune(queue.context, hk.Source.portable(text), "add", hk.Space({"local_size": [1, 2]}), sizes=sizes)
+print(*(trial.outcome for trial in kernel.tune(queue, y, 2**58).trials))
+"""
+    process = start_python(HEAD + "POWER = 1" + script, **on_device)
+    assert process.communicate(timeout=200)[0] == "" and process.returncode != 0
+    assert run_python(HEAD + "POWER = 2" + script, **on_device) == "measured measured"
+
+
+@pytest.mark.filterwarnings("ignore:.*dropped 1 of")
+def test_a_point_of_a_stopped_run_is_checked_again_before_it_wins(context, queue, own_cache, tmp_path):
+    (tmp_path / "main.hk").write_text("""
+        #if QUICK
+        #include "quick.h"
+        #else
+        #define STEP 1
+        #endif
+        KERNEL void add(GLOBAL_MEM int *y) {
+            for (volatile int turn = 0; !QUICK && turn < 20000000; ++turn) {}
+            *y += STEP;
+        }""")
+
+    def stop(progress):
+        if progress.trials == 2 and not progress.is_over:
+            raise KeyboardInterrupt
+
+    def call(step, **options):
+        (tmp_path / "quick.h").write_text(f"#define STEP {step}\n")
+        add = hk.tune(context, hk.Source.file(tmp_path / "main.hk"), "add", hk.Space({"QUICK": [0, 1]}), **options)
+        add(queue, y, global_size=1)
+
+    y = hk.Array(queue, [0], "int32")
+    with pytest.raises(KeyboardInterrupt):
+        call(1, progress=stop)
+    call(10)
+    assert y.to_host(queue)[0] == 1
 
 
 def test_an_output_that_is_too_large_to_copy_is_restored_in_place(run_python, on_device, context):

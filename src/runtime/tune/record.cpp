@@ -9,7 +9,7 @@ namespace hotkern::runtime {
 
 namespace {
 
-constexpr std::uint64_t record_version = 1;
+constexpr std::uint64_t record_version = 2;
 
 void write_point(support::Writer &writer, const tuning::Indices &point) {
     for (const std::uint32_t index : point)
@@ -58,8 +58,8 @@ std::string encode_record(const TuningRecord &record, std::string_view summary) 
         writer.number(static_cast<std::uint64_t>(trial.outcome)).fixed(bits_of_real(trial.milliseconds));
         writer.number(trial.runs).fixed(bits_of_real(trial.seconds)).text(trial.message);
     });
-    writer.number(record.best).digest(record.best_inputs).fixed(bits_of_real(record.seconds));
-    writer.number(record.is_exhausted ? 1 : 0).number(record.running ? 1 : 0);
+    writer.number(record.best).digest(record.best_inputs).digest(record.call).digest(record.launches);
+    writer.fixed(bits_of_real(record.seconds)).number(record.is_exhausted ? 1 : 0).number(record.running ? 1 : 0);
     if (record.running)
         write_point(writer, *record.running);
     return writer.take();
@@ -81,6 +81,8 @@ std::optional<TuningRecord> decode_record(std::string_view bytes) try {
     });
     record.best = reader.at_most(std::max<std::size_t>(record.trials.size(), 1) - 1);
     record.best_inputs = reader.digest();
+    record.call = reader.digest();
+    record.launches = reader.digest();
     record.seconds = read_time(reader);
     record.is_exhausted = reader.at_most(1) != 0;
     if (reader.at_most(1) != 0)

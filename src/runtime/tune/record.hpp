@@ -12,8 +12,8 @@
 // What a tuning has learnt: the payload of its entry, and while it runs, of a manifest. The terms are those of
 // support/serial.hpp.
 //
-//   record = text(summary) number(1) list(text(name) list(text(value))) list(trial) number(best) digest(its inputs)
-//            real(seconds) number(exhausted) number(running) [point]
+//   record = text(summary) number(2) list(text(name) list(text(value))) list(trial) number(best) digest(its inputs)
+//            digest(call) digest(launches) real(seconds) number(exhausted) number(running) [point]
 //   trial  = point number(outcome) real(milliseconds) number(runs) real(seconds) text(message)
 //   point  = number(index of a value)*, one for each parameter          real = fixed(the bits of a double)
 
@@ -33,6 +33,8 @@ struct TuningRecord {
     std::vector<RecordedTrial> trials;
     std::size_t best = 0;        ///< Among the trials, once the tuning is over
     support::Digest best_inputs; ///< Of the best point's program, which may include what the first point's does not
+    support::Digest call;        ///< Of the exact call that was tuned
+    support::Digest launches;    ///< Of what the options' functions gave some of the trials for that call
     double seconds = 0;
     bool is_exhausted = false; ///< No further point could be found
     /// The point whose first launch was under way when this was written.

@@ -21,6 +21,60 @@ using runtime::TuningRecord;
 /// How many points are tried in the space's order, where one that works is needed and the first does not.
 constexpr int most_fallback_points = 32;
 
+/// How many of a record's first trials stand for all, where a change to the options' functions is sought.
+constexpr std::size_t sampled_trials = 8;
+
+/// The same in every process for a call with equal shapes, numbers and sizes.
+support::Digest digest_of_call(const runtime::Recipe &recipe, const SpacePoint &first, const TunedCall &call) {
+    support::Writer writer;
+    writer.text(runtime::problem_of(recipe, first, call, runtime::Sizing::exact));
+    for (const RawArgument &argument : call.arguments.raw)
+        if (is_value(argument.passed))
+            writer.text({static_cast<const char *>(argument.data), argument.type->size});
+    return support::hash(writer.bytes());
+}
+
+/// A function cannot be part of a key, but its answers for some of the record's points show when it has changed.
+support::Digest digest_of_launches(const runtime::Recipe &recipe, const TuningRecord &record, const TunedCall &call) {
+    support::Writer writer;
+    const auto add = [&](const tuning::Indices &indices) {
+        try {
+            const SpacePoint point = recipe.space.point(indices);
+            const Launch launch = recipe.sizes(point, call);
+            for (const Range &range : {launch.global, launch.at_least, launch.groups, launch.local, launch.cluster})
+                writer.number(range.rank).number(range[0]).number(range[1]).number(range[2]);
+            writer.number(recipe.local_bytes(point, call));
+            writer.text(recipe.is_static() ? recipe.variant_name(point, call) : "");
+        } catch (const Error &) {
+            writer.text("refused");
+        }
+    };
+    for (std::size_t place = 0; place != record.trials.size(); ++place)
+        if (place < sampled_trials || place == record.best || record.trials[place].outcome == TrialOutcome::faulted)
+            add(record.trials[place].point);
+    if (record.running)
+        add(*record.running);
+    return support::hash(writer.bytes());
+}
+
+/// It can be told only for the call that was tuned, since the answers depend on the call.
+bool has_other_launches(const runtime::Recipe &recipe, const SpacePoint &first, const TuningRecord &record,
+                        const TunedCall &call) {
+    return record.call == digest_of_call(recipe, first, call) &&
+           record.launches != digest_of_launches(recipe, record, call);
+}
+
+/// Takes the point that was running as faulted. The reference has run before, and stays: any other would be unchecked.
+void blame_running_point(TuningRecord &record) {
+    const std::optional<tuning::Indices> suspect = std::exchange(record.running, std::nullopt);
+    const auto reference = std::ranges::find(record.trials, TrialOutcome::measured, &runtime::RecordedTrial::outcome);
+    if (!suspect || (reference != record.trials.end() && reference->point == *suspect))
+        return;
+    std::erase_if(record.trials, [&](const runtime::RecordedTrial &trial) { return trial.point == *suspect; });
+    record.trials.push_back({*suspect, TrialOutcome::faulted, HUGE_VAL, 0, record.seconds,
+                             "an earlier process ended while this was launched for the first time"});
+}
+
 bool is_empty_launch(const Launch &launch) {
     return std::ranges::any_of(std::array{launch.global, launch.at_least, launch.groups}, [](const Range &range) {
         return std::count(range.sizes, range.sizes + range.rank, 0) != 0;
@@ -130,7 +184,7 @@ runtime::PlanPointer TunerState::first_plan(const TunedCall &call) {
 
 bool TunerState::is_still_right(const TuningRecord &record, const TunedCall &call) {
     const SpacePoint best = recipe.space.point(record.trials[record.best].point);
-    if (recipe.space.where() && !recipe.space.where()(best))
+    if ((recipe.space.where() && !recipe.space.where()(best)) || has_other_launches(recipe, first_point(), record, call))
         return false;
     try {
         return recipe.inputs(variant_at(best, call), call) == record.best_inputs;
@@ -143,20 +197,22 @@ TuningRecord TunerState::tune(const TunedCall &call, const runtime::ResultEntry 
                               TuningRecord earlier, std::size_t &new_trials) {
     std::optional<TuningRecord> unfinished = recipe.options.retune ? std::nullopt : entry.read_unfinished();
     if (unfinished && unfinished->trials.size() >= earlier.trials.size() &&
-        (unfinished->running || !unfinished->trials.empty()))
+        (unfinished->running || !unfinished->trials.empty()) &&
+        !has_other_launches(recipe, first_point(), *unfinished, call))
         earlier = std::move(*unfinished);
     earlier.space = entry.space();
-    if (const std::optional<tuning::Indices> suspect = std::exchange(earlier.running, std::nullopt)) {
-        std::erase_if(earlier.trials, [&](const runtime::RecordedTrial &trial) { return trial.point == *suspect; });
-        earlier.trials.push_back({*suspect, TrialOutcome::faulted, HUGE_VAL, 0, earlier.seconds,
-                                  "an earlier process ended while this was launched for the first time"});
-    }
+    earlier.call = digest_of_call(recipe, first_point(), call);
+    blame_running_point(earlier);
     const std::size_t old_trials = earlier.trials.size();
-    const auto save = [&](const TuningRecord &record) { entry.write_unfinished(&record); };
+    const auto save = [&](TuningRecord record) {
+        record.launches = digest_of_launches(recipe, record, call);
+        entry.write_unfinished(&record);
+    };
     TuningRecord record = runtime::run_tuning(recipe, constants, call, reporter,
                                               {first_point().indices(), std::move(earlier), entry.hints(), save});
     new_trials = record.trials.size() - old_trials;
     record.best_inputs = recipe.inputs(variant_at(recipe.space.point(record.trials[record.best].point), call), call);
+    record.launches = digest_of_launches(recipe, record, call);
     warn_of_wrong_candidates(recipe, record);
     return record;
 }

@@ -17,6 +17,7 @@
 #include <cmath>
 #include <list>
 #include <numeric>
+#include <utility>
 
 namespace hotkern::runtime {
 
@@ -82,7 +83,8 @@ public:
             lead_with_next_point();
         }
         record_.is_exhausted = has_no_more_ && pending_.empty();
-        *is_over_ = true;
+        *std::exchange(is_over_, std::make_shared<std::atomic<bool>>(false)) = true;
+        check_earlier_finalists();
         if (record_.ranking().empty())
             fail();
         hold_final_round();
@@ -278,15 +280,20 @@ private:
         start_.save(record_);
     }
 
-    void add(const RecordedTrial &trial) {
-        search_->observe(trial.point, trial.milliseconds);
-        record_.trials.push_back(trial);
+    /// Saves the record, which has the trial. Throws DeviceError if that has lost the device.
+    void keep(const RecordedTrial &trial) {
         save();
         if (trial.outcome == TrialOutcome::faulted && !runner_.has_device())
             throw DeviceError(
                 fmt::format("tuning {}: the candidate {} faulted the device, which this process cannot use "
                             "any more. Run the program again: the tuning then goes on without it. {}",
                             recipe_.title(), to_string(recipe_.space.point(trial.point)), trial.message));
+    }
+
+    void add(const RecordedTrial &trial) {
+        search_->observe(trial.point, trial.milliseconds);
+        record_.trials.push_back(trial);
+        keep(trial);
         const std::vector<std::size_t> ranking = record_.ranking();
         for (std::size_t rank = most_finalists; rank < ranking.size(); ++rank)
             loaded_.erase(record_.trials[ranking[rank]].point);
@@ -316,26 +323,42 @@ private:
         throw Error(message);
     }
 
+    /// The places of the trials that may be the best, the quickest first.
+    std::vector<std::size_t> near_the_best() const {
+        std::vector<std::size_t> places = record_.ranking();
+        const double limit = finalist_factor * best_milliseconds() + jitter_milliseconds;
+        places.resize(std::min(places.size(), most_finalists));
+        std::erase_if(places, [&](std::size_t place) { return record_.trials[place].milliseconds > limit; });
+        return places;
+    }
+
+    /// No point wins on an earlier run's word, since a header that only it includes may have changed.
+    void check_earlier_finalists() {
+        for (;;) {
+            const std::vector<std::size_t> finalists = near_the_best();
+            const auto unchecked = std::ranges::find_if(
+                finalists, [&](std::size_t place) { return !loaded_.contains(record_.trials[place].point); });
+            if (unchecked == finalists.end())
+                return;
+            RecordedTrial &trial = record_.trials[*unchecked];
+            Candidate candidate = begin_build(trial.point);
+            RecordedTrial again = try_candidate(candidate);
+            again.seconds = trial.seconds;
+            trial = std::move(again);
+            keep(trial);
+        }
+    }
+
     /// The best so far was measured at another time than its rivals, and may just have been lucky.
     void hold_final_round() {
-        std::vector<std::size_t> finalists = record_.ranking();
-        const double limit = finalist_factor * record_.trials[finalists[0]].milliseconds + jitter_milliseconds;
-        finalists.resize(std::min(finalists.size(), most_finalists));
-        std::erase_if(finalists, [&](std::size_t place) { return record_.trials[place].milliseconds > limit; });
+        const std::vector<std::size_t> finalists = near_the_best();
         record_.best = finalists[0];
         if (finalists.size() == 1)
             return;
         std::vector<PreparedLaunch> launches;
         launches.reserve(finalists.size());
-        is_over_ = std::make_shared<std::atomic<bool>>(false);
-        for (const std::size_t place : finalists) {
-            PreparedLaunch &launch = loaded_[record_.trials[place].point];
-            if (!launch) {
-                Candidate candidate = begin_build(record_.trials[place].point);
-                runner_.make_room_for(launch = prepared(candidate));
-            }
-            launches.push_back(launch);
-        }
+        for (const std::size_t place : finalists)
+            launches.push_back(loaded_.at(record_.trials[place].point));
         const std::vector<Timing> timings = runner_.rank(launches);
         for (std::size_t index = 0; index != finalists.size(); ++index) {
             record_.trials[finalists[index]].milliseconds = timings[index].milliseconds;
