@@ -86,6 +86,12 @@ def _holds(values: Any, identity: Any) -> bool:
     return type(known) is int and np.iinfo(values).min <= known <= np.iinfo(values).max
 
 
+def with_all_bits(identity: Any, values: Any) -> Any:
+    """For a bitwise and, -1 stands for all bits, as in NumPy, also where the values have no sign."""
+    is_unsigned = isinstance(values, np.dtype) and values.kind == "u"
+    return int(np.iinfo(values).max) if is_unsigned and type(identity) is int and identity == -1 else identity
+
+
 def typed_identity(
     identity: Any, values: Any, out: np.dtype[Any] | None, *, may_grow: bool, single_precision: bool
 ) -> Any:

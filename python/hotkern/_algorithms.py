@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 
 from . import _core
-from ._accumulators import typed_identity
+from ._accumulators import typed_identity, with_all_bits
 from ._core import Context, Event, MultiQueue, Queue, Tracer
 from ._errors import ArgumentError
 from ._interop import is_queue
@@ -44,6 +44,7 @@ class _Known(enum.IntEnum):
 
 _COMMUTATIVE = (operator.and_, operator.or_, np.bitwise_and, np.bitwise_or, np.logical_and, np.logical_or)
 _GROWING = (operator.add, operator.mul, np.add, np.multiply)
+_LOGICAL = (np.logical_and, np.logical_or, np.logical_xor)
 _KNOWN = {
     **dict.fromkeys((*_COMMUTATIVE, np.minimum, np.maximum, np.fmin, np.fmax), _Known.COMMUTATIVE),
     **dict.fromkeys((operator.add, operator.xor, np.add, np.bitwise_xor, np.logical_xor), _Known.SUM),
@@ -135,7 +136,10 @@ class Passes:
         else:
             grows = known == _Known.NONE or self.combine in _GROWING
             is_single = self._settings.single_precision
-            identity = typed_identity(self.identity, values, out, may_grow=grows, single_precision=is_single)
+            given = self.identity
+            if self.combine in (operator.and_, np.bitwise_and):
+                given = with_all_bits(given, values)
+            identity = typed_identity(given, values, out, may_grow=grows, single_precision=is_single)
             dtype = identity.dtype
         return self.by_types.setdefault(key, (_core.ReduceScan(self._tracer, identity, known, *self._place), dtype))
 
@@ -173,8 +177,10 @@ class _Algorithm:
         # With a NaN, Python's own give a result that depends on how the values are grouped.
         if not isinstance(identity, tuple):
             combine = np.maximum if combine is builtins.max else np.minimum if combine is builtins.min else combine
-        if isinstance(identity, bool) and combine in _GROWING:
+        if isinstance(identity, (bool, np.bool_)) and combine in _GROWING:
             identity = int(identity)
+        elif combine in _LOGICAL:
+            identity = bool(identity)
         self._place, self._combine, self._identity, self._transform = place, combine, identity, transform
         stub = _stub(self._name, place, lambda *arguments: None)
         self._kernel = _PassKernel(functools.partial(Passes, self), stub, **options)

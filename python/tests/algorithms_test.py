@@ -282,3 +282,11 @@ def test_tensors_need_no_queue_and_can_be_captured(torch):
         x.neg_()
         graph.replay()
         assert torch.equal(sums.flatten(), x.float().flatten().cumsum(0))
+
+
+def test_identities_of_bits_and_truths_mean_what_they_do_in_numpy(queue):
+    large = np.uint64([2**63 + 1, 2**63 + 3])
+    x = hk.Array(queue, large)
+    for ufunc, identity in ((np.bitwise_and, -1), (np.logical_or, 0), (np.add, np.False_)):
+        total, expected = hk.reduce(ufunc, identity)(queue, x), ufunc.reduce(large)
+        assert (total, total.dtype) == (expected, expected.dtype)

@@ -184,7 +184,8 @@ runtime::PlanPointer TunerState::first_plan(const TunedCall &call) {
 
 bool TunerState::is_still_right(const TuningRecord &record, const TunedCall &call) {
     const SpacePoint best = recipe.space.point(record.trials[record.best].point);
-    if ((recipe.space.where() && !recipe.space.where()(best)) || has_other_launches(recipe, first_point(), record, call))
+    if ((recipe.space.where() && !recipe.space.where()(best)) ||
+        has_other_launches(recipe, first_point(), record, call))
         return false;
     try {
         return recipe.inputs(variant_at(best, call), call) == record.best_inputs;
