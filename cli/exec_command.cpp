@@ -8,7 +8,10 @@
 #include <CLI/CLI.hpp>
 #include <fmt/core.h>
 
+#include <cstdlib>
 #include <filesystem>
+#include <fstream>
+#include <set>
 
 namespace hotkern::cli {
 
@@ -31,7 +34,8 @@ struct ExecRequest {
 };
 
 /// A hit in a bundle leaves nothing in the cache folder, so the bundles that the run had go into the new one whole.
-void save_bundle_of_run(const RunSummary &summary, const std::string &file) {
+void save_bundle_of_run(const RunSummary &summary, const ExecRequest &request) {
+    const std::string &file = request.bundle_to_save;
     const CacheSettings settings = cache_settings();
     const CacheFolder folder(settings);
     std::vector<std::string> keys;
@@ -42,30 +46,47 @@ void save_bundle_of_run(const RunSummary &summary, const std::string &file) {
     if (!keys.empty())
         parts.push_back(folder.export_bundle(keys));
     if (keys.size() < summary.keys.size())
-        for (const std::string &path : settings.bundles)
-            parts.push_back(Bundle::file(path));
+        for (const std::vector<std::string> *paths : {&request.bundles, &settings.bundles})
+            for (const std::string &path : *paths)
+                parts.push_back(Bundle::file(path));
     const Bundle bundle = Bundle::merge(parts);
-    if (bundle.size() == 0 || bundle.size() < summary.keys.size())
+    std::set<std::string> missing = summary.keys;
+    for (const CacheEntry &entry : bundle.list())
+        missing.erase(entry.key);
+    if (summary.keys.empty() || !missing.empty())
         throw Error(fmt::format("{} was not written: {}", file,
                                 summary.keys.empty() ? "the program built nothing through the cache"
                                                      : "the cache folder has not kept all that the program built. "
                                                        "Check HOTKERN_CACHE and HOTKERN_CACHE_MAX_SIZE"));
     bundle.save(file);
     print_message(fmt::format("wrote {} {} to {}", bundle.size(), bundle.size() == 1 ? "entry" : "entries", file));
+    if (!summary.left_to_driver.empty()) {
+        print_message("it lacks the builds that were left to the driver:");
+        summary.print_reasons();
+    }
 }
 
 /// Returns the status as `run_to_end` does.
 int run_and_report(const ExecRequest &request, const Invocation &invocation) {
     const TemporaryFile report;
+    const char *const inherited = std::getenv("HOTKERN_LAYER_REPORT");
+    const std::string outer_report = inherited != nullptr ? inherited : "";
     set_variable("HOTKERN_LAYER_REPORT", report.path());
     const int status = run_to_end(invocation.program);
+    // An `exec` around this one counts these builds too. Each line is one write, since others append at the same time.
+    if (std::error_code error; std::filesystem::exists(outer_report, error)) {
+        std::ifstream own(report.path());
+        std::ofstream outer(outer_report, std::ios::app);
+        for (std::string line; std::getline(own, line);)
+            outer << line + '\n' << std::flush;
+    }
     const RunSummary summary = RunSummary::read(report.path());
     if (request.wants_summary || invocation.json || !summary.was_loaded)
         summary.print(invocation.json);
     if (!request.bundle_to_save.empty() && status != 0)
         print_message(fmt::format("{} was not written, since the program failed", request.bundle_to_save));
     else if (!request.bundle_to_save.empty())
-        save_bundle_of_run(summary, request.bundle_to_save);
+        save_bundle_of_run(summary, request);
     return status;
 }
 
@@ -82,18 +103,34 @@ void install_layer() {
     add_to_list_variable("LD_PRELOAD", stand_in);
 }
 
+std::string absolute_path(const std::string &path) {
+    return std::filesystem::absolute(expand_home(path));
+}
+
+/// The program and its children may change their working folder before they build.
+void set_cache_paths(const std::vector<std::string> &given_bundles) {
+    const CacheSettings settings = cache_settings(); // refuses a misspelt mode
+    if (!settings.folder.empty())
+        set_variable("HOTKERN_CACHE_DIR", absolute_path(settings.folder));
+    for (const std::string &path : given_bundles)
+        Bundle::file(path); // the layer would only warn
+    std::vector<std::string> bundles = given_bundles;
+    bundles.insert(bundles.end(), settings.bundles.begin(), settings.bundles.end());
+    ::unsetenv("HOTKERN_BUNDLES");
+    for (auto path = bundles.rbegin(); path != bundles.rend(); ++path)
+        add_to_list_variable("HOTKERN_BUNDLES", absolute_path(*path));
+}
+
 void exec_program(const ExecRequest &request, const Invocation &invocation) {
     if (invocation.program.empty())
         throw UsageError("a program is needed, as in `hotkern exec -- ./solver input.dat`");
     install_layer();
-    for (auto path = request.bundles.rbegin(); path != request.bundles.rend(); ++path) {
-        const std::string absolute = std::filesystem::absolute(expand_home(*path));
-        Bundle::file(absolute); // the layer would only warn
-        add_to_list_variable("HOTKERN_BUNDLES", absolute);
-    }
-    cache_settings(); // refuses a misspelt mode
+    set_cache_paths(request.bundles);
     if (!request.bundle_to_save.empty()) {
-        as_usage([&] { require_replaceable(request.bundle_to_save, Bundle::format); });
+        as_usage([&] {
+            require_replaceable(request.bundle_to_save, Bundle::format);
+            require_writable(expand_home(request.bundle_to_save));
+        });
         set_variable("HOTKERN_LAYER_BINARIES", "1");
     }
     if (!request.wants_summary && !invocation.json && request.bundle_to_save.empty())

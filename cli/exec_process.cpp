@@ -15,6 +15,7 @@
 #include <filesystem>
 #include <fstream>
 #include <iterator>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -52,8 +53,20 @@ void add_to_list_variable(const char *name, const std::string &path) {
     set_variable(name, others != nullptr && *others != '\0' ? path + ":" + others : path);
 }
 
-TemporaryFile::TemporaryFile()
-    : path_(std::filesystem::absolute(std::filesystem::temp_directory_path() / "hotkern-exec-XXXXXX")) {
+void require_writable(const std::string &path) {
+    const std::filesystem::path place = std::filesystem::absolute(path);
+    std::error_code error;
+    const std::filesystem::file_status status = std::filesystem::status(place, error);
+    const std::filesystem::path written = std::filesystem::exists(status) ? place : place.parent_path() / ".";
+    if (std::filesystem::is_directory(status) || ::access(written.c_str(), W_OK) != 0)
+        throw ArgumentError(fmt::format("cannot write {}: {}", path,
+                                        std::strerror(std::filesystem::is_directory(status) ? EISDIR : errno)));
+}
+
+TemporaryFile::TemporaryFile() {
+    const char *const given = std::getenv("TMPDIR");
+    const std::filesystem::path folder = given != nullptr && *given != '\0' ? given : "/tmp";
+    path_ = std::filesystem::absolute(folder / "hotkern-exec-XXXXXX");
     const int file = ::mkstemp(path_.data());
     if (file < 0)
         throw Error(fmt::format("cannot make {}: {}. Set TMPDIR to another folder", path_, std::strerror(errno)));
@@ -79,27 +92,38 @@ void become(const std::vector<std::string> &program) {
 int run_to_end(const std::vector<std::string> &program) {
     sigset_t awaited;
     sigset_t before;
-    sigemptyset(&awaited);
-    for (const int number : {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2})
-        sigaddset(&awaited, number);
+    sigfillset(&awaited);
+    for (const int number : {SIGTSTP, SIGTTIN, SIGTTOU, SIGCONT}) // a shell must see this process stop
+        sigdelset(&awaited, number);
     ::sigprocmask(SIG_BLOCK, &awaited, &before);
     const auto on_child = std::signal(SIGCHLD, SIG_DFL); // were it ignored, the status would be lost
 
+    const pid_t parent = ::getpid();
     const pid_t child = ::fork();
     if (child < 0)
         throw Error(fmt::format("cannot run {}: {}", program[0], std::strerror(errno)));
     if (child == 0) {
+        ::prctl(PR_SET_PDEATHSIG, SIGKILL); // the one signal that cannot be passed on
+        if (::getppid() != parent)
+            std::raise(SIGKILL);
         std::signal(SIGCHLD, on_child);
         ::sigprocmask(SIG_SETMASK, &before, nullptr);
         become(program);
     }
     int status = 0;
     while (::waitpid(child, &status, WNOHANG) != child) {
-        // A terminal's signals come from the kernel, and reach the program by themselves.
+        // A terminal's signals come from the kernel, and reach the program by themselves. Those that the program
+        // sends to its group have reached it too.
         siginfo_t signal{};
-        if (const int number = ::sigwaitinfo(&awaited, &signal); number > 0 && number != SIGCHLD && signal.si_code <= 0)
+        const int number = ::sigwaitinfo(&awaited, &signal);
+        if (number > 0 && number != SIGCHLD && signal.si_code <= 0 && signal.si_pid != child)
             ::kill(child, number);
     }
+    // What follows may be long, and must be open to Ctrl-C. Signals that are pending were meant for the program.
+    const timespec no_wait{};
+    while (::sigtimedwait(&awaited, nullptr, &no_wait) > 0) {
+    }
+    ::sigprocmask(SIG_SETMASK, &before, nullptr);
     return status;
 }
 

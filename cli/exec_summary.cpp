@@ -47,6 +47,7 @@ void RunSummary::print(bool json) const {
         Json line = Json::object();
         line.set("layer_loaded", was_loaded).set("hits", hits).set("misses", misses).set("left_to_driver", uncached);
         line.set("seconds_saved", seconds_saved).set("seconds_building", seconds_building).set("reasons", reasons);
+        fmt::print("\n"); // the program may not have ended its last line
         line.print();
     }
     if (!was_loaded)
@@ -58,6 +59,10 @@ void RunSummary::print(bool json) const {
     print_message(fmt::format("{} hit{}, {} miss{}, {} left to the driver; {:.2f} s of compiling saved, {:.2f} s spent",
                               hits, hits == 1 ? "" : "s", misses, misses == 1 ? "" : "es", uncached, seconds_saved,
                               seconds_building));
+    print_reasons();
+}
+
+void RunSummary::print_reasons() const {
     for (const auto &[reason, count] : left_to_driver)
         print_message(fmt::format("  {}{}", reason, count == 1 ? "" : fmt::format(" ({} times)", count)));
 }

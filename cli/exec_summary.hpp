@@ -22,6 +22,9 @@ struct RunSummary {
 
     /// On standard error, or as JSON on standard output.
     void print(bool json) const;
+
+    /// Why builds were left to the driver, on standard error.
+    void print_reasons() const;
 };
 
 } // namespace hotkern::cli

@@ -71,6 +71,28 @@ TEST_P(Exec, ABundleServesANewMachineWithTheMachineCodeOfTheLaunches) {
     EXPECT_THAT(absent.err, HasSubstr("require")); // from the build's log
 }
 
+TEST_P(Exec, ABundleIsWholeOrSaysWhatItLacks) {
+    // The script changes its folder, and has an `exec` of its own.
+    const auto script = [&](const std::string &lines, const std::vector<std::string> &flags) {
+        return run(std::vector<std::string>{sibling_program("hotkern"), "exec"} + flags +
+                       std::vector<std::string>{"--", "sh", "-c", "mkdir -p below; cd below; " + lines,
+                                                sibling_program("layer_observer"), sibling_program("hotkern")},
+                   variables, folder.root());
+    };
+    variables["HOTKERN_CACHE_DIR"] = "relative";
+    const Finished saved = script(R"("$1" exec --summary -- "$0" build -DVALUE=1; "$0" build '-DVALUE=1 -g')",
+                                  {"--save-bundle", "app.bundle"});
+    EXPECT_EQ(saved.status, 0) << saved.err;
+    EXPECT_THAT(saved.err, testing::ContainsRegex("wrote 1 entry.*lacks the builds.*-g"));
+
+    variables["HOTKERN_CACHE_DIR"] = "empty";
+    variables["HOTKERN_CACHE"] = "read-only";
+    variables["HOTKERN_BUNDLES"] = "app.bundle";
+    EXPECT_THAT(Layered(script(R"("$0" build -DVALUE=1)", {"--json"})).counts(), ElementsAre(1, 0, 0));
+    EXPECT_EQ(script(R"("$0" build -DVALUE=2)", {"--save-bundle", "other.bundle"}).status, 1);
+    EXPECT_FALSE(std::filesystem::exists(folder.path("other.bundle")));
+}
+
 TEST_P(Exec, AProgramThatUsesHotkernKeepsItsOwnCache) {
     folder.write("fill.cl", "kernel void fill(global int *out) { out[get_global_id(0)] = 7; }");
     const std::string command = sibling_program("hotkern");
@@ -108,14 +130,31 @@ TEST(ExecCommand, TheProgramGetsItsWordsAndGivesItsStatus) {
     }
 }
 
+TEST(ExecCommand, TheSummaryHasALineOfItsOwn) {
+    EXPECT_THAT(exec({"--json", "printf", "abc"}).out, testing::StartsWith("abc\n{"));
+}
+
 TEST(ExecCommand, ASignalReachesTheProgram) {
-    Process waiting({sibling_program("hotkern"), "exec", "--summary", "--", "sh", "-c",
-                     "trap 'exit 5' TERM; echo ready; while :; do sleep 0.1; done"});
-    while (waiting.out().empty())
-        std::this_thread::sleep_for(std::chrono::milliseconds(20));
-    waiting.signal(SIGTERM);
-    const Finished done = waiting.wait();
-    EXPECT_EQ(done.status, 5);
+    for (const int number : {SIGTERM, SIGALRM, SIGKILL}) {
+        const Scratch folder; // a killed command leaves its report behind
+        Process waiting({sibling_program("hotkern"), "exec", "--summary", "--", "sh", "-c",
+                         "trap 'exit 5' TERM ALRM; echo $$; for i in $(seq 900); do sleep 0.1; done"},
+                        {{"TMPDIR", folder.root()}});
+        while (waiting.out().empty())
+            std::this_thread::sleep_for(std::chrono::milliseconds(20));
+        const std::string program = "/proc/" + std::to_string(std::stoi(waiting.out())) + "/cwd";
+        waiting.signal(number);
+        EXPECT_EQ(waiting.wait().status, number == SIGKILL ? 128 + SIGKILL : 5);
+        std::error_code error;
+        for (int tries = 0; tries < 1000 && std::filesystem::exists(program, error); ++tries)
+            std::this_thread::sleep_for(std::chrono::milliseconds(20));
+        EXPECT_FALSE(std::filesystem::exists(program, error));
+    }
+}
+
+TEST(ExecCommand, TheProgramsOwnSignalIsNotSentBack) {
+    const Finished done = exec({"--summary", "sh", "-c", "kill -USR1 $PPID; sleep 0.2"});
+    EXPECT_EQ(done.status, 0);
     EXPECT_THAT(done.err, HasSubstr("the layer was never loaded"));
 }
 
@@ -130,6 +169,11 @@ TEST(ExecCommand, MistakesAreRefusedBeforeTheProgramRuns) {
         EXPECT_THAT(refused.err, HasSubstr("notes.txt"));
     }
     EXPECT_EQ(read_bytes(notes), "mine");
+    for (const std::string &place : {folder.root(), folder.path("absent/app.bundle"), notes + "/app.bundle"}) {
+        const Finished refused = exec({"--save-bundle", place, "--", "echo", "ran"});
+        EXPECT_NE(refused.status, 0);
+        EXPECT_EQ(refused.out, "");
+    }
     EXPECT_EQ(exec({"--save-bundle", folder.path("none.bundle"), "--", "true"}).status, 1);
     EXPECT_FALSE(std::filesystem::exists(folder.path("none.bundle")));
 }

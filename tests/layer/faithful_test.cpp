@@ -79,6 +79,7 @@ TEST_P(Faithful, WhatCannotBeCachedGoesToTheDriver) {
     folder.write("value.h", "#define VALUE 1\n");
     EXPECT_THAT(expect_same_value("", "#define VALUE sizeof(__DATE__)"), ElementsAre(0, 0, 1));
     EXPECT_THAT(expect_same_value("-include value.h", ""), ElementsAre(0, 0, 1));
+    EXPECT_THAT(expect_same_value("-DVALUE=1\n-g\n", ""), ElementsAre(0, 0, 1));
     EXPECT_THAT(expect_same_value("-I 'include'", "#include <value.h>"), ElementsAre(0, 0, 1));
     EXPECT_THAT(expect_same_value("", "#include \"absent.h\""), ElementsAre(0, 0, 1));
 }

@@ -12,7 +12,7 @@ namespace hotkern::test {
 /// A run under `hotkern exec --json`, whose summary has been taken off the program's output.
 struct Layered : Finished {
     explicit Layered(Finished run) : Finished(std::move(run)) {
-        const std::size_t begin = out.rfind("{\"layer_loaded\"");
+        const std::size_t begin = out.rfind("\n{\"layer_loaded\"");
         summary = nlohmann::json::parse(begin != std::string::npos ? out.substr(begin) : "no summary: " + err);
         out.resize(begin);
     }
