@@ -50,7 +50,8 @@ void require_faithful(const std::string &source, const BuildCall &call, const st
         throw Error(fmt::format("cannot cache {}: there is a NUL inside its source", name));
     // The scanner would carry these out, where the driver may refuse them. A debugger needs the driver's own files.
     std::string options = " " + call.options.value_or("") + " ";
-    std::replace_if(options.begin(), options.end(), [](char c) { return c >= '\t' && c <= '\r'; }, ' ');
+    std::replace_if(
+        options.begin(), options.end(), [](char c) { return c >= '\t' && c <= '\r'; }, ' ');
     for (const std::string_view option : {" -include", " -isystem", " --", " -g "})
         if (options.find(option) != std::string::npos)
             throw Error(fmt::format("cannot cache {}: it has the option {}", name, option.substr(1)));

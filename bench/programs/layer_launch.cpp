@@ -10,6 +10,8 @@
 
 namespace {
 
+constexpr std::size_t program_count = 25;
+
 struct Loader {
     explicit Loader(const std::string &path) : library(::dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL | RTLD_DEEPBIND)) {
         bench::require(library != nullptr, "cannot load " + path);
@@ -18,10 +20,16 @@ struct Loader {
     void *library;
 };
 
+/// Apart, since a batch leaves PoCL's threads in a state that tells on the next one.
+struct Races {
+    bench::LaunchRace kept_kernel;
+    bench::LaunchRace new_kernel;
+};
+
 #define CL(name) reinterpret_cast<decltype(&name)>(::dlsym(loader.library, #name))
 
 /// Returns the call that waits for its queue.
-std::function<void()> add_contender(bench::LaunchRace &race, const std::string &name, const Loader &loader) {
+std::function<void()> add_contender(Races &races, const std::string &name, const Loader &loader) {
     cl_platform_id platform = nullptr;
     CL(clGetPlatformIDs)(1, &platform, nullptr);
     // The handles are the driver's own, so both use one queue, and meet the same threads and memory.
@@ -33,9 +41,16 @@ std::function<void()> add_contender(bench::LaunchRace &race, const std::string &
         CL(clCreateBuffer)(context, CL_MEM_READ_WRITE, bench::items * sizeof(float), nullptr, nullptr);
     const char *text =
         "kernel void fill(global float *y, float a, int n) { if (get_global_id(0) < n) y[get_global_id(0)] = a; }";
-    cl_program program = CL(clCreateProgramWithSource)(context, 1, &text, nullptr, nullptr);
-    bench::require(CL(clBuildProgram)(program, 0, nullptr, nullptr, nullptr, nullptr) == CL_SUCCESS,
-                   "the build failed");
+    // Where a program and its kernel lie in memory moves a launch on PoCL's threads by up to 30%, with or without a
+    // layer. So the batches take turns among several.
+    std::vector<cl_program> programs(program_count);
+    std::vector<cl_kernel> kernels(program_count);
+    for (std::size_t index = 0; index < program_count; ++index) {
+        programs[index] = CL(clCreateProgramWithSource)(context, 1, &text, nullptr, nullptr);
+        bench::require(CL(clBuildProgram)(programs[index], 0, nullptr, nullptr, nullptr, nullptr) == CL_SUCCESS,
+                       "the build failed");
+        kernels[index] = CL(clCreateKernel)(programs[index], "fill", nullptr);
+    }
 
     const auto launch = [set = CL(clSetKernelArg), enqueue = CL(clEnqueueNDRangeKernel)](cl_kernel kernel, int call) {
         const auto value = static_cast<float>(call);
@@ -47,12 +62,15 @@ std::function<void()> add_contender(bench::LaunchRace &race, const std::string &
             throw std::runtime_error("a launch failed");
     };
     const auto create = CL(clCreateKernel);
-    race.add(name, [launch, kernel = create(program, "fill", nullptr)](int call) { launch(kernel, call); });
-    race.add(name + " with a new kernel", [=, release = CL(clReleaseKernel)](int call) {
-        cl_kernel kernel = create(program, "fill", nullptr);
-        launch(kernel, call);
-        release(kernel);
-    });
+    auto turn = [batch = std::size_t{0}](int call) mutable { return (call == 0 ? ++batch : batch) % program_count; };
+    races.kept_kernel.add(name,
+                          [launch, kernels, next = turn](int call) mutable { launch(kernels[next(call)], call); });
+    races.new_kernel.add(name + " with a new kernel",
+                         [=, next = turn, release = CL(clReleaseKernel)](int call) mutable {
+                             cl_kernel kernel = create(programs[next(call)], "fill", nullptr);
+                             launch(kernel, call);
+                             release(kernel);
+                         });
     return [finish = CL(clFinish)] { finish(queue); };
 }
 
@@ -60,14 +78,15 @@ std::function<void()> add_contender(bench::LaunchRace &race, const std::string &
 
 int main(int count, char **words) {
     return bench::report(count, words, [](const std::vector<std::string> &arguments) {
-        bench::LaunchRace race;
+        Races races;
         ::unsetenv("OPENCL_LAYERS");
-        const auto finish = add_contender(race, "bare", Loader(arguments.at(0)));
+        const auto finish = add_contender(races, "bare", Loader(arguments.at(0)));
         ::setenv("OPENCL_LAYERS", arguments.at(2).c_str(), 1);
-        add_contender(race, "layer", Loader(arguments.at(1)));
+        add_contender(races, "layer", Loader(arguments.at(1)));
         bench::require(::dlopen(arguments[2].c_str(), RTLD_NOW | RTLD_NOLOAD) != nullptr, "the loader has no layers");
         bench::Samples samples;
-        race.run(samples, finish);
+        races.kept_kernel.run(samples, finish);
+        races.new_kernel.run(samples, finish);
         return samples;
     });
 }
