@@ -262,7 +262,7 @@ TEST_F(GpuCapture, TakesCommandsAndOutlivesTheirObjects) {
     std::shared_ptr<Event> earlier, own_earlier, fork, join;
     queue->mark({.signal = &own_earlier});
     launch(*function("slow"), *side, grid_of(1, 1), *y, 0, {.signal = &earlier});
-    const CurrentContext host(device->native);
+    const CurrentContext host(device->domain);
     auto *const stream = handle_of<CUstream_st>(queue->native);
 
     ASSERT_EQ(host_calls("cuStreamBeginCapture_v2", stream, 0), success);
