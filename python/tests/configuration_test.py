@@ -95,3 +95,16 @@ def test_a_bundle_with_a_tuples_numbers_as_constants_serves_where_nothing_compil
         assert y.to_host(shipped)[0] == by[0] * by[1]
         with pytest.raises(hk.TraceError, match="'require'"):
             kernel(shipped, y, (2, 4))
+
+
+def test_relative_paths_stay_put_when_the_host_changes_its_folder(tmp_path, monkeypatch):
+    (tmp_path / "below").mkdir()
+    monkeypatch.chdir(tmp_path)
+    maker = hk.Configuration(folder="made")
+    user = hk.Configuration(folder="empty", mode="require", bundles=["shipped.bundle"])
+    monkeypatch.chdir("below")
+    cached("word", maker)
+    maker.bundle_of_this_run().save(tmp_path / "shipped.bundle")
+    assert cached("word", user).cache == "hit"
+    assert (tmp_path / "made").is_dir()
+    assert not list((tmp_path / "below").iterdir())

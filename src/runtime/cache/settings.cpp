@@ -61,6 +61,13 @@ void set_cache_settings(CacheSettings settings) {
 
 Configuration::Configuration(CacheSettings settings) {
     check_times("Configuration", settings);
+    // The host may change its working folder before the library's first build.
+    const auto make_absolute = [](std::string &path) {
+        if (!path.empty() && !path.starts_with('~'))
+            path = support::absolute_path(path);
+    };
+    make_absolute(settings.folder);
+    std::for_each(settings.bundles.begin(), settings.bundles.end(), make_absolute);
     state_ = std::make_shared<detail::ConfigurationState>();
     state_->settings = std::move(settings);
 }
