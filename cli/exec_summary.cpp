@@ -25,12 +25,13 @@ RunSummary RunSummary::read(const std::string &path) {
         if (event == "driver") {
             ++summary.left_to_driver[line.substr(line.find('\t') + 1)];
         } else if (words >> key >> compile_seconds >> seconds) {
-            summary.keys.insert(key);
+            // The driver's own cache would have served a repeated build too.
+            const bool is_first = summary.keys.insert(key).second;
             ++(event == "hit" ? summary.hits : summary.misses);
-            if (event == "hit")
-                summary.seconds_saved += std::max(compile_seconds - seconds, 0.0);
-            else
+            if (event != "hit")
                 summary.seconds_building += seconds;
+            else if (is_first)
+                summary.seconds_saved += std::max(compile_seconds - seconds, 0.0);
         }
     }
     return summary;

@@ -71,6 +71,14 @@ TEST_P(Exec, ABundleServesANewMachineWithTheMachineCodeOfTheLaunches) {
     EXPECT_THAT(absent.err, HasSubstr("require")); // from the build's log
 }
 
+TEST_P(Exec, ARepeatedBuildIsNoTimeSaved) {
+    const Layered twice(run({sibling_program("hotkern"), "exec", "--json", "sh", "-c",
+                             R"("$0" build -DVALUE=1; "$0" build -DVALUE=1)", sibling_program("layer_observer")},
+                            variables, folder.root()));
+    EXPECT_THAT(twice.counts(), ElementsAre(1, 1, 0));
+    EXPECT_EQ(twice.summary["seconds_saved"], 0);
+}
+
 TEST_P(Exec, ABundleIsWholeOrSaysWhatItLacks) {
     // The script changes its folder, and has an `exec` of its own.
     const auto script = [&](const std::string &lines, const std::vector<std::string> &flags) {
