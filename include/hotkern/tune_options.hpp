@@ -224,6 +224,7 @@ struct TuneOptions {
     std::optional<double> absolute_tolerance{}; ///< By default `tolerance` times a typical result, and 0 for integers
     bool cold_cache = false;                    ///< Whether the device's last-level cache is emptied before each run
     bool retune = false;                        ///< Whether stored results and faults are set aside and replaced
+    std::string version{};                      ///< Any text. Results that were stored under another are not used.
 
     /// Called after each trial and many times a second. What it throws ends the call, and the trials so far are kept.
     std::function<void(const TuneProgress &)> progress{};

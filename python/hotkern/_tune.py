@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from types import SimpleNamespace
+from contextlib import suppress
+from types import FunctionType, SimpleNamespace
 from typing import TYPE_CHECKING, Any, overload
 
 from . import _core
@@ -26,6 +27,7 @@ _OPTIONS = {
     "absolute_tolerance": None,
     "cold_cache": False,
     "retune": False,
+    "version": "",
 }
 _HAS_VARARGS = 4
 
@@ -36,6 +38,48 @@ def _copy_of(kernel: TracedKernel) -> TracedKernel:
     vars(copy).update(vars(kernel))
     copy.clear()
     return copy
+
+
+def _text_of_functions(values: list[Any]) -> str:
+    """The syntax of the functions among the values, and of those of their own package that they name.
+
+    A result's key needs it, since one point's trace lacks the branches that only other points take.
+    """
+    import ast
+
+    from ._kernel import TracedKernel
+    from ._translate.errors import Refusal
+    from ._translate.source import definition_of
+
+    def functions_in(given: Iterable[Any]) -> list[FunctionType]:
+        plain = (each.__wrapped__ if isinstance(each, TracedKernel) else each for each in given)
+        return [each for each in plain if isinstance(each, FunctionType)]
+
+    def spelt(node: ast.AST) -> str:
+        """Unlike `ast.dump` and `ast.unparse`, this is the same in every version of Python."""
+        plain = [value for _, value in ast.iter_fields(node) if isinstance(value, (str, int, float, complex))]
+        return f"{type(node).__name__} {sum(1 for _ in ast.iter_child_nodes(node))} {plain!a}"
+
+    def package_of(function: FunctionType) -> str:
+        return str(function.__module__).partition(".")[0]
+
+    functions = functions_in(values)
+    texts: list[str] = []
+    for function in functions:  # the list grows
+        try:
+            definition = definition_of(function)
+        except Refusal:  # a point that calls it is refused in these words
+            continue
+        nodes = list(ast.walk(definition))
+        texts.extend(map(spelt, nodes))
+        named = [function.__globals__.get(node.id) for node in nodes if isinstance(node, ast.Name)]
+        for cell in function.__closure__ or ():
+            with suppress(ValueError):  # it has no value yet
+                named.append(cell.cell_contents)
+        for other in functions_in(named):
+            if other not in functions and package_of(other) == package_of(function):
+                functions.append(other)
+    return "\n".join(texts)
 
 
 class _Variant:
@@ -223,8 +267,9 @@ def tune(
     that the kernel writes through addresses which its signature does not show.
 
     The budget is `trials`, 100 by default, or `seconds`. `seed` is the search's. With `cold_cache`, the device's
-    last-level cache is emptied before each run. With `retune`, stored results are replaced. `progress` is False, or a
-    function that gets a TuneProgress. Any other keyword is one of Program's.
+    last-level cache is emptied before each run. With `retune`, stored results are replaced, and those of another
+    `version`, which is any text, are not used. `progress` is False, or a function that gets a TuneProgress. Any other
+    keyword is one of Program's.
     """
     count = 3 if len(subject) > 1 and isinstance(subject[1], Source) else 1
     if len(subject) == count + 1 and space is None:
@@ -270,6 +315,8 @@ def tune(
     if options:
         raise TypeError(f"tune has no option {min(options)!r}. A decorated kernel's build options go to @hk.kernel")
     traced = _Traced(kernel, space, sizes is not None)
+    values = [value for name in traced.tuned for value in space._values[name]]
+    settings.version = f"{settings.version}\n{_text_of_functions([kernel, *values])}"
     # The numbers in tuples and objects are passed after the other arguments.
     read |= (-1 << min(traced.named_count, 63)) & EVERY_VALUE
     return _core.make_tuned(None, traced, kernel._name, space, settings, read)

@@ -215,6 +215,7 @@ TuneOptions tune_options_from(nb::handle options, nb::handle space) {
         cast_as<std::optional<double>>(options.attr("absolute_tolerance"), "absolute_tolerance", "a number");
     made.cold_cache = cast_as<bool>(options.attr("cold_cache"), "cold_cache", "True or False");
     made.retune = cast_as<bool>(options.attr("retune"), "retune", "True or False");
+    made.version = cast_as<std::string>(options.attr("version"), "version", "a text");
     made.build = build_options_from(nb::cast<nb::dict>(options.attr("build")));
     return made;
 }

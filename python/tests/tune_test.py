@@ -227,3 +227,37 @@ def test_wrong_options_are_refused_before_any_build(context, queue, source, opti
     with pytest.raises(error, match=message):
         hk.tune(context, source, "saxpy", **options)(queue, None, None, 1.0, 0, global_size=1)
     assert hk.cache_counters().misses == before
+
+
+def test_an_edit_that_only_a_losing_point_sees_makes_the_result_stale(context, queue):
+    y = hk.Array(queue, np.zeros(1, np.float32))
+
+    def of_template(edit, **options):
+        text = "KERNEL void add(GLOBAL_MEM float *y) {\n% if OTHER:\n" + edit + "\n% endif\n*y += 1; }"
+        return hk.tune(context, hk.Source.portable(text), "add", hk.Space({"OTHER": [0, 1]}), trials=1, **options)
+
+    def of_function(helper):
+        @hk.kernel
+        def add(y, other):
+            y[0] += helper(1) if other else 1
+
+        return hk.tune(add, hk.Space({"other": [0, 1]}), trials=1)
+
+    def old(value):
+        return value
+
+    def new(value):
+        return value * value
+
+    kernels = [of_template("a"), of_template("a"), of_template("b"), of_template("b", version="2")]
+    kernels += [of_function(old), of_function(old), of_function(new)]
+    found = [kernel.tune(queue, y, global_size=1).cache for kernel in kernels]
+    assert found == ["miss", "hit", "miss", "miss", "miss", "hit", "miss"]
+
+
+def test_a_reference_that_calls_the_tuned_kernel_is_refused(context, queue, source):
+    x = hk.Array(queue, np.ones(8, np.float32))
+    saxpy = hk.tune(context, source, "saxpy", sizes={"global_size": 8}, reference=lambda *given: saxpy(*given))
+    for _ in range(2):
+        with pytest.raises(hk.ArgumentError, match="among its own options"):
+            saxpy(queue, x, x, 1.0, 8)

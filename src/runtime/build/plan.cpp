@@ -105,6 +105,7 @@ PlanPointer make_plan(const Target &target, const Source &source, const BuildOpt
     plan->fast_math = options.fast_math;
     plan->instances = options.instances;
     plan->trace_log_back = std::move(rendered.trace_log_back);
+    plan->template_text = std::move(rendered.template_text);
     plan->keep_folder = expand_home(options.keep_folder);
     plan->is_portable = dialect::is_portable(given.language);
     plan->is_verbatim = given.is_verbatim;

@@ -31,6 +31,7 @@ struct Plan {
     bool fast_math = false;
     std::vector<std::string> instances;
     std::function<std::string(std::string_view)> trace_log_back;
+    scanner::TextPointer template_text; ///< Null unless the source is a template
     std::string keep_folder;
     bool is_portable = false;
     bool has_prelude = false;

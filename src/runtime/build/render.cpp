@@ -20,6 +20,7 @@ void render_template(Rendered &rendered, const std::string &name, const BuildOpt
     const auto read_file = [](const std::string &path) { return bytes_of(scanner::read_text(path)); };
     auto map = std::make_shared<const templates::LineMap>(templates::render(
         {name, bytes_of(rendered.text)}, {device, options.values, options.arguments, structs, read_file}));
+    rendered.template_text = rendered.text;
     rendered.text = scanner::clean_text(map->text, name);
     rendered.trace_log_back = [map = std::move(map), name](std::string_view log) { return map->locate(log, name); };
 }

@@ -25,6 +25,7 @@ struct Rendered {
     std::vector<Define> defines; ///< They precede the user's
     /// If set, turns the lines of `text` in a located log into those that the user wrote.
     std::function<std::string(std::string_view)> trace_log_back;
+    scanner::TextPointer template_text; ///< What `text` was rendered from; null if the source is no template
 };
 
 /// Throws BuildError.

@@ -10,7 +10,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
+#include <thread>
+#include <utility>
 
 namespace hotkern::detail {
 
@@ -74,6 +77,20 @@ void blame_running_point(TuningRecord &record) {
     record.trials.push_back({*suspect, TrialOutcome::faulted, HUGE_VAL, 0, record.seconds,
                              "an earlier process ended while this was launched for the first time"});
 }
+
+/// Names this thread as a mutex's holder, for as long as it lives.
+class HolderMark {
+public:
+    explicit HolderMark(std::atomic<std::thread::id> &holder) : holder_(holder) {
+        holder_ = std::this_thread::get_id();
+    }
+    HolderMark(const HolderMark &) = delete;
+    HolderMark &operator=(const HolderMark &) = delete;
+    ~HolderMark() { holder_ = std::thread::id(); }
+
+private:
+    std::atomic<std::thread::id> &holder_;
+};
 
 bool is_empty_launch(const Launch &launch) {
     return std::ranges::any_of(std::array{launch.global, launch.at_least, launch.groups}, [](const Range &range) {
@@ -285,8 +302,14 @@ TunerState::Resolved TunerState::resolve_in_class(const TunedCall &call, runtime
     std::shared_ptr<const TuneResult> result;
     bool may_change = false;
     {
+        if (problem->holder.load() == std::this_thread::get_id())
+            throw ArgumentError(
+                fmt::format("{} is called by a function among its own options, while it is being tuned. "
+                            "A reference must be another kernel, such as that of one point",
+                            recipe.title()));
         runtime::Reporter reporter(recipe);
         const auto turn = runtime::await_lock(problem->mutex, reporter.tick(true));
+        const HolderMark mark(problem->holder);
         try {
             if (problem->result || problem->has_no_room) {
                 result = problem->result;

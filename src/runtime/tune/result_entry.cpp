@@ -58,6 +58,10 @@ std::string checks_of(const TuneOptions &options) {
                        text(options.tolerance), text(options.absolute_tolerance));
 }
 
+support::Digest template_of(const Plan &plan) {
+    return plan.template_text ? plan.template_text->digest : support::Digest{};
+}
+
 struct ProgramKey {
     support::Digest inputs, compiler;
     std::string bypass_reason;
@@ -106,6 +110,11 @@ ResultEntry::ResultEntry(const Recipe &recipe, PlanPointer plan, const DeviceInf
     bypass_reason_ = program.bypass_reason;
     key_.name = "tuned " + recipe.title();
     key_.inputs = {{"kernel", recipe.name}, {"first point's program", program_inputs_.hex()}};
+    // The first point's program lacks the branches that only other points take.
+    if (plan_->template_text)
+        key_.inputs.push_back({"template", template_of(*plan_).hex()});
+    if (!recipe.options.version.empty())
+        key_.inputs.push_back({"version", support::hash(recipe.options.version).hex()});
     for (const tuning::SpeltParameter &parameter : space_)
         key_.inputs.push_back({"parameter " + parameter.name, support::join(parameter.values, "; ")});
     key_.inputs.push_back(
@@ -173,7 +182,7 @@ std::vector<tuning::Indices> ResultEntry::hints() const {
 }
 
 bool ResultEntry::is_current(const Plan &again) const {
-    return key_without_building(again).inputs == program_inputs_;
+    return key_without_building(again).inputs == program_inputs_ && template_of(again) == template_of(*plan_);
 }
 
 } // namespace hotkern::runtime

@@ -4,10 +4,12 @@
 #include "runtime/tune/reporter.hpp"
 #include "runtime/tune/result_entry.hpp"
 
+#include <atomic>
 #include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <thread>
 #include <vector>
 
 namespace hotkern::detail {
@@ -16,7 +18,8 @@ namespace hotkern::detail {
 struct TunerState {
     /// One class of problem on one device.
     struct Problem {
-        std::timed_mutex mutex; ///< Held while it is looked up or tuned
+        std::timed_mutex mutex;              ///< Held while it is looked up or tuned
+        std::atomic<std::thread::id> holder; ///< Of that mutex
         std::shared_ptr<const TuneResult> result;
         bool has_no_room = false; ///< It cannot be tuned here
     };
