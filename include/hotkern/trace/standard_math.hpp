@@ -6,6 +6,7 @@
 
 // `std::sqrt(x)` of a traced value would fill a screen with candidates. These overloads say what to write instead.
 // Only a traced argument reaches them, and as templates they give way to hotkern's own in `using std::sqrt; sqrt(x)`.
+// Their parameter is no type, so that they do not make `std::popcount<unsigned>` ambiguous.
 
 /// @cond INTERNAL
 namespace hotkern::detail {
@@ -23,11 +24,10 @@ struct OnlyNumber {
 } // namespace hotkern::detail
 
 #define HOTKERN_DETAIL_REFUSE(name, ...)                                                                               \
-    template <class Never = void>                                                                                      \
+    template <int Never = 0>                                                                                           \
     hotkern::Expr name(__VA_ARGS__) {                                                                                  \
-        static_assert(hotkern::detail::never<Never>,                                                                   \
-                      "hotkern: std::" #name                                                                           \
-                      " runs on the host, where a traced value is not known. Write hk::" #name);                       \
+        static_assert(Never != 0, "hotkern: std::" #name                                                               \
+                                  " runs on the host, where a traced value is not known. Write hk::" #name);           \
         return hotkern::Expr(hotkern::detail::Ref{});                                                                  \
     }
 #define HOTKERN_DETAIL_1(name) HOTKERN_DETAIL_REFUSE(name, hotkern::detail::OnlyTraced)
@@ -39,7 +39,7 @@ struct OnlyNumber {
     HOTKERN_DETAIL_REFUSE(name, hotkern::detail::OnlyNumber, hotkern::detail::OnlyTraced, const hotkern::Operand &)
 #define HOTKERN_DETAIL_EACH_OF_4(F, a, b, c, d) F(a) F(b) F(c) F(d)
 
-// NOLINTBEGIN(cert-dcl58-cpp)
+// NOLINTBEGIN(bugprone-std-namespace-modification)
 namespace std {
 HOTKERN_DETAIL_EACH_OF_4(HOTKERN_DETAIL_1, sqrt, cbrt, exp, exp2)
 HOTKERN_DETAIL_EACH_OF_4(HOTKERN_DETAIL_1, expm1, log, log2, log10)
@@ -57,7 +57,7 @@ HOTKERN_DETAIL_EACH_OF_4(HOTKERN_DETAIL_2, nextafter, remainder, min, max)
 HOTKERN_DETAIL_3(fma)
 HOTKERN_DETAIL_3(clamp)
 } // namespace std
-// NOLINTEND(cert-dcl58-cpp)
+// NOLINTEND(bugprone-std-namespace-modification)
 
 #undef HOTKERN_DETAIL_1
 #undef HOTKERN_DETAIL_2
