@@ -32,6 +32,13 @@ REFUSED = {
     "neither true nor false": "if hk.vec2(n) > 0:  #!\n    pass",
     "vector cannot be an index": "m[hk.vec2(n, dtype='i4')] = 0  #!",
     "changed through another name": "def clear(w):\n    w[n] = 0\nv = np.ones(3)\nclear(v)\nx[0] = v[0]  #!",
+    "one vector or matrix several times": "vs = [hk.vec3(0)] * 2\nfor k in range(n):\n    vs[0][1] += 1  #!",
+    "which in Python would change it here too": (
+        "v = hk.vec3(0)\nvs = [v, hk.vec3(1)]\nvs[n][1] = 2\nx[0] = v[1]  #!"
+    ),
+    "Assign the changed one back": (
+        "vs = [hk.vec3(0), hk.vec3(1)]\nvs[n][0] = 1\nw = vs[0]\nw[1] = 2\nx[0] = vs[0][1]  #!"
+    ),
     "Give the other name a": "a = b = np.zeros(2)\nfor k in range(n):  #!\n    x[k] = b[0]\n    a[0] += 1",
     "which in Python would change": "a = hk.vec2(n)\nt = a, 1\na[0] = 2\nx[0] = t[0].x  #!",
     "on some paths this is a row": "v = m[0] if n else hk.vec2()\nv[0] = 1  #!",

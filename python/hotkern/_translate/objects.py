@@ -83,6 +83,8 @@ class Cells(Composite):
         self.ref = trace.builder.mark()
         self.refs = [trace.builder.array("thread", type.core, (self.count,)) for type in self.types]
         self.number = trace.add_array(self)
+        self._originals = [item for item in items if isinstance(item, Tensor) or tensors.is_small_array(item)]
+        self._changes: list[Hashable] = []
         for position, item in enumerate(items):
             self._store(trace, position, item)
 
@@ -102,13 +104,22 @@ class Cells(Composite):
         return [trace.builder.element(ref, (node,)) for ref in self.refs]
 
     def load(self, trace: Trace, index: Any) -> Any:
+        if self._changes:
+            raise Refusal(
+                "a vector or matrix in this was changed through another name, which on the device does not reach it. "
+                "Assign the changed one back first, or give the other name a .copy()"
+            )
         refs = [trace.builder.read(place) for place in self._places(trace, index)]
         numbers = (
             Value(trace.builder.cast(kind.type.core, ref), kind) for ref, kind in zip(refs, self.kinds, strict=True)
         )
-        return restored(self.structure, numbers)
+        item = restored(self.structure, numbers)
+        if isinstance(item, Tensor):
+            item.sources = frozenset([tensors.Stored(self._originals, self._changes)])
+        return item
 
     def _store(self, trace: Trace, index: Any, item: Any) -> None:
+        self._changes.clear()
         leaves: list[Any] = []
         if _likeness(_cell_structure(trace, item, leaves)) != _likeness(self.structure):
             raise Refusal(f"this holds {describe(self.load(trace, 0))}, and cannot change to {describe(item)}")

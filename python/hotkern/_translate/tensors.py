@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import itertools
 import math
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any
@@ -45,6 +46,19 @@ class _HostMemory:
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, _HostMemory) and other._owner is self._owner
+
+
+class Stored:
+    """The source of a tensor that is read from a list in memory, which holds copies of the `originals`."""
+
+    def __init__(self, originals: Sequence[Any], changes: list[Hashable]) -> None:
+        self.originals = originals
+        self.changes = changes  #: The list's own record of who has changed an item that is not yet stored back
+
+    def has_twins(self) -> bool:
+        """Whether in Python two of the list's items are one."""
+        arrays = [each.items if isinstance(each, Tensor) else each for each in self.originals]
+        return any(np.shares_memory(*pair) for pair in itertools.combinations(arrays, 2))
 
 
 class Tensor(Composite):
@@ -327,4 +341,13 @@ def own_name(trace: Trace, value: Any, owner: Hashable) -> Any:
 def note_change(trace: Trace, old: Any, owner: Hashable) -> None:
     if ROW in as_tensor(trace, old).sources:
         raise Refusal("on some paths this is a row of an array, which the change would not reach. Take hk.vec(a[i])")
-    trace.changed_tensors.update(dict.fromkeys(as_tensor(trace, old).sources, owner))
+    sources = set(as_tensor(trace, old).sources)
+    for stored in [source for source in sources if isinstance(source, Stored)]:
+        if stored.has_twins():
+            raise Refusal(
+                "this list holds one vector or matrix several times, so in Python the change would reach all of "
+                "them, and on the device it would not. Make each by itself, as in [hk.vec3(0) for _ in range(2)]"
+            )
+        sources.update(*map(_sources_of, stored.originals))
+        stored.changes.append(owner)
+    trace.changed_tensors.update(dict.fromkeys(sources, owner))
