@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
-from types import FunctionType, SimpleNamespace
+from functools import partial
+from types import FunctionType, MethodType, SimpleNamespace
 from typing import TYPE_CHECKING, Any, overload
 
 from . import _core
@@ -43,7 +44,8 @@ def _copy_of(kernel: TracedKernel) -> TracedKernel:
 def _text_of_functions(values: list[Any]) -> str:
     """The syntax of the functions among the values, and of those of their own package that they name.
 
-    A result's key needs it, since one point's trace lacks the branches that only other points take.
+    A result's key needs it, since one point's trace lacks the branches that only other points take, and nothing
+    else shows a change to the reference.
     """
     import ast
 
@@ -51,9 +53,13 @@ def _text_of_functions(values: list[Any]) -> str:
     from ._translate.errors import Refusal
     from ._translate.source import definition_of
 
+    def unwrapped(value: Any) -> Any:
+        if isinstance(value, (partial, MethodType)):
+            return unwrapped(value.func if isinstance(value, partial) else value.__func__)
+        return value.__wrapped__ if isinstance(value, TracedKernel) else value
+
     def functions_in(given: Iterable[Any]) -> list[FunctionType]:
-        plain = (each.__wrapped__ if isinstance(each, TracedKernel) else each for each in given)
-        return [each for each in plain if isinstance(each, FunctionType)]
+        return [each for each in map(unwrapped, given) if isinstance(each, FunctionType)]
 
     def spelt(node: ast.AST) -> str:
         """Unlike `ast.dump` and `ast.unparse`, this is the same in every version of Python."""
@@ -302,6 +308,8 @@ def tune(
     )
     read = values_read(sizes, 1) | values_read(static_sizes, 1) | values_read(local_memory, 1) | values_read(key, 0)
     flush_when_a_child_ends()
+    if reference is not None and settings.check:
+        settings.version = f"{settings.version}\n{_text_of_functions([reference])}"
     if count == 3:
         return _core.make_tuned(subject[0], subject[1], subject[2], space, settings, read)
 
