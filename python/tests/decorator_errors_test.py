@@ -33,9 +33,7 @@ REFUSED = {
     "vector cannot be an index": "m[hk.vec2(n, dtype='i4')] = 0  #!",
     "changed through another name": "def clear(w):\n    w[n] = 0\nv = np.ones(3)\nclear(v)\nx[0] = v[0]  #!",
     "one vector or matrix several times": "vs = [hk.vec3(0)] * 2\nfor k in range(n):\n    vs[0][1] += 1  #!",
-    "which in Python would change it here too": (
-        "v = hk.vec3(0)\nvs = [v, hk.vec3(1)]\nvs[n][1] = 2\nx[0] = v[1]  #!"
-    ),
+    "which in Python would change it here too": ("v = hk.vec3(0)\nvs = [v, hk.vec3(1)]\nvs[n][1] = 2\nx[0] = v[1]  #!"),
     "Assign the changed one back": (
         "vs = [hk.vec3(0), hk.vec3(1)]\nvs[n][0] = 1\nw = vs[0]\nw[1] = 2\nx[0] = vs[0][1]  #!"
     ),

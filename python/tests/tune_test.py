@@ -255,6 +255,62 @@ def test_an_edit_that_only_a_losing_point_sees_makes_the_result_stale(context, q
     assert found == ["miss", "hit", "miss", "miss", "miss", "hit", "miss"]
 
 
+def test_an_edit_to_the_reference_makes_the_result_stale(context, queue, source):
+    x, y = (hk.Array(queue, np.ones(8, np.float32)) for _ in range(2))
+
+    def old(queue, y, x, a, n):
+        y.copy_from(queue, hk.Array(queue, y.to_host(queue) + a * x.to_host(queue)))
+
+    def new(queue, y, x, a, n):
+        y.copy_from(queue, hk.Array(queue, y.to_host(queue) - a * x.to_host(queue)))
+
+    def tuned(reference):
+        return hk.tune(context, source, "saxpy", reference=reference).tune(queue, y, x, 2.0, 8, global_size=8)
+
+    assert [tuned(old).cache, tuned(old).cache] == ["miss", "hit"]
+    with pytest.raises(hk.Error, match="the reference has -1"):
+        tuned(new)
+
+
+def tuned_on(context, parameters, statement, **options):
+    text = f"KERNEL void f({parameters}) {{ const int i = get_global_id(0); {statement}; }}"
+    return hk.tune(context, hk.Source.portable(text), "f", hk.Space({"WRONG": [0, 1]}), **options)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "parameters", "statement", "result"),
+    [
+        (np.float32, "GLOBAL_MEM float *y, GLOBAL_MEM const float *x", "y[i] = 1 + x[WRONG && i > 69990 ? 0 : i]", 1),
+        (np.float64, "GLOBAL_MEM double *y, GLOBAL_MEM double *x", "y[i] = -x[WRONG ? 0 : i]", 0),
+        (np.float32, "GLOBAL_MEM float *y, GLOBAL_MEM const float *x", "y[i] *= x[i] + WRONG", 0),
+    ],
+)
+def test_zeros_do_not_hide_a_wrong_candidate(context, queue, dtype, parameters, statement, result):
+    x, y = (hk.Array(queue, np.zeros(70_000, dtype)) for _ in range(2))
+    kernel = tuned_on(context, parameters, statement)
+    with pytest.warns(hk.HotkernWarning, match="dropped 1 of 2"):
+        kernel(queue, y, x, global_size=70_000)
+    assert outcomes(kernel.results[0], "WRONG") == {0: "measured", 1: "differs"}
+    assert (y.to_host(queue) == result).all() and not x.to_host(queue).any()
+
+
+def test_nothing_is_tuned_on_zeros_that_cannot_be_replaced(context, queue):
+    x, y = (hk.Array(queue, np.zeros(4, np.int32)) for _ in range(2))
+    kernel = tuned_on(context, "GLOBAL_MEM int *y, GLOBAL_MEM const int *x", "y[i] = WRONG ? 0 : x[i]")
+    with pytest.warns(hk.HotkernWarning, match="not tuned.*zeros"):
+        kernel(queue, y, x, global_size=4)
+    kernel(queue, y, hk.Array(queue, np.int32([1, 2, 3, 4])), global_size=4)
+    assert y.to_host(queue).tolist() == [1, 2, 3, 4] and not kernel.results
+
+
+def test_a_reference_that_ignores_the_copies_is_held_to_the_given_data(context, queue):
+    x, y = (hk.Array(queue, np.zeros(4, np.float32)) for _ in range(2))
+    ones = hk.Array(queue, np.ones(4, np.float32))
+    options = {"reference": lambda queue, y, x: y.copy_from(queue, ones), "trials": 1}
+    kernel = tuned_on(context, "GLOBAL_MEM float *y, GLOBAL_MEM const float *x", "y[i] = x[i] + 1", **options)
+    assert outcomes(kernel.tune(queue, y, x, global_size=4), "WRONG") == {0: "measured"}
+
+
 def test_a_reference_that_calls_the_tuned_kernel_is_refused(context, queue, source):
     x = hk.Array(queue, np.ones(8, np.float32))
     saxpy = hk.tune(context, source, "saxpy", sizes={"global_size": 8}, reference=lambda *given: saxpy(*given))

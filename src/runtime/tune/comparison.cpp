@@ -1,6 +1,7 @@
 #include "runtime/tune/comparison.hpp"
 
 #include "runtime/launch/convert.hpp"
+#include "runtime/tune/zeros.hpp"
 #include "support/hash.hpp"
 
 #include <fmt/core.h>
@@ -112,6 +113,11 @@ void Expectation::note_start(const Queue &queue) {
 
 bool Expectation::note_reference(const Queue &queue) {
     const support::Digest start = support::hash(expected_);
+    const auto bytes_in = [&](const Part &part) {
+        return std::string_view(expected_).substr(part.begin, part.end - part.begin);
+    };
+    for (Part &part : parts_)
+        part.result = support::hash(bytes_in(part));
     std::vector<std::vector<std::pair<Leaf, long double>>> samples(parts_.size());
     for (std::size_t index = 0; index != parts_.size(); ++index)
         for (const Leaf &leaf : sampled_floats(parts_[index]))
@@ -128,6 +134,11 @@ bool Expectation::note_reference(const Queue &queue) {
                 sizes.push_back(static_cast<double>(std::abs(now)));
         std::ranges::sort(sizes);
         parts_[index].typical = sizes.empty() ? 0 : sizes[(sizes.size() - 1) / 2];
+    }
+    for (Part &part : parts_) {
+        const support::Digest now = support::hash(bytes_in(part));
+        const bool is_blank = now == part.result || holds_only_zeros(bytes_in(part), part.type);
+        part.result = is_blank ? std::nullopt : std::optional(now);
     }
     return support::hash(expected_) != start;
 }

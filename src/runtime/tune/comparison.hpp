@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runtime/tune/stopwatch.hpp"
+#include "support/hash.hpp"
 
 #include <hotkern/buffer.hpp>
 
@@ -26,6 +27,8 @@ public:
         Type type;
         std::string name;
         double typical = 0; ///< The median size of the results that the reference wrote
+        /// Of what the reference left here, unless that is what it found or only zeros
+        std::optional<support::Digest> result = std::nullopt;
     };
 
     /// The first `before` and the last `after` bytes are guards, which nothing may write.
@@ -37,6 +40,8 @@ public:
 
     /// Call after it. False if it has changed nothing.
     bool note_reference(const Queue &queue);
+
+    const std::vector<Part> &parts() const { return parts_; }
 
     /// What is wrong with the memory now; empty if nothing is. It is read in pieces through `staging`.
     std::string difference(const Queue &queue, const Tolerance &tolerance, std::span<char> staging,

@@ -311,7 +311,7 @@ TunerState::Resolved TunerState::resolve_in_class(const TunedCall &call, runtime
         const auto turn = runtime::await_lock(problem->mutex, reporter.tick(true));
         const HolderMark mark(problem->holder);
         try {
-            if (problem->result || problem->has_no_room) {
+            if (problem->result || problem->is_untunable) {
                 result = problem->result;
             } else if (std::optional<TuneResult> found = find_or_tune(call, std::move(text), reporter)) {
                 result = problem->result = std::make_shared<const TuneResult>(std::move(*found));
@@ -328,9 +328,16 @@ TunerState::Resolved TunerState::resolve_in_class(const TunedCall &call, runtime
         } catch (const runtime::NothingToTune &) {
             may_change = true;
         } catch (const runtime::NoRoomForCopies &error) {
-            problem->has_no_room = true;
+            problem->is_untunable = true;
             support::log(LogLevel::warn,
                          fmt::format("{} is not tuned, and runs at its first point: {}", recipe.title(), error.what()));
+        } catch (const runtime::NothingToCheck &) {
+            problem->is_untunable = true;
+            support::log(LogLevel::warn,
+                         fmt::format("{} is not tuned, and runs at its first point: its arrays and its result are "
+                                     "zeros, on which a wrong candidate looks right. Make the first call on real data, "
+                                     "or turn the option `check` off",
+                                     recipe.title()));
         }
     }
     if (!result)

@@ -8,8 +8,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <iterator>
 #include <numeric>
 #include <tuple>
+#include <utility>
 
 namespace hotkern::runtime {
 
@@ -37,8 +39,9 @@ Buffer bytes_of_storage(const std::shared_ptr<const detail::View> &view, std::si
     return Access::wrap<AnyArray>(view).base().sub_buffer(begin, end - begin);
 }
 
-bool is_of_floats(const Type &type) {
-    return type.scalar >= Scalar::f16;
+/// Integers may be indices, so only floats can be given other values.
+bool wants_random_numbers(const MemoryUse &use) {
+    return use.is_zeros && is_of_floats(use.type);
 }
 
 } // namespace
@@ -52,6 +55,12 @@ struct Sandbox::Extent {
 
     std::uint64_t low() const { return origin + begin; }
     std::uint64_t high() const { return origin + end; }
+
+    /// Whether the arrays themselves overlap, without their margins.
+    bool overlaps(const Extent &other) const {
+        const auto own = span_of(*use->view), others = span_of(*other.use->view);
+        return origin + own.first < other.origin + others.second && other.origin + others.first < origin + own.second;
+    }
 };
 
 /// Arguments that share memory must share their copy too, those that are only read among them.
@@ -81,7 +90,8 @@ std::vector<Sandbox::Cluster> Sandbox::clusters_of(const std::vector<MemoryUse> 
         high = std::max(high, extent.high());
     }
     std::erase_if(clusters, [](const Cluster &cluster) {
-        return std::ranges::none_of(cluster, [](const Extent &extent) { return extent.use->is_written; });
+        return std::ranges::none_of(
+            cluster, [](const Extent &extent) { return extent.use->is_written || wants_random_numbers(*extent.use); });
     });
     return clusters;
 }
@@ -93,6 +103,12 @@ Sandbox::Sandbox(Queue queue, Tick tick, const std::vector<MemoryUse> &uses, con
     for (std::size_t index = 0; index != in_place.size(); ++index)
         if (const auto &view = Access::shared(in_place[index]); view->size != 0)
             all.push_back({0, view, *view->type, fmt::format("array {} of `writes`", index), true});
+    for (MemoryUse &use : all) {
+        const auto [begin, end] = span_of(*use.view);
+        use.is_zeros = will_compare_ && holds_only_zeros(queue_, bytes_of_storage(use.view, begin, end), use.type);
+        has_input_of_zeros_ |= use.is_zeros && !use.is_written;
+    }
+    has_only_zeros_ = std::ranges::all_of(all, &MemoryUse::is_zeros);
     const auto must_stay = [](const Extent &extent) { return extent.use->identity == 0; };
     for (const Cluster &cluster : clusters_of(all))
         if (std::ranges::any_of(cluster, must_stay) || !try_copy(cluster))
@@ -142,6 +158,7 @@ bool Sandbox::try_copy(const Cluster &cluster) {
     std::map<std::uint64_t, std::shared_ptr<const detail::View>> views;
     std::vector<std::pair<Buffer, Buffer>> copies;
     std::vector<Expectation::Part> parts;
+    std::vector<std::pair<const MemoryUse *, Buffer>> zeros;
     for (const Extent &extent : cluster) {
         const MemoryUse &use = *extent.use;
         const std::size_t at = lead + (extent.low() - low), size = extent.end - extent.begin;
@@ -166,11 +183,22 @@ bool Sandbox::try_copy(const Cluster &cluster) {
         const auto [first, last] = span_of(*use.view);
         if (use.is_written)
             parts.push_back({at + first - extent.begin, at + last - extent.begin, use.type, use.name});
+        const auto sees_other_type = [&](const Extent &other) {
+            return other.use->type.scalar != use.type.scalar && other.overlaps(extent);
+        };
+        if (wants_random_numbers(use) && std::ranges::none_of(cluster, sees_other_type))
+            zeros.emplace_back(&use, work.sub_buffer(at + first - extent.begin, last - first));
     }
-    if (will_compare_)
-        reserve_on_host(bytes);
+    if (!parts.empty()) {
+        if (will_compare_)
+            reserve_on_host(bytes);
+        expectations_.emplace_back(work, std::move(parts), lead, guard_bytes);
+    }
     stand_ins_.merge(views);
-    expectations_.emplace_back(work, std::move(parts), lead, guard_bytes);
+    for (const auto &[use, memory] : zeros) {
+        const std::size_t seed = input_fills_.size() + output_fills_.size();
+        (use->is_written ? output_fills_ : input_fills_).emplace_back(queue_, memory, use->type.scalar, seed);
+    }
 
     std::function<void()> load = [queue = queue_, work, copies] {
         work.fill(queue, &guard_pattern, 1);
@@ -237,6 +265,12 @@ void Sandbox::reset() const {
     const char zero = 0;
     for (std::size_t index = 0; clears_outputs_ && index != outputs_.size(); ++index)
         outputs_[index].fill(queue_, &zero, 1);
+    if (randomised_ != Randomised::none)
+        for (const RandomFill &fill : input_fills_)
+            fill.apply(queue_);
+    if (randomised_ == Randomised::all)
+        for (const RandomFill &fill : output_fills_)
+            fill.apply(queue_);
 }
 
 bool Sandbox::run_reference(const std::function<void()> &run) {
@@ -249,7 +283,11 @@ bool Sandbox::run_reference(const std::function<void()> &run) {
     return has_changed;
 }
 
-void Sandbox::take_reference(const std::function<void()> &run) {
+void Sandbox::run_reference_on_given_data(const std::function<void()> &run) {
+    if (std::exchange(randomised_, Randomised::none) != Randomised::none) {
+        clears_outputs_ = false;
+        reset();
+    }
     if (run_reference(run) || outputs_.empty())
         return;
     // The outputs held the result already, so a candidate that does nothing would pass. They start as zeros then.
@@ -259,6 +297,37 @@ void Sandbox::take_reference(const std::function<void()> &run) {
         if (run_reference(run))
             return;
     }
+}
+
+std::vector<std::optional<support::Digest>> Sandbox::results() const {
+    std::vector<std::optional<support::Digest>> digests;
+    for (const Expectation &expectation : expectations_)
+        std::ranges::transform(expectation.parts(), std::back_inserter(digests), &Expectation::Part::result);
+    return digests;
+}
+
+void Sandbox::take_reference(const std::function<void()> &run) {
+    run_reference_on_given_data(run);
+    if (expectations_.empty())
+        return;
+    const auto given = results();
+    const bool is_blank = std::ranges::none_of(given, [](const auto &result) { return result.has_value(); });
+    // Random numbers are kept only if they show in the result. A user's reference may not read the copies at all.
+    const auto shows = [&](Randomised which) {
+        randomised_ = which;
+        reset();
+        run_reference(run);
+        return !std::ranges::equal(results(), given,
+                                   [](const auto &now, const auto &old) { return !now || now == old; });
+    };
+    // Some kernels need their outputs to start as zeros, so those come last.
+    if ((!input_fills_.empty() && shows(Randomised::inputs)) ||
+        (!output_fills_.empty() && (is_blank || has_only_zeros_) && shows(Randomised::all)))
+        return;
+    if (is_blank && (has_input_of_zeros_ || has_only_zeros_))
+        throw NothingToCheck{};
+    if (randomised_ != Randomised::none)
+        run_reference_on_given_data(run);
 }
 
 std::string Sandbox::difference(const Tolerance &tolerance) const {

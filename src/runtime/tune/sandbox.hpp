@@ -2,12 +2,14 @@
 
 #include "runtime/device/view.hpp"
 #include "runtime/tune/comparison.hpp"
+#include "runtime/tune/zeros.hpp"
 
 #include <hotkern/kernel.hpp>
 
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -24,6 +26,7 @@ struct MemoryUse {
     std::string name;
     bool is_written = false;
     bool is_tensor_map = false;
+    bool is_zeros = false; ///< The sandbox finds this out, if it will compare
 };
 
 /// The memory among a launch's arguments, as its signature tells it. Unless `knows_other_writes`, throws ArgumentError
@@ -36,7 +39,11 @@ public:
     using DeviceError::DeviceError;
 };
 
-/// The memory that trials work in. Between calls of its members it holds what the user's did at the start.
+/// The reference makes nothing but zeros of arrays of zeros, and no other numbers can be put in their place.
+struct NothingToCheck {};
+
+/// The memory that trials work in. Between calls of its members it holds what the user's did at the start, except that
+/// random numbers may stand in for arrays of zeros.
 class Sandbox {
 public:
     /// `in_place` is written where it is, and restored. So is what the device has no room to copy. `will_compare`
@@ -58,7 +65,8 @@ public:
     /// Enqueues the restoring of the first contents. Call it after each run.
     void reset() const;
 
-    /// Takes what `run` leaves as the right result. `run` waits for its work. The caller resets.
+    /// Takes what `run` leaves as the right result. `run` waits for its work. The caller resets. Throws
+    /// NothingToCheck.
     void take_reference(const std::function<void()> &run);
 
     /// What is wrong with the result that is there now; empty if nothing is.
@@ -68,11 +76,16 @@ private:
     struct Extent;
     using Cluster = std::vector<Extent>;
 
+    /// Which copies of arrays of zeros hold random numbers.
+    enum class Randomised { none, inputs, all };
+
     static std::vector<Cluster> clusters_of(const std::vector<MemoryUse> &uses);
     bool try_copy(const Cluster &cluster);
     void keep_in_place(const MemoryUse &use);
     void reserve_on_host(std::size_t bytes);
     bool run_reference(const std::function<void()> &run);
+    void run_reference_on_given_data(const std::function<void()> &run);
+    std::vector<std::optional<support::Digest>> results() const;
 
     Queue queue_;
     Tick tick_;
@@ -82,6 +95,10 @@ private:
     std::vector<std::function<void()>> resets_;
     std::vector<Buffer> outputs_; ///< The contiguous copies of written arrays: those of floats, or else the only one
     bool clears_outputs_ = false;
+    std::vector<RandomFill> input_fills_, output_fills_;
+    Randomised randomised_ = Randomised::none;
+    bool has_input_of_zeros_ = false;
+    bool has_only_zeros_ = false;
     bool writes_in_place_ = false;
     std::vector<Expectation> expectations_;
     std::shared_ptr<void> staging_;

@@ -115,7 +115,7 @@ TuneResult Tuner::tune(const TunedCall &call) const {
     if (!result)
         throw ArgumentError(
             fmt::format("cannot tune {} for this call: its launch is empty, its stream is being captured, "
-                        "or there is no room to copy what it writes",
+                        "there is no room to copy what it writes, or its arrays are zeros that check nothing",
                         state().recipe.title()));
     return *result;
 }

@@ -21,7 +21,7 @@ struct TunerState {
         std::timed_mutex mutex;              ///< Held while it is looked up or tuned
         std::atomic<std::thread::id> holder; ///< Of that mutex
         std::shared_ptr<const TuneResult> result;
-        bool has_no_room = false; ///< It cannot be tuned here
+        bool is_untunable = false; ///< It cannot be tuned here
     };
 
     /// What a call runs.
