@@ -108,7 +108,7 @@ public:
     }
 
     template <class Finish>
-    void run(Samples &samples, Finish finish) {
+    void run(Samples &samples, const Finish &finish) {
         for (std::size_t round = 0; round < warm_up_rounds + rounds; ++round)
             for (std::size_t turn = 0; turn < batches_.size(); ++turn) {
                 const auto &[name, batch] = batches_[(round + turn) % batches_.size()];

@@ -122,8 +122,8 @@ private:
     template <class Function, std::size_t... Position>
     static OfList spread(Function function, std::index_sequence<Position...>) {
         if constexpr (std::is_invocable_v<Function &, const Leading &..., Given<Position>...>) {
-            return [function](const Leading &...leading,
-                              [[maybe_unused]] const TunedArguments &arguments) mutable -> Result {
+            return [function = std::move(function)](
+                       const Leading &...leading, [[maybe_unused]] const TunedArguments &arguments) mutable -> Result {
                 using Returned = std::invoke_result_t<Function &, const Leading &..., Given<Position>...>;
                 if constexpr (std::is_same_v<Result, std::string> && std::is_integral_v<Returned>)
                     return std::to_string(function(leading..., Given<Position>(arguments[Position])...));

@@ -169,7 +169,7 @@ std::string Helpers::half_exchange_loop(Atomic op, Scalar type, Space space) {
             ? fmt::format("{0}(value) {1} {0}(old) ? value : old", widen, op == Atomic::min ? '<' : '>')
         : op == Atomic::exchange ? "value"
                                  : "old == expected ? value : old";
-    const std::string loop =
+    std::string loop =
         fmt::format("    const int shift = (size_t)place & 2 ? 16 : 0;\n"
                     "    {0}const word = ({0})(place - shift / 16);\n"
                     "    for ({1} seen = *word;;) {{\n"

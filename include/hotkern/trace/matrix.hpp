@@ -30,7 +30,7 @@ struct Mat {
     /// Ones on the diagonal, and zeros elsewhere.
     static constexpr Mat identity() {
         Mat ones{};
-        for (unsigned k = 0; k != Rows && k != Columns; ++k)
+        for (unsigned k = 0; k != (Rows < Columns ? Rows : Columns); ++k)
             ones.m[k][k] = T(1);
         return ones;
     }

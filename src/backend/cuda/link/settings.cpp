@@ -15,7 +15,7 @@ std::vector<std::string> words_of(const std::vector<std::string> &options, const
     std::string text = support::join(options, " ");
     for (const support::Field &field : variables)
         if (field.label.ends_with("_FLAGS"))
-            text = field.label.ends_with("PREPEND_FLAGS") ? field.value + ' ' + text : text + ' ' + field.value;
+            text.insert(field.label.ends_with("PREPEND_FLAGS") ? 0 : text.size(), ' ' + field.value + ' ');
     std::vector<std::string> words;
     for (const std::string_view word : support::split(text, ' '))
         if (!word.empty())

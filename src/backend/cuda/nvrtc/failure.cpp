@@ -155,7 +155,7 @@ std::string host_function_in(std::string_view heading) {
         return {};
     heading.remove_prefix(at + mark.size());
     const std::string symbol(heading.substr(0, heading.find('\'')));
-    const std::string name = function_name(symbol).qualified;
+    std::string name = function_name(symbol).qualified;
     if (declarer_of(name, false).is_host_only)
         return name;
     const bool is_in_std = symbol.starts_with("_Z") && support::contains(demangle(symbol), "std::");

@@ -106,9 +106,9 @@ bool is_for_host_alone(const Option &option) {
 
 void take(const Option &option, const Target &target, std::vector<std::string> &options) {
     const std::string_view name = option.name;
-    if (name.empty() || option.role == OptionRole::unknown) {
-        options.push_back(option.text);
-    } else if (is_listed(name, "Xptxas ptxas-options")) {
+    if (name.empty() || option.role == OptionRole::unknown)
+        return options.push_back(option.text);
+    if (is_listed(name, "Xptxas ptxas-options")) {
         for (const std::string &item : items_of(option.value))
             options.push_back("--ptxas-options=" + item);
     } else if (is_listed(name, "res-usage resource-usage")) {
