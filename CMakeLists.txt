@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(hotkern VERSION 0.1.0 DESCRIPTION "Compiles, caches and launches GPU kernels at run time" LANGUAGES C CXX)
+project(hotkern VERSION 0.2.0 DESCRIPTION "Compiles, caches and launches GPU kernels at run time" LANGUAGES C CXX)
 
 option(HOTKERN_BUILD_CLI "Build the hotkern command and the OpenCL layer" ${PROJECT_IS_TOP_LEVEL})
 option(HOTKERN_BUILD_TESTS "Build the tests and the examples" OFF)

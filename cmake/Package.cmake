@@ -14,9 +14,9 @@ install(FILES ${PROJECT_SOURCE_DIR}/LICENSE DESTINATION ${CMAKE_INSTALL_DATAROOT
 get_target_property(library_type hotkern TYPE)
 configure_file(${CMAKE_CURRENT_LIST_DIR}/hotkern-config.cmake.in ${PROJECT_BINARY_DIR}/package/hotkern-config.cmake @ONLY)
 
-# Before 1.0, a minor version may break the interface, as the library's SOVERSION says too.
+# A minor version may change the binary interface, as the library's SOVERSION says, but sources keep working.
 write_basic_package_version_file(${PROJECT_BINARY_DIR}/package/hotkern-config-version.cmake
-    COMPATIBILITY SameMinorVersion)
+    COMPATIBILITY SameMajorVersion)
 install(FILES
     ${PROJECT_BINARY_DIR}/package/hotkern-config-version.cmake
     ${PROJECT_BINARY_DIR}/package/hotkern-config.cmake

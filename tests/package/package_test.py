@@ -109,6 +109,9 @@ class Installed(MovedInstall):
         flags = ["-std=c++20", "-D_GLIBCXX_DEBUG", "-DHOTKERN_SAME_ABI", f"-I{self.prefix}/include"]
         self.assertIn("its_c_interface", run(CXX, *flags, "main.cpp", self.library, cwd=project, status=1))
 
+    def test_a_project_that_asks_for_the_first_release_is_served(self):
+        self.assertIn("Generating done", self.configure(self.saxpy("first", "find_package(hotkern 0.1 REQUIRED)\n")))
+
     def test_another_version_is_refused(self):
         project = self.saxpy("version", "find_package(hotkern 99 REQUIRED)\n")
         self.assertIn(f"version: {VERSION}", self.configure(project, status=1))
