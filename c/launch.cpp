@@ -20,8 +20,9 @@ NumberTypes number_types() {
 }
 
 void erase_into(detail::RawArgument &raw, const hotkern_argument &argument, const NumberTypes &numbers) {
+    const Scalar scalar = enumerator<Scalar::f64>(argument.scalar, "hotkern_scalar");
     // Nearly every argument is one of these two, and a switch would cost more than they do.
-    if (argument.kind == HOTKERN_ARGUMENT_NUMBER && argument.scalar < numbers.size()) {
+    if (argument.kind == HOTKERN_ARGUMENT_NUMBER) {
         raw = {{&argument.as}, numbers[argument.scalar], Passed::value, false};
         return;
     }
@@ -32,7 +33,6 @@ void erase_into(detail::RawArgument &raw, const hotkern_argument &argument, cons
         raw.is_const = argument.kind == HOTKERN_ARGUMENT_CONST_BUFFER;
         return;
     }
-    const Scalar scalar = enumerator<Scalar::f64>(argument.scalar, "hotkern_scalar");
     const auto set = [&](Passed passed, const Type &type) {
         raw.passed = passed;
         raw.type = &type;

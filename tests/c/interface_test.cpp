@@ -115,6 +115,10 @@ TEST_P(CInterface, ChecksALaunchAsCppDoes) {
     EXPECT_THAT(refusal(launch(arguments_with(4, hotkern_struct(&pair, 4)))), HasSubstr("pair"));
     EXPECT_THAT(refusal(launch(arguments_with(4, hotkern_struct(nullptr, 8)))), HasSubstr("null"));
     EXPECT_THAT(refusal(launch(arguments_with(2, {}))), HasSubstr("0 is no hotkern_argument_kind"));
+    for (hotkern_argument argument : {hotkern_int(7), hotkern_readable(nullptr)}) {
+        argument.scalar = 99;
+        EXPECT_THAT(refusal(launch(arguments_with(1, argument))), HasSubstr("99 is no hotkern_scalar"));
+    }
     EXPECT_THAT(refusal(launch(std::vector(100, hotkern_int(1)))), HasSubstr("100"));
     float value = 0;
     EXPECT_THAT(refusal(hotkern_buffer_read(c_queue.get(), out.get(), 16, &value, 4)), HasSubstr("16"));
